@@ -1,0 +1,1 @@
+"""Pages to features, and features to matrices. A plain library: no Scrapy, no network."""

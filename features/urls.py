@@ -1,0 +1,126 @@
+"""URLs as browsers resolve them, and the canonical form that tells when two are one page."""
+
+import re
+from functools import cache, lru_cache
+from string import ascii_letters, digits
+from typing import TYPE_CHECKING
+
+from ada_url import URL, join_url, normalize_url
+from xxhash import xxh3_64_intdigest
+
+from sitevec.features.limits import MAX_URL_LENGTH
+
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
+
+_UNRESERVED = frozenset(ascii_letters + digits + "-._~")
+_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_TRACKING = re.compile(
+    r"(utm_\w+|pk_(campaign|kwd|source|medium|content)|mtm_\w+|hsa_\w+|_hs(enc|mi)|__hs\w+"
+    r"|(g|d|fb|ms|tt|tw|y|ys)clid|msclkid|gclsrc|[gw]braid|gad_\w+|srsltid|igshid|mc_[ce]id"
+    r"|_ga|_gl|mkt_tok|li_fat_id|vero_(id|conv)|oly_(anon|enc)_id|s_kwcid|wt\.mc_id|_openstat"
+    r"|(j|php|asp)sess(ion)?id\w*|oscsid|zenid|cfid|cftoken)(=|$)"
+    # These names also number real things, such as conference sessions: the value decides.
+    r"|(s|sid|sess|session|sess(ion)?[_-]?(id|key|token))=(?=.*[a-z]|.{16})(?=.*\d)[0-9a-f-]{8,}$"
+    r"|(sid|sess|session|sess(ion)?[_-]?(id|key|token))=(?=.*\d)[0-9a-z]{16,}$",
+    re.IGNORECASE,
+)
+_PATH_SESSION = re.compile(
+    r";(jsessionid|phpsessid|sessionid|sid)=[^/;]*|/\(S\([0-9a-z]{16,}\)\)(?=/)", re.IGNORECASE
+)
+
+
+def absolute(reference: str, base: str | None = None) -> str | None:
+    """The http(s) URL that a reference names, without fragment or login; None if there is none."""
+    try:
+        url = normalize_url(reference) if base is None else join_url(base, reference)
+    except ValueError:
+        return None
+    if not url.startswith(("http://", "https://")):
+        return None
+    if "@" in url:
+        parsed = URL(url)
+        parsed.username = parsed.password = ""
+        url = parsed.href
+    return url.partition("#")[0]
+
+
+class Resolver:
+    """Resolves the references of one page against its base URL."""
+
+    def __init__(self, base: str) -> None:
+        self._base = base
+        self._folder = base.partition("?")[0].rpartition("/")[0] + "/"
+        self._root = origin_of(base) + "/"
+
+    def __call__(self, reference: str) -> str | None:
+        reference = reference.partition("#")[0]
+        if len(reference) > MAX_URL_LENGTH:
+            return absolute(reference, self._base)
+        # Menus repeat on every page, so the cache is keyed by the least of the base that matters.
+        if reference.startswith(("/", "http://", "https://")) and len(reference) > len("https://"):
+            return _cached_absolute(reference, self._root)
+        if reference[:1] > " " and reference[0] != "?" and ":" not in reference:
+            return _cached_absolute(reference, self._folder)
+        return absolute(reference, self._base)
+
+
+_cached_absolute = lru_cache(maxsize=2**15)(absolute)
+
+
+def host_of(url: str) -> str:
+    """The host of an absolute URL, with its port unless that is the scheme's own."""
+    return url.split("/", 3)[2]
+
+
+def origin_of(url: str) -> str:
+    return "/".join(url.split("/", 3)[:3])
+
+
+def without_port(host: str) -> str:
+    return host if host.endswith("]") else host.rsplit(":", 1)[0]
+
+
+@lru_cache(maxsize=2**14)
+def domain_of(host: str) -> str:
+    """The registered domain; for an address or a bare name, the name itself."""
+    name = without_port(host)
+    return public_suffixes()(name).top_domain_under_public_suffix or name
+
+
+@cache
+def public_suffixes() -> "TLDExtract":
+    """The suffix list that ships with tldextract, which would otherwise download one."""
+    from tldextract import TLDExtract
+
+    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
+
+
+def canonical(url: str) -> str:
+    """One spelling for all URLs of a page. It is a key, and is never requested."""
+    if "%" in url:
+        url = _ESCAPE.sub(_normal_escape, url)
+    path, _, query = url.partition("?")
+    if ";" in path or "(" in path:
+        path = _PATH_SESSION.sub("", path)
+    if not query:
+        return path
+    pairs = [pair for pair in query.split("&") if pair and not _TRACKING.match(pair)]
+    pairs.sort(key=lambda pair: pair.partition("=")[0])
+    return f"{path}?{'&'.join(pairs)}" if pairs else path
+
+
+def _normal_escape(escape: re.Match[str]) -> str:
+    character = chr(int(escape[0][1:], 16))
+    return character if character in _UNRESERVED else escape[0].upper()
+
+
+def url_key(url: str) -> int:
+    """The number under which the store knows a URL."""
+    return fingerprint(canonical(url))
+
+
+def fingerprint(data: str | bytes) -> int:
+    """A 64-bit hash that fits SQL's signed integers."""
+    raw = data.encode(errors="replace") if isinstance(data, str) else data
+    return xxh3_64_intdigest(raw) - 2**63
