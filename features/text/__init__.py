@@ -1,0 +1,1 @@
+"""Text to terms: words in every script, languages, stop words and stems."""
