@@ -1,0 +1,119 @@
+"""Cut a page into blocks: the runs of text that a browser sets on lines of their own."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from sitevec.features.page import Page
+
+_INLINE = """abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark math mi
+mn mo mrow msub msup nobr picture q rb ruby s samp semantics small source span strike strong sub
+sup time tt u var wbr"""
+_SILENT = """annotation audio canvas datalist embed iframe link meta noembed noframes rp rt script
+select style svg template textarea title video"""
+
+# Plain integers, because looking up an enum member would show in the walk's cost.
+_BOX, _PHRASE, _LINK, _BREAK, _IMAGE, _SKIP = range(6)
+_KINDS = {
+    **dict.fromkeys(_INLINE.split(), _PHRASE),
+    **dict.fromkeys(_SILENT.split(), _SKIP),
+    "a": _LINK,
+    "br": _BREAK,
+    "img": _IMAGE,
+}
+
+
+class Block(NamedTuple):
+    """One line of text, with its white space folded."""
+
+    text: str
+    tags: int
+    """The elements that mark it up, its own included."""
+    linked: int
+    """How many of its characters are inside links."""
+    gap: int
+    """The elements between the block before and this one."""
+    images: int
+    """The images in it and in the gap."""
+
+    @property
+    def density(self) -> float:
+        """Characters per tag."""
+        return len(self.text) / self.tags
+
+
+class Box(NamedTuple):
+    """The elements that hold exactly `blocks[start:end]`, innermost first."""
+
+    start: int
+    end: int
+    elements: list[LexborNode]
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """Blocks in reading order, and the boxes around them: children first, the body last."""
+
+    blocks: list[Block]
+    boxes: list[Box]
+
+
+def segment(page: Page) -> Layout:
+    """Walk the tree once, without recursion and without changing it."""
+    blocks: list[Block] = []
+    boxes: list[Box] = []
+    stack: list[tuple[LexborNode, int, int]] = []
+    parts: list[str] = []
+    tags = linked = gap = images = open_links = 0
+
+    def end_block() -> None:
+        nonlocal tags, linked, gap, images
+        text = " ".join("".join(parts).split())
+        blocks.append(Block(text, tags + 1, min(linked, len(text)), gap, images))
+        parts.clear()
+        tags = linked = gap = images = 0
+
+    node = page.tree.body
+    while True:
+        if node is None:
+            if not stack:
+                return Layout(blocks, boxes)
+            node, kind, start = stack.pop()
+            if kind == _BOX:
+                if parts:
+                    end_block()
+                if (end := len(blocks)) > start:
+                    if boxes and boxes[-1].start == start and boxes[-1].end == end:
+                        boxes[-1].elements.append(node)
+                    else:
+                        boxes.append(Box(start, end, [node]))
+            elif kind == _LINK:
+                open_links -= 1
+        elif (text := node.text_content) is not None:
+            if parts or text.strip():
+                parts.append(text)
+                if open_links:
+                    linked += len(text.strip())
+        else:
+            kind = _KINDS.get(node.tag or "", _BOX) if node.is_element_node else _SKIP
+            if kind == _BOX:
+                if parts:
+                    end_block()
+                gap += tags + 1
+                tags = 0
+            elif kind == _SKIP:
+                node = node.next
+                continue
+            else:
+                tags += 1
+                if kind == _LINK:
+                    open_links += 1
+                elif kind == _IMAGE:
+                    images += 1
+                elif kind == _BREAK and parts:
+                    parts.append(" ")
+            stack.append((node, kind, len(blocks)))
+            node = node.first_child
+            continue
+        node = node.next
