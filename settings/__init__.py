@@ -1,1 +1,4 @@
 """Scrapy settings."""
+
+BOT_NAME = "sitevec"
+COMMANDS_MODULE = "sitevec.crawler.commands"

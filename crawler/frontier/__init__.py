@@ -1,0 +1,1 @@
+"""The frontier: which URL is fetched next, by whom, and how each one ended."""

@@ -1,0 +1,60 @@
+"""The contract by which a topic or a site's boundary steers the frontier."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+from sitevec.features.extraction import Features
+from sitevec.features.page import Page
+
+Evidence = TypeVar("Evidence")
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting(Generic[Evidence]):
+    """A page that is being committed."""
+
+    key: int
+    url: str
+    depth: int
+    is_seed: bool  # also when a seed redirected here
+    evidence: Evidence
+    links: dict[str, int]  # its links that are in scope, each with its key
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    """What a guide makes of a page."""
+
+    relevance: float | None = None
+    outside: bool = False  # not exported, and its links are not followed
+    promise: dict[int, float] | None = (
+        None  # by link key, from 0 to 1; the frontier's rank is -promise
+    )
+
+
+class Guide(Protocol[Evidence]):
+    """One lives in each worker. What it learns belongs in the store, to be shared and survive.
+
+    All methods but `study` run inside the write transaction that commits the pages.
+    """
+
+    wave: int  # how many pages may be leased before what they teach is used
+
+    def study(self, page: Page, features: Features) -> Evidence:
+        """Take from a parsed page what `advise` will need."""
+
+    def advise(self, sightings: Sequence[Sighting[Evidence]]) -> list[Advice]:
+        """Judge pages, before they are stored and their new links are queued."""
+
+    def redirect(self, key: int, target_key: int) -> None:
+        """What is known about one URL holds for another. The frontier passes the rank on."""
+
+    def revise(self) -> None:
+        """After pages and links are written: change ranks or verdicts, and save what was learned."""
+
+    def reset(self) -> None:
+        """A new run starts: drop what belonged to the last one."""
+
+    def forget(self) -> None:
+        """The transaction was rolled back: drop whatever is cached from it."""

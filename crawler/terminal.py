@@ -1,0 +1,75 @@
+"""Printing for people and for programs. Text from the web is made harmless first."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+# Control characters drive terminals, and the bidirectional ones reorder what is shown.
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: object) -> str:
+    return _CONTROL.sub("\ufffd", str(text))
+
+
+def program() -> str:
+    """The command that the user typed, for suggesting the next one."""
+    launcher = Path(sys.argv[0])
+    return "scrapy" if "scrapy" in (launcher.stem, launcher.parent.name) else "sitevec"
+
+
+def say(*lines: str) -> None:
+    """Tell the user how things stand. Only results go to stdout."""
+    for line in lines:
+        print(printable(line), file=sys.stderr)
+
+
+def print_json(record: Any) -> None:
+    text = json.dumps(record, ensure_ascii=False)
+    print(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+
+
+def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> list[str]:
+    """Lines of aligned columns, with numbers to the right."""
+    body = list(rows)
+    if not body:
+        return []
+    numeric = [
+        any(isinstance(cell, int | float) for cell in col) for col in zip(*body, strict=True)
+    ]
+    cells = [[_cell(value) for value in row] for row in ([header] if header else []) + body]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [
+        "  ".join(
+            cell.rjust(width) if right else cell.ljust(width)
+            for cell, width, right in zip(row, widths, numeric, strict=True)
+        ).rstrip()
+        for row in cells
+    ]
+
+
+def print_table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
+    for line in table(rows, header):
+        print(line)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.2f}"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "" if value is None else printable(value)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def timestamp(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

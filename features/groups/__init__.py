@@ -1,0 +1,25 @@
+"""The feature groups: each maps a page to terms and their counts."""
+
+from collections.abc import Mapping
+
+Terms = Mapping[str, int]
+Groups = dict[str, Terms]
+
+LINK_GROUPS = ("hyperlink", "mailto", "anchor", "url")
+RESOURCE_GROUPS = ("image", "resource", "script")
+TITLE_GROUPS = ("title",)
+BODY_GROUPS = ("body", "boilerplate")
+
+# The nine of Alshukri's thesis on website boundaries. An export holds them by default.
+DEFAULT_GROUPS = (
+    "hyperlink",
+    "image",
+    "mailto",
+    "anchor",
+    "resource",
+    "script",
+    "title",
+    "body",
+    "url",
+)
+BUILT_IN_GROUPS = (*DEFAULT_GROUPS, "boilerplate")

@@ -1,0 +1,89 @@
+"""The `hyperlink`, `mailto`, `anchor` and `url` groups, and the links that a crawl may follow."""
+
+from collections import Counter
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from ada_url import idna_to_unicode
+
+from sitevec.features.errors import LimitError
+from sitevec.features.groups import Groups
+from sitevec.features.limits import MAX_LINKS, MAX_URL_LENGTH
+from sitevec.features.page import Page
+from sitevec.features.text.tokens import words
+
+
+@dataclass(frozen=True, slots=True)
+class Links:
+    """Everything that a page points to, in document order and with repeats."""
+
+    targets: list[str]
+    addresses: list[str]
+    names: list[str]
+    frames: list[str]
+    endorsed: list[str]  # the targets without rel=nofollow
+
+
+def find_links(page: Page) -> Links:
+    nodes = page.tree.css("a, area, frame, iframe")
+    if len(nodes) > MAX_LINKS:
+        raise LimitError(f"the page has more than {MAX_LINKS:,} links")
+    links = Links([], [], [], [], [])
+    resolve = page.resolve
+    for node in nodes:
+        attributes = node.attributes
+        if "name" in attributes and node.tag == "a" and (name := attributes["name"]):
+            links.names.append(name)
+        if "href" not in attributes:
+            source = attributes.get("src")
+            if source and node.tag in ("frame", "iframe") and (url := resolve(source)):
+                links.frames.append(url)
+            continue
+        href = (attributes["href"] or "").strip()
+        url = page.url if href[:1] == "#" else resolve(href)
+        if url is None:
+            if href[:7].lower() == "mailto:":
+                links.addresses.extend(_addresses(href[7:]))
+        elif url == page.url and "#" in href:
+            if name := _decoded(href.partition("#")[2]):
+                links.names.append(name)
+        else:
+            links.targets.append(url)
+            if "rel" not in attributes or "nofollow" not in (attributes["rel"] or "").lower():
+                links.endorsed.append(url)
+    return links
+
+
+def link_groups(page: Page, links: Links) -> Groups:
+    return {
+        "hyperlink": count_references(links.targets),
+        "mailto": count_references(links.addresses),
+        "anchor": count_references(links.names),
+        "url": Counter(url_words(page.url)),
+    }
+
+
+def count_references(references: list[str]) -> Counter[str]:
+    if references and max(map(len, references)) > MAX_URL_LENGTH:
+        references = [reference for reference in references if len(reference) <= MAX_URL_LENGTH]
+    return Counter(references)
+
+
+def url_words(url: str) -> list[str]:
+    """The letter runs of a URL without its scheme, as a reader sees them."""
+    host, _, rest = url.partition("://")[2].partition("/")
+    if "xn--" in host:
+        host = idna_to_unicode(host)
+    return words(f"{host} {unquote(rest)}")
+
+
+def _addresses(mailto: str) -> list[str]:
+    recipients = _decoded(mailto.partition("?")[0]).lower().replace(";", ",").split(",")
+    # A recipient may be written as `Name <address>`.
+    bare = (recipient.rpartition("<")[2].strip(" \t\r\n/>") for recipient in recipients)
+    return [address for address in bare if address]
+
+
+def _decoded(text: str) -> str:
+    # PostgreSQL's text cannot hold NUL.
+    return unquote(text).replace("\0", "") if "%" in text else text

@@ -1,0 +1,1 @@
+"""The store: pages, vectors, vocabulary and history, in SQLite or PostgreSQL."""

@@ -1,0 +1,21 @@
+"""Zstandard, which the standard library has from Python 3.14."""
+
+import sys
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+__all__ = ["compress", "decompress", "zstd"]
+
+# Level 1 takes half the time of the default, for a twentieth more space.
+_compressor = zstd.ZstdCompressor(level=1)
+
+
+def compress(data: bytes) -> bytes:
+    return _compressor.compress(data, zstd.ZstdCompressor.FLUSH_FRAME)
+
+
+def decompress(data: bytes) -> bytes:
+    return zstd.decompress(data)

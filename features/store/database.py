@@ -1,0 +1,105 @@
+"""The one SQL contract that SQLite and PostgreSQL both meet. Parameters are written `?`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from enum import Enum
+from typing import Any, Self
+
+from sitevec.features.errors import StoreError
+
+Row = tuple[Any, ...]
+
+
+class StoreUnavailable(StoreError):
+    """The store is busy or its server is away. Trying again may work."""
+
+
+class Lock(Enum):
+    """Locks that die with their process."""
+
+    RUN = "run"
+    SCHEDULE = "schedule"
+
+
+class Database(ABC):
+    name: str  # for messages: never holds a password
+    serial_key: str  # the column type of a primary key that numbers itself
+    skip_locked: str  # ends a SELECT that claims rows which no one else is claiming
+
+    @abstractmethod
+    def rows(self, sql: str, *parameters: Any) -> list[Row]: ...
+
+    @abstractmethod
+    def stream(self, sql: str, *parameters: Any) -> Iterator[Row]:
+        """Rows that may not fit in memory. Use it inside a transaction."""
+
+    @abstractmethod
+    def among(self, sql: str, values: Iterable[int] | Iterable[str], *before: Any) -> list[Row]:
+        """Run `sql` with its `IN (...)` standing for `values`, which follow the `?` parameters."""
+
+    @abstractmethod
+    def execute(self, sql: str, *parameters: Any) -> int:
+        """Run a statement, and return how many rows it changed."""
+
+    @abstractmethod
+    def execute_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> None: ...
+
+    @abstractmethod
+    def reading(self) -> AbstractContextManager[None]:
+        """A transaction that sees one snapshot, whatever is committed meanwhile."""
+
+    @abstractmethod
+    def writing(self, *, alone: bool = True) -> AbstractContextManager[None]:
+        """A transaction that changes the store.
+
+        Writers take turns, which keeps term ids in commit order. One that is not `alone` may run
+        beside others, and must claim its rows with `skip_locked`.
+        """
+
+    @abstractmethod
+    def now(self) -> float:
+        """The time on the clock that all workers share."""
+
+    @abstractmethod
+    def acquire(self, lock: Lock) -> bool:
+        """Take a lock until `close`; False if another process holds it."""
+
+    @abstractmethod
+    def is_held(self, lock: Lock) -> bool: ...
+
+    @abstractmethod
+    def format_version(self) -> int:
+        """0 for an empty database. Raises for one that is not a sitevec store."""
+
+    @abstractmethod
+    def set_format_version(self, version: int) -> None: ...
+
+    @abstractmethod
+    def prepare_for_writing(self) -> None:
+        """Tune a database that is known to be ours."""
+
+    @abstractmethod
+    def reconnect(self) -> None:
+        """Recover from `StoreUnavailable`, keeping the locks that were held."""
+
+    @abstractmethod
+    def compact(self) -> None:
+        """Give the space of deleted rows back."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def row(self, sql: str, *parameters: Any) -> Row | None:
+        rows = self.rows(sql, *parameters)
+        return rows[0] if rows else None
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        rows = self.rows(sql, *parameters)
+        return rows[0][0] if rows else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,238 @@
+"""Writing pages and their history. A page gets a new version only when its row would differ."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self
+
+from sitevec.features.extraction import Extraction, Features
+from sitevec.features.groups import Terms
+from sitevec.features.store.compression import compress, decompress
+from sitevec.features.store.database import Database
+from sitevec.features.store.recipes import current_recipe_id
+from sitevec.features.store.vocabulary import Vocabulary
+from sitevec.features.urls import canonical, fingerprint, url_key
+
+
+class Change(StrEnum):
+    ADDED = "added"
+    CHANGED = "changed"
+    REMOVED = "removed"
+
+
+@dataclass(frozen=True, slots=True)
+class Download:
+    """A page as it arrived."""
+
+    url: str
+    body: bytes
+    content_type: str
+    fetched_at: float
+    etag: str | None = None
+    modified: str | None = None
+
+
+@dataclass(slots=True)
+class PageRecord:
+    """A page ready to be stored. The costly parts are made here, outside the transaction."""
+
+    key: int
+    url: str
+    title: str
+    language: str | None
+    groups: Mapping[str, Terms]
+    gist: int
+    kept_length: int
+    stripped_length: int
+    digest: int
+    content_type: str
+    html: bytes | None
+    links: bytes
+    fetched_at: float
+    etag: str | None
+    modified: str | None
+    depth: int = 0
+    relevance: float | None = None
+    outside: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        download: Download,
+        extraction: Extraction,
+        features: Features,
+        links: Iterable[str],
+        *,
+        keep_html: bool = True,
+    ) -> Self:
+        return cls(
+            key=url_key(download.url),
+            url=download.url,
+            title=features.title,
+            language=features.language,
+            groups=features.groups,
+            gist=gist_of(features),
+            kept_length=len(features.text),
+            stripped_length=extraction.stripped_length,
+            digest=fingerprint(download.body),
+            content_type=download.content_type,
+            html=compress(download.body) if keep_html else None,
+            links=compress("\n".join(links).encode()),
+            fetched_at=download.fetched_at,
+            etag=download.etag,
+            modified=download.modified,
+        )
+
+
+def gist_of(features: Features) -> int:
+    """A hash of title, main text and links: what makes a page count as changed."""
+    links = sorted(set(map(canonical, features.groups["hyperlink"])))
+    return fingerprint("\0".join([features.title, features.text, *links]))
+
+
+@dataclass(frozen=True, slots=True)
+class _Current:
+    version: int
+    since_run: int
+    change: str | None
+    body: int
+    gist: int
+    recipe: int
+    row: tuple[str, str, bool, bytes]  # URL, title, outside and vector
+
+
+class PageWriter:
+    """Records what one run learns about pages. Every method needs a write transaction."""
+
+    def __init__(self, db: Database, run: int) -> None:
+        self._db = db
+        self._run = run
+        self._recipe = current_recipe_id(db)
+        self.vocabulary = Vocabulary(db)
+
+    def save(self, records: Sequence[PageRecord]) -> None:
+        vectors = self.vocabulary.vectors([record.groups for record in records])
+        for record, vector in zip(records, vectors, strict=True):
+            if current := self._current(record.key):
+                self._update(record, vector, current)
+            else:
+                self._add(record, vector)
+
+    def confirm(self, key: int, checked_at: float, depth: int) -> None:
+        """The server says that the page is as it was."""
+        self._db.execute(
+            "UPDATE pages SET checked_at = ?, depth = ?, checks = checks + 1 WHERE key = ?",
+            *(checked_at, depth, key),
+        )
+
+    def remove(self, key: int) -> None:
+        version = self._db.value("DELETE FROM pages WHERE key = ? RETURNING version", key)
+        if version is not None:
+            self._retire(version)
+
+    def _current(self, key: int) -> _Current | None:
+        row = self._db.row(
+            "SELECT id, since_run, change, body, gist, recipe, url, title, outside, vector"
+            " FROM pages JOIN versions ON id = version WHERE key = ?",
+            key,
+        )
+        if row is None:
+            return None
+        version, since_run, change, body, gist, recipe, url, title, outside, vector = row
+        stored = (canonical(url), title, bool(outside), vector)
+        return _Current(version, since_run, change, body, gist, recipe, stored)
+
+    def _add(self, record: PageRecord, vector: bytes) -> None:
+        version = self._new_version(record, vector, Change.ADDED, self._new_body(record))
+        self._db.execute(
+            "INSERT INTO pages (key, version, etag, modified, depth, first_at, checked_at)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            *(record.key, version, record.etag, record.modified, record.depth),
+            *(record.fetched_at, record.fetched_at),
+        )
+
+    def _update(self, record: PageRecord, vector: bytes, current: _Current) -> None:
+        # Gists of two recipes cannot be compared.
+        comparable = current.recipe == self._recipe
+        changed = comparable and current.gist != record.gist
+        body = self._new_body(record) if changed else self._replace_body(current.body, record)
+        row = (canonical(record.url), record.title, record.outside, vector)
+        if changed or not comparable or row != current.row:
+            change = Change.CHANGED if changed else None
+            if current.since_run == self._run and current.change:
+                change = Change(current.change)
+            self._retire(current.version)
+            version = self._new_version(record, vector, change, body)
+        else:
+            version = current.version
+            self._db.execute(
+                "UPDATE versions SET digest = ?, relevance = coalesce(?, relevance) WHERE id = ?",
+                *(record.digest, record.relevance, version),
+            )
+        self._db.execute(
+            "UPDATE pages SET version = ?, etag = ?, modified = ?, depth = ?, checked_at = ?,"
+            " checks = checks + 1, changes = changes + ? WHERE key = ?",
+            *(version, record.etag, record.modified, record.depth, record.fetched_at),
+            *(int(changed), record.key),
+        )
+
+    def _retire(self, version: int) -> None:
+        # A version that began in this very run was never part of a finished one.
+        db = self._db
+        if not db.execute(
+            "DELETE FROM versions WHERE id = ? AND since_run = ?", version, self._run
+        ):
+            db.execute("UPDATE versions SET until_run = ? WHERE id = ?", self._run, version)
+
+    def _new_version(
+        self, record: PageRecord, vector: bytes, change: Change | None, body: int
+    ) -> int:
+        version: int = self._db.value(
+            "INSERT INTO versions (page, since_run, change, url, title, language, fetched_at,"
+            " digest, gist, relevance, outside, kept_length, stripped_length, recipe, body, vector)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            *(record.key, self._run, change and change.value, record.url, record.title),
+            *(record.language, record.fetched_at, record.digest, record.gist, record.relevance),
+            *(int(record.outside), record.kept_length, record.stripped_length, self._recipe),
+            *(body, vector),
+        )
+        return version
+
+    def _new_body(self, record: PageRecord) -> int:
+        body: int = self._db.value(
+            "INSERT INTO bodies (content_type, links, html) VALUES (?, ?, ?) RETURNING id",
+            *(record.content_type, record.links, record.html),
+        )
+        return body
+
+    def _replace_body(self, body: int, record: PageRecord) -> int:
+        self._db.execute(
+            "UPDATE bodies SET content_type = ?, links = ?, html = ? WHERE id = ?",
+            *(record.content_type, record.links, record.html, body),
+        )
+        return body
+
+
+def stored_links(db: Database, key: int) -> list[str]:
+    """The links that a crawl may follow from a stored page."""
+    blob = db.value(
+        "SELECT links FROM pages JOIN versions ON versions.id = version"
+        " JOIN bodies ON bodies.id = body WHERE key = ?",
+        key,
+    )
+    return unpack_links(blob) if blob else []
+
+
+def unpack_links(blob: bytes) -> list[str]:
+    return decompress(blob).decode().splitlines()
+
+
+def stored_download(db: Database, key: int) -> Download | None:
+    """A page as it last arrived; None if it is unknown or its HTML was not kept."""
+    row = db.row(
+        "SELECT url, html, content_type, fetched_at, etag, modified FROM pages"
+        " JOIN versions ON versions.id = version JOIN bodies ON bodies.id = body"
+        " WHERE key = ? AND html IS NOT NULL",
+        key,
+    )
+    return Download(row[0], decompress(row[1]), *row[2:]) if row else None

@@ -1,0 +1,95 @@
+"""Runs: what each crawl was asked to do, and how it went."""
+
+import json
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from sitevec.features.errors import InputError, StoreError
+from sitevec.features.store.database import Database, Lock
+
+
+class RunState(StrEnum):
+    UNFINISHED = "unfinished"
+    FINISHED = "finished"
+    CLOSED = "closed"  # left unfinished when a different crawl began
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many URLs of a run ended one way."""
+
+    outcome: str  # page, redirect, listing, skipped or failed
+    cause: str
+    urls: int
+    example: str
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    spider: str
+    identity: int
+    arguments: dict[str, Any]
+    settings: dict[str, Any]
+    owner: str
+    state: RunState
+    started_at: float
+    finished_at: float | None
+    pages: int
+    relevance: float
+    shells: int
+
+
+_SELECT = (
+    "SELECT id, spider, identity, arguments, settings, owner, state, started_at, finished_at,"
+    " pages, relevance, shells FROM runs"
+)
+
+
+def _run(row: tuple[Any, ...]) -> Run:
+    run_id, spider, identity, arguments, settings, owner, state, *rest = row
+    decoded = json.loads(arguments), json.loads(settings)
+    return Run(run_id, spider, identity, *decoded, owner, RunState(state), *rest)
+
+
+def all_runs(db: Database) -> list[Run]:
+    return [_run(row) for row in db.rows(f"{_SELECT} ORDER BY id")]
+
+
+def latest_run(db: Database) -> Run | None:
+    row = db.row(f"{_SELECT} ORDER BY id DESC LIMIT 1")
+    return _run(row) if row else None
+
+
+def find_run(db: Database, run_id: int | None) -> Run:
+    """The run with that number, or the latest."""
+    latest = latest_run(db)
+    if latest is None:
+        raise StoreError(f"the store {db.name} is empty: crawl first")
+    if run_id is None:
+        return latest
+    first = db.value("SELECT min(id) FROM runs")
+    row = db.row(f"{_SELECT} WHERE id = ?", run_id) if first <= run_id <= latest.id else None
+    if row is None:
+        raise InputError(f"{db.name} has no run {run_id}: it holds runs {first} to {latest.id}")
+    return _run(row)
+
+
+def tallies(db: Database, run_id: int) -> list[Tally]:
+    rows = db.rows(
+        "SELECT outcome, cause, urls, example FROM tallies WHERE run = ? AND urls > 0"
+        " ORDER BY outcome, urls DESC, cause",
+        run_id,
+    )
+    return [Tally(*row) for row in rows]
+
+
+def take_run_lock(db: Database) -> None:
+    """Become the one process that may crawl or rewrite this store."""
+    if db.acquire(Lock.RUN):
+        return
+    run = latest_run(db)
+    if run and run.state is RunState.UNFINISHED:
+        raise StoreError(f"{db.name} is in use by a live crawl: run {run.id}, {run.owner}")
+    raise StoreError(f"{db.name} is in use by another crawl, reextract or forget")

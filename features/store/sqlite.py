@@ -1,0 +1,190 @@
+"""The store as one SQLite file in WAL mode."""
+
+import fcntl
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from sitevec.features.errors import StoreError
+from sitevec.features.store.database import Database, Lock, Row, StoreUnavailable
+
+_APPLICATION_ID = int.from_bytes(b"svec")
+_BUSY_SECONDS = 10
+
+
+class SQLite(Database):
+    serial_key = "INTEGER PRIMARY KEY"
+    skip_locked = ""
+
+    def __init__(self, location: str, *, create: bool) -> None:
+        self.name = location
+        self._path = Path(location).expanduser().resolve()
+        self._locks: dict[Lock, int] = {}
+        self._check_path(create)
+        mode = "rwc" if create else "rw"
+        # Reading in WAL mode makes files beside the store, which a read-only folder forbids.
+        if not os.access(self._path.parent, os.W_OK) and not self._beside("wal").exists():
+            mode = "ro&immutable=1"
+        try:
+            self._connection = sqlite3.connect(
+                f"{self._path.as_uri()}?mode={mode}",
+                uri=True,
+                timeout=_BUSY_SECONDS,
+                isolation_level=None,
+            )
+        except sqlite3.Error as error:
+            raise self._explain(error) from None
+
+    def _check_path(self, create: bool) -> None:
+        try:
+            if self._path.is_dir():
+                raise StoreError(f"{self.name} is a folder, not a store")
+            if not create and not self._path.exists():
+                raise StoreError(f"there is no store at {self.name}: crawl first, or give --store")
+            if not self._path.parent.is_dir():
+                raise StoreError(f"cannot create the store {self.name}: its folder does not exist")
+        except OSError as error:
+            raise StoreError(f"cannot open the store {self.name}: {error.strerror}") from None
+
+    def rows(self, sql: str, *parameters: Any) -> list[Row]:
+        try:
+            return self._connection.execute(sql, parameters).fetchall()
+        except sqlite3.Error as error:
+            raise self._explain(error) from error
+
+    def stream(self, sql: str, *parameters: Any) -> Iterator[Row]:
+        try:
+            cursor = self._connection.execute(sql, parameters)
+            while rows := cursor.fetchmany(200):
+                yield from rows
+        except sqlite3.Error as error:
+            raise self._explain(error) from error
+
+    def among(self, sql: str, values: Iterable[int] | Iterable[str], *before: Any) -> list[Row]:
+        sql = sql.replace("IN (...)", "IN (SELECT value FROM json_each(?))")
+        return self.rows(sql, *before, json.dumps(list(values)))
+
+    def execute(self, sql: str, *parameters: Any) -> int:
+        try:
+            return self._connection.execute(sql, parameters).rowcount
+        except sqlite3.Error as error:
+            raise self._explain(error) from error
+
+    def execute_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        try:
+            self._connection.executemany(sql, rows)
+        except sqlite3.Error as error:
+            raise self._explain(error) from error
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        with self._transaction("BEGIN"):
+            yield
+
+    @contextmanager
+    def writing(self, *, alone: bool = True) -> Iterator[None]:
+        with self._transaction("BEGIN IMMEDIATE"):
+            yield
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        if self._connection.in_transaction:
+            yield
+            return
+        self.execute(begin)
+        try:
+            yield
+            self.execute("COMMIT")
+        except BaseException:
+            with suppress(sqlite3.Error):
+                self._connection.rollback()
+            raise
+
+    def now(self) -> float:
+        return time.time()
+
+    def acquire(self, lock: Lock) -> bool:
+        if lock in self._locks:
+            return True
+        try:
+            file = os.open(self._beside(f"{lock.value}-lock"), os.O_RDWR | os.O_CREAT, 0o666)
+        except OSError as error:
+            raise StoreError(f"cannot write beside {self.name}: {error.strerror}") from None
+        # `is_held` takes the lock for an instant, so one refusal proves nothing.
+        for _ in range(5):
+            with suppress(BlockingIOError):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                self._locks[lock] = file
+                return True
+            time.sleep(0.02)
+        os.close(file)
+        return False
+
+    def is_held(self, lock: Lock) -> bool:
+        try:
+            with self._beside(f"{lock.value}-lock").open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        except OSError:
+            return False
+        return False
+
+    def format_version(self) -> int:
+        with self.reading():
+            if self.value("PRAGMA application_id") == _APPLICATION_ID:
+                return int(self.value("PRAGMA user_version"))
+            # SQLite takes a file of one byte for an empty database, and would overwrite it.
+            if self.value("SELECT count(*) FROM sqlite_master") or self._path.stat().st_size == 1:
+                raise StoreError(f"{self.name} is not a sitevec store")
+        return 0
+
+    def set_format_version(self, version: int) -> None:
+        self.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+        self.execute(f"PRAGMA user_version = {version}")
+
+    def prepare_for_writing(self) -> None:
+        # With a write-ahead log, NORMAL can lose the last commits to a power cut, never the store.
+        for pragma in (
+            "journal_mode = WAL",
+            "synchronous = NORMAL",
+            "cache_size = -65536",
+            "wal_autocheckpoint = 8192",
+            "journal_size_limit = 67108864",
+        ):
+            self.execute(f"PRAGMA {pragma}")
+
+    def reconnect(self) -> None:
+        """A file does not go away: a busy store needs only another try."""
+
+    def compact(self) -> None:
+        self.execute("VACUUM")
+
+    def close(self) -> None:
+        self._connection.close()
+        while self._locks:
+            os.close(self._locks.popitem()[1])
+
+    def _beside(self, suffix: str) -> Path:
+        return self._path.with_name(f"{self._path.name}-{suffix}")
+
+    def _explain(self, error: sqlite3.Error) -> StoreError:
+        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+            case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+                return StoreUnavailable(f"another process keeps the store {self.name} locked")
+            case sqlite3.SQLITE_NOTADB:
+                return StoreError(f"{self.name} is not a sitevec store")
+            case sqlite3.SQLITE_CORRUPT:
+                return StoreError(f"the store {self.name} is damaged: {error}")
+            case sqlite3.SQLITE_FULL:
+                return StoreError(f"cannot write to {self.name}: the disk is full")
+            case sqlite3.SQLITE_IOERR:
+                return StoreError(f"cannot write to {self.name}: the disk is full or failing")
+            case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY:
+                return StoreError(f"cannot open the store {self.name} for writing: {error}")
+        return StoreError(f"the store {self.name} failed: {error}")

@@ -1,0 +1,73 @@
+"""The global vocabulary: it only grows, and a term's id never changes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from sitevec.features.groups import Terms
+from sitevec.features.store.database import Database
+from sitevec.features.store.vectors import pack
+from sitevec.features.urls import fingerprint
+
+_CACHE_BYTES = 96 * 2**20
+_ENTRY_BYTES = 130
+
+
+class Vocabulary:
+    """Turns feature groups into vectors. Use it in a write transaction; `forget` after a rollback."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._ids: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        self._cached_bytes = 0
+
+    def vectors(self, pages: Sequence[Mapping[str, Terms]]) -> list[bytes]:
+        if self._cached_bytes > _CACHE_BYTES:
+            self.forget()
+        self._learn(pages)
+        return [self._vector(groups) for groups in pages]
+
+    def forget(self) -> None:
+        self._ids.clear()
+        self._cached_bytes = 0
+
+    def _learn(self, pages: Sequence[Mapping[str, Terms]]) -> None:
+        """Give every term an id, with one query and one insert for all the pages."""
+        unknown: dict[tuple[str, str], None] = {}
+        for groups in pages:
+            for group, terms in groups.items():
+                known = self._ids[group]
+                for term in terms:
+                    if term not in known:
+                        unknown[group, term] = None
+        if not unknown:
+            return
+        keys = [term_key(group, term) for group, term in unknown]
+        stored = dict(self._db.among("SELECT key, id FROM terms WHERE key IN (...)", keys))
+        next_id = self._db.value("SELECT coalesce(max(id), -1) + 1 FROM terms")
+        new: list[tuple[int, int, str, str]] = []
+        for key, (group, term) in zip(keys, unknown, strict=True):
+            if key not in stored:
+                stored[key] = next_id + len(new)
+                new.append((stored[key], key, group, term))
+            self._ids[group][term] = stored[key]
+            self._cached_bytes += _ENTRY_BYTES + len(term)
+        self._db.execute_many("INSERT INTO terms (id, key, grp, term) VALUES (?, ?, ?, ?)", new)
+
+    def _vector(self, groups: Mapping[str, Terms]) -> bytes:
+        ids: list[int] = []
+        counts: list[int] = []
+        for group, terms in groups.items():
+            ids += map(self._ids[group].__getitem__, terms)
+            counts += terms.values()
+        return pack(ids, counts)
+
+
+def term_key(group: str, term: str) -> int:
+    """Terms are indexed by a hash: URLs would make a large index, and overflow PostgreSQL's."""
+    return fingerprint(f"{group} {term}")
+
+
+def name_terms(db: Database, ids: Iterable[int]) -> dict[int, tuple[str, str]]:
+    """The group and text of each term id."""
+    rows = db.among("SELECT id, grp, term FROM terms WHERE id IN (...)", map(int, ids))
+    return {term_id: (group, term) for term_id, group, term in rows}
