@@ -1,0 +1,1 @@
+"""Snapshots to matrices: choose the columns, weight the counts, write the files."""

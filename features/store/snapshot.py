@@ -1,0 +1,182 @@
+"""The store as it stood after one run: its pages in URL order, and their vectors."""
+
+import logging
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from os.path import commonprefix
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+
+from sitevec.features.errors import InputError, StoreError
+from sitevec.features.groups import BUILT_IN_GROUPS
+from sitevec.features.recipe import Recipe
+from sitevec.features.store.compression import decompress
+from sitevec.features.store.database import Database
+from sitevec.features.store.pages import unpack_links
+from sitevec.features.store.recipes import stored_recipe
+from sitevec.features.store.runs import Run, find_run
+from sitevec.features.store.vectors import unpack
+from sitevec.features.urls import absolute, url_key
+
+logger = logging.getLogger(__name__)
+
+_BATCH = 500
+_STANDING = "FROM versions WHERE since_run <= ? AND coalesce(until_run > ?, TRUE) AND outside = 0"
+_WITH_BODY = "FROM versions JOIN bodies ON bodies.id = body WHERE versions.id IN (...)"
+
+
+class StoredPage(NamedTuple):
+    url: str
+    title: str
+    language: str | None
+    fetched_at: float
+    relevance: float | None
+    version: int
+    key: int
+    digest: int
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Row `i` of whatever it returns is `pages[i]`, and a column's number is its term's id."""
+
+    db: Database
+    run: Run
+    recipe: Recipe
+    pages: list[StoredPage]
+
+    @cached_property
+    def duplicate_of(self) -> dict[int, int]:
+        """For each row that is an exact copy, the row with the shortest, then first, URL."""
+        originals: dict[int, int] = {}
+        by_length = sorted(range(len(self.pages)), key=lambda row: len(self.pages[row].url))
+        pairs = ((row, originals.setdefault(self.pages[row].digest, row)) for row in by_length)
+        return {row: original for row, original in pairs if row != original}
+
+    @cached_property
+    def width(self) -> int:
+        """How many terms the vocabulary held."""
+        if self.run.id == find_run(self.db, None).id:
+            return int(self.db.value("SELECT coalesce(max(id), -1) + 1 FROM terms"))
+        # Ids rise in commit order, so the highest in use by then marks the end.
+        blobs = self.db.stream("SELECT vector FROM versions WHERE since_run <= ?", self.run.id)
+        return max((int(ids[-1]) + 1 for (b,) in blobs if len(ids := unpack(b)[0])), default=0)
+
+    @cached_property
+    def groups(self) -> tuple[str, ...]:
+        """Every group that may be asked for."""
+        return (*BUILT_IN_GROUPS, *(group.name for group in self.recipe.custom))
+
+    @cached_property
+    def term_groups(self) -> NDArray[np.int16]:
+        """Each term's place in `groups`; -1 for a group that the recipe no longer has."""
+        places = {group: place for place, group in enumerate(self.groups)}
+        rows = self.db.stream("SELECT grp FROM terms WHERE id < ? ORDER BY id", self.width)
+        return np.fromiter((places.get(group, -1) for (group,) in rows), np.int16)
+
+    def places(self, groups: Collection[str]) -> list[int]:
+        """Where the named groups stand in `groups`."""
+        for group in groups:
+            if group not in self.groups:
+                raise InputError(
+                    f"there is no group {group!r}; choose from {', '.join(self.groups)}"
+                )
+        return [self.groups.index(group) for group in groups]
+
+    def counts(self, groups: Collection[str], rows: Sequence[int] | None = None) -> csr_array:
+        """The raw counts of some groups. The columns of the other groups are empty."""
+        wanted = np.isin(self.term_groups, self.places(groups))
+        parts = []
+        for batch in self.batches(rows):
+            batch.data *= wanted[batch.indices]
+            batch.eliminate_zeros()
+            parts.append(batch.copy())  # a copy lets go of the room that the zeros took
+        return vstack(parts, format="csr")
+
+    def batches(self, rows: Sequence[int] | None = None) -> Iterator[csr_array]:
+        """The raw counts of all groups, a few hundred rows at a time."""
+        for found in self._read("SELECT id, vector FROM versions WHERE id IN (...)", rows):
+            ids, counts = zip(*(unpack(blob) for (blob,) in found), strict=True)
+            ends = np.cumsum([0, *map(len, ids)], dtype=np.int32)
+            data = np.concatenate(counts, dtype=np.float32)
+            indices = np.concatenate(ids, dtype=np.int32)
+            yield csr_array((data, indices, ends), shape=(len(ids), self.width))
+
+    def links(self, rows: Sequence[int] | None = None) -> Iterator[list[str]]:
+        """The links that a crawl may follow from each page."""
+        for found in self._read(f"SELECT versions.id, links {_WITH_BODY}", rows):
+            yield from (unpack_links(blob) for (blob,) in found)
+
+    def html(self, rows: Sequence[int] | None = None) -> Iterator[tuple[bytes, str] | None]:
+        """Each page's bytes and content type; None where no HTML was kept."""
+        for found in self._read(f"SELECT versions.id, html, content_type {_WITH_BODY}", rows):
+            yield from ((decompress(html), kind) if html else None for html, kind in found)
+
+    def row_of(self, url: str) -> int:
+        """The row of a URL that a user typed."""
+        address = absolute(url if "://" in url else f"https://{url}")
+        if address is None:
+            raise InputError(f"{url!r} is not an http(s) URL")
+        rows = {page.key: row for row, page in enumerate(self.pages)}
+        spellings = [address] if "://" in url else [address, absolute(f"http://{url}") or address]
+        for key in map(url_key, spellings):
+            target = self.db.value("SELECT target FROM frontier WHERE key = ?", key)
+            for candidate in (key, target and url_key(target)):
+                if candidate in rows:
+                    return rows[candidate]
+        nearest = max(self.pages, key=lambda page: _shared_start(page.url, address))
+        raise InputError(f"{self.db.name} has no page {url}; the nearest is {nearest.url}")
+
+    def _read(self, sql: str, rows: Sequence[int] | None) -> Iterator[list[tuple[Any, ...]]]:
+        pages = self.pages if rows is None else [self.pages[row] for row in rows]
+        for start in range(0, len(pages), _BATCH):
+            versions = [page.version for page in pages[start : start + _BATCH]]
+            found = {row[0]: row[1:] for row in self.db.among(sql, versions)}
+            yield [found[version] for version in versions]
+
+
+@contextmanager
+def read_snapshot(
+    db: Database, run: int | None = None, *, min_relevance: float | None = None
+) -> Iterator[Snapshot]:
+    """The store after a run, by default the latest. A live crawl does not disturb it."""
+    with db.reading():
+        found = find_run(db, run)
+        recipes = dict(
+            db.rows(f"SELECT recipe, count(*) {_STANDING} GROUP BY recipe", found.id, found.id)
+        )
+        if not recipes:
+            raise StoreError(f"the store {db.name} holds no pages as of run {found.id}")
+        newest = max(recipes)
+        if older := sum(recipes.values()) - recipes[newest]:
+            logger.warning(
+                "leaving out %d of the pages: they were extracted under older settings", older
+            )
+        rows = db.stream(
+            "SELECT url, title, language, fetched_at, relevance, id, page, digest"
+            f" {_STANDING} AND recipe = ?",
+            *(found.id, found.id, newest),
+        )
+        # Sorted here, because the order of a database follows its locale.
+        pages = sorted(map(StoredPage._make, rows))
+        if min_relevance is not None:
+            pages = _relevant(pages, min_relevance)
+        yield Snapshot(db, found, stored_recipe(db, newest) or Recipe(), pages)
+
+
+def _relevant(pages: list[StoredPage], floor: float) -> list[StoredPage]:
+    scores = [page.relevance for page in pages if page.relevance is not None]
+    if not scores:
+        raise InputError("no page has a relevance: only a crawl with a topic gives one")
+    if max(scores) < floor:
+        raise InputError(f"no page has a relevance of {floor:g}: the highest is {max(scores):.3f}")
+    return [page for page in pages if page.relevance is not None and page.relevance >= floor]
+
+
+def _shared_start(url: str, other: str) -> int:
+    return len(commonprefix([url.partition("://")[2], other.partition("://")[2]]))

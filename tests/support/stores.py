@@ -1,0 +1,71 @@
+"""Stores filled with given pages, without a crawl."""
+
+import json
+from html import escape
+
+from sitevec.features.extraction import Extraction, parse_page
+from sitevec.features.recipe import Recipe
+from sitevec.features.store.migrations import open_database
+from sitevec.features.store.pages import Download, PageRecord, PageWriter
+from sitevec.features.store.recipes import adopt_recipe, stored_recipe
+from sitevec.features.urls import url_key
+
+START = 1_700_000_000  # 2023-11-14T22:13:20Z; each later run is a day on
+KEEP_ALL_TEXT = Recipe.from_dict({"noise": "off"})
+
+
+def html_page(title="", text="", links=()):
+    anchors = "".join(f'<a href="{escape(link)}"></a>' for link in links)
+    return f"<html lang=en><title>{escape(title)}</title><p>{escape(text)}</p>{anchors}"
+
+
+def add_run(
+    location,
+    pages,
+    *,
+    remove=(),
+    recipe=KEEP_ALL_TEXT,
+    relevance=None,
+    outside=(),
+    keep_html=True,
+    arguments=None,
+    tallies=(),
+):
+    """Store `pages`, a mapping from URL to HTML, as one finished run, and return its number.
+
+    `relevance` maps URLs to scores; a tally is (outcome, cause, urls, example).
+    """
+    with open_database(location, create=True) as db, db.writing():
+        if stored_recipe(db) != recipe:
+            adopt_recipe(db, recipe)
+        run = db.value("SELECT coalesce(max(id), 0) + 1 FROM runs")
+        now = START + (run - 1) * 86_400
+        records = [page_record(url, html, recipe, now, keep_html) for url, html in pages.items()]
+        for record in records:
+            record.relevance = (relevance or {}).get(record.url)
+            record.outside = record.url in outside
+        db.execute(
+            "INSERT INTO runs (id, spider, identity, arguments, settings, owner, state, started_at,"
+            " finished_at, pages, relevance) VALUES (?, 'site', 0, ?, '{}', 'test', 'finished',"
+            " ?, ?, ?, ?)",
+            *(run, json.dumps(arguments or {}), now, now + 60, len(pages)),
+            sum((relevance or {}).values()),
+        )
+        db.execute_many(
+            "INSERT INTO tallies (run, outcome, cause, urls, example) VALUES (?, ?, ?, ?, ?)",
+            [(run, *tally) for tally in tallies],
+        )
+        writer = PageWriter(db, run)
+        writer.save(records)
+        for url in remove:
+            writer.remove(url_key(url))
+    return run
+
+
+def page_record(url, html, recipe=KEEP_ALL_TEXT, fetched_at=START, keep_html=True):
+    body = html.encode() if isinstance(html, str) else html
+    extraction = Extraction(parse_page(body, url, "text/html"), recipe)
+    features = extraction.run()
+    download = Download(url, body, "text/html", fetched_at)
+    links = features.groups["hyperlink"]
+    return PageRecord.of(download, extraction, features, links, keep_html=keep_html)
