@@ -1,11 +1,12 @@
 """The store as it stood after one run: its pages in URL order, and their vectors."""
 
 import logging
+from bisect import bisect
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
-from os.path import commonprefix
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ from sitevec.features.urls import absolute, url_key
 logger = logging.getLogger(__name__)
 
 _BATCH = 500
+_SCHEMES = ("https", "http")
 _STANDING = "FROM versions WHERE since_run <= ? AND coalesce(until_run > ?, TRUE) AND outside = 0"
 _WITH_BODY = "FROM versions JOIN bodies ON bodies.id = body WHERE versions.id IN (...)"
 
@@ -118,19 +120,19 @@ class Snapshot:
             yield from ((decompress(html), kind) if html else None for html, kind in found)
 
     def row_of(self, url: str) -> int:
-        """The row of a URL that a user typed."""
-        address = absolute(url if "://" in url else f"https://{url}")
-        if address is None:
+        """The row of a URL that a user typed, perhaps without a scheme or before a redirect."""
+        typed = [url] if "://" in url else [f"{scheme}://{url}" for scheme in _SCHEMES]
+        spellings = list(filter(None, map(absolute, typed)))
+        if not spellings:
             raise InputError(f"{url!r} is not an http(s) URL")
         rows = {page.key: row for row, page in enumerate(self.pages)}
-        spellings = [address] if "://" in url else [address, absolute(f"http://{url}") or address]
         for key in map(url_key, spellings):
             target = self.db.value("SELECT target FROM frontier WHERE key = ?", key)
             for candidate in (key, target and url_key(target)):
                 if candidate in rows:
                     return rows[candidate]
-        nearest = max(self.pages, key=lambda page: _shared_start(page.url, address))
-        raise InputError(f"{self.db.name} has no page {url}; the nearest is {nearest.url}")
+        nearest = _nearest(spellings[0], [page.url for page in self.pages])
+        raise InputError(f"{self.db.name} has no page {url}; the nearest is {nearest}")
 
     def _read(self, sql: str, rows: Sequence[int] | None) -> Iterator[list[tuple[Any, ...]]]:
         pages = self.pages if rows is None else [self.pages[row] for row in rows]
@@ -178,5 +180,8 @@ def _relevant(pages: list[StoredPage], floor: float) -> list[StoredPage]:
     return [page for page in pages if page.relevance is not None and page.relevance >= floor]
 
 
-def _shared_start(url: str, other: str) -> int:
-    return len(commonprefix([url.partition("://")[2], other.partition("://")[2]]))
+def _nearest(url: str, urls: list[str]) -> str:
+    """The closest spelling among a URL's neighbours in the sorted list."""
+    places = [bisect(urls, f"{scheme}:{url.partition(':')[2]}") for scheme in _SCHEMES]
+    around = [near for place in places for near in urls[max(place - 50, 0) : place + 50]]
+    return get_close_matches(url[:200], around, n=1, cutoff=0)[0]

@@ -1,0 +1,64 @@
+"""`export DIR`"""
+
+import argparse
+
+from sitevec.crawler.command import StoreCommand
+from sitevec.crawler.terminal import counted, say
+
+
+class Command(StoreCommand):
+    """Write the store as a sparse matrix with named rows and columns."""
+
+    usage = "DIR [options]"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        add = parser.add_argument
+        add("folder", metavar="DIR", help="the folder to make, or an earlier export to replace")
+        add("--groups", metavar="A,B", help="feature groups (default: all nine, no boilerplate)")
+        add("--weighting", metavar="NAME", help="binary (default), count, tfidf or balanced")
+        add("--min-df", metavar="N", type=number, help="drop terms in fewer pages; 0.1 is a share")
+        add("--max-df", metavar="N", type=number, help="drop terms in more pages; 0.9 is a share")
+        add("--max-features", metavar="N", type=int, help="keep the N terms in the most pages")
+        add("--format", default="npz", help="npz (default), mtx, svmlight or parquet")
+        add("--like", metavar="EARLIER_DIR", help="reuse an export's columns, weighting and IDF")
+        add("--run", metavar="N", type=int, help="the store as it stood after this run")
+        add("--min-relevance", metavar="X", type=float, help="drop pages that are less on topic")
+        add(
+            "--strip-templates",
+            action="store_true",
+            help="move the words of blocks that a site repeats from body to boilerplate",
+        )
+
+    def execute(self, opts: argparse.Namespace) -> None:
+        from sitevec.features.matrix.export import export
+        from sitevec.features.matrix.options import Options
+        from sitevec.features.store.migrations import open_database
+
+        options = Options.parse(
+            opts.groups,
+            opts.weighting,
+            min_df=opts.min_df,
+            max_df=opts.max_df,
+            max_features=opts.max_features,
+            like=opts.like,
+            run=opts.run,
+            min_relevance=opts.min_relevance,
+            strip_templates=opts.strip_templates,
+        )
+        with open_database(opts.store) as db:
+            manifest = export(db, opts.folder, options, opts.format)
+        rows, columns = manifest["shape"]
+        unfinished = "" if manifest["run_state"] == "finished" else ", which has not finished"
+        say(
+            f"Wrote {opts.folder}: {counted(rows, 'page')} by {counted(columns, 'term')}, "
+            f"{manifest['nonzeros']:,} non-zero, {options.weighting}, "
+            f"as of run {manifest['run']}{unfinished}"
+        )
+
+
+def number(text: str) -> float:
+    """`1` is one page, and `1.0` is all of them."""
+    try:
+        return int(text)
+    except ValueError:
+        return float(text)

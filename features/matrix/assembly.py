@@ -1,0 +1,78 @@
+"""A snapshot to a matrix, in two passes: count the pages of each term, then fill the rows."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, csr_matrix
+
+from sitevec.features.matrix.columns import Columns, choose_columns
+from sitevec.features.matrix.counts import ABSENT, Counts
+from sitevec.features.matrix.options import Options
+from sitevec.features.matrix.weighting import Weighting, inverse_frequency, weigh
+from sitevec.features.store.database import Database
+from sitevec.features.store.snapshot import Snapshot, read_snapshot
+from sitevec.features.urls import domain_of, host_of
+
+
+@dataclass(frozen=True)
+class Assembly:
+    """A matrix whose rows and columns can be named for as long as its snapshot is open."""
+
+    snapshot: Snapshot
+    columns: Columns
+    X: csr_matrix
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        pages, duplicate_of = self.snapshot.pages, self.snapshot.duplicate_of
+        for row, page in enumerate(pages):
+            yield {
+                "url": page.url,
+                "title": page.title,
+                "domain": domain_of(host_of(page.url)),
+                "language": page.language,
+                "fetched_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(page.fetched_at)),
+                "relevance": page.relevance,
+                "duplicate_of": pages[duplicate_of[row]].url if row in duplicate_of else None,
+            }
+
+
+@contextmanager
+def assemble(db: Database, options: Options) -> Iterator[Assembly]:
+    with read_snapshot(db, options.run, min_relevance=options.min_relevance) as snapshot:
+        snapshot.places(options.groups)  # a misspelt group fails before the long work
+        counts = Counts(snapshot)
+        columns = choose_columns(counts, options)
+        yield Assembly(snapshot, columns, _fill(counts, columns, options.weighting))
+
+
+def _fill(counts: Counts, columns: Columns, weighting: Weighting) -> csr_matrix:
+    """The first pass told the size, so the matrix is allocated once and never copied."""
+    present = np.flatnonzero(columns.terms != ABSENT).astype(np.int32)
+    column_of = np.full(len(counts.df), ABSENT, np.int32)
+    column_of[columns.terms[present]] = present
+    size = int(counts.df[column_of != ABSENT].sum())
+    shape = len(counts.snapshot.pages), len(columns.terms)
+    index = np.int32 if size < 2**31 else np.int64
+    data, indices = np.empty(size, weighting.dtype), np.empty(size, index)
+    ends = np.zeros(shape[0] + 1, index)
+
+    idf = inverse_frequency(columns.df, columns.documents)
+    groups = np.zeros(shape[1], np.int16)
+    groups[present] = counts.term_groups[columns.terms[present]]
+    row = 0
+    for batch in counts.batches():
+        mapped = column_of[batch.indices]
+        kept = np.flatnonzero(mapped != ABSENT)
+        parts = batch.data[kept], mapped[kept], np.searchsorted(kept, batch.indptr)
+        chosen = csr_array(parts, shape=(batch.shape[0], shape[1]))
+        chosen.sort_indices()
+        start, stop = ends[row], ends[row] + chosen.nnz
+        data[start:stop] = weigh(chosen, weighting, idf, groups).data
+        indices[start:stop] = chosen.indices
+        ends[row + 1 : row + 1 + batch.shape[0]] = start + chosen.indptr[1:]
+        row += batch.shape[0]
+    return csr_matrix((data, indices, ends), shape=shape)

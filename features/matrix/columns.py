@@ -1,0 +1,78 @@
+"""Which terms become columns: those that survive pruning, or those of an earlier export."""
+
+import logging
+from array import array
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sitevec.features.errors import InputError
+from sitevec.features.matrix.counts import Counts
+from sitevec.features.matrix.manifest import Column, Manifest
+from sitevec.features.matrix.options import Options
+
+logger = logging.getLogger(__name__)
+
+_BATCH = 10_000
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A number a column in each array. Names can outweigh the matrix, so they are streamed."""
+
+    terms: NDArray[np.integer]
+    df: NDArray[np.integer]
+    documents: int
+    named: Callable[[], Iterator[Column]]
+
+
+def choose_columns(counts: Counts, options: Options) -> Columns:
+    if options.like:
+        return _reuse(counts, options.like)
+    terms = np.flatnonzero(np.isin(counts.term_groups, counts.snapshot.places(options.groups)))
+    documents = len(counts.snapshot.pages)
+    if options.prunes:
+        terms = terms[_survivors(counts.df[terms], documents, options)]
+
+    def named() -> Iterator[Column]:
+        for start in range(0, len(terms), _BATCH):
+            batch = terms[start : start + _BATCH]
+            for name, df in zip(
+                counts.name(batch.tolist()), counts.df[batch].tolist(), strict=True
+            ):
+                yield Column(*name, df)
+
+    return Columns(terms.astype(np.int32), counts.df[terms], documents, named)
+
+
+def _survivors(df: NDArray[np.int32], documents: int, options: Options) -> NDArray[np.intp]:
+    def in_pages(limit: float | None, default: int) -> float:
+        if limit is None:
+            return default
+        return limit if isinstance(limit, int) else limit * documents
+
+    low, high = in_pages(options.min_df, 1), in_pages(options.max_df, documents)
+    kept = np.flatnonzero((df >= low) & (df <= high))
+    if not len(kept):
+        raise InputError(
+            f"pruning leaves no column: no term is in at least {low:g} "
+            f"and at most {high:g} of the {documents:,} pages"
+        )
+    if options.max_features is not None:
+        kept = np.sort(kept[np.argsort(-df[kept], kind="stable")[: options.max_features]])
+    return kept
+
+
+def _reuse(counts: Counts, earlier: Manifest) -> Columns:
+    counts.snapshot.places(earlier.groups)
+    if differences := earlier.recipe.differences(counts.snapshot.recipe):
+        logger.warning("%s was extracted with %s", earlier.folder, "; ".join(differences))
+    terms, df = array("i"), array("i")
+    columns = earlier.columns()
+    while batch := list(islice(columns, _BATCH)):
+        terms.extend(counts.find([(column.group, column.term) for column in batch]))
+        df.extend(column.df for column in batch)
+    return Columns(np.asarray(terms), np.asarray(df), earlier.documents, earlier.columns)

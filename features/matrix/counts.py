@@ -1,0 +1,44 @@
+"""The counts that a matrix is made from, and the names of their terms."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from sitevec.features.store.snapshot import Snapshot
+from sitevec.features.store.vocabulary import name_terms, term_key
+
+ABSENT = -1
+
+
+class Counts:
+    """A snapshot's counts as they are stored. Terms are numbered by their ids."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.term_groups = snapshot.term_groups
+
+    def batches(self) -> Iterator[csr_array]:
+        return self.snapshot.batches()
+
+    @cached_property
+    def df(self) -> NDArray[np.int32]:
+        """How many pages hold each term."""
+        df = np.zeros(len(self.term_groups), np.int32)
+        for batch in self.batches():
+            np.add.at(df, batch.indices, np.int32(1))
+        return df
+
+    def name(self, terms: Sequence[int]) -> list[tuple[int, str, str]]:
+        """The id, group and text of each term."""
+        names = name_terms(self.snapshot.db, terms)
+        return [(term, *names[term]) for term in terms]
+
+    def find(self, names: Sequence[tuple[str, str]]) -> list[int]:
+        """The number of each group and text, or `ABSENT`."""
+        keys = [term_key(group, text) for group, text in names]
+        sql = "SELECT key, id FROM terms WHERE id < ? AND key IN (...)"
+        found = dict(self.snapshot.db.among(sql, keys, self.snapshot.width))
+        return [found.get(key, ABSENT) for key in keys]

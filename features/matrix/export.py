@@ -1,0 +1,74 @@
+"""Write a matrix, the names of its rows and columns, and a manifest as one folder."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from sitevec.features.matrix.assembly import Assembly, assemble
+from sitevec.features.matrix.folder import replacing
+from sitevec.features.matrix.formats import MATRIX_FILES, writer_for
+from sitevec.features.matrix.manifest import COLUMNS, FORMAT_VERSION, KIND, MANIFEST, ROWS, Column
+from sitevec.features.matrix.options import Options
+from sitevec.features.store.database import Database
+
+# JSON allows these as they are, but some readers end a line at them and terminals obey them.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def export(
+    db: Database, folder: str | os.PathLike[str], options: Options, file_format: str = "npz"
+) -> dict[str, Any]:
+    """Make or replace the export in `folder`, and return its manifest."""
+    write_matrix = writer_for(file_format)
+    matrix = MATRIX_FILES[file_format]
+    with replacing(folder, matrix) as draft, assemble(db, options) as assembly:
+        write_matrix(assembly.X, draft / matrix)
+        _write_lines(draft / ROWS, map(_encode, assembly.rows()))
+        _write_lines(draft / COLUMNS, map(_column_line, assembly.columns.named()))
+        manifest = _manifest(assembly, options, file_format)
+        (draft / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+    return manifest
+
+
+def _column_line(column: Column) -> str:
+    # There are millions, and this takes a quarter of the time of encoding a dict.
+    term_id, group, term, df = column
+    return f'{{"id": {term_id}, "group": {_encode(group)}, "term": {_encode(term)}, "df": {df}}}'
+
+
+def _write_lines(path: Path, lines: Iterator[str]) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        while text := "\n".join(islice(lines, 1000)):
+            file.write(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n")
+
+
+def _manifest(assembly: Assembly, options: Options, file_format: str) -> dict[str, Any]:
+    snapshot = assembly.snapshot
+    return {
+        "kind": KIND,
+        "format_version": FORMAT_VERSION,
+        "store": snapshot.db.name,
+        "run": snapshot.run.id,
+        "run_state": snapshot.run.state,
+        "matrix": MATRIX_FILES[file_format],
+        "shape": assembly.X.shape,
+        "nonzeros": assembly.X.nnz,
+        "documents": assembly.columns.documents,
+        "options": {
+            "groups": options.groups,
+            "weighting": options.weighting,
+            "min_df": options.min_df,
+            "max_df": options.max_df,
+            "max_features": options.max_features,
+            "format": file_format,
+            "like": options.like and str(options.like.folder),
+            "min_relevance": options.min_relevance,
+            "strip_templates": options.strip_templates,
+        },
+        "recipe": snapshot.recipe.to_dict(),
+    }

@@ -1,0 +1,100 @@
+"""An export as seen from outside: what its `manifest.json` says, and the columns it names."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from sitevec.features.errors import InputError
+from sitevec.features.matrix.weighting import Weighting
+from sitevec.features.recipe import Recipe
+
+MANIFEST, ROWS, COLUMNS = "manifest.json", "rows.jsonl", "columns.jsonl"
+KIND = "sitevec export"
+FORMAT_VERSION = 1
+
+
+class Column(NamedTuple):
+    id: int
+    group: str
+    term: str
+    df: int
+
+
+@dataclass(frozen=True)
+class Manifest:
+    folder: Path
+    matrix: str  # the name of the matrix's file
+    shape: tuple[int, int]
+    documents: int  # how many pages the document frequencies were counted in
+    groups: tuple[str, ...]
+    weighting: Weighting
+    strip_templates: bool
+    recipe: Recipe
+
+    @classmethod
+    def read(cls, folder: str | os.PathLike[str]) -> Self:
+        fields = _fields(Path(folder))
+        try:
+            if (version := fields["format_version"]) > FORMAT_VERSION:
+                raise InputError(f"its format, {version}, is from a newer release of sitevec")
+            options = fields["options"]
+            rows, columns = map(int, fields["shape"])
+            return cls(
+                folder=Path(folder),
+                matrix=str(fields["matrix"]),
+                shape=(rows, columns),
+                documents=int(fields["documents"]),
+                groups=tuple(map(str, options["groups"])),
+                weighting=Weighting(options["weighting"]),
+                strip_templates=bool(options["strip_templates"]),
+                recipe=Recipe.from_dict(fields["recipe"]),
+            )
+        except InputError as error:
+            raise InputError(f"cannot read the export {folder}: {error}") from None
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise InputError(f"{Path(folder, MANIFEST)} is damaged") from None
+
+    def columns(self) -> Iterator[Column]:
+        path, number = self.folder / COLUMNS, 0
+        try:
+            with path.open("rb") as lines:
+                for number, line in enumerate(lines, 1):
+                    yield self._column(line, f"{path} is damaged at line {number}")
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        if number != self.shape[1]:
+            raise InputError(f"{path} is damaged: it has {number} of {self.shape[1]} columns")
+
+    def _column(self, line: bytes, complaint: str) -> Column:
+        try:
+            fields = json.loads(line)
+            column = Column(int(fields["id"]), fields["group"], fields["term"], int(fields["df"]))
+        except (KeyError, OverflowError, TypeError, ValueError):
+            raise InputError(complaint) from None
+        known = column.group in self.groups and isinstance(column.term, str)
+        if not known or not 0 <= column.df <= self.documents:
+            raise InputError(complaint)
+        return column
+
+
+def is_export(folder: Path) -> bool:
+    try:
+        _fields(folder)
+    except InputError:
+        return False
+    return True
+
+
+def _fields(folder: Path) -> dict[str, Any]:
+    try:
+        fields = json.loads((folder / MANIFEST).read_bytes())
+    except OSError as error:
+        raise InputError(f"{folder} is not an export: {MANIFEST}: {error.strerror}") from None
+    except ValueError:
+        fields = None
+    if not isinstance(fields, dict) or fields.get("kind") != KIND:
+        raise InputError(f"{folder} is not an export: its {MANIFEST} is not one of sitevec's")
+    return fields

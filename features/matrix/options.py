@@ -1,0 +1,116 @@
+"""What a user may ask of a matrix, checked before any work is done."""
+
+import math
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Self
+
+from sitevec.features.errors import InputError
+from sitevec.features.groups import DEFAULT_GROUPS
+from sitevec.features.matrix.manifest import Manifest
+from sitevec.features.matrix.weighting import Weighting
+
+
+@dataclass(frozen=True)
+class Options:
+    groups: tuple[str, ...] = DEFAULT_GROUPS
+    weighting: Weighting = Weighting.BINARY
+    min_df: float | None = None
+    max_df: float | None = None
+    max_features: int | None = None
+    like: Manifest | None = None
+    run: int | None = None
+    min_relevance: float | None = None
+    strip_templates: bool = False
+
+    @classmethod
+    def parse(
+        cls,
+        groups: Iterable[str] | None = None,
+        weighting: str | None = None,
+        *,
+        min_df: float | None = None,
+        max_df: float | None = None,
+        max_features: int | None = None,
+        like: str | os.PathLike[str] | None = None,
+        run: int | None = None,
+        min_relevance: float | None = None,
+        strip_templates: bool = False,
+    ) -> Self:
+        """What is None takes its default, or with `like`, the earlier export's choice."""
+        earlier = None if like is None else Manifest.read(like)
+        default = cls(earlier.groups, earlier.weighting) if earlier else cls()
+        options = cls(
+            groups=default.groups if groups is None else _groups(groups),
+            weighting=default.weighting if weighting is None else _weighting(weighting),
+            min_df=_frequency("min_df", min_df),
+            max_df=_frequency("max_df", max_df),
+            max_features=_positive("max_features", max_features),
+            like=earlier,
+            run=_positive("run", run),
+            min_relevance=_relevance(min_relevance),
+            strip_templates=bool(strip_templates or (earlier and earlier.strip_templates)),
+        )
+        if earlier:
+            options._check_agreement(earlier)
+        return options
+
+    @property
+    def prunes(self) -> bool:
+        return (self.min_df, self.max_df, self.max_features) != (None, None, None)
+
+    def _check_agreement(self, earlier: Manifest) -> None:
+        if self.prunes:
+            fixed = "the columns, so they cannot be pruned"
+        elif set(self.groups) != set(earlier.groups):
+            fixed = f"the groups to {','.join(earlier.groups)}"
+        elif self.weighting is not earlier.weighting:
+            fixed = f"the weighting to {earlier.weighting}"
+        elif self.strip_templates != earlier.strip_templates:
+            fixed = "that templates are not stripped"
+        else:
+            return
+        raise InputError(f"an export like {earlier.folder} is asked for, which fixes {fixed}")
+
+
+def _groups(given: Iterable[str]) -> tuple[str, ...]:
+    names = given.replace(",", " ").split() if isinstance(given, str) else given
+    if groups := tuple(dict.fromkeys(names)):
+        return groups
+    raise InputError("groups must name at least one group")
+
+
+def _weighting(given: str) -> Weighting:
+    try:
+        return Weighting(given)
+    except ValueError:
+        choices = ", ".join(Weighting)
+        raise InputError(f"weighting must be one of {choices}, not {given!r}") from None
+
+
+def _frequency(name: str, given: object) -> float | None:
+    if given is None:
+        return None
+    if isinstance(given, Integral) and int(given) >= 0:
+        return int(given)
+    if isinstance(given, Real) and 0 <= float(given) <= 1:
+        return float(given)
+    raise InputError(f"{name} must be a number of pages or a share from 0.0 to 1.0, not {given!r}")
+
+
+def _positive(name: str, given: object) -> int | None:
+    if given is None:
+        return None
+    if isinstance(given, Integral) and int(given) > 0:
+        return int(given)
+    raise InputError(f"{name} must be a whole number of 1 or more, not {given!r}")
+
+
+def _relevance(given: object) -> float | None:
+    if given is None:
+        return None
+    if isinstance(given, Real) and math.isfinite(given):
+        return float(given)
+    raise InputError(f"min_relevance must be a number, not {given!r}")

@@ -1,0 +1,99 @@
+"""A scikit-learn transformer from pages to the columns of an export."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, csr_matrix
+
+from sitevec.features.errors import InputError, import_extra
+from sitevec.features.extraction import Extraction, parse_page
+from sitevec.features.matrix.manifest import Manifest
+from sitevec.features.matrix.weighting import inverse_frequency, weigh
+from sitevec.features.recipe import EXTRACTOR_VERSION
+
+
+import_extra("sklearn", "sklearn", "PageVectorizer")
+
+from sklearn.base import BaseEstimator, TransformerMixin  # noqa: E402
+
+Pair = tuple[bytes | str, str]
+
+
+@dataclass(frozen=True)
+class _Export:
+    manifest: Manifest
+    columns: dict[tuple[str, str], int]
+    idf: NDArray[np.float64]
+    groups: NDArray[np.int16]
+
+    @classmethod
+    def read(cls, folder: str | os.PathLike[str]) -> Self:
+        manifest = Manifest.read(folder)
+        if manifest.recipe.version != EXTRACTOR_VERSION:
+            message = f"{folder} was extracted by another release of sitevec: some terms may differ"
+            warnings.warn(message, stacklevel=3)
+        for group in manifest.recipe.custom:
+            group.check()
+        columns = list(manifest.columns())
+        return cls(
+            manifest,
+            {(column.group, column.term): place for place, column in enumerate(columns)},
+            inverse_frequency(np.array([column.df for column in columns]), manifest.documents),
+            np.array([manifest.groups.index(column.group) for column in columns], np.int16),
+        )
+
+    def counts(self, pair: Pair) -> list[tuple[int, int]]:
+        """The page's columns, rising, with their counts. Terms without a column are dropped."""
+        if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
+            raise InputError("PageVectorizer takes a sequence of (html, url) pairs")
+        groups = Extraction(parse_page(*pair), self.manifest.recipe).run().groups
+        return sorted(
+            (self.columns[group, term], count)
+            for group in self.manifest.groups
+            for term, count in groups.get(group, {}).items()
+            if (group, term) in self.columns
+        )
+
+
+class PageVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Turns (html, url) pairs into rows with the columns and weights of the export in a folder.
+
+    It learns nothing from the pages. `fit`, or else the first use, reads the export; from then on
+    the transformer and its pickle no longer depend on the folder.
+    """
+
+    def __init__(self, export_dir: str | os.PathLike[str]) -> None:
+        self.export_dir = export_dir
+
+    def fit(self, X: object = None, y: object = None) -> Self:
+        self._export = _Export.read(self.export_dir)
+        return self
+
+    def transform(self, X: Iterable[Pair]) -> csr_matrix:
+        export = self._fitted()
+        # A DataFrame would give its column names.
+        pairs = X.itertuples(index=False) if hasattr(X, "itertuples") else X
+        rows = [np.array(export.counts(pair), np.int32).reshape(-1, 2) for pair in pairs]
+        columns, counts = np.concatenate([np.empty((0, 2), np.int32), *rows]).T.copy()
+        ends = np.cumsum([0, *map(len, rows)])
+        raw = csr_array((counts, columns, ends), shape=(len(rows), len(export.idf)))
+        weighted = weigh(raw, export.manifest.weighting, export.idf, export.groups)
+        return csr_matrix((weighted.data, columns, ends), shape=raw.shape)
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """Each column as `group:term`."""
+        return np.array([f"{group}:{term}" for group, term in self._fitted().columns], object)
+
+    def _fitted(self) -> _Export:
+        return self._export if hasattr(self, "_export") else self.fit()._export
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.string = True
+        return tags
