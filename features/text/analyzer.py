@@ -1,17 +1,55 @@
-"""Text to counted terms."""
+"""Text to counted terms: words, less the stop words, stemmed if asked."""
 
-from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
+from sitevec.features.errors import import_extra
 from sitevec.features.text.stopwords import stop_words
-from sitevec.features.text.tokens import words
+from sitevec.features.text.tokens import count_words, words
 
 
 @dataclass(frozen=True)
 class Analyzer:
+    """Only these settings decide the terms; what happens to be installed never does."""
+
     extra_stop_words: frozenset[str] = frozenset()
     stem: bool = False
 
+    def __post_init__(self) -> None:
+        if self.stem:
+            _stemmer("en")  # A missing extra is reported now, not on every page.
+
     def terms(self, text: str, language: str | None) -> dict[str, int]:
-        stop = stop_words(language) | self.extra_stop_words
-        return {word: n for word, n in Counter(words(text)).items() if word not in stop}
+        """How often each term occurs. Text in an unknown language is taken for English."""
+        stop, own = stop_words(language), self._own_stop_words
+        counts = {
+            word: count
+            for word, count in count_words(text).items()
+            if word not in stop and word not in own
+        }
+        stemmer = _stemmer(language or "en") if self.stem else None
+        if stemmer is None:
+            return counts
+        stems: dict[str, int] = {}
+        for word, count in counts.items():
+            stem = stemmer(word) or word
+            stems[stem] = stems.get(stem, 0) + count
+        return stems
+
+    @cached_property
+    def _own_stop_words(self) -> frozenset[str]:
+        return frozenset(words(" ".join(self.extra_stop_words)))
+
+
+@lru_cache(maxsize=256)
+def _stemmer(language: str) -> Callable[[str], str] | None:
+    """Snowball's stemmer for the language, if there is one."""
+    snowball = import_extra("Stemmer", "stem", "Stemming")
+    try:
+        stem: Callable[[str], str] = snowball.Stemmer(
+            "no" if language in ("nb", "nn") else language
+        ).stemWord
+    except KeyError:
+        return None
+    return stem

@@ -1,5 +1,25 @@
 """Function words, by language."""
 
+from functools import cache, lru_cache
+from importlib.resources import files
 
+from sitevec.features.text.tokens import words
+
+_PACKAGE = "sitevec.features.text.stoplists"
+# Close kin that share most of their function words.
+_SHARED = {"nb": "no", "nn": "no", "bs": "hr", "ms": "id"}
+
+
+@cache
+def listed_languages() -> tuple[str, ...]:
+    """The languages that have a stop list of their own."""
+    names = (file.name for file in files(_PACKAGE).iterdir())
+    return tuple(sorted(name.removesuffix(".txt") for name in names if name.endswith(".txt")))
+
+
+@lru_cache(maxsize=256)
 def stop_words(language: str | None) -> frozenset[str]:
-    return frozenset({"a", "an", "and", "the", "of", "to", "in", "is", "it", "for", "on", "with"})
+    """The stop list for an ISO 639 code; English where the language is unknown or has none."""
+    code = _SHARED.get(language or "", language)
+    name = code if code in listed_languages() else "en"
+    return frozenset(words(files(_PACKAGE).joinpath(f"{name}.txt").read_text(encoding="utf-8")))

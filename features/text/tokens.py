@@ -1,9 +1,126 @@
-"""Words in every script."""
+"""Words in every script.
+
+ASCII is folded and cut at the speed of `bytes.translate`. Only the chunks that hold something
+else go through Unicode's rules, and short ones are remembered.
+"""
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from operator import add
+
+from sitevec.features.limits import MAX_WORD_LENGTH
 
 
 def words(text: str) -> list[str]:
-    """The words of a text, in order: NFKC-normalised, case-folded runs of letters."""
-    return re.findall(r"[^\W\d_]+", unicodedata.normalize("NFKC", text).casefold())
+    """The NFKC-normalised, case-folded runs of letters, in order, with their combining marks.
+
+    Scripts that are written without spaces give overlapping pairs of characters.
+    """
+    found: list[str] = []
+    for chunk in _chunks(text):
+        if not chunk.isascii():
+            found += _split(chunk)
+        elif len(chunk) <= MAX_WORD_LENGTH:
+            found.append(chunk)
+    return found
+
+
+def count_words(text: str) -> dict[str, int]:
+    """The same as `Counter(words(text))`, with each distinct chunk looked at once."""
+    counts = Counter(_chunks(text))
+    unusual = [chunk for chunk in counts if not chunk.isascii() or len(chunk) > MAX_WORD_LENGTH]
+    for chunk, count in [(chunk, counts.pop(chunk)) for chunk in unusual]:
+        for word in _split(chunk):
+            counts[word] = counts.get(word, 0) + count
+    return counts
+
+
+_FOLD_ASCII = bytes(b if b > 127 or chr(b).isalpha() else ord(" ") for b in range(256)).lower()
+
+
+def _chunks(text: str) -> list[str]:
+    return text.encode(errors="replace").translate(_FOLD_ASCII).decode().split()
+
+
+class _Table(dict[int, str]):
+    """A table for `str.translate` that learns each character when it first meets it."""
+
+    def __init__(self, rule: Callable[[str], str]) -> None:
+        self._rule = rule
+
+    def __missing__(self, code: int) -> str:
+        self[code] = self._rule(chr(code))
+        return self[code]
+
+
+def _visible(character: str) -> str:
+    """Drops what only steers the layout inside a word: soft hyphens, joiners, the tatweel."""
+    if character in "\N{ZERO WIDTH SPACE}™℠":  # NFKC would glue "tm" to the word before.
+        return " "
+    steers = (
+        unicodedata.category(character) == "Cf"
+        or character in "\N{ARABIC TATWEEL}\N{COMBINING GRAPHEME JOINER}"
+        or "VARIATION SELECTOR" in unicodedata.name(character, "")
+    )
+    return "" if steers else character
+
+
+_UNSPACED = {
+    "H": ("CJK", "IDEOGRAPHIC", "BOPOMOFO", "YI "),
+    "G": ("HIRAGANA",),
+    "K": ("KATAKANA",),
+    "T": ("THAI", "LAO", "KHMER", "MYANMAR", "TAI ", "NEW TAI", "JAVANESE", "BALINESE"),
+}
+
+
+def _kind(character: str) -> str:
+    """M for a mark, a key of _UNSPACED or L for a letter, and a space for anything else."""
+    if unicodedata.category(character).startswith("M"):
+        return "M"
+    if not character.isalpha():
+        return " "
+    name = unicodedata.name(character, "")
+    return next((kind for kind, names in _UNSPACED.items() if name.startswith(names)), "L")
+
+
+_VISIBLE = _Table(_visible)
+_KINDS = _Table(_kind)
+# A run of katakana is a loan word, so it stays whole.
+_RUN = re.compile(r"(?P<word>L[LM]*|K[KM]*)|H[HM]*|G[GM]*|T[TM]*")
+_LETTER = re.compile(r".M{0,8}")
+# Normalisation sorts a letter's marks in quadratic time, and no word has this many.
+_HEAP_OF_MARKS = re.compile(r"[\W\uff9e\uff9f]{32,}")
+
+
+def _fold(chunk: str) -> str:
+    chunk = _HEAP_OF_MARKS.sub(" ", chunk.translate(_VISIBLE))
+    # Folding İ leaves a dot above the i, and can undo the normal form.
+    folded = unicodedata.normalize("NFKC", chunk).casefold().replace("i\u0307", "i")
+    return unicodedata.normalize("NFKC", folded)
+
+
+def _segment(chunk: str) -> Sequence[str]:
+    text = _fold(chunk)
+    kinds = text.translate(_KINDS)
+    found = []
+    for run in _RUN.finditer(kinds):
+        start, end = run.span()
+        letters: Sequence[str] = text[start:end]
+        if run["word"]:
+            if len(letters) <= MAX_WORD_LENGTH:
+                found.append(text[start:end])
+            continue
+        if "M" in run[0]:
+            letters = [text[m.start() : m.end()] for m in _LETTER.finditer(kinds, start, end)]
+        found += map(add, letters, letters[1:]) if len(letters) > 1 else letters
+    return tuple(found)
+
+
+_segment_short = lru_cache(maxsize=2**16)(_segment)
+
+
+def _split(chunk: str) -> Sequence[str]:
+    return _segment_short(chunk) if len(chunk) <= 20 else _segment(chunk)
