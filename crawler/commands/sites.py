@@ -1,0 +1,44 @@
+"""`sites`"""
+
+import argparse
+
+from sitevec.crawler.command import StoreCommand
+from sitevec.crawler.terminal import print_json, print_table
+
+
+class Command(StoreCommand):
+    """Group all stored pages into sites, by their features and links rather than their hosts."""
+
+    lists_things = True
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--groups", metavar="A,B", help="feature groups (default: all)")
+
+    def execute(self, opts: argparse.Namespace) -> None:
+        from sitevec.features.analysis.sites import find_sites
+        from sitevec.features.matrix.options import Options
+        from sitevec.features.store.migrations import open_database
+        from sitevec.features.store.snapshot import read_snapshot
+
+        groups = None if opts.groups is None else Options.parse(opts.groups).groups
+        with open_database(opts.store) as db, read_snapshot(db) as snapshot:
+            sites = dict(enumerate(find_sites(snapshot, groups), start=1))
+        pages = snapshot.pages
+        if opts.json:
+            for number, site in sites.items():
+                print_json(
+                    {
+                        "site": number,
+                        "size": len(site.members),
+                        "url": pages[site.home].url,
+                        "title": pages[site.home].title,
+                        "shared": site.features,
+                        "pages": sorted(pages[member.row].url for member in site.members),
+                    }
+                )
+            return
+        rows = [
+            (number, len(site.members), pages[site.home].url, " ".join(site.features[:3]))
+            for number, site in sites.items()
+        ]
+        print_table(rows, ["site", "pages", "url", "shared"])

@@ -1,0 +1,115 @@
+"""Clusters of pages, their templates, and how two clusters compare."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from sitevec.features.analysis.traits import Indices, Traits
+
+Shares = NDArray[np.float64]
+
+TEMPLATE_SHARE = 0.55  # a term is template when this share of a cluster's pages have it
+_RARE_SHARE = 0.2  # below this a term counts as absent, which bounds the length of a row
+_PAIRS_AT_ONCE = 4096
+
+
+class Clusters:
+    """One partition of the pages. A matrix has a row for each cluster."""
+
+    def __init__(self, traits: Traits, labels: Indices) -> None:
+        self.traits = traits
+        self.labels = labels
+        self.sizes = np.bincount(labels)
+        pages = np.arange(len(labels), dtype=np.int32)
+        ones = np.ones(len(labels), np.float32)
+        self._members = csr_array((ones, (labels.astype(np.int32), pages)))
+        self.terms = self._shares(traits.terms)
+        self.template = _at_least(self.terms, TEMPLATE_SHARE)
+        self.links = self._shares(traits.links)
+        self.menu = _at_least(self.links, TEMPLATE_SHARE)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def homes(self) -> csr_array:
+        homes = self.traits.homes
+        return self._members @ csr_array((np.ones(len(homes)), (np.arange(len(homes)), homes)))
+
+    @cached_property
+    def _page_links(self) -> csr_array:
+        return self.traits.links[:, : len(self.labels)]
+
+    @cached_property
+    def traffic(self) -> csr_array:
+        """How many links lead from one cluster to another."""
+        return self._members @ self._page_links @ self._members.T
+
+    @cached_property
+    def referrers(self) -> csr_array:
+        """How many pages of one cluster link to another."""
+        return self._members @ (self._page_links @ self._members.T).sign()
+
+    @cached_property
+    def hubs(self) -> csr_array:
+        """The pages in a cluster's menu that are its own."""
+        return self.menu[:, : len(self.labels)].multiply(self._members).sign()
+
+    @cached_property
+    def handshakes(self) -> csr_array:
+        """How many links between one cluster's hubs and another cluster go both ways."""
+        return self.hubs @ self._page_links.multiply(self._page_links.T) @ self._members.T
+
+    @cached_property
+    def link_ends(self) -> Shares:
+        """How many links leave or reach each cluster, or stay within it."""
+        leaving = self._members @ self.traits.links.sum(axis=1)
+        ends: Shares = leaving + self.traffic.sum(axis=0) - self.traffic.diagonal()
+        return ends
+
+    def _shares(self, matrix: csr_array) -> csr_array:
+        if len(self) == len(self.labels):
+            return matrix
+        totals = self._members @ matrix
+        totals.data /= np.repeat(self.sizes.astype(np.float32), np.diff(totals.indptr))
+        shares = _at_least(totals, _RARE_SHARE)
+        shares.sort_indices()
+        return shares
+
+
+def fits(
+    shares: csr_array,
+    rows: Indices,
+    templates: csr_array,
+    others: Indices,
+    column_groups: NDArray[np.int16],
+    groups: int,
+) -> Shares:
+    """For each pair, and each group, how much of the other's template the row carries.
+
+    fit = sum(min(share, template)) / sum(template), which is NaN where the template is empty.
+    """
+    carried = np.empty((len(rows), groups))
+    wanted = np.empty((len(rows), groups))
+    for start in range(0, len(rows), _PAIRS_AT_ONCE):
+        part = slice(start, start + _PAIRS_AT_ONCE)
+        template = templates[others[part]]
+        carried[part] = _by_group(shares[rows[part]].minimum(template), column_groups, groups)
+        wanted[part] = _by_group(template, column_groups, groups)
+    return np.divide(carried, wanted, out=np.full_like(carried, np.nan), where=wanted > 0)
+
+
+def _by_group(matrix: csr_array, column_groups: NDArray[np.int16], groups: int) -> Shares:
+    regrouped = (matrix.data, column_groups[matrix.indices], matrix.indptr)
+    sums: Shares = csr_array(regrouped, shape=(matrix.shape[0], groups)).toarray()
+    return sums
+
+
+def _at_least(matrix: csr_array, floor: float) -> csr_array:
+    kept = matrix.data >= floor
+    if kept.all():
+        return matrix
+    ends = np.concatenate([[0], kept.cumsum(dtype=np.int32)], dtype=np.int32)[matrix.indptr]
+    return csr_array((matrix.data[kept], matrix.indices[kept], ends), shape=matrix.shape)
