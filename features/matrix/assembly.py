@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,8 +12,7 @@ from sitevec.features.matrix.columns import Columns, choose_columns
 from sitevec.features.matrix.counts import ABSENT, Counts
 from sitevec.features.matrix.options import Options
 from sitevec.features.matrix.weighting import Weighting, inverse_frequency, weigh
-from sitevec.features.store.database import Database
-from sitevec.features.store.snapshot import Snapshot, read_snapshot
+from sitevec.features.store.snapshot import Snapshot
 from sitevec.features.urls import domain_of, host_of
 
 
@@ -40,13 +38,11 @@ class Assembly:
             }
 
 
-@contextmanager
-def assemble(db: Database, options: Options) -> Iterator[Assembly]:
-    with read_snapshot(db, options.run, min_relevance=options.min_relevance) as snapshot:
-        snapshot.places(options.groups)  # a misspelt group fails before the long work
-        counts = Counts(snapshot)
-        columns = choose_columns(counts, options)
-        yield Assembly(snapshot, columns, _fill(counts, columns, options.weighting))
+def assemble(snapshot: Snapshot, options: Options) -> Assembly:
+    snapshot.places(options.groups)  # a misspelt group fails before the long work
+    counts = Counts(snapshot)
+    columns = choose_columns(counts, options)
+    return Assembly(snapshot, columns, _fill(counts, columns, options.weighting))
 
 
 def _fill(counts: Counts, columns: Columns, weighting: Weighting) -> csr_matrix:

@@ -67,7 +67,6 @@ def _survivors(df: NDArray[np.int32], documents: int, options: Options) -> NDArr
 
 
 def _reuse(counts: Counts, earlier: Manifest) -> Columns:
-    counts.snapshot.places(earlier.groups)
     if differences := earlier.recipe.differences(counts.snapshot.recipe):
         logger.warning("%s was extracted with %s", earlier.folder, "; ".join(differences))
     terms, df = array("i"), array("i")

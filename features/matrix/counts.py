@@ -40,5 +40,5 @@ class Counts:
         """The number of each group and text, or `ABSENT`."""
         keys = [term_key(group, text) for group, text in names]
         sql = "SELECT key, id FROM terms WHERE id < ? AND key IN (...)"
-        found = dict(self.snapshot.db.among(sql, keys, self.snapshot.width))
+        found: dict[int, int] = dict(self.snapshot.db.among(sql, keys, self.snapshot.width))
         return [found.get(key, ABSENT) for key in keys]

@@ -14,6 +14,7 @@ from sitevec.features.matrix.formats import MATRIX_FILES, writer_for
 from sitevec.features.matrix.manifest import COLUMNS, FORMAT_VERSION, KIND, MANIFEST, ROWS, Column
 from sitevec.features.matrix.options import Options
 from sitevec.features.store.database import Database
+from sitevec.features.store.snapshot import read_snapshot
 
 # JSON allows these as they are, but some readers end a line at them and terminals obey them.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -26,7 +27,11 @@ def export(
     """Make or replace the export in `folder`, and return its manifest."""
     write_matrix = writer_for(file_format)
     matrix = MATRIX_FILES[file_format]
-    with replacing(folder, matrix) as draft, assemble(db, options) as assembly:
+    with (
+        replacing(folder, matrix) as draft,
+        read_snapshot(db, options.run, min_relevance=options.min_relevance) as snapshot,
+    ):
+        assembly = assemble(snapshot, options)
         write_matrix(assembly.X, draft / matrix)
         _write_lines(draft / ROWS, map(_encode, assembly.rows()))
         _write_lines(draft / COLUMNS, map(_column_line, assembly.columns.named()))

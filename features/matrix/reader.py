@@ -11,6 +11,7 @@ from sitevec.features.matrix.assembly import assemble
 from sitevec.features.matrix.options import Options
 from sitevec.features.store.database import Database
 from sitevec.features.store.migrations import open_database
+from sitevec.features.store.snapshot import read_snapshot
 
 
 class Record(dict[str, Any]):
@@ -69,7 +70,8 @@ class Store:
             min_relevance=min_relevance,
             strip_templates=strip_templates,
         )
-        with assemble(self._db, options) as assembly:
+        with read_snapshot(self._db, options.run, min_relevance=options.min_relevance) as snapshot:
+            assembly = assemble(snapshot, options)
             columns = [Record(column._asdict()) for column in assembly.columns.named()]
             return Matrix(assembly.X, list(map(Record, assembly.rows())), columns)
 

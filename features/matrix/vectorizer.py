@@ -16,7 +16,6 @@ from sitevec.features.matrix.manifest import Manifest
 from sitevec.features.matrix.weighting import inverse_frequency, weigh
 from sitevec.features.recipe import EXTRACTOR_VERSION
 
-
 import_extra("sklearn", "sklearn", "PageVectorizer")
 
 from sklearn.base import BaseEstimator, TransformerMixin  # noqa: E402

@@ -149,7 +149,7 @@ def read_snapshot(
     """The store after a run, by default the latest. A live crawl does not disturb it."""
     with db.reading():
         found = find_run(db, run)
-        recipes = dict(
+        recipes: dict[int, int] = dict(
             db.rows(f"SELECT recipe, count(*) {_STANDING} GROUP BY recipe", found.id, found.id)
         )
         if not recipes:

@@ -1,0 +1,130 @@
+"""Near-duplicates, found by MinHash and locality-sensitive hashing rather than from all pairs.
+
+Two pages are compared by the words of their titles and main texts:
+similarity = sum(min(count, other count)) / sum(max(count, other count)).
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array, csr_array
+from scipy.sparse.csgraph import connected_components
+
+from sitevec.features.store.snapshot import Snapshot
+
+THRESHOLD = 0.8
+
+# A pair at the threshold shares a band with probability 1 - (1 - 0.8 ** 5) ** 20 = 0.9996.
+_BANDS, _BAND_WIDTH = 20, 5
+# Signatures estimate the similarity to within 0.04, so this is three deviations below.
+_WORTH_CHECKING = THRESHOLD - 0.12
+_MAX_COUNT = 100  # bounds the work that one repeated word can cause
+_ROWS, _PAIRS = 100, 2000  # at a time
+
+Pairs = NDArray[np.intp]  # two rows of page numbers
+
+
+@dataclass(frozen=True)
+class Copy:
+    url: str
+    score: float  # the similarity to the original
+    exact: bool  # whether the bytes are the same
+
+
+@dataclass(frozen=True)
+class Duplicates:
+    """Pages that a chain of near-duplicates joins. The shortest URL counts as the original."""
+
+    url: str
+    copies: list[Copy]
+
+
+def find_duplicates(snapshot: Snapshot) -> list[Duplicates]:
+    """The largest sets come first."""
+    pages = snapshot.pages
+    words = snapshot.counts(["title", "body"])
+    np.minimum(words.data, _MAX_COUNT, out=words.data)
+    # Pages without text are not alike just because they share a title.
+    in_body = (snapshot.term_groups == snapshot.groups.index("body")).astype(np.float32)
+    eligible = words @ in_body > 0
+    eligible[list(snapshot.duplicate_of)] = False
+
+    sets = _join(np.arange(len(pages)), _pairs(snapshot.duplicate_of.items()))
+    for pairs in _candidates(words, np.flatnonzero(eligible)):
+        apart = pairs[:, sets[pairs[0]] != sets[pairs[1]]]
+        sets = _join(sets, apart[:, _similarity(words, apart) >= THRESHOLD])
+
+    originals: dict[int, int] = {}
+    by_length = sorted(range(len(pages)), key=lambda row: len(pages[row].url))
+    original_of = [(originals.setdefault(sets[row], row), row) for row in by_length]
+    copied = sorted((original, row) for original, row in original_of if original != row)
+    scores = _similarity(words, _pairs(copied)).round(4).tolist()
+    copies = defaultdict(list)
+    for (original, row), score in zip(copied, scores, strict=True):
+        same = pages[row].digest == pages[original].digest
+        copies[pages[original].url].append(Copy(pages[row].url, 1.0 if same else score, same))
+    return sorted(map(Duplicates, copies, copies.values()), key=lambda found: -len(found.copies))
+
+
+def _candidates(words: csr_array, rows: NDArray[np.intp]) -> Iterator[Pairs]:
+    """For each band, the pairs that agree on it and on most of the signature.
+
+    Only neighbours in a bucket are paired, so a bucket of any size costs linear time. Sorting
+    by the next band as well makes neighbours of the pages that are most alike.
+    """
+    if len(rows) < 2:
+        return
+    batches = (words[rows[start : start + _ROWS]] for start in range(0, len(rows), _ROWS))
+    signatures = np.concatenate([_signatures(batch) for batch in batches])
+    for band in range(_BANDS):
+        order = np.lexsort(
+            np.roll(signatures, -band * _BAND_WIDTH, 1)[:, : 2 * _BAND_WIDTH].T[::-1]
+        )
+        agree = signatures[order[:-1]] == signatures[order[1:]]
+        same_bucket = agree[:, band * _BAND_WIDTH : (band + 1) * _BAND_WIDTH].all(axis=1)
+        found = np.flatnonzero(same_bucket & (agree.mean(axis=1) >= _WORTH_CHECKING))
+        yield rows[order[np.stack([found, found + 1])]]
+
+
+def _signatures(words: csr_array) -> NDArray[np.uint32]:
+    """The MinHash of each row. The nth use of a word is an element of its own."""
+    counts = words.data.astype(np.int64)
+    starts = np.concatenate([[0], counts.cumsum()])
+    nth = np.arange(starts[-1]) - np.repeat(starts[:-1], counts)
+    elements = _scramble(np.repeat(words.indices, counts).astype(np.int64) * _MAX_COUNT + nth)
+    row_starts = starts[words.indptr[:-1]]
+    multipliers = _scramble(np.arange(1, _BANDS * _BAND_WIDTH + 1)) | 1
+    return np.stack([np.minimum.reduceat(elements * odd, row_starts) for odd in multipliers], 1)
+
+
+def _scramble(numbers: NDArray[np.int64]) -> NDArray[np.uint32]:
+    """Term ids are consecutive, and MinHash needs them to look random."""
+    mixed = (numbers + 1).astype(np.uint64)
+    for _ in range(2):
+        mixed *= np.uint64(0x9E3779B97F4A7C15)
+        mixed ^= mixed >> np.uint64(32)
+    return mixed.astype(np.uint32)
+
+
+def _similarity(words: csr_array, pairs: Pairs) -> NDArray[np.float64]:
+    scores = np.zeros(pairs.shape[1])
+    for start in range(0, len(scores), _PAIRS):
+        one, other = (words[rows[start : start + _PAIRS]] for rows in pairs)
+        shared = one.minimum(other).sum(axis=1).astype(np.float64)
+        either = one.sum(axis=1) + other.sum(axis=1) - shared
+        scores[start : start + _PAIRS] = shared / np.maximum(either, 1)
+    return scores
+
+
+def _join(sets: NDArray[np.intp], pairs: Pairs) -> NDArray[np.intp]:
+    """Each page's set, once the sets of each pair are merged."""
+    graph = coo_array((np.ones(pairs.shape[1]), tuple(sets[pairs])), shape=(len(sets), len(sets)))
+    merged: NDArray[np.intp] = connected_components(graph, directed=False)[1][sets]
+    return merged
+
+
+def _pairs(pairs: Iterable[tuple[int, int]]) -> Pairs:
+    return np.array(list(pairs), np.intp).reshape(-1, 2).T
