@@ -11,6 +11,7 @@ from scipy.sparse import csr_array, csr_matrix
 from sitevec.features.matrix.columns import Columns, choose_columns
 from sitevec.features.matrix.counts import ABSENT, Counts
 from sitevec.features.matrix.options import Options
+from sitevec.features.matrix.stripped import StrippedCounts
 from sitevec.features.matrix.weighting import Weighting, inverse_frequency, weigh
 from sitevec.features.store.snapshot import Snapshot
 from sitevec.features.urls import domain_of, host_of
@@ -40,7 +41,7 @@ class Assembly:
 
 def assemble(snapshot: Snapshot, options: Options) -> Assembly:
     snapshot.places(options.groups)  # a misspelt group fails before the long work
-    counts = Counts(snapshot)
+    counts = StrippedCounts(snapshot) if options.strip_templates else Counts(snapshot)
     columns = choose_columns(counts, options)
     return Assembly(snapshot, columns, _fill(counts, columns, options.weighting))
 

@@ -36,6 +36,9 @@ class _Export:
         if manifest.recipe.version != EXTRACTOR_VERSION:
             message = f"{folder} was extracted by another release of sitevec: some terms may differ"
             warnings.warn(message, stacklevel=3)
+        if manifest.strip_templates:
+            message = f"{folder} has site templates stripped, which a single page does not show"
+            warnings.warn(message, stacklevel=3)
         for group in manifest.recipe.custom:
             group.check()
         columns = list(manifest.columns())

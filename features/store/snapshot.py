@@ -26,7 +26,6 @@ from sitevec.features.urls import absolute, url_key
 
 logger = logging.getLogger(__name__)
 
-_BATCH = 500
 _SCHEMES = ("https", "http")
 _STANDING = "FROM versions WHERE since_run <= ? AND coalesce(until_run > ?, TRUE) AND outside = 0"
 _WITH_BODY = "FROM versions JOIN bodies ON bodies.id = body WHERE versions.id IN (...)"
@@ -63,11 +62,13 @@ class Snapshot:
     @cached_property
     def width(self) -> int:
         """How many terms the vocabulary held."""
-        if self.run.id == find_run(self.db, None).id:
-            return int(self.db.value("SELECT coalesce(max(id), -1) + 1 FROM terms"))
-        # Ids rise in commit order, so the highest in use by then marks the end.
-        blobs = self.db.stream("SELECT vector FROM versions WHERE since_run <= ?", self.run.id)
-        return max((int(ids[-1]) + 1 for (b,) in blobs if len(ids := unpack(b)[0])), default=0)
+        db, run = self.db, self.run.id
+        if run == find_run(db, None).id:
+            return int(db.value("SELECT coalesce(max(id), -1) + 1 FROM terms"))
+        # Extracting its pages again may have given them terms that came later.
+        vectors = db.stream(f"SELECT vector {_STANDING}", run, run)
+        in_use = (int(last) + 1 for (blob,) in vectors for last in unpack(blob)[0][-1:])
+        return max(int(db.value("SELECT terms FROM runs WHERE id = ?", run) or 0), *in_use, 0)
 
     @cached_property
     def groups(self) -> tuple[str, ...]:
@@ -116,7 +117,7 @@ class Snapshot:
 
     def html(self, rows: Sequence[int] | None = None) -> Iterator[tuple[bytes, str] | None]:
         """Each page's bytes and content type; None where no HTML was kept."""
-        for found in self._read(f"SELECT versions.id, html, content_type {_WITH_BODY}", rows):
+        for found in self._read(f"SELECT versions.id, html, content_type {_WITH_BODY}", rows, 20):
             yield from ((decompress(html), kind) if html else None for html, kind in found)
 
     def row_of(self, url: str) -> int:
@@ -134,10 +135,12 @@ class Snapshot:
         nearest = _nearest(spellings[0], [page.url for page in self.pages])
         raise InputError(f"{self.db.name} has no page {url}; the nearest is {nearest}")
 
-    def _read(self, sql: str, rows: Sequence[int] | None) -> Iterator[list[tuple[Any, ...]]]:
+    def _read(
+        self, sql: str, rows: Sequence[int] | None, at_once: int = 500
+    ) -> Iterator[list[tuple[Any, ...]]]:
         pages = self.pages if rows is None else [self.pages[row] for row in rows]
-        for start in range(0, len(pages), _BATCH):
-            versions = [page.version for page in pages[start : start + _BATCH]]
+        for start in range(0, len(pages), at_once):
+            versions = [page.version for page in pages[start : start + at_once]]
             found = {row[0]: row[1:] for row in self.db.among(sql, versions)}
             yield [found[version] for version in versions]
 

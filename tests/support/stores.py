@@ -8,6 +8,7 @@ from sitevec.features.recipe import Recipe
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import Download, PageRecord, PageWriter
 from sitevec.features.store.recipes import adopt_recipe, stored_recipe
+from sitevec.features.store.runs import RunState, end_run, new_run
 from sitevec.features.urls import url_key
 
 START = 1_700_000_000  # 2023-11-14T22:13:20Z; each later run is a day on
@@ -38,19 +39,12 @@ def add_run(
     with open_database(location, create=True) as db, db.writing():
         if stored_recipe(db) != recipe:
             adopt_recipe(db, recipe)
-        run = db.value("SELECT coalesce(max(id), 0) + 1 FROM runs")
+        run = new_run(db, "site")
         now = START + (run - 1) * 86_400
         records = [page_record(url, html, recipe, now, keep_html) for url, html in pages.items()]
         for record in records:
             record.relevance = (relevance or {}).get(record.url)
             record.outside = record.url in outside
-        db.execute(
-            "INSERT INTO runs (id, spider, identity, arguments, settings, owner, state, started_at,"
-            " finished_at, pages, relevance) VALUES (?, 'site', 0, ?, '{}', 'test', 'finished',"
-            " ?, ?, ?, ?)",
-            *(run, json.dumps(arguments or {}), now, now + 60, len(pages)),
-            sum((relevance or {}).values()),
-        )
         db.execute_many(
             "INSERT INTO tallies (run, outcome, cause, urls, example) VALUES (?, ?, ?, ?, ?)",
             [(run, *tally) for tally in tallies],
@@ -59,6 +53,13 @@ def add_run(
         writer.save(records)
         for url in remove:
             writer.remove(url_key(url))
+        end_run(db, run, RunState.FINISHED)
+        db.execute(
+            "UPDATE runs SET arguments = ?, started_at = ?, finished_at = ?, pages = ?,"
+            " relevance = ? WHERE id = ?",
+            *(json.dumps(arguments or {}), now, now + 60, len(pages)),
+            *(sum((relevance or {}).values()), run),
+        )
     return run
 
 

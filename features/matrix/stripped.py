@@ -1,0 +1,110 @@
+"""Counts with the words of site templates moved from `body` to `boilerplate`."""
+
+import logging
+from array import array
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from sitevec.features.content.blocks import segment
+from sitevec.features.content.noise import Verdict, judge
+from sitevec.features.content.templates import find_templates
+from sitevec.features.errors import StoreError
+from sitevec.features.matrix.counts import ABSENT, Counts
+from sitevec.features.page import Page
+from sitevec.features.store.snapshot import Snapshot
+
+logger = logging.getLogger(__name__)
+
+# A word that no stored page has as boilerplate gets its id in `body` plus this, which is past
+# every id that a store can give.
+GUEST_IDS = 2**32
+
+
+class StrippedCounts(Counts):
+    """The store is only read: words that are new to `boilerplate` are guests after its terms."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        super().__init__(snapshot)
+        self._stored = stored = Counts(snapshot)
+        self._moved = _template_words(stored)
+        words = np.unique(self._moved.indices).tolist()
+        twins = stored.find([("boilerplate", text) for _, _, text in stored.name(words)])
+        self._guests = [word for word, twin in zip(words, twins, strict=True) if twin == ABSENT]
+        self._twin_of = np.full(snapshot.width, ABSENT, np.int32)
+        self._twin_of[words] = twins
+        self._twin_of[self._guests] = snapshot.width + np.arange(len(self._guests))
+        boilerplate = np.full(len(self._guests), snapshot.groups.index("boilerplate"), np.int16)
+        self.term_groups = np.concatenate([snapshot.term_groups, boilerplate])
+
+    def batches(self) -> Iterator[csr_array]:
+        row = 0
+        for batch in self._stored.batches():
+            # A later release may read a page differently, but no count may fall below zero.
+            moved = self._moved[row : row + batch.shape[0]].minimum(batch)
+            row += batch.shape[0]
+            shape = batch.shape[0], len(self.term_groups)
+            arrived = csr_array((moved.data, self._twin_of[moved.indices], moved.indptr), shape)
+            stayed = batch - moved
+            stayed.resize(shape)
+            yield stayed + arrived.sorted_indices()
+
+    def name(self, terms: Sequence[int]) -> list[tuple[int, str, str]]:
+        width = self.snapshot.width
+        names = self._stored.name([t if t < width else self._guests[t - width] for t in terms])
+        return [
+            name if term < width else (GUEST_IDS + name[0], "boilerplate", name[2])
+            for term, name in zip(terms, names, strict=True)
+        ]
+
+    def find(self, names: Sequence[tuple[str, str]]) -> list[int]:
+        terms = self._stored.find(names)
+        missing = [
+            place
+            for place, (group, _) in enumerate(names)
+            if group == "boilerplate" and terms[place] == ABSENT
+        ]
+        words = self._stored.find([("body", names[place][1]) for place in missing])
+        for place, word in zip(missing, words, strict=True):
+            if word != ABSENT:
+                terms[place] = int(self._twin_of[word])
+        return terms
+
+
+def _template_words(stored: Counts) -> csr_array:
+    """For each page, the counts in `body` that come from template blocks."""
+    snapshot = stored.snapshot
+    templates = find_templates(filter(None, _judged(snapshot)))
+    counts, terms, ends, without_html = array("f"), array("i"), [0], 0
+    for judged in _judged(snapshot):
+        if judged:
+            page, verdicts = judged
+            pairs = zip(verdicts, templates.strip(page, verdicts), strict=True)
+            text = "\n".join(old.text for old, new in pairs if old.kept and not new.kept)
+            words = snapshot.recipe.analyzer.terms(text, page.language)
+            found = stored.find([("body", word) for word in words])
+            for term, count in sorted(zip(found, words.values(), strict=True)):
+                if term != ABSENT:
+                    terms.append(term)
+                    counts.append(count)
+        else:
+            without_html += 1
+        ends.append(len(terms))
+    if without_html == len(snapshot.pages):
+        raise StoreError(
+            f"templates are found in the pages' HTML, and {snapshot.db.name} kept none"
+        )
+    if without_html:
+        logger.warning("%d of the pages keep their templates: their HTML is gone", without_html)
+    return csr_array((counts, terms, ends), shape=(len(snapshot.pages), snapshot.width))
+
+
+def _judged(snapshot: Snapshot) -> Iterator[tuple[Page, list[Verdict]] | None]:
+    recipe = snapshot.recipe
+    for stored, html in zip(snapshot.pages, snapshot.html(), strict=True):
+        if html is None:
+            yield None
+        else:
+            page = Page(html[0], stored.url, html[1])
+            yield page, judge(page, segment(page), recipe.noise, recipe.threshold)

@@ -1,0 +1,69 @@
+import pickle
+import shutil
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+from sitevec.features import PageVectorizer
+from sitevec.features.recipe import Recipe
+
+from support.exports import export_to, read_export
+from support.stores import add_run, html_page
+
+RECIPE = Recipe.from_dict(
+    {"noise": "off", "stop_words": ["hunts"], "custom_groups": {"lead": {"css": "p"}}}
+)
+PAGES = {
+    "http://a.test/1": html_page("Fox", "fox hunts near fox dens", ["/2"]),
+    "http://a.test/2": html_page("Vixen", "fox cubs leave dens"),
+    "http://b.test/3": html_page("Owl", "owl hunts from nests", ["/4"]),
+    "http://b.test/4": html_page("Owlet", "owl chicks leave nests"),
+}
+PAIRS = [(html, url) for url, html in PAGES.items()]
+
+
+@pytest.fixture
+def exporter(tmp_path):
+    add_run(tmp_path / "sitevec.db", PAGES, recipe=RECIPE)
+    return lambda **options: export_to(tmp_path / "sitevec.db", tmp_path / "out", **options)
+
+
+@pytest.mark.parametrize("weighting", ["binary", "count", "tfidf", "balanced"])
+@pytest.mark.parametrize("options", [{}, {"min_df": 2}, {"groups": ["lead", "body"]}])
+def test_stored_pages_come_out_as_they_were_exported(exporter, weighting, options):
+    out = exporter(weighting=weighting, **options)
+    X, _, columns = read_export(out)
+    vectorizer = PageVectorizer(out)
+    found = vectorizer.transform(PAIRS)
+    assert found.dtype == X.dtype
+    np.testing.assert_allclose(found.toarray(), X.toarray(), rtol=1e-12)
+    names = [f"{column['group']}:{column['term']}" for column in columns]
+    assert vectorizer.get_feature_names_out().tolist() == names
+
+
+def test_a_pickled_pipeline_scores_new_pages_without_the_export(exporter):
+    out = exporter(groups=["body", "lead"], weighting="tfidf")
+    pipeline = clone(make_pipeline(PageVectorizer(out), LogisticRegression()))
+    saved = pickle.dumps(pipeline.fit(PAIRS, ["fox", "fox", "owl", "owl"]))
+    shutil.rmtree(out)
+    new = [(b"<p>unseen owl nests", "http://c.test/"), ("<p>quick fox", "http://c.test/")]
+    assert pickle.loads(saved).predict(new).tolist() == ["owl", "fox"]
+
+
+def test_a_model_trained_on_the_export_needs_no_further_fit(exporter):
+    out = exporter(weighting="balanced")
+    model = LogisticRegression().fit(read_export(out)[0], [0, 0, 1, 1])
+    assert make_pipeline(PageVectorizer(out), model).predict(PAIRS).tolist() == [0, 0, 1, 1]
+
+
+def test_no_pages_and_wrong_input(exporter):
+    vectorizer = PageVectorizer(exporter(groups=["title"], weighting="balanced"))
+    assert vectorizer.transform([]).shape == (0, 4)
+    assert vectorizer.transform([("", "http://c.test/")]).toarray().tolist() == [[0] * 4]
+    with pytest.raises(ValueError, match="pairs"):
+        vectorizer.transform(PAIRS[0])
+    with pytest.raises(ValueError, match="absolute"):
+        vectorizer.transform([("http://c.test/", "<p>")])
