@@ -1,6 +1,7 @@
 """Cut a page into blocks: the runs of text that a browser sets on lines of their own."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -36,6 +37,8 @@ class Block(NamedTuple):
     """The elements between the block before and this one."""
     images: int
     """The images in it and in the gap."""
+    opener: LexborNode | None
+    """The inline element in which its text starts."""
 
     @property
     def density(self) -> float:
@@ -65,14 +68,15 @@ def segment(page: Page) -> Layout:
     boxes: list[Box] = []
     stack: list[tuple[LexborNode, int, int]] = []
     parts: list[str] = []
-    tags = linked = gap = images = open_links = 0
+    tags = linked = gap = images = open_links = link_end = 0
+    opener = None
 
     def end_block() -> None:
-        nonlocal tags, linked, gap, images
+        nonlocal tags, linked, gap, images, link_end
         text = " ".join("".join(parts).split())
-        blocks.append(Block(text, tags + 1, min(linked, len(text)), gap, images))
+        blocks.append(Block(text, tags + 1, min(linked, len(text)), gap, images, opener))
         parts.clear()
-        tags = linked = gap = images = 0
+        tags = linked = gap = images = link_end = 0
 
     node = page.tree.body
     while True:
@@ -90,8 +94,11 @@ def segment(page: Page) -> Layout:
                         boxes.append(Box(start, end, [node]))
             elif kind == _LINK:
                 open_links -= 1
+                link_end = len(parts)
         elif (text := node.text_content) is not None:
             if parts or text.strip():
+                if not parts:
+                    opener = None if stack[-1][1] == _BOX else stack[-1][0]
                 parts.append(text)
                 if open_links:
                     linked += len(text.strip())
@@ -109,6 +116,8 @@ def segment(page: Page) -> Layout:
                 tags += 1
                 if kind == _LINK:
                     open_links += 1
+                    if parts and len(parts) == link_end:
+                        parts.append(" ")  # Style sheets set touching links apart.
                 elif kind == _IMAGE:
                     images += 1
                 elif kind == _BREAK and parts:
@@ -117,3 +126,20 @@ def segment(page: Page) -> Layout:
             node = node.first_child
             continue
         node = node.next
+
+
+def is_hidden(attributes: dict[str, str | None]) -> bool:
+    """Whether an element's own attributes keep it off the screen."""
+    style = attributes.get("style")
+    return "hidden" in attributes or bool(style and "display:none" in style.replace(" ", ""))
+
+
+def visible_blocks(layout: Layout) -> list[bool]:
+    """For each block, whether it is outside all hidden boxes."""
+    steps = [0] * (len(layout.blocks) + 1)
+    # A box around the whole page is hidden only until a script has run.
+    for start, end, elements in layout.boxes[:-1]:
+        if any(is_hidden(element.attributes) for element in elements):
+            steps[start] += 1
+            steps[end] -= 1
+    return [not depth for depth in accumulate(steps[:-1])]

@@ -1,0 +1,43 @@
+"""Sums over ranges of rows, which is all that it takes to move values up and down a tree."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def running_sums(rows: Array) -> Array:
+    """Row i of the result is the sum of `rows[:i]`, in double precision."""
+    sums = np.zeros((len(rows) + 1, *rows.shape[1:]))
+    sums[1:] = rows
+    return sums.cumsum(axis=0, out=sums)
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Ranges `start[i]:end[i]` of `size` rows. Both sums cost the same however deeply they nest."""
+
+    start: Array
+    end: Array
+    size: int
+
+    def gather(self, rows: Array) -> Array:
+        """For each span, the sum of its rows."""
+        sums = running_sums(rows)
+        return (sums.take(self.end, axis=0) - sums.take(self.start, axis=0)).astype(np.float32)
+
+    def scatter(self, values: Array) -> Array:
+        """For each row, the sum of the values of the spans that hold it."""
+        order, passed = self._edges
+        steps = np.concatenate([values, -values]).take(order, axis=0)
+        return running_sums(steps).take(passed, axis=0).astype(np.float32)
+
+    @cached_property
+    def _edges(self) -> tuple[Array, Array]:
+        """The order of all starts and ends, and how many of them each row has passed."""
+        edges = np.concatenate([self.start, self.end])
+        return edges.argsort(kind="stable"), np.bincount(edges)[: self.size].cumsum()
