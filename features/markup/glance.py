@@ -14,6 +14,7 @@ from sitevec.features.limits import (
 )
 from sitevec.features.markup.syntax import (
     ATTRIBUTE_NAME,
+    END_TAG_IN_VALUE,
     FORMATTING,
     NOT_MARKUP,
     START_TAG,
@@ -21,7 +22,7 @@ from sitevec.features.markup.syntax import (
     element_bytes,
 )
 
-_LONG_TAG = 1024  # Bytes. A shorter tag has too few attributes to matter.
+_LONG_TAG = 2048  # Bytes. A shorter tag has too few attributes to matter.
 _LONG_SPAN = 50  # Tags. A formatting element that ends sooner is seldom reopened.
 _ONLY_NAMES = bytes.maketrans(b"""<>/="'""", b"      ")
 
@@ -58,7 +59,7 @@ _ROOT_KEYS = _keys(frozenset({"html", "body"}))
 
 
 def looks_harmless(html: bytes) -> bool:
-    if len(html) > 5 * MAX_NAMES and len(set(html.translate(_ONLY_NAMES).split())) > MAX_NAMES:
+    if len(html) > 5 * MAX_NAMES and _many_names(html):
         return False
     tags = _Tags(html)
     # A small page is harmless even if no tag is closed but those whose end tag comes next.
@@ -66,8 +67,20 @@ def looks_harmless(html: bytes) -> bool:
     closed[:-1] = tags.closing[1:] & (tags.keys[1:] == tags.keys[:-1])
     if _affordable(tags, len(tags.at), closed):
         return True
-    tags = _Tags(NOT_MARKUP.sub(b"", html))
-    return _affordable(tags, *_pair(tags))
+    # In a larger one end tags must count, but not those in comments, scripts or attributes.
+    html = NOT_MARKUP.sub(lambda match: match[0].replace(b"</", b"  "), html)
+    tags = _Tags(html)
+    return not END_TAG_IN_VALUE.search(html) and _affordable(tags, *_pair(tags))
+
+
+def _many_names(html: bytes) -> bool:
+    """Counts all different words, since names are among them; a sample is usually enough."""
+
+    def different(text: bytes) -> int:
+        return len(set(text.translate(_ONLY_NAMES).split()))
+
+    sample = b" ".join(html[start : start + 256] for start in range(0, len(html), 256 * 16))
+    return different(sample) * 16 > MAX_NAMES and different(html) > MAX_NAMES
 
 
 def _pair(tags: _Tags) -> tuple[int, NDArray[np.bool_]]:
@@ -88,7 +101,7 @@ def _affordable(tags: _Tags, depth: int, closed: NDArray[np.bool_]) -> bool:
     count, size = len(tags.at), len(tags.html)
     if depth > MAX_DEPTH or depth * count > MAX_PARSER_STEPS or depth * size > 8 * MAX_COPIED_BYTES:
         return False
-    long = np.diff(tags.at, append=size) > _LONG_TAG
+    long = np.concatenate((tags.at[1:], [size])) - tags.at > _LONG_TAG
     notable = ~tags.closing & (long | tags.named(_ROOT_KEYS) | tags.named(_REOPENED_KEYS) & ~closed)
     read: Counter[tuple[bytes, ...]] = Counter()
     end = 0

@@ -16,8 +16,10 @@ END_OF_RAW_TEXT = {
     name: re.compile(rf"</{name}[{_SPACE}/>]", re.IGNORECASE | re.ASCII) for name in _RAW_TEXT
 }
 NOT_MARKUP = re.compile(
-    rf"<(?:{_COMMENT}|({'|'.join(_RAW_TEXT)})[\s>].*?(?:</\1[\s/>]|\Z))".encode(), re.DOTALL
+    rf"<(?:{_COMMENT}|({'|'.join(_RAW_TEXT)})[\s/>].*?(?=</\1[\s/>]|\Z))".encode(),
+    re.DOTALL | re.IGNORECASE,
 )
+END_TAG_IN_VALUE = re.compile(rb"""=\s*+(?:"(?:[^"<]++|<(?!/))*+|'(?:[^'<]++|<(?!/))*+)</""")
 
 
 def _names(names: str) -> frozenset[str]:
