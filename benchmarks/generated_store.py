@@ -1,0 +1,111 @@
+"""A large store written without a crawl, and a way to time a command on it.
+
+Each page has about 400 terms: words drawn from a Zipf distribution, its host's menu, style sheet
+and footer, and links to pages of its host. One page in a hundred is a near-copy.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from sitevec.features.recipe import Recipe
+from sitevec.features.store.compression import compress
+from sitevec.features.store.migrations import open_database
+from sitevec.features.store.pages import PageRecord, PageWriter
+from sitevec.features.store.recipes import adopt_recipe
+from sitevec.features.store.runs import RunState, end_run, new_run
+from sitevec.features.urls import url_key
+
+HOSTS = 1000
+_LETTERS = str.maketrans("0123456789", "aeioubdgkm")
+
+
+def generate(path: Path, pages: int) -> None:
+    random = np.random.default_rng(0)
+    with open_database(path, create=True) as db:
+        with db.writing():
+            adopt_recipe(db, Recipe())
+            run = new_run(db, "site")
+        writer = PageWriter(db, run)
+        for start in range(0, pages, 1000):
+            records = [_page(n, pages, random) for n in range(start, min(start + 1000, pages))]
+            for original, copy in zip(records[::100], records[1::100], strict=False):
+                copy.groups["body"] = original.groups["body"]
+            with db.writing():
+                writer.save(records)
+        with db.writing():
+            end_run(db, run, RunState.FINISHED)
+
+
+def _words(random: np.random.Generator, size: int) -> Counter[str]:
+    ranks = random.zipf(1.22, size) % 10**9
+    return Counter(" ".join(map(str, ranks.tolist())).translate(_LETTERS).split())
+
+
+def _page(number: int, pages: int, random: np.random.Generator) -> PageRecord:
+    host = number % HOSTS
+    site = f"http://127.1.{host // 250}.{host % 250 + 1}"
+    url = f"{site}/articles/{number // HOSTS}.html"
+    targets = [*range(20), *random.integers(pages // HOSTS + 1, size=20).tolist()]
+    links = [f"{site}/articles/{target}.html" for target in targets]
+    title = _words(random, 6)
+    groups = {
+        "hyperlink": Counter(links),
+        "image": {f"{site}/logo.png": 1, f"{site}/images/{number}.jpg": 1},
+        "resource": {f"{site}/style.css": 1},
+        "title": title,
+        "body": _words(random, 800),
+        "url": {"articles": 1, "html": 1},
+        "boilerplate": _words(np.random.default_rng(host), 80),
+    }
+    return PageRecord(
+        key=url_key(url),
+        url=url,
+        title=" ".join(title),
+        language="en",
+        groups=groups,
+        gist=number,
+        kept_length=5000,
+        stripped_length=500,
+        digest=number,
+        content_type="text/html",
+        html=None,
+        links=compress("\n".join(links).encode()),
+        fetched_at=0.0,
+        etag=None,
+        modified=None,
+    )
+
+
+def measure(*arguments: object) -> str:
+    """Run a sitevec command, and give its wall time, CPU time and peak memory."""
+    started = time.monotonic()
+    command = [sys.executable, "-m", "sitevec.crawler", *map(str, arguments)]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{arguments[0]} failed")
+    wall, cpu = time.monotonic() - started, usage.ru_utime + usage.ru_stime
+    return f"{wall:.0f} s, {cpu:.0f} s of CPU, {usage.ru_maxrss / 1000:.0f} MB"
+
+
+def ensure_store(folder: Path, pages: int) -> Path:
+    """The generated store in `folder`, made on first use."""
+    path = folder / f"generated-{pages}.db"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(".draft")
+        draft.unlink(missing_ok=True)
+        # In a process of its own: a child's peak memory starts from that of its parent.
+        subprocess.run([sys.executable, "-m", __name__, draft, str(pages)], check=True)
+        draft.rename(path)
+    return path
+
+
+if __name__ == "__main__":
+    generate(Path(sys.argv[1]), int(sys.argv[2]))

@@ -1,0 +1,23 @@
+"""`report FILE.html`"""
+
+import argparse
+
+from sitevec.crawler.command import StoreCommand
+from sitevec.crawler.terminal import counted, say
+
+
+class Command(StoreCommand):
+    """Write one self-contained web page about the store, which opens offline."""
+
+    usage = "FILE.html [options]"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("file", metavar="FILE.html", help="the file to make or replace")
+
+    def execute(self, opts: argparse.Namespace) -> None:
+        from sitevec.features.analysis.report.render import write_report
+        from sitevec.features.store.migrations import open_database
+
+        with open_database(opts.store) as db:
+            pages = write_report(db, opts.file)
+        say(f"Wrote {opts.file}, a report on {counted(pages, 'page')}: open it in a browser")

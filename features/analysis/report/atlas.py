@@ -1,0 +1,86 @@
+"""What the report shows of the pages: their sites, their places on the map, and the table.
+
+A large store is sampled. Pages are drawn by the hash of their URL, so each sample holds the
+smaller ones, and the next report of a grown store draws much the same pages.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from jinja2.utils import htmlsafe_json_dumps
+from markupsafe import Markup
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from sitevec.features.analysis.report.embedding import embed
+from sitevec.features.analysis.sites import Site, find_sites
+from sitevec.features.matrix.weighting import Weighting, inverse_frequency, weigh
+from sitevec.features.store.snapshot import Snapshot, StoredPage
+
+MAP_PAGES = 2000
+SITE_PAGES = 20_000
+TABLE_BYTES = 7_000_000
+COLOURS = 10
+TITLE_LENGTH = 160
+
+
+class Dot(NamedTuple):
+    line: int  # in the table
+    site: int  # `COLOURS` for all the small ones
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
+class Atlas:
+    sites: list[Site]
+    grouped: int  # how many pages the sites were found among
+    dots: list[Dot]
+    listed: int
+    table: Markup  # JSON: a list of URL, title, language, relevance and site for each page
+
+
+def make_atlas(snapshot: Snapshot) -> Atlas:
+    pages = snapshot.pages
+    drawn = sorted(range(len(pages)), key=lambda row: pages[row].key)
+    sites = find_sites(snapshot, rows=drawn[:SITE_PAGES])
+    colour_of = {
+        member.row: min(number, COLOURS)
+        for number, site in enumerate(sites)
+        for member in site.members
+    }
+    lines, size = {}, 0
+    for row in drawn:
+        line = _json(_line(pages[row], colour_of.get(row)))
+        if (size := size + len(line.encode()) + 1) > TABLE_BYTES:
+            break
+        lines[row] = line
+    line_of = {row: line for line, row in enumerate(sorted(lines))}
+    mapped = list(lines)[:MAP_PAGES]
+    places = _places(snapshot.counts(snapshot.groups, mapped), snapshot.term_groups)
+    return Atlas(
+        sites=sites,
+        grouped=len(colour_of),
+        dots=[
+            Dot(line_of[row], colour_of[row], *xy) for row, xy in zip(mapped, places, strict=True)
+        ],
+        listed=len(lines),
+        table=Markup(f"[{','.join(lines[row] for row in line_of)}]"),
+    )
+
+
+def _line(page: StoredPage, colour: int | None) -> list[Any]:
+    relevance = None if page.relevance is None else round(page.relevance, 2)
+    return [page.url, page.title[:TITLE_LENGTH], page.language, relevance, colour]
+
+
+def _json(value: Any) -> str:
+    return htmlsafe_json_dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _places(counts: csr_array, term_groups: NDArray[np.int16]) -> list[list[float]]:
+    df = np.bincount(counts.indices, minlength=counts.shape[1])
+    idf = inverse_frequency(df, counts.shape[0])
+    places: list[list[float]] = embed(weigh(counts, Weighting.BALANCED, idf, term_groups)).tolist()
+    return places

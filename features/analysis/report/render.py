@@ -1,0 +1,108 @@
+"""Gather the report's facts from one snapshot, and fill in its template."""
+
+import os
+import time
+from base64 import b64encode
+from collections import Counter
+from hashlib import sha256
+from importlib import resources
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from sitevec.features.analysis.duplicates import THRESHOLD, find_duplicates
+from sitevec.features.analysis.report import history
+from sitevec.features.analysis.report.atlas import COLOURS, make_atlas
+from sitevec.features.errors import InputError, SitevecError
+from sitevec.features.store.database import Database
+from sitevec.features.store.snapshot import Snapshot, read_snapshot
+from sitevec.features.store.vocabulary import terms_by_group
+from sitevec.features.urls import host_of
+
+_PACKAGE = "sitevec.features.analysis.report"
+
+
+def write_report(db: Database, file: str | os.PathLike[str]) -> int:
+    """Make or replace the report, and return how many pages it is about."""
+    # The suffix keeps a slip of the hand from overwriting a store.
+    if Path(file).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"the report's name must end in .html, not {os.fspath(file)!r}")
+    path = Path(os.path.realpath(Path(file).expanduser()))
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with read_snapshot(db) as snapshot:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.touch()  # an unwritable folder fails before the long work
+            try:
+                draft.write_text(render(snapshot), "utf-8", errors="replace")
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+            return len(snapshot.pages)
+    except OSError as error:
+        raise SitevecError(f"cannot write the report {file}: {error.strerror}") from None
+
+
+def render(snapshot: Snapshot) -> str:
+    db = snapshot.db
+    style, script = (
+        resources.files(_PACKAGE).joinpath(name).read_text("utf-8")
+        for name in ("report.css", "report.js")
+    )
+    return (
+        _environment()
+        .get_template("report.jinja")
+        .render(
+            style=Markup(style),
+            script=Markup(script),
+            script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+            store=db.name,
+            noise=snapshot.recipe.noise,
+            pages=snapshot.pages,
+            hosts=Counter(host_of(page.url) for page in snapshot.pages).most_common(),
+            atlas=make_atlas(snapshot),
+            colours=COLOURS,
+            runs=history.run_lines(db),
+            failed=history.causes(db, "failed"),
+            skipped=history.causes(db, "skipped"),
+            terms=Counter(terms_by_group(db)),
+            growth=history.vocabulary_growth(db),
+            stripping=history.stripping(db),
+            harvest=history.harvest(db),
+            duplicates=find_duplicates(snapshot),
+            threshold=THRESHOLD,
+        )
+    )
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(_PACKAGE, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "number": "{:,}".format,
+        "percent": "{:.0%}".format,
+        "brief": _brief,
+        "duration": _duration,
+        "time": lambda seconds: time.strftime("%Y-%m-%d %H:%M", time.gmtime(seconds)),
+    }
+    return environment
+
+
+def _brief(number: float) -> str:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if number >= size:
+            return f"{number / size:g}{suffix}"
+    return f"{number:g}"
+
+
+def _duration(seconds: float) -> str:
+    for size, unit in ((86_400, "d"), (3600, "h"), (60, "min")):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{seconds:.0f} s" if seconds >= 1 else "< 1 s"

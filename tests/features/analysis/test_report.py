@@ -1,0 +1,195 @@
+import shutil
+
+import numpy as np
+import pytest
+from scipy.sparse import block_diag, csr_array
+from selectolax.lexbor import LexborHTMLParser
+
+from sitevec.features.analysis.report import atlas
+from sitevec.features.analysis.report.charts import curve
+from sitevec.features.analysis.report.embedding import embed
+from sitevec.features.analysis.report.render import write_report
+from sitevec.features.errors import InputError
+from sitevec.features.recipe import Recipe
+from sitevec.features.store.migrations import open_database
+
+from support.stores import add_run, html_page
+
+HOSTILE = "</script><!--<script><img src=x onerror=window.hit=1>\"'&amp; {{ 7*7 }} \u2028"
+ANIMALS = ["badger", "beaver", "heron", "otter", "stoat", "vole"]
+
+
+def site(host, name):
+    menu = [f"http://{host}/", *(f"http://{host}/{animal}" for animal in ANIMALS)]
+    style = f"<link rel=stylesheet href=/{name}.css><script src=/{name}.js></script>"
+    topics = ["home", *ANIMALS]
+    return {
+        url: html_page(f"{topic} {name}", f"{topic} {topic}s {name}", menu) + style
+        for url, topic in zip(menu, topics, strict=True)
+    }
+
+
+def fill(store):
+    pages = site("a.test", "marsh") | site("b.test", "river")
+    add_run(
+        store,
+        pages,
+        relevance={url: 1.0 if "a.test" in url else 0.0 for url in pages},
+        arguments={"topic": "wetlands"},
+        tallies=[("failed", "HTTP 404", 3, "http://a.test/x"), ("page", "", 14, "")],
+    )
+    edited = pages["http://a.test/otter"].replace("otters", "cubs")
+    add_run(
+        store,
+        {"http://a.test/otter": edited, "http://a.test/heron-copy": pages["http://a.test/heron"]},
+        remove=["http://b.test/vole"],
+        tallies=[("failed", "HTTP 404", 1, "http://b.test/vole")],
+    )
+
+
+def report_on(store, path):
+    with open_database(store) as db:
+        write_report(db, path)
+    return path
+
+
+def texts(report, selector):
+    tree = LexborHTMLParser(report.read_text("utf-8"))
+    return [" ".join(node.text(separator=" ").split()) for node in tree.css(selector)]
+
+
+def test_the_report_states_the_facts(store, tmp_path):
+    fill(store)
+    report = report_on(store, tmp_path / "report.html")
+    figures = texts(report, ".figures div")
+    assert figures[:2] == ["14 pages", "2 sites"]
+    assert figures[4:] == ["1 duplicate", "1 failed in run 2"]
+    assert texts(report, "#runs tbody tr") == [
+        "2 2023-11-15 22:13 60 s 2 +1 1 −1 1",
+        "1 2023-11-14 22:13 60 s 14 +14 0 0 3",
+    ]
+    assert texts(report, "#failures tbody tr") == ["HTTP 404 b.test/vole 1 4"]
+    assert texts(report, "#harvest h2, #harvest bdi") == ["Harvest 50%", "wetlands"]
+    assert "script 2" in texts(report, "#terms tr")
+    assert texts(report, "#duplicates li") == ["a.test/heron", "a.test/heron-copy exact"]
+    assert "resource /marsh.css" in texts(report, "details.site0 li")
+    assert [len(texts(report, f"circle.site{number}")) for number in (0, 1)] == [8, 6]
+    assert "sample" not in texts(report, "main")[0]
+
+
+def test_the_share_of_stripped_text(store, tmp_path):
+    recipe = Recipe.from_dict({"noise": "density", "threshold": 10})
+    add_run(store, {"http://a.test/": "<p>Login<p>Fifteen letters"}, recipe=recipe)
+    report = report_on(store, tmp_path / "report.html")
+    assert texts(report, "#stripped h2 span") == ["25%"]
+    assert texts(report, "#harvest") == []
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_a_few_empty_pages_make_a_report(tmp_path, count):
+    add_run(tmp_path / "sitevec.db", {f"http://127.0.0.1/{n}": "" for n in range(count)})
+    report = report_on(tmp_path / "sitevec.db", tmp_path / "report.html")
+    assert len(texts(report, "circle")) == count
+    assert '"nan' not in report.read_text("utf-8")
+
+
+def test_samples_are_bounded_and_declared(tmp_path, monkeypatch):
+    fill(tmp_path / "sitevec.db")
+    for name, limit in {"MAP_PAGES": 4, "SITE_PAGES": 6, "TABLE_BYTES": 500}.items():
+        monkeypatch.setattr(atlas, name, limit)
+    report = report_on(tmp_path / "sitevec.db", tmp_path / "report.html")
+    assert len(texts(report, "circle")) == 4
+    assert 400 < len(texts(report, "#table")[0]) <= 501
+    (text,) = texts(report, "main")
+    for note in ("A sample of 4 of the 14", "in a sample of 6 pages", "table holds a sample of"):
+        assert note in text
+
+
+def test_a_store_is_not_overwritten_by_its_report(tmp_path):
+    fill(tmp_path / "sitevec.db")
+    with pytest.raises(InputError, match=r"must end in \.html"):
+        report_on(tmp_path / "sitevec.db", tmp_path / "sitevec.db")
+
+
+@pytest.mark.parametrize("size", [4, 60])
+def test_the_map_keeps_neighbours_together(size):
+    random = np.random.default_rng(0)
+    points = embed(csr_array(block_diag([random.random((size, 20)) for _ in range(3)])))
+    distances = np.linalg.norm(points[:, None] - points, axis=2) + 9 * np.eye(3 * size)
+    assert (distances.argmin(axis=1) // size == np.arange(3 * size) // size).all()
+    assert -1e-6 <= points.min() < points.max() <= 1 + 1e-6
+
+
+def test_axes_have_round_ticks():
+    drawn = curve([100, 200, 300, 720])
+    assert drawn.y_ticks == [(0, 0), (200, 25), (400, 50), (600, 75), (800, 100)]
+    assert drawn.points == "25.00,87.50 50.00,75.00 75.00,62.50 100.00,10.00"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
+    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    if chromium is None:
+        pytest.skip("there is no chromium on PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a report, which must then raise no error and request nothing but itself."""
+    events = []
+
+    def open_report(report, width=1280, **options):
+        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
+        page.on("pageerror", events.append)
+        page.on("console", events.append)
+        page.on("request", lambda sent: sent.url == report.as_uri() or events.append(sent))
+        page.goto(report.as_uri())
+        return page
+
+    yield open_report
+    assert events == []
+
+
+def test_hovering_searching_and_paging(visit, tmp_path):
+    store = tmp_path / "sitevec.db"
+    fill(store)
+    add_run(store, {f"http://c.test/caf%C3%A9/{n}": html_page(f"Menu {n}") for n in range(20)})
+    page = visit(report_on(store, tmp_path / "report.html"))
+    page.locator("circle[data-line='1']").hover(force=True)
+    assert page.inner_text("#tip").split("\n") == ["badger marsh", "a.test/badger"]
+    page.mouse.move(0, 0)
+    assert page.is_hidden("#tip")
+
+    rows = page.locator("#pages tbody b")
+    assert rows.count() == 25
+    page.click("#more")
+    assert (rows.count(), page.is_hidden("#more")) == (34, True)
+    for query, titles in {"RIVER otter": ["otter river"], "café/19": ["Menu 19"], "(": []}.items():
+        page.fill("#search", query)
+        assert rows.all_inner_texts() == titles
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_crawled_text_stays_text_and_fits_the_screen(visit, tmp_path, width):
+    store, long = tmp_path / "sitevec.db", "w" * 1500
+    recipe = Recipe.from_dict({"noise": "off", "custom_groups": {"heading": {"css": "title"}}})
+    urls = [f"http://{long[:60]}.test/{n}'&quot;{long}" for n in range(2)]
+    add_run(
+        store,
+        dict.fromkeys(urls, html_page(HOSTILE + long, "text")),
+        recipe=recipe,
+        relevance=dict.fromkeys(urls, 0.5),
+        arguments={"topic": HOSTILE + long},
+        tallies=[("failed", HOSTILE + long, 1, "javascript:window.hit=1")],
+    )
+    # Without the content security policy, so that the escaping is what is tested.
+    page = visit(report_on(store, tmp_path / "report.html"), width, bypass_csp=True)
+    page.locator("circle").first.hover(force=True)
+    for selector in ("#tip b", "#pages tbody b", "summary bdi", "#failures bdi", "#harvest bdi"):
+        assert page.text_content(selector).startswith(HOSTILE[:-2])
+    assert page.evaluate("[window.hit, document.images.length]") == [None, 0]
+    assert page.locator("a[href]:not([href^='http://'])").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") == width
