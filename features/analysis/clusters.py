@@ -12,6 +12,7 @@ Shares = NDArray[np.float64]
 
 TEMPLATE_SHARE = 0.55  # a term is template when this share of a cluster's pages have it
 _RARE_SHARE = 0.2  # below this a term counts as absent, which bounds the length of a row
+_HUB_LINKS = 3  # any page in the middle of a chain has two
 _PAIRS_AT_ONCE = 4096
 
 
@@ -32,6 +33,15 @@ class Clusters:
 
     def __len__(self) -> int:
         return len(self.sizes)
+
+    def fit(self, rows: Indices, others: Indices) -> Shares:
+        """For each pair and group, how much of the other's template a cluster carries."""
+        traits = self.traits
+        return fits(self.terms, rows, self.template, others, traits.term_groups, len(traits.groups))
+
+    def menu_fit(self, rows: Indices, others: Indices) -> Shares:
+        one_group = np.zeros(self.links.shape[1], np.int16)
+        return np.nan_to_num(fits(self.links, rows, self.menu, others, one_group, 1)[:, 0])
 
     @cached_property
     def homes(self) -> csr_array:
@@ -55,7 +65,13 @@ class Clusters:
     @cached_property
     def hubs(self) -> csr_array:
         """The pages in a cluster's menu that are its own."""
-        return self.menu[:, : len(self.labels)].multiply(self._members).sign()
+        own = self.menu[:, : len(self.labels)].multiply(self._members).tocsr()
+        own.data *= np.repeat(self.sizes, np.diff(own.indptr))
+        return _at_least(own.rint(), _HUB_LINKS).sign()
+
+    @cached_property
+    def headed(self) -> NDArray[np.bool_]:
+        return np.diff(self.hubs.indptr) > 0
 
     @cached_property
     def handshakes(self) -> csr_array:

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sitevec.features.analysis.clusters import Clusters, fits
-from sitevec.features.analysis.merging import group_pages, likeness
+from sitevec.features.analysis.merging import group_pages
+from sitevec.features.analysis.pairs import likeness
 from sitevec.features.analysis.traits import ADDRESS_GROUPS, Indices, Traits, find_traits
 from sitevec.features.store.snapshot import Snapshot
 from sitevec.features.store.vocabulary import name_terms
