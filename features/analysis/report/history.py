@@ -94,7 +94,7 @@ def harvest(db: Database) -> Harvest | None:
     if run is None:
         return None
     sql = "SELECT relevance FROM versions WHERE since_run = ? AND relevance IS NOT NULL ORDER BY id"
-    scores = np.array(db.rows(sql, run)).ravel()
+    scores = np.array([relevance for (relevance,) in db.rows(sql, run)], np.float64)
     rates = scores.cumsum() / np.arange(1, len(scores) + 1)
     # `forget` may have dropped the run that first stored the pages.
     known = next(each for each in all_runs(db) if each.id >= run)
