@@ -16,6 +16,11 @@ def printable(text: object) -> str:
     return _CONTROL.sub("\ufffd", str(text))
 
 
+def spreadsheet_safe(text: str) -> str:
+    """Keep a CSV cell from being run as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
 def program() -> str:
     """The command that the user typed, for suggesting the next one."""
     launcher = Path(sys.argv[0])

@@ -1,4 +1,61 @@
-"""Scrapy settings."""
+"""sitevec's Scrapy settings. docs/settings.md explains each."""
+
+from sitevec.features.limits import MAX_PAGE_BYTES as _MAX_PAGE_BYTES
+from sitevec.settings.defaults import PublicDefault as _PublicDefault
 
 BOT_NAME = "sitevec"
+SPIDER_MODULES = ["sitevec.crawler.spiders"]
 COMMANDS_MODULE = "sitevec.crawler.commands"
+
+ITEM_PIPELINES = {
+    "sitevec.crawler.pipelines.LinkPipeline": 100,
+    "sitevec.crawler.pipelines.ResourcePipeline": 200,
+    "sitevec.crawler.pipelines.TitlePipeline": 300,
+    "sitevec.crawler.pipelines.BodyPipeline": 400,
+    "sitevec.crawler.pipelines.VectorPipeline": 900,
+}
+
+# Manners
+USER_AGENT = "sitevec/1.0 (focused web crawler)"
+ROBOTSTXT_OBEY = True
+DOWNLOAD_DELAY = _PublicDefault(1)
+CONCURRENT_REQUESTS_PER_DOMAIN = _PublicDefault(1)
+CONCURRENT_REQUESTS = 64
+SITEVEC_CONTACT = None
+SITEVEC_ROBOTS_META = True
+SITEVEC_DISCOVERY = True
+
+# Requests
+DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+COOKIES_ENABLED = False
+SITEVEC_HEADERS = None
+SITEVEC_LOGINS = None
+SITEVEC_PROXY = None
+SITEVEC_CHROMIUM = None
+SITEVEC_RENDER_HOSTS = None
+
+# Safety and limits
+DOWNLOAD_MAXSIZE = _MAX_PAGE_BYTES
+DOWNLOAD_TIMEOUT = 30
+DOWNLOAD_VERIFY_CERTIFICATES = True
+REMOTE_CONTROL_ENABLED = False
+TELNETCONSOLE_ENABLED = False
+SITEVEC_ALLOW_PRIVATE = False
+SITEVEC_EXTRACTION_TIMEOUT = 20
+SITEVEC_TRAPS = True
+
+# Features
+SITEVEC_NOISE = "model"
+SITEVEC_DENSITY_THRESHOLD = None
+SITEVEC_STOP_WORDS = None
+SITEVEC_STEM = False
+SITEVEC_GROUPS = None
+
+# The store and its workers
+SITEVEC_STORE = None
+SITEVEC_KEEP_HTML = True
+SITEVEC_LEASE_SECONDS = 30
+SITEVEC_PRESET = None
+
+LOG_LEVEL = "WARNING"
+LOG_FORMAT = "%(asctime)s %(levelname)s: %(message)s"

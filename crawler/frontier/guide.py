@@ -28,9 +28,7 @@ class Advice:
 
     relevance: float | None = None
     outside: bool = False  # not exported, and its links are not followed
-    promise: dict[int, float] | None = (
-        None  # by link key, from 0 to 1; the frontier's rank is -promise
-    )
+    promise: dict[int, float] | None = None  # 0 to 1 by link key; a new URL's rank is -promise
 
 
 class Guide(Protocol[Evidence]):
@@ -51,7 +49,7 @@ class Guide(Protocol[Evidence]):
         """What is known about one URL holds for another. The frontier passes the rank on."""
 
     def revise(self) -> None:
-        """After pages and links are written: change ranks or verdicts, and save what was learned."""
+        """After pages and links are written: change ranks or verdicts, save what was learned."""
 
     def reset(self) -> None:
         """A new run starts: drop what belonged to the last one."""

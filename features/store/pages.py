@@ -52,6 +52,7 @@ class PageRecord:
     etag: str | None
     modified: str | None
     depth: int = 0
+    network: int = 0
     relevance: float | None = None
     outside: bool = False
 
@@ -145,13 +146,15 @@ class PageWriter:
     def _add(self, record: PageRecord, vector: bytes) -> None:
         version = self._new_version(record, vector, Change.ADDED, self._new_body(record))
         self._db.execute(
-            "INSERT INTO pages (key, version, etag, modified, depth, first_at, checked_at)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?)",
-            *(record.key, version, record.etag, record.modified, record.depth),
+            "INSERT INTO pages (key, version, etag, modified, depth, network, first_at, checked_at)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            *(record.key, version, record.etag, record.modified, record.depth, record.network),
             *(record.fetched_at, record.fetched_at),
         )
 
     def _update(self, record: PageRecord, vector: bytes, current: _Current) -> None:
+        # Seeds of another site never take a page out of the exports.
+        record.outside = record.outside and current.row[2]
         # Gists of two recipes cannot be compared.
         comparable = current.recipe == self._recipe
         changed = comparable and current.gist != record.gist

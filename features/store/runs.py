@@ -85,6 +85,28 @@ def tallies(db: Database, run_id: int) -> list[Tally]:
     return [Tally(*row) for row in rows]
 
 
+def new_run(db: Database, spider: str, identity: int = 0, owner: str = "") -> int:
+    """Begin a run, closing any that was left unfinished. Needs a write transaction."""
+    last = latest_run(db)
+    if last and last.state is RunState.UNFINISHED:
+        end_run(db, last.id, RunState.CLOSED)
+    run_id = last.id + 1 if last else 1
+    db.execute(
+        "INSERT INTO runs (id, spider, identity, arguments, settings, owner, state, started_at)"
+        " VALUES (?, ?, ?, '{}', '{}', ?, ?, ?)",
+        *(run_id, spider, identity, owner, RunState.UNFINISHED.value, db.now()),
+    )
+    return run_id
+
+
+def end_run(db: Database, run_id: int, state: RunState) -> None:
+    db.execute(
+        "UPDATE runs SET state = ?, finished_at = ?,"
+        " terms = (SELECT coalesce(max(id), -1) + 1 FROM terms) WHERE id = ?",
+        *(state.value, db.now(), run_id),
+    )
+
+
 def take_run_lock(db: Database) -> None:
     """Become the one process that may crawl or rewrite this store."""
     if db.acquire(Lock.RUN):

@@ -13,7 +13,7 @@ _ENTRY_BYTES = 130
 
 
 class Vocabulary:
-    """Turns feature groups into vectors. Use it in a write transaction; `forget` after a rollback."""
+    """Turns feature groups into vectors. Needs a write transaction; `forget` after a rollback."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -71,3 +71,7 @@ def name_terms(db: Database, ids: Iterable[int]) -> dict[int, tuple[str, str]]:
     """The group and text of each term id."""
     rows = db.among("SELECT id, grp, term FROM terms WHERE id IN (...)", map(int, ids))
     return {term_id: (group, term) for term_id, group, term in rows}
+
+
+def terms_by_group(db: Database) -> dict[str, int]:
+    return dict(sorted(db.rows("SELECT grp, count(*) FROM terms GROUP BY grp")))

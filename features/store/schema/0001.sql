@@ -18,6 +18,7 @@ CREATE TABLE runs (
     swept INTEGER NOT NULL DEFAULT 0,  -- whether known pages that nothing linked to are queued
     pages BIGINT NOT NULL DEFAULT 0,
     relevance DOUBLE PRECISION NOT NULL DEFAULT 0,  -- the sum over its pages
+    terms BIGINT,  -- the size of the vocabulary when it ended
     shells BIGINT NOT NULL DEFAULT 0  -- pages that look like empty script shells
 );
 
@@ -46,6 +47,7 @@ CREATE TABLE pages (
     etag TEXT,
     modified TEXT,
     depth INTEGER NOT NULL,
+    network INTEGER NOT NULL,  -- the kind of address that served it
     first_at DOUBLE PRECISION NOT NULL,
     checked_at DOUBLE PRECISION NOT NULL,
     checks INTEGER NOT NULL DEFAULT 0,  -- since the first download
@@ -110,7 +112,7 @@ CREATE TABLE schedule_history (
     detail TEXT
 );
 
--- A host's turn and manners. `ready_at` and `delay` outlive a run; the rest is reset.
+-- A host's turn and manners. Only a `ready_at` in the future outlives a run.
 CREATE TABLE hosts (
     name TEXT PRIMARY KEY,
     ready_at DOUBLE PRECISION NOT NULL DEFAULT 0,
@@ -118,7 +120,6 @@ CREATE TABLE hosts (
     failures INTEGER NOT NULL DEFAULT 0,  -- rounds in a row
     given_up TEXT,  -- the cause
     queued BIGINT NOT NULL DEFAULT 0,
-    leased BIGINT NOT NULL DEFAULT 0,
     pages BIGINT NOT NULL DEFAULT 0,
     turn BIGINT NOT NULL DEFAULT 0
 );
@@ -131,22 +132,25 @@ CREATE TABLE frontier (
     key BIGINT NOT NULL UNIQUE,
     url TEXT NOT NULL,
     host TEXT NOT NULL,
-    state INTEGER NOT NULL,  -- 0 queued, 1 leased, 2 waiting for a retry, 3 done
+    state INTEGER NOT NULL,  -- 0 queued, 1 leased, 2 waiting for a retry, 3 done, 4 shelved
     rank DOUBLE PRECISION NOT NULL,  -- the lowest goes first
     depth INTEGER NOT NULL,
     seed INTEGER NOT NULL,
+    network INTEGER NOT NULL,  -- the kind of address that the page which named it came from
     listing INTEGER NOT NULL DEFAULT 0,  -- 1: known to be a sitemap or feed
     hops INTEGER NOT NULL DEFAULT 0,  -- redirects that led here
     tries INTEGER NOT NULL DEFAULT 0,
     suspect INTEGER NOT NULL DEFAULT 0,  -- 1: a worker died while it held this URL
     crashes INTEGER NOT NULL DEFAULT 0,  -- deaths while extracting it
     worker BIGINT,
-    due_at DOUBLE PRECISION,
+    slots INTEGER,  -- how many of the host's connections that worker may use
+    due_at DOUBLE PRECISION,  -- when it was leased, or may be tried again
     outcome TEXT,
     cause TEXT,
     target TEXT  -- where it redirects, or where an archive holds it
 );
 CREATE INDEX frontier_by_host ON frontier (host, rank, id) WHERE state = 0;
+CREATE INDEX frontier_by_rank ON frontier (rank, id) WHERE state = 0;
 CREATE INDEX frontier_leased ON frontier (worker) WHERE state = 1;
 CREATE INDEX frontier_waiting ON frontier (due_at) WHERE state = 2;
 
@@ -161,22 +165,16 @@ CREATE TABLE landings (url TEXT NOT NULL);
 
 CREATE TABLE robots (
     origin TEXT PRIMARY KEY,
-    body BYTEA NOT NULL,
-    fetched_at DOUBLE PRECISION NOT NULL
+    body BYTEA,  -- NULL while it cannot be read
+    fetched_at DOUBLE PRECISION NOT NULL,
+    failures INTEGER NOT NULL,
+    cause TEXT  -- set once no more tries are made
 );
 
 CREATE TABLE workers (
     id BIGINT PRIMARY KEY,
     name TEXT NOT NULL,
     seen_at DOUBLE PRECISION NOT NULL
-);
-
--- How many of a host's connections a worker may use.
-CREATE TABLE shares (
-    host TEXT NOT NULL,
-    worker BIGINT NOT NULL,
-    slots INTEGER NOT NULL,
-    PRIMARY KEY (host, worker)
 );
 
 -- Evidence of traps: the contents seen under each URL pattern, and how often they repeated.

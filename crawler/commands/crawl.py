@@ -1,0 +1,54 @@
+import argparse
+import logging
+
+from scrapy.commands import crawl
+
+from sitevec.crawler.arguments import ARCHIVE_ARGUMENTS, SITE_ARGUMENTS, describe, suggestion
+from sitevec.crawler.command import PlainCommand, plain_errors
+from sitevec.features.errors import InputError
+
+
+class Command(PlainCommand, crawl.Command):
+    """Crawl from seed URLs (site), or read saved pages (archive)."""
+
+    usage = "site|archive -a NAME=VALUE ... [options]"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.formatter_class = argparse.RawDescriptionHelpFormatter
+        parser.description = (
+            f"arguments of `crawl site`, each as -a NAME=VALUE:\n{describe(SITE_ARGUMENTS)}\n\n"
+            f"arguments of `crawl archive`:\n{describe(ARCHIVE_ARGUMENTS)}"
+        )
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        with plain_errors():
+            super().process_options(args, opts)
+            assert self.settings is not None
+            level = self.settings["LOG_LEVEL"]
+            if isinstance(level, str) and level not in logging.getLevelNamesMapping():
+                raise InputError(
+                    f"the log level must be DEBUG, INFO, WARNING or ERROR, not {level!r}"
+                )
+            if self.settings["LOG_FILE"]:
+                from sitevec.crawler.engine.feeds import check_writable
+
+                check_writable(self.settings["LOG_FILE"])
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from sitevec.crawler.launch import launch_for
+        from sitevec.crawler.spiders.base import FrontierSpider
+
+        assert self.crawler_process is not None
+        spiders = self.crawler_process.spider_loader
+        with plain_errors():
+            if not args:
+                raise InputError("name the spider, as in: crawl site -a seeds=URL")
+            if len(args) > 1:
+                raise InputError(f"unexpected {args[1]!r}: arguments are given as -a NAME=VALUE")
+            if args[0] not in spiders.list():
+                raise InputError(f"unknown spider {args[0]!r}{suggestion(args[0], spiders.list())}")
+            if issubclass(spiders.load(args[0]), FrontierSpider):
+                self.exitcode = launch_for(self, args[0]).run(opts.spargs)
+            else:
+                super().run(args, opts)

@@ -1,0 +1,31 @@
+import argparse
+
+from sitevec.crawler.command import StoreCommand
+from sitevec.crawler.terminal import counted, say
+
+
+class Command(StoreCommand):
+    """Rebuild the vectors from the stored HTML, under the settings given with -s.
+
+    It uses no network and keeps term ids. If it is interrupted, the store keeps its old vectors,
+    and the same command goes on from where it stopped.
+    """
+
+    def execute(self, opts: argparse.Namespace) -> None:
+        from tqdm import tqdm
+
+        from sitevec.crawler.configuration import check_settings, recipe_from
+        from sitevec.features.store.migrations import open_database
+        from sitevec.features.store.reextraction import check_reextractable, reextract
+        from sitevec.features.store.runs import take_run_lock
+
+        assert self.settings is not None
+        check_settings(self.settings)
+        recipe = recipe_from(self.settings)
+        with open_database(opts.store, write=True) as db:
+            take_run_lock(db)
+            check_reextractable(db, recipe)
+            total = db.value("SELECT count(*) FROM versions")
+            with tqdm(total=total, unit=" pages", leave=False, disable=None) as bar:
+                rebuilt = reextract(db, recipe, bar.update)
+        say(f"Rebuilt {counted(rebuilt, 'vector')} in {db.name}. Crawl it with the same settings.")

@@ -1,0 +1,47 @@
+"""What a crew of workers does for its coordinator, and how one worker process is started."""
+
+import json
+import subprocess
+import sys
+from dataclasses import asdict, dataclass
+from typing import IO, Any, Protocol
+
+from sitevec.features.errors import SitevecError
+
+MAX_FAILURES = 3
+
+
+@dataclass(frozen=True, repr=False)
+class Orders:
+    """They may hold secrets, so they go through a pipe and never show in a log."""
+
+    store: str
+    settings: dict[str, Any]
+
+
+class Crew(Protocol):
+    def replace_dead(self) -> list[int]:
+        """Returns the ids of the processes on this machine that were found dead."""
+
+    def kill_stalled(self) -> None: ...
+
+    def dismiss(self) -> None: ...
+
+
+def launch(orders: Orders, stderr: IO[bytes]) -> subprocess.Popen[bytes]:
+    """Start a worker. It ends when its stdin closes, so it cannot outlive this process."""
+    # Its own session keeps Ctrl-C for the coordinator, which stops the workers in good order.
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", "sitevec.crawler", "work", "--supervised"],
+        stdin=subprocess.PIPE,
+        stderr=stderr,
+        bufsize=0,
+        start_new_session=True,
+    )
+    assert process.stdin is not None
+    process.stdin.write(json.dumps(asdict(orders)).encode() + b"\n")
+    return process
+
+
+def workers_fail(cause: str) -> SitevecError:
+    return SitevecError(f"the workers keep failing: {cause.removeprefix('error: ')}")

@@ -1,0 +1,61 @@
+"""Workers as child processes."""
+
+import logging
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+from sitevec.crawler.crews.contract import MAX_FAILURES, Orders, launch, workers_fail
+
+logger = logging.getLogger(__name__)
+
+_PARTING_SECONDS = 5
+_SHORT_LIFE = 10
+
+
+class LocalCrew:
+    def __init__(self, orders: Orders, size: int) -> None:
+        self._orders = orders
+        self._size = size
+        self._workers: dict[subprocess.Popen[bytes], float] = {}
+        self._failures = 0
+        self.replace_dead()
+
+    def replace_dead(self) -> list[int]:
+        dead = [worker for worker in self._workers if worker.poll() is not None]
+        for worker in dead:
+            short_lived = time.monotonic() - self._workers.pop(worker) < _SHORT_LIFE
+            _hang_up(worker)
+            # Status 1 and 2 are errors that it reported, and its successor would meet them too.
+            self._failures = (
+                self._failures + 1 if short_lived and worker.returncode in (1, 2) else 0
+            )
+            if self._failures >= MAX_FAILURES * self._size:
+                raise workers_fail("see their errors above")
+            logger.warning(
+                "Worker %d ended with status %d; replacing it", worker.pid, worker.returncode
+            )
+        while len(self._workers) < self._size:
+            self._workers[launch(self._orders, sys.stderr.buffer)] = time.monotonic()
+        return [worker.pid for worker in dead]
+
+    def kill_stalled(self) -> None:
+        """There is no telling which one holds the lock, and the others are only waiting for it."""
+        for worker in self._workers:
+            worker.kill()
+
+    def dismiss(self) -> None:
+        deadline = time.monotonic() + _PARTING_SECONDS
+        for worker in self._workers:
+            _hang_up(worker)
+        for worker in self._workers:
+            with suppress(subprocess.TimeoutExpired):
+                worker.wait(max(0, deadline - time.monotonic()))
+            worker.kill()
+            worker.wait()
+
+
+def _hang_up(worker: subprocess.Popen[bytes]) -> None:
+    assert worker.stdin is not None
+    worker.stdin.close()

@@ -1,0 +1,1 @@
+"""Fetching: HTTP, the address guard, credentials and the browser."""

@@ -1,0 +1,1 @@
+"""Where the frontier meets Scrapy's engine."""

@@ -1,0 +1,49 @@
+"""The scheduler of a process that fetches nothing itself, and keeps a crew of workers going."""
+
+import time
+
+from scrapy.crawler import Crawler
+
+from sitevec.crawler import sharing
+from sitevec.crawler.crews.contract import Crew, Orders
+from sitevec.crawler.crews.local import LocalCrew
+from sitevec.crawler.engine import feeds
+from sitevec.crawler.engine.ticker import Ticker
+
+
+class Coordinator(Ticker):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._crew: Crew | None = None
+
+    def _hire(self) -> Crew:
+        arguments = self.job.plan.arguments
+        orders = Orders(self.job.location, sharing.for_own_workers(self.crawler.settings))
+        if arguments.dask is None:
+            return LocalCrew(orders, arguments.workers)
+        from sitevec.crawler.crews.cluster import DaskCrew
+
+        return DaskCrew(orders, arguments.workers, arguments.dask)
+
+    def tick(self) -> None:
+        self._crew = self._crew or self._hire()
+        if self.worker.finish_if_done():
+            self.stop("finished")
+            return
+        for pid in self._crew.replace_dead():
+            self.worker.bury(pid)
+        if self.feeds:
+            feeds.collect(self.job.db, self.feeds)
+        self.tick_within(0.1)
+
+    def lose_place(self) -> None:
+        # A worker that stalls while it writes to SQLite keeps the lock until it dies.
+        away = time.monotonic() - (self.away_since or time.monotonic())
+        if self._crew and away > self.job.plan.lease_seconds:
+            self._crew.kill_stalled()
+
+    def wind_up(self) -> None:
+        if self._crew:
+            self._crew.dismiss()
+        if self.feeds:
+            feeds.collect(self.job.db, self.feeds)

@@ -1,0 +1,38 @@
+"""What a run is to do."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sitevec.crawler.arguments import Arguments
+from sitevec.crawler.frontier.guide import Guide
+from sitevec.crawler.politeness import Politeness
+from sitevec.crawler.scope import Scope
+
+
+@dataclass(frozen=True)
+class Plan:
+    arguments: Arguments
+    scope: Scope
+    politeness: Politeness
+    guide: Guide[Any] | None = None
+    concurrency: int = 64  # a worker's requests at once, over all hosts
+    lease_seconds: float = 30
+    online: bool = True  # an archive's links are stored, but not followed
+    discovery: bool = True
+    avoids_traps: bool = True
+    has_feeds: bool = False
+
+    @property
+    def in_waves(self) -> bool:
+        """Whether a host's pages are committed in the order they were leased, a wave at a time.
+
+        When order decides which pages a run gets, it must not depend on which reply came first.
+        """
+        limited = self.arguments.max_pages or self.arguments.max_pages_per_host
+        return self.online and bool(limited or self.guide)
+
+    @property
+    def worst_rank(self) -> float:
+        """URLs that rank after this are not worth fetching."""
+        floor = self.arguments.min_relevance
+        return -floor if floor else 1e300

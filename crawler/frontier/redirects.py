@@ -1,0 +1,71 @@
+"""A redirect is an outcome, and its target is checked and queued like any link."""
+
+from sitevec.crawler.frontier.books import Books, Candidate
+from sitevec.crawler.frontier.intake import Intake
+from sitevec.crawler.frontier.plan import Plan
+from sitevec.crawler.frontier.records import Redirected
+from sitevec.features.store.database import Database
+from sitevec.features.urls import host_of, url_key
+
+MAX_HOPS = 10
+
+
+def follow(db: Database, plan: Plan, books: Books, intake: Intake, redirect: Redirected) -> bool:
+    """Record a redirect. Returns whether the page now lives at another URL."""
+    lease, target = redirect.lease, redirect.target
+    key = url_key(target)
+    books.write_ends()
+    if lease.hops >= MAX_HOPS or target == lease.url or _leads_back(db, key, lease.key):
+        books.end(lease.id, lease.url, "failed", "redirect loop")
+        return False
+    if key == lease.key:
+        # The same page in another spelling, as when the server adds a session id.
+        db.execute("UPDATE frontier SET url = ?, hops = hops + 1 WHERE id = ?", target, lease.id)
+        books.requeue(lease.id, lease.host)
+        return False
+    if not _in_scope(db, plan, intake, redirect):
+        books.end(lease.id, lease.url, "skipped", "redirects out of scope")
+        return True
+    books.end(lease.id, lease.url, "redirect", target=target)
+    if plan.guide:
+        plan.guide.redirect(lease.key, key)
+    if db.rows("SELECT 1 FROM frontier WHERE key = ?", key):
+        db.execute(
+            "UPDATE frontier SET rank = ? WHERE key = ? AND state = 0 AND rank > ?",
+            *(lease.rank, key, lease.rank),
+        )
+        if finding := intake.bring_nearer(books, key, lease.depth):
+            intake.admit(books, [finding])
+        return True
+    successor = Candidate(key, target, host_of(target), lease.depth, lease.seed, lease.network)
+    successor.rank, successor.listing = lease.rank, bool(lease.listing)
+    successor.hops, successor.skipped = lease.hops + 1, intake.objection(target, lease.depth)
+    books.add([successor])
+    return True
+
+
+def _in_scope(db: Database, plan: Plan, intake: Intake, redirect: Redirected) -> bool:
+    lease, target = redirect.lease, redirect.target
+    if lease.listing:
+        return plan.scope.permits_aid(target, lease.url)
+    if not lease.is_seed:
+        return plan.scope.contains(target)
+    # Like the seed itself, where it lands on its own host need not match `allow`.
+    same_host = host_of(target).removeprefix("www.") == lease.host.removeprefix("www.")
+    if plan.scope.denies(target) or not (same_host or plan.scope.permits(target)):
+        return False
+    db.execute("INSERT INTO landings VALUES (?)", target)
+    intake.refresh_scope()
+    return True
+
+
+def _leads_back(db: Database, start: int, key: int) -> bool:
+    for _ in range(MAX_HOPS):
+        target = db.value(
+            "SELECT target FROM frontier WHERE key = ? AND outcome = 'redirect'", start
+        )
+        if target is None:
+            return False
+        if (start := url_key(target)) == key:
+            return True
+    return True

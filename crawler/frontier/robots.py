@@ -1,0 +1,57 @@
+"""Each origin's robots.txt, kept in the store so that all workers share one download."""
+
+import time
+from dataclasses import dataclass
+
+from sitevec.crawler.frontier.records import RobotsFailed, RobotsRead
+from sitevec.crawler.robots import Rules
+from sitevec.features.store.database import Database
+from sitevec.features.urls import origin_of
+
+_RULES_SECONDS = 24 * 3600
+_UNREACHABLE_SECONDS = 3600
+_CACHED_ORIGINS = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class Unreachable:
+    """RFC 9309: while robots.txt cannot be read, nothing on its origin may be fetched."""
+
+    cause: str
+
+
+class RobotsCache:
+    def __init__(self, db: Database, agent: str) -> None:
+        self._db = db
+        self.agent = agent
+        self._known: dict[str, tuple[Rules | Unreachable, float]] = {}
+
+    def get(self, url: str) -> Rules | Unreachable | None:
+        """The rules for a URL. None if robots.txt has to be fetched first."""
+        origin = origin_of(url)
+        known, expires = self._known.get(origin, (None, 0))
+        if time.monotonic() < expires:
+            return known
+        row = self._db.row("SELECT body, cause, fetched_at FROM robots WHERE origin = ?", origin)
+        if row is None or (row[0] is None and row[1] is None):
+            return None
+        body, cause, fetched_at = row
+        left = (_UNREACHABLE_SECONDS if cause else _RULES_SECONDS) - (self._db.now() - fetched_at)
+        if left <= 0:
+            return None
+        if len(self._known) >= _CACHED_ORIGINS:
+            del self._known[next(iter(self._known))]
+        known = Unreachable(cause) if cause else Rules(body, self.agent)
+        self._known[origin] = known, time.monotonic() + left
+        return known
+
+
+def record_robots(db: Database, outcome: RobotsRead | RobotsFailed, now: float, tries: int) -> None:
+    origin = origin_of(outcome.lease.url)
+    earlier = db.value("DELETE FROM robots WHERE origin = ? RETURNING failures", origin) or 0
+    insert = "INSERT INTO robots (origin, fetched_at, body, failures, cause) VALUES (?, ?, ?, ?, ?)"
+    if isinstance(outcome, RobotsRead):
+        db.execute(insert, origin, now, outcome.body, 0, None)
+    else:
+        final = earlier + 1 >= tries or not outcome.transient
+        db.execute(insert, origin, now, None, earlier + 1, outcome.cause if final else None)

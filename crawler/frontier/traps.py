@@ -1,0 +1,134 @@
+"""Crawler traps: URLs that a site can make without end, and that lead to nothing new."""
+
+import calendar
+import re
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+from sitevec.crawler.frontier.records import Stored
+from sitevec.features.limits import MAX_URL_LENGTH
+from sitevec.features.store.database import Database
+from sitevec.features.urls import fingerprint, host_of
+
+MAX_SEGMENTS = 40
+MAX_REPEATS = 3  # of one path segment or query parameter
+MAX_ECHOES = 2  # of one page under URLs that differ only in a token
+MAX_BARREN_DATES = 24  # calendar pages in a row with nothing new
+MAX_BARREN = 500  # any other pages of one pattern in a row with nothing new
+MAX_YEARS_AHEAD = 10
+
+_DATE = re.compile(
+    r"(?<![0-9a-z])((?:19|20)\d\d)(?:[-/_.]w?[01]?\d(?!\d)|[01]\d(?:[0-3]\d)?(?![0-9a-z])|[-/]w\d)"
+    r"|[?&;](?:y|yr|year)=(\d{4})\b"
+    r"|[?&;](?:month|week|day|date)=|\b(?:cal|calendars?|calendrier|calendario|kalender)\b.*\d",
+    re.IGNORECASE,
+)
+_TOKEN = re.compile(r"(?<![0-9a-zA-Z])(?=[a-zA-Z]*+\d)[0-9a-zA-Z]{12,}")
+_NUMBER = re.compile(r"-?\d+")
+_VALUE = re.compile(r"=[^&;]*")
+_DATE_WORDS = frozenset(
+    name.lower()
+    for names in (calendar.month_name, calendar.month_abbr, calendar.day_name, calendar.day_abbr)
+    for name in names
+)
+
+
+def trap_in(url: str) -> str | None:
+    """What is wrong with a URL, told from the URL alone."""
+    path, _, query = url.partition("?")
+    if path.count("/") > MAX_SEGMENTS or _most_repeats(url) > MAX_REPEATS:
+        return "trap: repeating path segments"
+    if query.count("&") >= MAX_REPEATS and max(Counter(query.split("&")).values()) > MAX_REPEATS:
+        return "trap: repeating query parameters"
+    return None
+
+
+def too_long(url: str) -> str | None:
+    return f"URL longer than {MAX_URL_LENGTH:,} characters" if len(url) > MAX_URL_LENGTH else None
+
+
+def _most_repeats(url: str) -> int:
+    segments = url.partition("?")[0].split("/")[3:]
+    if len(set(segments)) == len(segments):
+        return 1
+    # Numbers repeat by chance, as in /2001/01/01/01/.
+    counts = Counter(segments)
+    return max(count - 2 * segment.isdigit() for segment, count in counts.items())
+
+
+def pattern_of(url: str) -> str:
+    """The URL without what a program would vary: numbers, tokens and query values."""
+    rest = url.split("/", 3)[3]
+    return f"{host_of(url)}/{_NUMBER.sub('0', _TOKEN.sub('*', _VALUE.sub('=', rest)))}"
+
+
+class TrapMemory:
+    """Finds traps by what pages hold. The evidence is in the store, and lasts for a run."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def among(self, url: str, page: Stored | None, new_links: Sequence[str]) -> dict[str, str]:
+        """Those of a page's new links that lead deeper into a trap, each with the cause.
+
+        `page` is None for a page that was not stored, and so counts as holding no words.
+        """
+        if page and self._is_echo(url, page):
+            return dict.fromkeys(new_links, "trap: the same page under ever new URLs")
+        nested = [link for link in new_links if _most_repeats(link) > 1]
+        if page and nested and self._count(f"copy {host_of(url)} {page.text} {_words(page)}") > 1:
+            return dict.fromkeys(nested, "trap: repeating path segments")
+        return self._endless_series(url, page, new_links)
+
+    def _is_echo(self, url: str, page: Stored) -> bool:
+        """Session ids that we do not know by name: only they differ, in the URL and the links."""
+        query = url.partition("?")[2]
+        if not query and not _TOKEN.search(url):
+            return False
+        names = sorted({re.escape(pair.partition("=")[0]) for pair in query.split("&")})
+        own_values = re.compile(f"(?<=[?&])({'|'.join(names)})=[^&\n]*")
+        masked = _TOKEN.sub("*", own_values.sub(r"\1", "\n".join([url, *page.links])))
+        return self._count(f"echo {masked} {page.text} {_words(page)}") > MAX_ECHOES
+
+    def _endless_series(
+        self, url: str, page: Stored | None, links: Sequence[str]
+    ) -> dict[str, str]:
+        dated = _DATE.search(url.split("/", 3)[3])
+        pattern = pattern_of(url)
+        # Without a number, token or query, no other URL has this pattern.
+        if url.endswith(pattern):
+            return {}
+        onward = [
+            link
+            for link in links
+            if pattern_of(link) == pattern or (dated and _DATE.search(link.split("/", 3)[3]))
+        ]
+        if not onward:
+            return {}
+        if dated and int(dated[1] or dated[2] or 0) > time.gmtime().tm_year + MAX_YEARS_AHEAD:
+            barren = MAX_BARREN
+        elif self._count(f"words {pattern} {_words(page)}") > 1 and len(onward) == len(links):
+            barren = self._count(f"barren {pattern}")
+        else:
+            self._db.execute("DELETE FROM echoes WHERE key = ?", fingerprint(f"barren {pattern}"))
+            barren = 0
+        if dated and barren >= MAX_BARREN_DATES:
+            return dict.fromkeys(onward, "trap: endless calendar")
+        return dict.fromkeys(onward, "trap: endless series") if barren >= MAX_BARREN else {}
+
+    def _count(self, evidence: str) -> int:
+        repeats: int = self._db.value(
+            "INSERT INTO echoes VALUES (?, 1) ON CONFLICT (key)"
+            " DO UPDATE SET repeats = echoes.repeats + 1 RETURNING repeats",
+            fingerprint(evidence),
+        )
+        return repeats
+
+
+def _words(page: Stored | None) -> str:
+    if page is None:
+        return ""
+    groups = page.record.groups
+    words = {*groups["title"], *groups["body"], *groups["boilerplate"]}
+    return " ".join(sorted(words - _DATE_WORDS))

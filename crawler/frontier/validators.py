@@ -1,0 +1,22 @@
+"""Deciding which requests may be conditional: those for which a 304 tells enough."""
+
+from sitevec.crawler.frontier.plan import Plan
+from sitevec.crawler.frontier.records import Lease
+from sitevec.features.store.database import Database
+
+
+def add_validators(db: Database, plan: Plan, leases: list[Lease]) -> None:
+    # A page's scripts can show something new while the page itself stays the same.
+    if plan.arguments.render or not plan.online:
+        return
+    # A guide judges a page anew in each run, so it needs the HTML.
+    usable = (
+        "(SELECT html IS NOT NULL FROM bodies WHERE id = body)" if plan.guide else "outside = 0"
+    )
+    by_key = {lease.key: lease for lease in leases}
+    for key, etag, modified in db.among(
+        "SELECT key, etag, modified FROM pages JOIN versions ON id = version"
+        f" WHERE recipe = (SELECT max(id) FROM recipes) AND {usable} AND key IN (...)",
+        by_key,
+    ):
+        by_key[key].etag, by_key[key].modified = etag, modified

@@ -1,0 +1,92 @@
+"""Which settings reach a run's other workers, and which of them may be written to the store."""
+
+import json
+import re
+from typing import Any
+
+from scrapy.settings import BaseSettings
+
+from sitevec.crawler.configuration import is_customised
+from sitevec.features.errors import InputError
+
+# Those that could hold a secret, as far as sitevec itself reads them.
+SECRET_SETTINGS = (
+    "DEFAULT_REQUEST_HEADERS",
+    "HTTPAUTH_PASS",
+    "SITEVEC_HEADERS",
+    "SITEVEC_LOGINS",
+    "SITEVEC_PROXY",
+)
+_SHARED = re.compile(
+    r"SITEVEC_(?!STORE|CHROMIUM)|CONCURRENT_REQUESTS|DOWNLOAD_(DELAY|MAXSIZE|SLOTS|TIMEOUT|VERIFY)"
+    r"|RETRY_(ENABLED|TIMES)|ROBOTSTXT_|USER_AGENT|COOKIES_ENABLED|ITEM_PIPELINES$|HTTPAUTH_"
+    r"|DEFAULT_REQUEST_HEADERS"
+)
+_OWN_BUSINESS = re.compile(r"FEED|LOG_(FILE|ENABLED)|SITEVEC_STORE|CLOSESPIDER_")
+_HARMLESS_HEADER = re.compile(r"accept.*|user-agent|referer|from|cache-control|dnt", re.IGNORECASE)
+_SENSITIVE_NAME = re.compile(r"PASS|SECRET|TOKEN|CREDENTIAL|(API|ACCESS)_?KEY", re.IGNORECASE)
+_VARIABLE = r"\$\{\w+\}"
+
+
+def holds_secret(name: str, value: Any) -> bool:
+    """Whether a setting spells a secret out, rather than naming its environment variable."""
+    if name not in SECRET_SETTINGS:
+        return bool(_SENSITIVE_NAME.search(name) or re.search(r"://[^/]*:[^/]*@", str(value)))
+    if name == "SITEVEC_PROXY":
+        return "@" in str(value) and not re.search(f"{_VARIABLE}@", str(value))
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        value = json.loads(value)
+    if name == "DEFAULT_REQUEST_HEADERS":
+        return not all(map(_HARMLESS_HEADER.fullmatch, value))
+    return name == "HTTPAUTH_PASS" or _spelled_out(value)
+
+
+def _spelled_out(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(
+            _spelled_out(inner)
+            for key, inner in value.items()
+            if not _HARMLESS_HEADER.fullmatch(key)
+        )
+    return not re.fullmatch(f"([^:=]*[: ]|[^=]*=)?{_VARIABLE}(; *[^=]*={_VARIABLE})*", str(value))
+
+
+def for_the_store(settings: BaseSettings) -> dict[str, Any]:
+    """What `work` needs to behave as this crawl does. A secret's value is None."""
+    return {
+        name: None if holds_secret(name, value) else value
+        for name, value in _customised(settings).items()
+        if _SHARED.match(name) and value is not None
+    }
+
+
+def for_own_workers(settings: BaseSettings) -> dict[str, Any]:
+    """What workers that this process starts get, through a pipe."""
+    shared = _customised(settings).items()
+    return {name: value for name, value in shared if not _OWN_BUSINESS.match(name)}
+
+
+def inherit(settings: BaseSettings, stored: dict[str, Any]) -> None:
+    """Take over a run's settings, except where the user gave this worker others."""
+    for name, value in stored.items():
+        if is_customised(settings, name):
+            continue
+        if value is None:
+            raise InputError(
+                f"the run has a secret in {name}, which is never stored: set it here too"
+            )
+        settings.set(name, value, "cmdline")
+
+
+def _customised(settings: BaseSettings) -> dict[str, Any]:
+    plain = {}
+    for name in settings:
+        if is_customised(settings, name):
+            value = settings[name]
+            try:
+                text = json.dumps(dict(value) if isinstance(value, BaseSettings) else value)
+            except TypeError:
+                # A function or class can only come from a settings module, which workers load too.
+                continue
+            plain[name] = json.loads(text)
+    return plain

@@ -1,0 +1,1 @@
+"""The spiders: `site` crawls the web, and `archive` reads what was saved from it."""

@@ -1,0 +1,18 @@
+"""Dropping old runs. The current pages and every term id stay."""
+
+from sitevec.features.store.database import Database
+from sitevec.features.store.runs import find_run
+
+
+def forget_runs(db: Database, keep: int) -> tuple[int, int]:
+    """Keep the latest `keep` runs. Returns how many runs and page versions were dropped."""
+    with db.writing():
+        oldest = find_run(db, None).id - keep + 1
+        # What the oldest kept run replaced stays, so that its changes can still be listed.
+        versions = db.execute("DELETE FROM versions WHERE until_run < ?", oldest)
+        db.execute(
+            "DELETE FROM bodies WHERE id IN (SELECT id FROM bodies EXCEPT SELECT body FROM versions)"
+        )
+        db.execute("DELETE FROM tallies WHERE run < ?", oldest)
+        runs = db.execute("DELETE FROM runs WHERE id < ?", oldest)
+    return runs, versions

@@ -1,0 +1,1 @@
+"""What the tests share: servers, a way to run commands, and ready stores."""

@@ -1,0 +1,148 @@
+"""A real HTTP server on loopback that answers from a dict, and remembers what it was asked."""
+
+import hashlib
+import socket
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email.message import Message
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Reply:
+    body: bytes | str = b""
+    status: int = 200
+    headers: dict = field(default_factory=dict)  # a value of None leaves a usual header out
+    delay: float = 0
+
+
+@dataclass
+class Hit:
+    path: str
+    headers: Message
+    at: float
+    parallel: int  # requests under way when this one arrived, itself included
+    status: int = 0
+
+
+def page(title, *links, text=None, head=""):
+    text = text or f"This page tells the story of {title}, at some length and in plain prose."
+    anchors = "".join(f'<li><a href="{link}">more</a></li>' for link in links)
+    return (
+        f'<!doctype html><html lang="en"><head><title>{title}</title>{head}</head>'
+        f"<body><main><h1>{title}</h1><p>{text}</p></main><nav><ul>{anchors}</ul></nav></body></html>"
+    )
+
+
+def redirect(location, status=301):
+    return Reply(status=status, headers={"Location": location})
+
+
+def word(number):
+    """A different word for each number, since digits are not terms."""
+    return "w" + "".join("bcdfghjklm"[int(digit)] for digit in str(number))
+
+
+def tree(size, fanout=4, folder="/"):
+    """`size` pages, each linking to its children and home."""
+    paths = [folder, *(f"{folder}p{number}" for number in range(1, size))]
+    return {
+        path: page(word(n), folder, *paths[n * fanout + 1 : n * fanout + fanout + 1])
+        for n, path in enumerate(paths)
+    }
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Site(ThreadingHTTPServer):
+    """`routes` maps a path to HTML, a Reply, or a function of the Hit that gives either.
+
+    The route "*" answers all other paths. Pages get an ETag, and are revalidated by it.
+    """
+
+    request_queue_size = 256
+
+    def __init__(self, routes, address="127.0.0.1", delay=0, tls=None):
+        super().__init__((address, 0), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.routes = dict(routes)
+        self.delay = delay
+        self.hits = []
+        self.host = f"{address}:{self.server_port}"
+        self.origin = f"{'https' if tls else 'http'}://{self.host}"
+        self.under_way = 0
+        self.lock = threading.Lock()
+        self.closing = threading.Event()
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def url(self, path="/"):
+        return self.origin + path
+
+    def paths(self, status=None):
+        """What was asked for, in order, apart from robots.txt."""
+        hits = (hit for hit in self.hits if status in (None, hit.status))
+        return [hit.path for hit in hits if hit.path != "/robots.txt"]
+
+    def gaps(self):
+        times = [hit.at for hit in self.hits]
+        return [later - earlier for earlier, later in zip(times, times[1:], strict=False)]
+
+    def close(self):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        """Crawls are killed and replies dropped on purpose."""
+
+    def answer(self, hit):
+        route = self.routes.get(hit.path, self.routes.get("*"))
+        reply = route(hit) if callable(route) else route
+        if reply is None:
+            return Reply("not found", 404)
+        if isinstance(reply, Reply):
+            return reply
+        body = reply.encode() if isinstance(reply, str) else reply
+        etag = f'"{hashlib.sha1(body).hexdigest()}"'
+        if hit.headers["If-None-Match"] == etag:
+            return Reply(status=304)
+        return Reply(body, headers={"ETag": etag})
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        site = self.server
+        with site.lock:
+            site.under_way += 1
+            hit = Hit(self.requestline.split()[1], self.headers, time.monotonic(), site.under_way)
+            site.hits.append(hit)
+        try:
+            reply = site.answer(hit)
+            site.closing.wait(reply.delay or site.delay)
+        finally:
+            with site.lock:
+                site.under_way -= 1
+        body = reply.body.encode() if isinstance(reply.body, str) else reply.body
+        hit.status = reply.status
+        headers = {"Content-Type": "text/html", "Content-Length": len(body), **reply.headers}
+        with suppress(OSError):
+            self.send_response(reply.status)
+            for name, value in headers.items():
+                if value is not None:
+                    self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(body)
+        self.close_connection |= headers["Content-Length"] != len(body)
+
+    def log_message(self, *arguments):
+        pass
