@@ -12,7 +12,7 @@ Shares = NDArray[np.float64]
 
 TEMPLATE_SHARE = 0.55  # a term is template when this share of a cluster's pages have it
 _RARE_SHARE = 0.2  # below this a term counts as absent, which bounds the length of a row
-_HUB_LINKS = 3  # any page in the middle of a chain has two
+HUB_LINKS = 3  # any page in the middle of a chain has two
 _PAIRS_AT_ONCE = 4096
 
 
@@ -67,7 +67,7 @@ class Clusters:
         """The pages in a cluster's menu that are its own."""
         own = self.menu[:, : len(self.labels)].multiply(self._members).tocsr()
         own.data *= np.repeat(self.sizes, np.diff(own.indptr))
-        return _at_least(own.rint(), _HUB_LINKS).sign()
+        return _at_least(own.rint(), HUB_LINKS).sign()
 
     @cached_property
     def headed(self) -> NDArray[np.bool_]:
@@ -75,18 +75,24 @@ class Clusters:
 
     @cached_property
     def handshakes(self) -> csr_array:
-        """How many links between one cluster's hubs and another cluster go both ways."""
-        return self.hubs @ self._page_links.multiply(self._page_links.T) @ self._members.T
+        """How many links go both ways between a cluster's hubs, or its only page, and another."""
+        heads = self.hubs + self._members.multiply((self.sizes == 1)[:, None])
+        return heads @ self._page_links.multiply(self._page_links.T) @ self._members.T
+
+    @cached_property
+    def leaving(self) -> Shares:
+        """How many links leave each cluster, for stored pages or for others."""
+        leaving: Shares = self._members @ self.traits.links.sum(axis=1) - self.traffic.diagonal()
+        return leaving
 
     @cached_property
     def link_ends(self) -> Shares:
         """How many links leave or reach each cluster, or stay within it."""
-        leaving = self._members @ self.traits.links.sum(axis=1)
-        ends: Shares = leaving + self.traffic.sum(axis=0) - self.traffic.diagonal()
+        ends: Shares = self.leaving + self.traffic.sum(axis=0)
         return ends
 
     def _shares(self, matrix: csr_array) -> csr_array:
-        if len(self) == len(self.labels):
+        if np.array_equal(self.labels, np.arange(len(self.labels))):
             return matrix
         totals = self._members @ matrix
         totals.data /= np.repeat(self.sizes.astype(np.float32), np.diff(totals.indptr))

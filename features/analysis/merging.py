@@ -14,9 +14,9 @@ _MOST_LINKED = 3
 _MAX_ROUNDS = 20
 
 
-def group_pages(traits: Traits) -> Indices:
-    """A label for each page, equal within a site."""
-    clusters = Clusters(traits, np.arange(len(traits)))
+def group_pages(traits: Traits, start: Indices | None = None) -> Indices:
+    """A label for each page, equal within a site. Pages with one label in `start` stay together."""
+    clusters = Clusters(traits, np.arange(len(traits)) if start is None else start)
     for rule in (Pairs.tied, Pairs.tied_or_stray):
         for _ in range(_MAX_ROUNDS):
             labels = _merge(clusters, rule)

@@ -36,6 +36,7 @@ def home_of(url: str) -> str:
 
 
 def path_of(url: str) -> str:
+    """Looks ignore the host, since a site that spans hosts has its /style.css on each."""
     return url.split("/", 3)[3]
 
 
@@ -58,11 +59,8 @@ def find_traits(
     target_of = np.full(width, -1, np.int32)
     home_of_term = np.full(width, -1, np.int32)
     for term, group, url in addresses:
-        if (home := hosts.get(host_of(url))) is None:
-            continue
-        # A site that spans hosts has its /style.css on each of them.
         folded[term] = twins.setdefault((group, path_of(url)), term)
-        if group == "hyperlink":
+        if group == "hyperlink" and (home := hosts.get(host_of(url))) is not None:
             target_of[term] = targets.setdefault(url_key(url), len(targets))
             home_of_term[term] = home
 
@@ -74,10 +72,10 @@ def find_traits(
     links = csr_array((found.data[inside], ends), shape=(len(urls), len(targets)))
     counts.indices = folded[counts.indices]
     counts.has_sorted_indices = counts.has_canonical_format = False
-    return Traits(groups, _binary(counts), term_groups, _binary(links), homes)
+    return Traits(groups, binary(counts), term_groups, binary(links), homes)
 
 
-def _binary(matrix: csr_array) -> csr_array:
+def binary(matrix: csr_array) -> csr_array:
     matrix.sum_duplicates()
     matrix.data[:] = 1
     return matrix

@@ -180,5 +180,21 @@ CREATE TABLE workers (
 -- Evidence of traps: the contents seen under each URL pattern, and how often they repeated.
 CREATE TABLE echoes (key SERIAL_KEY, repeats INTEGER NOT NULL);
 
+-- scope=site: the pages judged inside, each with the seed that it descends from, and its sketch.
+CREATE TABLE site_members (
+    id SERIAL_KEY,
+    key BIGINT NOT NULL UNIQUE,
+    site BIGINT NOT NULL,
+    home BIGINT NOT NULL,
+    terms BYTEA NOT NULL,
+    links BYTEA NOT NULL,
+    far_links BYTEA NOT NULL
+);
+CREATE INDEX site_members_by_site ON site_members (site, id);
+CREATE INDEX site_members_by_home ON site_members (home, id);
+
+-- scope=site: the first member that linked to each URL.
+CREATE TABLE site_links (key SERIAL_KEY, referrer BIGINT NOT NULL, site BIGINT NOT NULL);
+
 -- Items that other workers hand to the process that writes the feeds.
 CREATE TABLE outbox (id SERIAL_KEY, item BYTEA NOT NULL);
