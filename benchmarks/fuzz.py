@@ -28,7 +28,8 @@ from sitevec.features.errors import SitevecError
 URL = "https://example.org/a/b"
 SLOW_SECONDS = 2
 PAGE = """<!doctype html><html lang=de><meta charset=utf-8><base href="/x/"><title>Café 東京</title>
-<link rel="stylesheet icon" href=a.css><style>@import url("b.css");</style><script src=c.js></script>
+<link rel="stylesheet icon" href=a.css><style>@import url("b.css");</style>
+<script src=c.js></script>
 <script type="application/ld+json">{"@type": "Article", "articleBody": "Some <b>words</b>"}</script>
 <nav class=menu><a href="#top">Top</a><a href="mailto:a%40b.org,c@d.org?x">Mail</a></nav>
 <main><h1>Café</h1><p>Der Hund ist nicht im Haus, <a href="//bücher.de:80/?a=1">weil</a> er spielt.

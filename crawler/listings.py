@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from html import escape, unescape
 from io import BytesIO
 from itertools import islice
 
-from lxml import etree
+from lxml import etree  # type: ignore[import-untyped]
 
 from sitevec.features.encoding import decode
 from sitevec.features.errors import LimitError
@@ -23,10 +24,7 @@ _ROOT = re.compile(r"<(?:[\w-]{1,32}:)?(urlset|sitemapindex|rss|RDF|feed)[\s/>]"
 _PROLOGUE = re.compile(
     r"(?:[^<]+|<\?.*?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*+", re.DOTALL
 )
-_UNKNOWN_AMPERSAND = re.compile(
-    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|(&)(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});)",
-    re.DOTALL,
-)
+_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(#?\w{1,8};)?", re.DOTALL)
 _ENTRY_TAGS = {
     "urlset": "url",
     "sitemapindex": "sitemap",
@@ -93,8 +91,7 @@ def _read_xml(text: str, entry_tag: str, url: str) -> Iterator[Entry | None]:
     if text.count("<") + text.count("=") + text.count("&") > _MAX_TAGS:
         raise LimitError(f"the listing has more than {_MAX_TAGS:,} tags, attributes and entities")
     text = text[: text.rfind(">") + 1]  # A file that was cut short may end in half a URL.
-    if "&" in text:
-        text = _UNKNOWN_AMPERSAND.sub(lambda match: "&amp;" if match[1] else match[0], text)
+    text = _AMPERSAND.sub(_mend_reference, text)
     events = etree.iterparse(
         BytesIO(text.encode()), recover=True, resolve_entities=False, no_network=True
     )
@@ -105,6 +102,13 @@ def _read_xml(text: str, entry_tag: str, url: str) -> Iterator[Entry | None]:
                 element.clear()
     except etree.XMLSyntaxError:
         return
+
+
+def _mend_reference(match: re.Match[str]) -> str:
+    """Feeds are full of bare ampersands and HTML's entities, which XML does not know."""
+    if match[0].startswith("<"):
+        return match[0]
+    return escape(unescape(match[0]))
 
 
 def _read_entry(element: etree._Element, url: str) -> Entry | None:

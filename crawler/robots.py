@@ -40,7 +40,7 @@ class Rules:
         # The longest rule wins, and of two as long the one that allows.
         rules = {(_escaped(v), field == "allow") for field, v in group if field != "delay" and v}
         ranked = sorted(rules, key=lambda rule: (len(rule[0]), rule[1]), reverse=True)
-        self._verdicts = [
+        self._verdicts: list[tuple[Protego, bool]] = [
             (_forbidding(pattern for pattern, _ in run), allowed)
             for allowed, run in groupby(ranked, key=lambda rule: rule[1])
         ]

@@ -14,6 +14,8 @@ from w3lib.encoding import (
     to_unicode,
 )
 
+from sitevec.features.text.language import detect
+
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -27,10 +29,13 @@ _NOT_ASCII_BASED = ("utf-16", "replacement", "x-user-defined")
 _LANG = re.compile(rb"""<html[^<>]{0,200}?lang=["']?([a-z]{2})\b""", re.IGNORECASE)
 # The detector takes its hint as a country's domain; most others are spelled like the language.
 _COUNTRIES = {
-    "ar": "sa", "ca": "es", "cs": "cz", "da": "dk", "el": "gr", "en": "com", "et": "ee", "fa": "ir",
-    "he": "il", "ja": "jp", "ko": "kr", "sl": "si", "sv": "se", "uk": "ua", "vi": "vn", "zh": "cn",
+    "ar": "sa", "cs": "cz", "el": "gr", "et": "ee", "fa": "ir", "he": "il", "ja": "jp", "ko": "kr",
+    "sl": "si", "uk": "ua", "vi": "vn", "zh": "cn",
 }  # fmt: skip
-_SAMPLE_BYTES = 2**15
+_WESTERN = {"ca", "da", "de", "en", "es", "fi", "fr", "id", "it", "nb", "nl", "no", "pt", "sv"}
+_LATIN = {"cp1250", "cp1252", "cp1254", "cp1257", "iso8859-2", "iso8859-4", "iso8859-13"}
+_ADJACENT = re.compile(rb"[\x80-\xff]{2}")
+_SAMPLE_BYTES = 2**13
 
 _PAGE_TYPES = {"text/html", "application/xhtml+xml"}
 _VAGUE_TYPES = {
@@ -111,15 +116,18 @@ def _detect(body: bytes) -> str:
     # A cut inside a character would rule out the right encoding.
     if space := re.compile(rb"\s").search(sample, _SAMPLE_BYTES):
         sample = sample[: space.end()]
-    if lang := _LANG.search(body, 0, 2048):
-        code = lang[1].decode().lower()
-        return html_encoding(None, sample, url=f"http://example.{_COUNTRIES.get(code, code)}/")
-    # One or two accents or signs fit any alphabet, and Western text is by far the most common.
-    if len(set(re.findall(rb"[\x80-\xff]", sample))) <= 2 and not re.search(
-        rb"[\x80-\xff]{2}", sample
-    ):
-        return "cp1252"
-    return html_encoding(None, sample)
+    encoding = html_encoding(None, sample)
+    lang = _LANG.search(body, 0, 2048)
+    language = lang[1].decode().lower() if lang else None
+    # One or two lone accents or signs fit any alphabet, and Western text is the most common.
+    if len(set(re.findall(rb"[\x80-\xff]", sample))) <= 2 and not _ADJACENT.search(sample):
+        encoding = "cp1252"
+    # The Latin encodings differ in a few letters, which leaves the function words readable.
+    if encoding in _LATIN:
+        language = detect(to_unicode(sample, encoding)) or language
+    if language is None or language in _WESTERN:
+        return "cp1252" if language and encoding in _LATIN else encoding
+    return html_encoding(None, sample, url=f"http://example.{_COUNTRIES.get(language, language)}/")
 
 
 def is_html(head: bytes, content_type: str) -> bool:

@@ -10,6 +10,7 @@ from sitevec.features.limits import MAX_URL_LENGTH
 from sitevec.features.urls import absolute, public_suffixes
 
 _SCHEME = re.compile(r"https?://", re.IGNORECASE)
+_MAY_BE_ADDRESS = re.compile(r"[.:。．]|localhost", re.IGNORECASE)
 _AUTHORITY = re.compile(
     r"(?!mailto:)(?://)?(?:[^/?#:\s]*:[^/?#\s]*@)?"
     r"(?P<host>\[[0-9a-f:.]+\]|[^/?#:@\s\\]+)(?::(?P<port>\d+))?"
@@ -21,7 +22,7 @@ _ADDRESS = re.compile(r"\[.+\]|\d+\.\d+\.\d+\.\d+|(.+\.)?localhost\.?", re.IGNOR
 _PRIVATE_SUFFIXES = (".test", ".example", ".local", ".internal", ".lan", ".corp", ".home.arpa")
 _QUOTES = {'"': '"', "'": "'", "<": ">", "“": "”", "„": "“", "‘": "’", "«": "»", "`": "`"}
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\u2060"))
-_NEXT = re.compile(r"""[,;]+(?=["'<“‘]?([^,;\s"'>”’]{1,300}))""")
+_NEXT = re.compile(r"""[,;](?=["'<“‘]?([^,;\s"'>”’]{1,300}))""")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Seed:
 
 def to_seed(text: str) -> Seed | None:
     """None if the text is no http(s) address. Without a scheme it must show that it is a host."""
+    if not _MAY_BE_ADDRESS.search(text):  # Most cells of a spreadsheet stop here.
+        return None
     text = unwrap(text)
     if not has_scheme(text):
         authority = _AUTHORITY.match(text)
@@ -74,7 +77,7 @@ def split_addresses(text: str) -> list[str]:
         start = 0
         for separator in _NEXT.finditer(word.rstrip(",;")):
             if _begins_address(separator[1]):
-                pieces.append(word[start : separator.start()])
+                pieces.append(word[start : separator.start()].rstrip(",;"))
                 start = separator.end()
         pieces.append(word[start:].rstrip(",;"))
     return [piece for piece in pieces if piece]
@@ -105,4 +108,5 @@ def shown(text: str) -> str:
     if at:
         scheme = re.match(r"\W?[a-zA-Z]{1,10}://", before)
         text = f"{scheme[0] if scheme else ''}…@{after}"
-    return repr(text if len(text) <= 80 else text[:79] + "…")
+    quoted = repr(text[:100])
+    return quoted if len(quoted) <= 100 else quoted[:98] + "…" + quoted[0]

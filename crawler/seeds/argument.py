@@ -23,7 +23,7 @@ def read_seeds(argument: str) -> list[Seed]:
         try:
             seeds = seeds_in(read_text(path), named_csv=path.suffix.lower() == ".csv")
         except InputError as error:
-            raise InputError(f"seeds file {shown(str(path))}: {error}") from None
+            raise InputError(f"seeds file {str(path)!r}: {error}") from None
     else:
         seeds = _typed(argument)
 

@@ -38,4 +38,4 @@ def read_text(path: Path) -> str:
         raise InputError("it is HTML or XML; give the URL of a page, sitemap or feed as the seed")
     if _JSON.match(text):
         raise InputError("it is JSON; give a URL on each line, or CSV")
-    return re.sub(r"\r+\n|[\r\x0b\x0c\x85\u2028\u2029]", "\n", text.replace("\ufeff", ""))
+    return re.sub(r"\r\r?\n|[\r\x0b\x0c\x85\u2028\u2029]", "\n", text.replace("\ufeff", ""))

@@ -13,6 +13,7 @@ from sitevec.features.errors import InputError
 
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 200
+_MAX_LINE_LENGTH = 100_000
 _HEADING = re.compile(
     r"(^|[\W_])(seeds?|ur[li]s?|links?|(web ?)?sites?|home ?pages?|domains?|hosts?|address(es)?"
     r"|pages?|web(seite)?|adresse)($|[\W_])",
@@ -36,6 +37,9 @@ class _Row:
 
 def seeds_in(text: str, *, named_csv: bool) -> list[Seed]:
     lines = text.split("\n")
+    for number, line in enumerate(lines, 1):
+        if len(line) > _MAX_LINE_LENGTH:
+            raise InputError(f"line {number} is longer than {_MAX_LINE_LENGTH:,} characters")
     separator = _separator(lines, named_csv)
     seeds = list(_column(list(_rows(lines, separator))) if separator else _list(lines))
     if not seeds:
@@ -47,10 +51,11 @@ def _list(lines: list[str]) -> Iterator[Seed]:
     rows = [
         (number, _BULLET.sub("", _uncommented(line)))
         for number, line in enumerate(lines, 1)
-        if not _COMMENT.match(line)
+        if line and not _COMMENT.match(line)
     ]
     # A heading and the title above it are passed over; a typo in the first URL is still named.
-    above = takewhile(lambda row: not _seeds(row[1]) and not _BROKEN_URL.search(row[1]), rows)
+    top = rows[:_SAMPLE_ROWS]
+    above = takewhile(lambda row: not _seeds(row[1]) and not _BROKEN_URL.search(row[1]), top)
     start = max((n for n, (_, text) in enumerate(above, 1) if _is_heading(text)), default=0)
     for number, text in rows[start:]:
         if (seeds := _seeds(text)) is None:
@@ -100,9 +105,7 @@ def _rows(lines: list[str], separator: str) -> Iterator[_Row]:
                 yield _Row(line, [cell.strip() for cell in cells])
             line, between_rows = reader.line_num + 1, True
     except csv.Error:
-        raise InputError(
-            f"line {line} is too long, or opens a quote that is never closed"
-        ) from None
+        raise InputError(f"line {line} opens a quote that is never closed") from None
 
 
 def _separator(lines: list[str], named_csv: bool) -> str | None:
@@ -130,6 +133,7 @@ def _fit(lines: list[str], separator: str, named_csv: bool) -> int:
         return len(wide)
     # Each line could be a URL with a comma in it. That all of them have one is not yet proof.
     regular = not above and len({len(row.cells) for row in data}) == 1
+    regular = regular and not all(to_seed(cell) for row in data for cell in row.cells if cell)
     labelled = any(row.cells[0].endswith("/") for row in data) or (
         len(data) > 1 and (named_csv or all(row.cell(1)[:1].isupper() for row in data))
     )
@@ -160,7 +164,7 @@ def _column(rows: list[_Row]) -> Iterator[Seed]:
 
 
 def _has_url(row: _Row) -> bool:
-    return any(cell and _seeds(cell) for cell in row.cells)
+    return any(map(_seeds, row.cells))
 
 
 def _url_column(above: list[_Row], rows: list[_Row]) -> int:

@@ -42,7 +42,9 @@ class _Tags:
         letters = eights.view(np.uint8)
         ends = ((letters <= ord(" ")) | (letters == ord(">")) | (letters == ord("/"))).view("<u8")
         # The lowest set bit marks the name's end, and one less masks all before it.
-        self.keys = (eights | np.uint64(0x2020202020202020)) & ((ends & -ends) - np.uint64(1))
+        self.keys: NDArray[np.uint64] = (eights | np.uint64(0x2020202020202020)) & (
+            (ends & -ends) - np.uint64(1)
+        )
 
     def named(self, keys: NDArray[np.uint64]) -> NDArray[np.bool_]:
         found: NDArray[np.bool_] = (self.keys == keys[:, np.newaxis]).any(axis=0)

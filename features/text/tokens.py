@@ -93,12 +93,15 @@ _RUN = re.compile(r"(?P<word>L[LM]*|K[KM]*)|H[HM]*|G[GM]*|T[TM]*")
 _LETTER = re.compile(r".M{0,8}")
 # Normalisation sorts a letter's marks in quadratic time, and no word has this many.
 _HEAP_OF_MARKS = re.compile(r"[\W\uff9e\uff9f]{32,}")
+# Folding İ leaves a second dot on the i.
+_DOTTED_I = re.compile(r"(i\W*?)\u0307")
 
 
 def _fold(chunk: str) -> str:
     chunk = _HEAP_OF_MARKS.sub(" ", chunk.translate(_VISIBLE))
-    # Folding İ leaves a dot above the i, and can undo the normal form.
-    folded = unicodedata.normalize("NFKC", chunk).casefold().replace("i\u0307", "i")
+    folded = unicodedata.normalize("NFKD", chunk).casefold().replace("l·l", "ll")  # Catalan.
+    if "\u0307" in folded:
+        folded = _DOTTED_I.sub(r"\1", folded)
     return unicodedata.normalize("NFKC", folded)
 
 

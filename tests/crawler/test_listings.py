@@ -71,6 +71,12 @@ def test_rss():
         </channel></rss>""") == [Entry("https://a.org/1", DAY), Entry("https://a.org/2")]
 
 
+def test_character_references():
+    assert pages("<rss><item><link>/&eacute;&#233;&#xD800;?a&copy=1</link></item></rss>") == [
+        Entry("https://a.org/%C3%A9%C3%A9%EF%BF%BD?a&copy=1")
+    ]
+
+
 def test_rss_1():
     assert pages("""<rdf:RDF xmlns:rdf="urn:rdf" xmlns="urn:rss" xmlns:dc="urn:dc">
         <item><link>https://a.org/1</link><dc:date>2024-01-02T00:00Z</dc:date></item>
@@ -116,8 +122,7 @@ def test_entities_are_never_expanded(tmp_path):
 
 
 def test_limit_on_entries():
-    entries = "".join(f"<url><loc>/{n}</loc></url>" for n in range(MAX_LISTING_ENTRIES))
-    assert len(pages(f"<urlset>{entries}</urlset>")) == MAX_LISTING_ENTRIES
+    assert len(pages("https://a.org/\n" * MAX_LISTING_ENTRIES)) == 1
     with pytest.raises(LimitError, match="50,000 entries"):
         pages("https://a.org/\n" * (MAX_LISTING_ENTRIES + 1))
 

@@ -169,6 +169,7 @@ def test_commas_inside_the_urls_of_a_list(heading):
         (f'name,url\n"A\nA",{A}\nB,n/a', 4),
         (f'name,url\nA,{A}\n"B,{B}\nC,{A}c\n', 3),
         (f"{A}\n\x1b[31m{B}", 2),
+        pytest.param(f"{A}\n{B}{',a' * 60_000}", 2, id="long"),
     ],
 )
 def test_a_bad_line_is_named(text, line):

@@ -13,6 +13,8 @@ RUSSIAN = "<p>Сегодня хорошая погода</p>"
         *[(text, "cp1252") for text in ("crème", "naïve", "£5 ©", "it’s", "Größe", "crème brûlée")],
         ("Привет мир", "cp1251"),
         ("Привет мир", "koi8-r"),
+        ("Você tem três opções, mas não são as mesmas", "cp1252"),
+        ("Ako je to sve, onda će biti kao prije", "cp1250"),
         ("東京の天気", "shift_jis"),
         ("東京の天気", "euc_jp"),
         ("東京の天気", "iso2022_jp"),
@@ -33,6 +35,8 @@ def test_undeclared(text, encoding):
 def test_detection_looks_past_scripts_and_takes_the_language_as_a_hint():
     late = f"<script>{'x = 1;' * 20_000}</script>{RUSSIAN * 3000}"
     assert decode(late.encode("cp1251")) == late
+    template = f"<html lang=de>{RUSSIAN}"
+    assert decode(template.encode("cp1251")) == template
     short = "<html lang=ko><p>서울 날씨"
     assert decode(short.encode("euc_kr")) == short
 

@@ -18,6 +18,7 @@ from sitevec.features.text.tokens import count_words, words
         ("hy\xadphen zero\u200bwidth", "hyphen zero width"),
         ("می\u200cشود كتـــاب", "میشود كتاب"),
         ("café cafe\u0301 CAFÉ", "café café café"),
+        ("instal·lar a·b", "installar a b"),
         ("Straße ΟΔΟΣ οδος", "strasse οδοσ οδοσ"),
         ("ﬁne Ｗｉｄｅ 𝐁old x² Java™", "fine wide bold x java"),
         ("❤\ufe0f 1\u20e3 \u0301 a\0b\ud800c", "a b c"),
