@@ -198,3 +198,9 @@ CREATE TABLE site_links (key SERIAL_KEY, referrer BIGINT NOT NULL, site BIGINT N
 
 -- Items that other workers hand to the process that writes the feeds.
 CREATE TABLE outbox (id SERIAL_KEY, item BYTEA NOT NULL);
+
+-- What a focused crawl has learned from its first relevant pages, which are pinned, and its latest.
+CREATE TABLE topic_lessons (id SERIAL_KEY, pinned INTEGER NOT NULL, lesson BYTEA NOT NULL);
+
+-- The evidence about each URL that a focused crawl has seen a link to.
+CREATE TABLE topic_leads (key SERIAL_KEY, lead BYTEA NOT NULL);

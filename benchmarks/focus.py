@@ -1,0 +1,124 @@
+"""Harvest rates of real focused crawls with default settings, beside breadth-first ones.
+
+Usage: python -m benchmarks.focus WIKISPEEDIA TOPIC_WEB [--sites SITES] [--plot FILE.png]
+
+TOPIC_WEB is what topic_web.py wrote. focus_tasks.py credits the data.
+"""
+
+import argparse
+import resource
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+import numpy as np
+
+from benchmarks import focus_tasks
+from benchmarks.focus_tasks import Task
+from benchmarks.servers import nginx
+from sitevec.features.store.migrations import open_database
+
+
+@dataclass(frozen=True)
+class Result:
+    task: Task
+    relevant: np.ndarray  # for each page, in the order of fetching
+    relevance: np.ndarray  # what the crawl made of it
+    cpu_seconds: float
+
+    @property
+    def harvest(self) -> float:
+        return self.relevant.sum() / len(self.task.relevant)
+
+
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def crawl(task: Task, *, focused: bool) -> Result:
+    with nginx(task.site) as served, tempfile.TemporaryDirectory() as folder:
+        root, store = served.urls[0], f"{folder}/sitevec.db"
+        arguments = {"seeds": " ".join(root + quote(seed) for seed in task.seeds), "store": store}
+        arguments |= {"max_pages": len(task.relevant)} | ({"topic": task.topic} if focused else {})
+        command = [sys.executable, "-m", "sitevec.crawler", "crawl", "site", "-L", "ERROR"]
+        command += [word for pair in arguments.items() for word in ("-a", "{}={}".format(*pair))]
+        before = cpu_seconds()
+        finished = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        if finished.returncode:
+            sys.exit(finished.stderr)
+        spent = cpu_seconds() - before
+        with open_database(store) as db:
+            pages = db.rows("SELECT url, relevance FROM versions ORDER BY id")
+    relevant = [unquote(url.removeprefix(root)) in task.relevant for url, _ in pages]
+    return Result(task, np.array(relevant), np.array([score or 0 for _, score in pages]), spent)
+
+
+def measure(title: str, tasks: list[Task]) -> tuple[list[Result], list[Result]]:
+    print(f"\n| {title} | Breadth-first | Focused | Its own estimate | Pages judged right |")
+    print("|---|---|---|---|---|")
+    plain, focused = [], []
+    for name in dict.fromkeys(task.name for task in tasks):
+        group = [task for task in tasks if task.name == name]
+        plain += [crawl(task, focused=False) for task in group]
+        focused += [crawl(task, focused=True) for task in group]
+        print_row(name, plain[-len(group) :], focused[-len(group) :])
+    print_row(f"mean of {len(tasks)}", plain, focused)
+    extra = sum(each.cpu_seconds for each in focused) - sum(each.cpu_seconds for each in plain)
+    pages = sum(len(each.relevant) for each in focused)
+    print(f"\nFocus took {1000 * extra / pages:.1f} ms more CPU a page.")
+    return plain, focused
+
+
+def print_row(name: str, plain: list[Result], focused: list[Result]) -> None:
+    columns = [
+        [each.harvest for each in plain],
+        [each.harvest for each in focused],
+        [each.relevance.mean() for each in focused],
+        [((each.relevance >= 0.5) == each.relevant).mean() for each in focused],
+    ]
+    print(f"| {name} |", *(f"{np.mean(column):.3f} |" for column in columns), flush=True)
+
+
+def plot(plain: list[Result], focused: list[Result], file: Path) -> None:
+    from matplotlib.figure import Figure
+
+    names = list(dict.fromkeys(each.task.name for each in focused))
+    figure = Figure(figsize=(9, 5), layout="constrained")
+    for name, axes in zip(names, figure.subplots(2, 3, sharey=True).flat, strict=True):
+        for label, results, colour in ("focused", focused, "C0"), ("breadth-first", plain, "C7"):
+            found = np.array([r.relevant.cumsum() for r in results if r.task.name == name])
+            fetched = np.arange(1, found.shape[1] + 1)
+            rates = found / fetched
+            axes.plot(fetched, rates.mean(axis=0), color=colour, label=label)
+            axes.fill_between(fetched, rates.min(0), rates.max(0), color=colour, alpha=0.2, lw=0)
+        axes.set(title=name, xlim=(0, None), ylim=(0, 1.02))
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.axes[0].legend(frameon=False, loc="center right")
+    figure.supxlabel("pages fetched")
+    figure.supylabel("harvest rate so far")
+    figure.savefig(file, dpi=100)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("wikispeedia", type=Path)
+    parser.add_argument("topic_web", type=Path)
+    parser.add_argument("--sites", type=Path, help="also crawl the handbook in this folder")
+    parser.add_argument("--plot", type=Path)
+    options = parser.parse_args()
+    tasks = focus_tasks.wikispeedia_tasks(options.wikispeedia / "tasks.json", options.topic_web)
+    results = measure("Topic", list(tasks))
+    if options.plot:
+        plot(*results, options.plot)
+    further = focus_tasks.wikispeedia_tasks(focus_tasks.FURTHER_TOPICS, options.topic_web)
+    measure("Further topic", [task for task in further if task.name in focus_tasks.UNSEEN_TOPICS])
+    if options.sites:
+        measure("Handbook", list(focus_tasks.handbook_tasks(options.sites)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,214 @@
+"""Fit the topic guide's weights, by crawls that are simulated on files.
+
+Usage: python -m benchmarks.focus_fit TOPIC_WEB SITES [--manuals-only] > weights.json
+
+Each round crawls with the weights of the round before, and fits new ones to all that was seen.
+The topics of Wikispeedia's own tasks.json take no part. focus_tasks.py credits the data.
+"""
+
+import argparse
+import json
+import random
+import sys
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+import numpy as np
+from scipy.optimize import minimize
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks import focus_tasks
+from benchmarks.focus_tasks import Task
+from sitevec.crawler.focus.topic.guide import TopicGuide
+from sitevec.crawler.focus.topic.leads import Leads
+from sitevec.crawler.focus.topic.learner import Learner, Weights, weigh
+from sitevec.crawler.focus.topic.lexicon import Lexicon
+from sitevec.crawler.focus.topic.promise import link_signals
+from sitevec.crawler.focus.topic.reading import read
+from sitevec.crawler.frontier.guide import Sighting
+from sitevec.features.extraction import Extraction, parse_page
+from sitevec.features.recipe import Recipe
+from sitevec.features.urls import url_key
+
+ORIGIN = "http://site.test/"
+SAMPLE = 80  # of each wave's queue: this many from its head, and as many from the rest
+# Left free, signals that move together take large weights of opposite signs, which suit one site.
+NEGATIVE = {"irrelevant votes", "reach off topic"}
+FREE = {"in a list", "links beside it", "position"}
+_WORDS = {"any topic word": 0.4, "every topic word": 0.8, "topic in opening": 0.6, "length": -0.2}
+FIRST_GUESS = Weights(
+    words=_WORDS | {"bias": 0, "topic in title": 0},
+    page=_WORDS | {"like the core": 2, "like pages off topic": -1, "opening": 1},
+    link={
+        "close votes": 0.7, "irrelevant votes": -0.6, "context": 2, "topic in context": 0.6,
+        "topic in anchor": 1, "topic in URL": 2, "most salient word": 15, "rarest word": 0.3,
+        "company of words": 4, "payoff of siblings": 2, "payoff of shape": 5,
+    },
+    chance={},
+)
+lexicon_for = cache(Lexicon)
+
+
+@cache
+def sight(site: Path, topic: str, url: str) -> Sighting:
+    page = parse_page((site / path_of(url)).read_bytes(), url)
+    reading = read(page, Extraction(page, Recipe()).run(), lexicon_for(topic))
+    links = {link: url_key(link) for link in reading.targets if is_page(site, link)}
+    return Sighting(url_key(url), url, 0, False, reading, links)
+
+
+def path_of(url: str) -> str:
+    return unquote(url.removeprefix(ORIGIN))
+
+
+@cache
+def is_page(site: Path, url: str) -> bool:
+    return url.startswith(ORIGIN) and url.endswith(".html") and (site / path_of(url)).is_file()
+
+
+@dataclass
+class Queue:
+    """A sample of the queue before one wave, best first."""
+
+    signals: dict[str, np.ndarray]
+    relevant: np.ndarray
+    stands_for: np.ndarray
+    chance_signals: dict[str, float]
+
+
+@dataclass
+class Crawl(Learner):
+    """A learner that notes what it saw."""
+
+    pages: list[tuple[str, dict[str, float]]] = field(default_factory=list)
+    queues: list[Queue] = field(default_factory=list)
+
+    def judge(self, page, signals, leads):
+        if not page.is_seed:
+            self.pages.append((path_of(page.url), signals))
+        return super().judge(page, signals, leads)
+
+    def run(self, task: Task, budget: int) -> list[str]:
+        leads, urls, fetched = Leads(), {}, []
+        wave, chance = [ORIGIN + quote(seed) for seed in task.seeds], np.random.default_rng(0)
+        while wave and len(fetched) < budget:
+            pages = [
+                replace(sight(task.site, task.topic, url), is_seed=not fetched) for url in wave
+            ]
+            self.learn(pages, leads)
+            fetched += map(path_of, wave)
+            urls |= {key: url for page in pages for url, key in page.links.items()}
+            keys, records = leads.unfetched()
+            signals = link_signals(records, self.memory)
+            order = np.argsort(-weigh(self.weights.link, signals), kind="stable")
+            wave = [urls[keys[row]] for row in order[: TopicGuide.wave]]
+            rows = np.r_[order[:SAMPLE], chance.permutation(order[SAMPLE:])[:SAMPLE]]
+            self.queues.append(
+                Queue(
+                    {name: values[rows].astype("f4") for name, values in signals.items()},
+                    np.array([path_of(urls[keys[row]]) in task.relevant for row in rows]),
+                    np.where(np.arange(len(rows)) < SAMPLE, 1, max(len(order) / SAMPLE - 1, 1)),
+                    {name: one[0] for name, one in self.chance_signals(np.zeros(1)).items()},
+                )
+            )
+        return fetched[:budget]
+
+
+def fit_chance(rows: list[tuple[dict, bool, float]], names: list[str]) -> dict[str, float]:
+    """Logistic regression on rows of signals, label and weight."""
+    signals, labels, weights = zip(*rows, strict=True)
+    table = np.array([[each[name] for name in names] for each in signals])
+    model = LogisticRegression(C=0.3, fit_intercept=False, solver="newton-cholesky")
+    model.fit(table, labels, np.array(weights) / np.mean(weights))
+    return dict(zip(names, model.coef_[0].tolist(), strict=True))
+
+
+def fit_order(queues: list[tuple[Queue, float]], penalty: float = 0.01) -> dict[str, float]:
+    """Maximise the log chance that a URL drawn by the softmax of its queue's scores is relevant."""
+    queues = [(queue, weight) for queue, weight in queues if queue.relevant.any()]
+    names = list(queues[0][0].signals)
+    table = np.vstack([np.column_stack(list(queue.signals.values())) for queue, _ in queues])
+    scale = table.std(axis=0) + 1e-6
+    table = (table - table.mean(axis=0)) / scale
+    relevant = np.concatenate([queue.relevant for queue, _ in queues])
+    stands_for = np.concatenate([queue.stands_for for queue, _ in queues])
+    queue_of = np.repeat(np.arange(len(queues)), [len(queue.relevant) for queue, _ in queues])
+    weights = np.array([weight for _, weight in queues])
+    weights /= weights.sum()
+
+    def loss(coefficients):
+        odds = stands_for * np.exp((table @ coefficients.astype("f4")).astype(float).clip(-80, 80))
+        chances = odds / np.bincount(queue_of, odds)[queue_of]
+        hits = np.bincount(queue_of, chances * relevant) + 1e-6
+        slopes = (weights / hits)[queue_of] * chances * (hits[queue_of] - relevant)
+        value = penalty / 2 * coefficients @ coefficients - weights @ np.log(hits)
+        return value, penalty * coefficients + table.T @ slopes.astype("f4")
+
+    bounds = [(None if n in NEGATIVE | FREE else 0, 0 if n in NEGATIVE else None) for n in names]
+    best = minimize(loss, np.zeros(len(names)), jac=True, bounds=bounds, options={"maxiter": 50})
+    return dict(zip(names, (best.x / scale).tolist(), strict=True))
+
+
+def fit(crawls: list[tuple[Task, Crawl]], old: Weights) -> Weights:
+    """Longer crawls count for more, but not in proportion."""
+    pages = [
+        (signals, path in task.relevant, len(crawl.pages) ** -0.5)
+        for task, crawl in crawls
+        for path, signals in crawl.pages
+    ]
+    queues = [(queue, len(crawl.queues) ** -0.5) for _, crawl in crawls for queue in crawl.queues]
+    link, heads = fit_order(queues), []
+    for queue, weight in queues:
+        scores = weigh(link, queue.signals)
+        for row in np.argsort(-scores)[: 3 * TopicGuide.wave]:
+            heads.append(
+                (queue.chance_signals | {"score": scores[row]}, queue.relevant[row], weight)
+            )
+    words, page = fit_chance(pages, list(old.words)), fit_chance(pages, list(pages[0][0]))
+    return Weights(words, page, link, fit_chance(heads, list(heads[0][0])))
+
+
+def training_tasks(topic_web: Path) -> list[Task]:
+    """Each topic as given, with fewer words and seeds, and from a seed that is off topic."""
+    tasks = focus_tasks.wikispeedia_tasks(focus_tasks.FURTHER_TOPICS, topic_web)
+    varied, chance = [], random.Random(0)
+    for number, task in enumerate(t for t in tasks if t.name not in focus_tasks.UNSEEN_TOPICS):
+        if number % 6 == 2:
+            task = replace(task, topic=" ".join(task.topic.split()[:2]), seeds=task.seeds[:1])
+        elif number % 6 == 5:
+            task = replace(task, seeds=[chance.choice(["England.html", "India.html"])])
+        varied.append(task)
+    return varied
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("topic_web", type=Path)
+    parser.add_argument("sites", type=Path)
+    parser.add_argument("--manuals-only", action="store_true")
+    parser.add_argument("--rounds", type=int, default=2)
+    options = parser.parse_args()
+    tasks = list(focus_tasks.manual_tasks(options.sites))
+    tasks += [] if options.manuals_only else training_tasks(options.topic_web)
+    weights, crawls = FIRST_GUESS, []
+    for _ in range(options.rounds):
+        harvests = []
+        for task in tasks:
+            crawl = Crawl(lexicon_for(task.topic), weights)
+            # Going past the budget shows what a topic looks like when it runs dry.
+            fetched = crawl.run(task, len(task.relevant) * 5 // 4 + 12)[: len(task.relevant)]
+            harvests.append(len(task.relevant.intersection(fetched)) / len(task.relevant))
+            crawls.append((task, crawl))
+        print(f"harvest rate {np.mean(harvests):.3f}", file=sys.stderr)
+        weights = fit(crawls, weights)
+    rounded = {
+        model: {name: round(weight, 3) for name, weight in signals.items()}
+        for model, signals in asdict(weights).items()
+    }
+    print(json.dumps(rounded, indent=2))
+
+
+if __name__ == "__main__":
+    main()

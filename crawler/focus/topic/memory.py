@@ -1,0 +1,152 @@
+"""What a crawl has learned about its topic: sums over the lessons of a bounded set of pages."""
+
+import struct
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self, TypeVar
+
+import numpy as np
+
+from sitevec.crawler.focus.topic.lexicon import CODES, Codes, Floats
+
+RECENT_PAGES = 1000
+_PINNED_PAGES = 100
+_STREAK_PAGES = 24
+_HEADER = struct.Struct("<3d?I")
+
+Number = TypeVar("Number", float, Floats)
+
+
+def sigmoid(log_odds: Number) -> Number:
+    chance: Number = (1 + np.tanh(log_odds / 2)) / 2
+    return chance
+
+
+def unit_vector(counts: Floats) -> Floats:
+    damped = np.log1p(counts)
+    unit: Floats = damped / (np.linalg.norm(damped) or 1.0)
+    return unit
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What one fetched page taught."""
+
+    log_odds: float  # that it is on topic
+    as_seed: float  # its weight in the centroid of the seeds
+    as_core: float  # and in that of the pages for which the topic's own words vouch
+    pinned: bool  # the first relevant pages are never forgotten
+    terms: Codes
+    counts: Floats
+    cues: Codes  # of the links that led to it
+
+    @cached_property
+    def relevance(self) -> float:
+        return sigmoid(self.log_odds)
+
+    @cached_property
+    def closeness(self) -> float:
+        """Unlike relevance, this tells a near miss from a page that is far off."""
+        return sigmoid(self.log_odds / 3 + 0.5)
+
+    def pack(self) -> bytes:
+        head = _HEADER.pack(self.log_odds, self.as_seed, self.as_core, self.pinned, len(self.terms))
+        return head + np.concatenate([self.terms, self.counts, self.cues]).astype("<u4").tobytes()
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        log_odds, as_seed, as_core, pinned, size = _HEADER.unpack_from(packed)
+        numbers = np.frombuffer(packed[_HEADER.size :], "<u4")
+        terms, counts, cues = np.split(numbers, [size, 2 * size])
+        return cls(log_odds, as_seed, as_core, pinned, terms, counts.astype(float), cues)
+
+
+class Tally:
+    """A weighted sum of sparse vectors, and the sum of the weights."""
+
+    def __init__(self) -> None:
+        self._sums = np.zeros(CODES)
+        self.weight = 0.0
+
+    def add(self, codes: Codes, weight: float, values: Floats | float = 1.0) -> None:
+        self._sums[codes] += weight * values
+        self.weight = max(self.weight + weight, 0.0)
+
+    def __getitem__(self, codes: Codes) -> Floats:
+        return self._sums[codes]
+
+
+class Memory:
+    """Each page counts as on topic by its relevance, and as off topic by the rest."""
+
+    def __init__(self) -> None:
+        self.pinned: list[Lesson] = []
+        self._recent: dict[int, Lesson] = {}
+        self.last = 0  # the number of the latest lesson
+        self._streak = [0.5] * _STREAK_PAGES
+        self.pages_on, self.pages_off, self.pages_close = Tally(), Tally(), Tally()
+        self.uses_on = Tally()
+        self.on, self.off, self.seeds, self.core = Tally(), Tally(), Tally(), Tally()
+        self._tries, self._gains = Tally(), Tally()
+        self._size_on = self._size_off = 1.0  # in pages of 500 terms
+
+    def add(self, number: int, lesson: Lesson) -> None:
+        self.last = number
+        self._count(lesson, 1)
+        if lesson.pinned:
+            self.pinned.append(lesson)
+        else:
+            self._recent[number] = lesson
+        while self._recent and (oldest := next(iter(self._recent))) <= number - RECENT_PAGES:
+            self._count(self._recent.pop(oldest), -1)
+        self._streak = [*self._streak[1:], lesson.relevance]
+
+    def _count(self, lesson: Lesson, sign: int) -> None:
+        terms, vector = lesson.terms, unit_vector(lesson.counts)
+        on, off = sign * lesson.relevance, sign * (1 - lesson.relevance)
+        self.pages_on.add(terms, on)
+        self.pages_off.add(terms, off)
+        self.pages_close.add(terms, sign * lesson.closeness)
+        self.uses_on.add(terms, on, lesson.counts)
+        self.on.add(terms, on, vector)
+        self.off.add(terms, off, vector)
+        self.seeds.add(terms, sign * lesson.as_seed, vector)
+        self.core.add(terms, sign * lesson.as_core, vector)
+        self._tries.add(lesson.cues, sign)
+        self._gains.add(lesson.cues, sign * lesson.closeness)
+        self._size_on += on * len(terms) / 500
+        self._size_off += off * len(terms) / 500
+
+    def has_room_to_pin(self) -> bool:
+        return len(self.pinned) < _PINNED_PAGES
+
+    def recent_harvest(self) -> float:
+        return sum(self._streak) / _STREAK_PAGES
+
+    def rarity(self, words: Codes) -> Floats:
+        """Inverse document frequency off topic: a focused crawl makes its topic's words common."""
+        return np.log((self.off.weight + 2) / (self.pages_off[words] + 0.5))
+
+    def log_ratio(self, words: Codes) -> Floats:
+        """How much likelier each word is on topic than off; 0 for a word not yet seen."""
+        on, off = self.pages_on[words], self.pages_off[words]
+        prior = 2 * (on + off) / (self._size_on + self._size_off) + 0.1
+        ratio = (on + prior) / (self._size_on + 2) * (self._size_off + 2) / (off + prior)
+        return np.where(on + off > 1e-6, np.log(ratio), 0.0)
+
+    def salience(self, words: Codes) -> Floats:
+        """Rocchio's weights, which favour the words that the topic uses most."""
+        return self.on[words] / (self.on.weight + 1) - self.off[words] / (self.off.weight + 1)
+
+    def company(self, words: Codes) -> Floats:
+        """How much closer to the topic than the average page those are that use each word."""
+        pages = self.pages_on[words] + self.pages_off[words]
+        return (self.pages_close[words] - pages * self._mean_closeness()) / (pages + 1)
+
+    def payoff(self, cues: Codes, doubt: float) -> Floats:
+        """The same, for the pages that links with each cue led to. `doubt` is in pages."""
+        tries = self._tries[cues]
+        return (self._gains[cues] - tries * self._mean_closeness()) / (tries + doubt)
+
+    def _mean_closeness(self) -> float:
+        return self._gains.weight / (self._tries.weight or 1.0)
