@@ -21,7 +21,7 @@ from sitevec.crawler.listings import read_listing
 from sitevec.features import extract
 from sitevec.features.encoding import decode
 from sitevec.features.errors import LimitError
-from sitevec.features.markup import check_markup, rehearse
+from sitevec.features.markup import check_markup
 from sitevec.features.markup.glance import looks_harmless
 
 URL = "https://example.org/a/"
@@ -112,14 +112,13 @@ def growth() -> None:
 
 
 def real_pages(folder: Path) -> None:
-    """A LimitError here ends the benchmark. Every page is rehearsed, to try the model too."""
+    """A LimitError here ends the benchmark."""
     pages = rehearsed = 0
     checking = parsing = 0.0
     for _, body in saved_pages(folder):
         html = decode(body).encode()
         checking += cpu(check_markup, html)
         parsing += cpu(LexborHTMLParser, html)
-        rehearse(html)
         pages += 1
         rehearsed += not looks_harmless(html)
     print(

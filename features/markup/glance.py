@@ -57,6 +57,7 @@ def _keys(names: frozenset[str]) -> NDArray[np.uint64]:
 
 _VOID_KEYS = _keys(VOID)
 _REOPENED_KEYS = _keys(FORMATTING - {"a"})
+_SIBLING_KEYS = _keys(frozenset({"dd", "li", "option", "p", "td"}))  # Each ends the one before.
 _ROOT_KEYS = _keys(frozenset({"html", "body"}))
 
 
@@ -87,7 +88,10 @@ def _many_names(html: bytes) -> bool:
 
 def _pair(tags: _Tags) -> tuple[int, NDArray[np.bool_]]:
     """How many elements may be open at once, and which start tags are soon closed."""
-    index = np.flatnonzero(tags.closing | ~tags.named(_VOID_KEYS))
+    repeated = np.zeros_like(tags.closing)
+    repeated[:-1] = ~tags.closing[1:] & (tags.keys[1:] == tags.keys[:-1])
+    ended = tags.named(_VOID_KEYS) | repeated & tags.named(_SIBLING_KEYS)
+    index = np.flatnonzero(tags.closing | ~ended)
     closing = tags.closing[index]
     level = np.cumsum(np.where(closing, -1, 1)) + closing
     # Sorted by level, a well-nested start tag is followed by its own end tag.
