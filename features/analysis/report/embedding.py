@@ -64,6 +64,6 @@ def _fit_to_frame(points: Floats) -> Floats:
     centred = points - points.mean(axis=0)
     turned = centred @ np.linalg.svd(centred, full_matrices=False).Vh.T
     low, high = turned.min(axis=0), turned.max(axis=0)
-    span = np.maximum(high - low, (high - low).max() / 2 + 1e-9)
+    span = np.maximum(high - low, (high - low).max() / 4 + 1e-9)
     fitted: Floats = (turned - (low + high) / 2) / span + 0.5
     return fitted

@@ -1,8 +1,7 @@
 """export, similar, duplicates and report, as a user runs them."""
 
 import json
-import subprocess
-import sys
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -13,23 +12,21 @@ A, B, C = (f"http://a.test/{name}" for name in "abc")
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(sitevec):
     fox = html_page("Fox", "vixen den")
-    add_run(tmp_path / "sitevec.db", {A: fox, B: fox, C: html_page("Owl", "nest den")})
+    add_run(sitevec.store, {A: fox, B: fox, C: html_page("Owl", "nest den")})
 
-    def sitevec(line, status=0):
-        command = [sys.executable, "-m", "sitevec.crawler", *line.split()]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == status, done.stderr
+    def lines_of(line, status=0):
+        done = sitevec.run(*line.split(), status=status)
         return done.stdout.splitlines(), done.stderr.splitlines()
 
-    return sitevec
+    return lines_of
 
 
-def test_export_says_what_it_wrote(run, tmp_path):
+def test_export_says_what_it_wrote(run, sitevec):
     said = run("export out --groups title,body --weighting count --min-df 2 --max-df 0.9")
     assert said == ([], ["Wrote out: 3 pages by 2 terms, 4 non-zero, count, as of run 1"])
-    assert [column["term"] for column in read_export(tmp_path / "out")[2]] == ["fox", "vixen"]
+    assert [column["term"] for column in read_export(sitevec.folder / "out")[2]] == ["fox", "vixen"]
 
 
 def test_similar(run):
@@ -45,10 +42,10 @@ def test_duplicates(run):
     assert json.loads(line) == {"url": A, "copies": [{"url": B, "score": 1, "exact": True}]}
 
 
-def test_report(run, tmp_path):
+def test_report(run, sitevec):
     _, (said,) = run("report reports/r.html")
     assert "3 pages" in said
-    assert [file.name for file in (tmp_path / "reports").iterdir()] == ["r.html"]
+    assert [file.name for file in (sitevec.folder / "reports").iterdir()] == ["r.html"]
 
 
 @pytest.mark.parametrize(
@@ -61,7 +58,18 @@ def test_report(run, tmp_path):
         ("report sitevec.db/r.html", 1, "cannot write the report"),
     ],
 )
-def test_bad_input_is_one_line_and_leaves_nothing(run, tmp_path, line, status, message):
+def test_bad_input_is_one_line_and_leaves_nothing(run, sitevec, line, status, message):
     printed, (said,) = run(line, status)
     assert message in said
-    assert (printed, [file.name for file in tmp_path.iterdir()]) == ([], ["sitevec.db"])
+    assert (printed, [file.name for file in sitevec.folder.iterdir()]) == ([], ["sitevec.db"])
+
+
+def test_a_password_reaches_no_export_or_report(sitevec, postgres):
+    store = postgres.new_database()
+    add_run(store, {A: html_page("Fox")})
+    sitevec.run("export", "out", "--store", store)
+    sitevec.run("report", "r.html", "--store", store)
+    for name in ("out/manifest.json", "r.html"):
+        text = (sitevec.folder / name).read_text("utf-8")
+        assert "postgresql://" in text
+        assert urlsplit(store).password not in text
