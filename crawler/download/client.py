@@ -4,6 +4,7 @@ import asyncio
 import socket
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import aiohttp
 from multidict import CIMultiDict, CIMultiDictProxy
@@ -47,18 +48,28 @@ class Client:
         )
         defaults = settings.getdict("DEFAULT_REQUEST_HEADERS").items()
         self.headers.update({name: str(value) for name, value in defaults if value is not None})
-        self._resolver = PinnedResolver()
-        cookies = settings.getbool("COOKIES_ENABLED")
-        self._session = aiohttp.ClientSession(
+        self._cookies = settings.getbool("COOKIES_ENABLED")
+
+    @cached_property
+    def _resolver(self) -> PinnedResolver:
+        return PinnedResolver()
+
+    @cached_property
+    def _session(self) -> aiohttp.ClientSession:
+        """Made on first use, because it needs the running event loop."""
+        session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(resolver=self._resolver, use_dns_cache=False, limit=0),
-            cookie_jar=aiohttp.CookieJar(unsafe=True) if cookies else aiohttp.DummyCookieJar(),
+            cookie_jar=aiohttp.CookieJar(unsafe=True)
+            if self._cookies
+            else aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
             auto_decompress=False,
             max_line_size=_MAX_HEADER_BYTES,
             max_field_size=_MAX_HEADER_BYTES,
         )
         # aiohttp would repeat a request at once when a connection drops, whatever the host's delay.
-        self._session._retry_connection = False
+        session._retry_connection = False
+        return session
 
     async def get(
         self,

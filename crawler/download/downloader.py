@@ -28,9 +28,9 @@ class Source(ABC):
 class FrontierDownloader(Downloader):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._source: Source | None = None
+        self._source: Source = cast(Any, crawler.spider).open_source()
         self._under_way: set[asyncio.Timeout] = set()
-        crawler.signals.connect(self._close_source, signals.engine_stopped)
+        crawler.signals.connect(self._source.close, signals.engine_stopped)
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)
@@ -43,8 +43,6 @@ class FrontierDownloader(Downloader):
         return result
 
     async def _fetch(self, request: Request) -> Response:
-        # A source may need the running event loop, which a constructor does not have.
-        self._source = self._source or cast(Any, self.crawler.spider).open_source()
         try:
             async with asyncio.timeout(None) as handle:
                 self._under_way.add(handle)
@@ -59,7 +57,3 @@ class FrontierDownloader(Downloader):
         for handle in self._under_way:
             if not handle.expired():
                 handle.reschedule(0)
-
-    async def _close_source(self) -> None:
-        if self._source:
-            await self._source.close()

@@ -82,11 +82,13 @@ def open_web(
         from sitevec.crawler.archives.writer import WarcWriter
 
         warc = WarcWriter(arguments.warc)
-    if arguments.render:
+    if arguments.render and not job.coordinates:
         import_extra("scrapy_playwright", "render", "-a render")
         from sitevec.crawler.download.browser import Browser
+        from sitevec.crawler.download.parts import PartFetcher
 
-        browser = Browser(crawler, client, job.plan, robots)
+        hosts = crawler.settings.getlist("SITEVEC_RENDER_HOSTS")
+        browser = Browser(crawler, PartFetcher(client, job.plan, robots, hosts))
     return Web(client, warc, browser)
 
 

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import time
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
@@ -27,7 +26,7 @@ from sitevec.crawler.engine.wiring import wire, wire_coordinator
 from sitevec.crawler.frontier.records import Failed, Lease, Outcome, Redirected, Returned, Skipped
 from sitevec.crawler.items import PageItem, Visit
 from sitevec.crawler.job import Job, join_job
-from sitevec.crawler.replies import header, validator
+from sitevec.crawler.replies import header
 from sitevec.crawler.terminal import printable
 from sitevec.features.errors import LimitError, SitevecError
 from sitevec.features.extraction import Extraction
@@ -149,17 +148,6 @@ class FrontierSpider(Spider):
             return Skipped(lease, "noindex", links, removes=True)
         feeds = () if asked.nofollow else asked.feeds
         return PageItem(Visit(download, extraction, links, self._keeps_html, feeds, lease))
-
-
-def download_of(response: Response, url: str, fetched_at: float | None = None) -> Download:
-    return Download(
-        url,
-        response.body,
-        header(response, "Content-Type"),
-        fetched_at or time.time(),
-        validator(response, "ETag"),
-        validator(response, "Last-Modified"),
-    )
 
 
 def extraction_failure(lease: Lease, error: Exception) -> Failed:

@@ -34,9 +34,10 @@ from sitevec.crawler.frontier.traps import too_long
 from sitevec.crawler.items import PageItem
 from sitevec.crawler.job import Job, start_job
 from sitevec.crawler.listings import read_listing
+from sitevec.crawler.replies import download_of
 from sitevec.crawler.robots import Rules
 from sitevec.crawler.seeds import read_seeds
-from sitevec.crawler.spiders.base import FrontierSpider, download_of
+from sitevec.crawler.spiders.base import FrontierSpider
 from sitevec.features.encoding import is_html
 from sitevec.features.errors import InputError
 from sitevec.features.store.pages import stored_download

@@ -1,0 +1,92 @@
+"""The `archive` spider: WARC files or saved pages, through the same pipelines, offline."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from scrapy import Request
+from scrapy.http import Response
+
+from sitevec.crawler.archives.captures import Capture, Holder
+from sitevec.crawler.archives.folders import find_captures
+from sitevec.crawler.archives.shelf import Shelf
+from sitevec.crawler.arguments import ARCHIVE_ARGUMENTS, Arguments
+from sitevec.crawler.download.addresses import Network
+from sitevec.crawler.download.downloader import Source
+from sitevec.crawler.frontier.books import Candidate
+from sitevec.crawler.frontier.plan import Plan
+from sitevec.crawler.frontier.records import NOT_A_PAGE, Failed, Lease, Outcome, Redirected, Skipped
+from sitevec.crawler.frontier.traps import too_long
+from sitevec.crawler.items import PageItem
+from sitevec.crawler.job import Job, start_job
+from sitevec.crawler.replies import download_of
+from sitevec.crawler.spiders.base import FrontierSpider
+from sitevec.features.encoding import is_html
+from sitevec.features.errors import InputError
+from sitevec.features.limits import MAX_PAGE_BYTES
+from sitevec.features.urls import absolute, fingerprint, url_key
+
+
+class ArchiveSpider(FrontierSpider):
+    name = "archive"
+    accepts = ARCHIVE_ARGUMENTS
+
+    def start_job(self, arguments: Arguments) -> Job:
+        if not arguments.source:
+            raise InputError("no source: add -a source=FILE.warc.gz, or -a source=FOLDER")
+        source, base = Path(arguments.source).expanduser().resolve(), arguments.base
+        if not source.exists():
+            raise InputError(f"there is no file or folder {arguments.source}")
+        if base and not absolute(base):
+            raise InputError(f"base must be an http(s) URL, not {base!r}")
+        if next(find_captures(source, base), None) is None:
+            raise InputError(f"{arguments.source} holds no HTML page, saved or in WARC")
+        identity = fingerprint(f"{source} {base}")
+        return start_job(
+            self.name,
+            arguments,
+            self.settings,
+            [],
+            identity,
+            lambda plan: _index(source, base, plan),
+        )
+
+    def open_source(self) -> Source:
+        return Shelf(self.settings.getint("DOWNLOAD_MAXSIZE") or MAX_PAGE_BYTES)
+
+    def request_for(self, lease: Lease) -> Request | Outcome:
+        capture = Capture.from_text(lease.url, lease.target or "")
+        if capture.holder is Holder.DAMAGE:
+            self.logger.warning("Damaged WARC record: %r", lease.url)
+            return Failed(lease, "damaged WARC record")
+        return self.request(lease.url, lease, capture=capture)
+
+    def read(self, response: Response, lease: Lease) -> PageItem | Outcome:
+        download = download_of(response, lease.url, response.meta["capture"].saved_at)
+        if not download.body or not is_html(download.body[:2048], download.content_type):
+            return Skipped(lease, NOT_A_PAGE)
+        page = self.page(response, lease, download)
+        return Skipped(lease, "a redirect") if isinstance(page, Redirected) else page
+
+
+def _index(source: Path, base: str | None, plan: Plan) -> Iterator[Candidate]:
+    """The latest capture of each URL, in the order in which the files hold them."""
+    latest: dict[int, Capture] = {}
+    for capture in find_captures(source, base):
+        if capture.holder is Holder.DAMAGE or plan.scope.permits(capture.url):
+            key = url_key(capture.url)
+            if key not in latest or capture.saved_at >= latest[key].saved_at:
+                latest.pop(key, None)
+                latest[key] = capture
+    for rank, (key, capture) in enumerate(latest.items()):
+        url = capture.url.encode(errors="replace").decode()
+        yield Candidate(
+            key,
+            url,
+            "archive",
+            0,
+            0,
+            Network.PUBLIC,
+            rank,
+            target=capture.to_text(),
+            skipped=too_long(url),
+        )
