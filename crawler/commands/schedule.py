@@ -1,0 +1,139 @@
+import argparse
+import shlex
+import time
+from pathlib import Path
+from typing import Any
+
+from scrapy.utils.conf import arglist_to_dict
+
+from sitevec.crawler.command import StoreCommand
+from sitevec.crawler.terminal import print_json, print_table, program, say, timestamp
+from sitevec.features.errors import InputError
+
+_HISTORY_SHOWN = 50
+
+
+class Command(StoreCommand):
+    """Add, list, remove and run recurring crawls."""
+
+    usage = "add NAME | list [NAME] | remove NAME | run [--once]  [options]"
+    lists_things = True
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("action", choices=("add", "list", "remove", "run"))
+        parser.add_argument("name", nargs="?", metavar="NAME", help="with list: show its history")
+        parser.add_argument(
+            "--every", metavar="TIME", help="add: an interval in s, m, h or d, as 6h"
+        )
+        parser.add_argument(
+            "--cron", metavar="LINE", help='add: cron\'s five fields, as "0 3 * * *"'
+        )
+        parser.add_argument(
+            "--tz",
+            "--timezone",
+            metavar="ZONE",
+            default="UTC",
+            help="add: the time zone of --cron (default: UTC)",
+        )
+        parser.add_argument(
+            "-a",
+            dest="arguments",
+            action="append",
+            default=[],
+            metavar="NAME=VALUE",
+            help="add: an argument of the crawl",
+        )
+        parser.add_argument("--export", metavar="DIR", help="add: export there after each run")
+        parser.add_argument(
+            "--export-options",
+            metavar="WORDS",
+            default="",
+            help='add: as "--weighting tfidf --min-df 2"',
+        )
+        parser.add_argument("--once", action="store_true", help="run: do what is due, then end")
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        # argparse leaves an optional positional over when an option comes before it.
+        if args and opts.name is None and not args[0].startswith("-"):
+            opts.name = args.pop(0)
+        super().process_options(args, opts)
+
+    def execute(self, opts: argparse.Namespace) -> None:
+        if opts.action in ("add", "remove") and not opts.name:
+            raise InputError(f"name the schedule: schedule {opts.action} NAME")
+        if opts.action == "run" and opts.name:
+            raise InputError("`schedule run` takes no name: it runs every schedule that is due")
+        actions = {"add": self._add, "list": _list, "remove": _remove, "run": self._run}
+        actions[opts.action](opts)
+
+    def _add(self, opts: argparse.Namespace) -> None:
+        from sitevec.crawler.schedules import book
+        from sitevec.crawler.schedules.checks import check_schedule
+        from sitevec.crawler.schedules.timing import Timing
+        from sitevec.features.store.migrations import open_database
+
+        assert self.settings is not None
+        try:
+            arguments, settings = arglist_to_dict(opts.arguments), arglist_to_dict(opts.set)
+            export = [opts.export, *shlex.split(opts.export_options)] if opts.export else []
+        except ValueError:
+            raise InputError(
+                "write -a NAME=VALUE, and close every quote in --export-options"
+            ) from None
+        if opts.export_options and not opts.export:
+            raise InputError("--export-options needs --export DIR")
+        # A schedule crawls into the store that holds it.
+        store = arguments.pop("store", opts.store)
+        settings.pop("SITEVEC_STORE", None)
+        timing = Timing(opts.every, opts.cron, opts.tz)
+        spider = "archive" if "source" in arguments else "site"
+        due_at = timing.first(time.time())
+        schedule = book.Schedule(
+            opts.name, timing, spider, arguments, settings, export, str(Path.cwd()), due_at
+        )
+        check_schedule(schedule, self.settings)
+        with open_database(store, create=True) as db:
+            book.add(db, schedule)
+        say(
+            f"Added {opts.name}, {timing}, first due at {timestamp(due_at)}.",
+            f"Next: {program()} schedule run{f' --store {shlex.quote(db.name)}' if store else ''}",
+        )
+
+    def _run(self, opts: argparse.Namespace) -> None:
+        from sitevec.crawler.schedules.service import Service
+        from sitevec.features.store.locations import absolute_location
+        from sitevec.features.store.migrations import open_database
+
+        with open_database(opts.store, write=True) as db:
+            service = Service(db, absolute_location(opts.store))
+            if opts.once:
+                self.exitcode = 0 if service.run_once() else 1
+            else:
+                service.run_forever()
+
+
+def _remove(opts: argparse.Namespace) -> None:
+    from sitevec.crawler.schedules import book
+    from sitevec.features.store.migrations import open_database
+
+    with open_database(opts.store, write=True) as db:
+        book.remove(db, opts.name)
+    say(f"Removed {opts.name}. Its pages stay in the store.")
+
+
+def _list(opts: argparse.Namespace) -> None:
+    from sitevec.crawler.schedules.listing import history_records, schedule_records
+    from sitevec.features.store.migrations import open_database
+
+    with open_database(opts.store) as db, db.reading():
+        records: list[dict[str, Any]] = (
+            history_records(db, opts.name, _HISTORY_SHOWN) if opts.name else schedule_records(db)
+        )
+    if not records:
+        say("It has not run yet." if opts.name else f"{db.name} has no schedules.")
+    elif opts.json:
+        for record in records:
+            print_json(record)
+    else:
+        columns = [name for name in records[0] if name != "arguments"]
+        print_table(([record[name] for name in columns] for record in records), columns)

@@ -1,0 +1,52 @@
+"""Checking a schedule when it is added, not at three in the morning."""
+
+import argparse
+import re
+from pathlib import Path
+
+from scrapy.settings import Settings
+
+from sitevec.crawler.arguments import ARCHIVE_ARGUMENTS, SITE_ARGUMENTS, Arguments
+from sitevec.crawler.commands.export import Command as Export
+from sitevec.crawler.configuration import check_settings, recipe_from
+from sitevec.crawler.schedules.book import Schedule
+from sitevec.crawler.seeds import read_seeds
+from sitevec.crawler.sharing import holds_secret
+from sitevec.features.errors import InputError
+
+
+def check_schedule(schedule: Schedule, settings: Settings) -> None:
+    if not re.fullmatch(r"\w[\w.-]{0,99}", schedule.name):
+        raise InputError(f"a schedule's name is letters, digits, _ . and -, not {schedule.name!r}")
+    accepted = SITE_ARGUMENTS if schedule.spider == "site" else ARCHIVE_ARGUMENTS
+    arguments = Arguments.parse(schedule.arguments, accepted)
+    if not (arguments.seeds or arguments.source):
+        raise InputError("no seeds: add -a seeds=URL, or -a seeds=FILE")
+    check_settings(settings)
+    recipe_from(settings)
+    seeds = read_seeds(arguments.seeds) if arguments.seeds else []
+    # A seed file is read anew for each run, and so is not stored.
+    if any(seed.login for seed in seeds) and not _is_file(arguments.seeds or ""):
+        raise _secret("a seed")
+    for name, value in [*schedule.settings.items(), ("dask", arguments.dask)]:
+        if holds_secret(name, value):
+            raise _secret(name)
+    if schedule.export:
+        export, parser = Export(), argparse.ArgumentParser(conflict_handler="resolve")
+        export.settings = settings
+        export.add_options(parser)
+        parser.parse_args(schedule.export)
+
+
+def _is_file(text: str) -> bool:
+    try:
+        return Path(text).expanduser().is_file()
+    except OSError:
+        return False
+
+
+def _secret(where: str) -> InputError:
+    return InputError(
+        f"{where} holds a secret, and a schedule is stored: name an environment variable instead,"
+        """ as in -s 'SITEVEC_LOGINS={"example.org": "ann:${PASSWORD}"}'"""
+    )

@@ -1,0 +1,120 @@
+"""Running the schedules that are due, one at a time, each crawl in a process of its own."""
+
+import os
+import subprocess
+import time
+from contextlib import suppress
+
+from sitevec.crawler.crews.contract import SITEVEC
+from sitevec.crawler.schedules import book
+from sitevec.crawler.schedules.book import Schedule
+from sitevec.crawler.terminal import say, timestamp
+from sitevec.features.errors import StoreError
+from sitevec.features.store.database import Database, Lock, StoreUnavailable
+
+_POLL_SECONDS = 0.5
+_MAX_KILLS = 5  # of one run in a row, before it counts as failed
+
+
+class Service:
+    def __init__(self, db: Database, location: str) -> None:
+        self._db = db
+        self._location = location
+
+    def run_forever(self) -> None:
+        if not self._db.acquire(Lock.SCHEDULE):
+            raise StoreError(f"another process is running the schedules of {self._db.name}")
+        say(f"Running the schedules of {self._db.name}; Ctrl-C stops.")
+        while True:
+            try:
+                self._db.reconnect()
+                self._run_due()
+            except StoreUnavailable as error:
+                say(f"{error}; waiting for it")
+                time.sleep(5)
+            time.sleep(_POLL_SECONDS)
+
+    def run_once(self) -> bool:
+        """Returns whether all that was due went well. What has to wait stays due."""
+        if not self._db.acquire(Lock.SCHEDULE) or self._db.is_held(Lock.RUN):
+            say(f"{self._db.name} is busy with another crawl, so nothing was started.")
+            return True
+        return self._run_due()
+
+    def _run_due(self) -> bool:
+        now, succeeded = self._db.now(), True
+        for schedule in book.schedules(self._db):
+            # It may have been removed while an earlier one ran.
+            if schedule.due_at <= now and schedule in book.schedules(self._db):
+                succeeded &= self._run(schedule)
+        return succeeded
+
+    def _run(self, schedule: Schedule) -> bool:
+        for kills in range(_MAX_KILLS + 1):
+            if not self._store_comes_free():
+                return True
+            attempt = book.begin_attempt(self._db, schedule.name)
+            say(f"{timestamp(time.time())} {schedule.name}: starting")
+            try:
+                status, detail = self._crawl_and_export(schedule)
+            except KeyboardInterrupt:
+                book.end_attempt(
+                    self._db, schedule, attempt, "interrupted", "the service was stopped"
+                )
+                raise
+            resumes = (status < 0 or status == 130) and kills < _MAX_KILLS
+            result = "ok" if status == 0 else "interrupted" if resumes else "failed"
+            book.end_attempt(self._db, schedule, attempt, result, detail)
+            say(f"{timestamp(time.time())} {schedule.name}: {result}")
+            if not resumes:
+                break
+        return status == 0
+
+    def _store_comes_free(self) -> bool:
+        """The lock of a crawl that has just died may take a moment to go."""
+        for _ in range(5):
+            if not self._db.is_held(Lock.RUN):
+                return True
+            time.sleep(0.1)
+        return False
+
+    def _crawl_and_export(self, schedule: Schedule) -> tuple[int, str]:
+        words = ["crawl", schedule.spider, "--supervised"]
+        words += [f"-a{name}={value}" for name, value in schedule.arguments.items()]
+        words += [f"-s{name}={value}" for name, value in schedule.settings.items()]
+        status, detail = self._command(words, schedule.folder)
+        if status == 0 and schedule.export:
+            status, problem = self._command(["export", *schedule.export], schedule.folder)
+            detail = f"export: {problem}" if status else detail
+        return status, detail
+
+    def _command(self, words: list[str], folder: str) -> tuple[int, str]:
+        """Run sitevec, passing its log on. Returns the status, and the line that says most."""
+        try:
+            process = subprocess.Popen(
+                [*SITEVEC, *words],
+                cwd=folder,
+                env={**os.environ, "SITEVEC_STORE": self._location},
+                stdin=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                text=True,
+                errors="replace",
+                start_new_session=True,
+            )
+        except OSError as error:
+            return 1, f"cannot start in {folder}: {error.strerror}"
+        detail = ""
+        with process:
+            assert process.stderr is not None
+            try:
+                for line in process.stderr:
+                    say(f"  {line.rstrip()}")
+                    if line.startswith(("Run ", "error: ")):
+                        detail = line.strip().removeprefix("error: ")
+                process.wait()
+            except KeyboardInterrupt:
+                process.terminate()
+                with suppress(subprocess.TimeoutExpired):
+                    process.communicate(timeout=20)
+                raise
+        return process.returncode, detail or f"ended with status {process.returncode}"
