@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from scrapy.settings import BaseSettings
@@ -20,7 +19,7 @@ from sitevec.crawler.terminal import say
 from sitevec.features.errors import SitevecError, StoreError
 from sitevec.features.recipe import EXTRACTOR_VERSION, Recipe
 from sitevec.features.store.database import Database, Lock
-from sitevec.features.store.locations import is_postgres, store_location
+from sitevec.features.store.locations import absolute_location, store_location
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.recipes import stored_recipe
 from sitevec.features.store.reextraction import settle_recipe
@@ -72,9 +71,7 @@ def start_job(
     except BaseException:
         db.close()
         raise
-    if not is_postgres(location):
-        location = str(Path(location).expanduser().absolute())
-    return Job(db, location, run, plan, recipe, seeds, owns_run=True, resumed=resumed)
+    return Job(db, absolute_location(location), run, plan, recipe, seeds, True, resumed)
 
 
 def live_run(db: Database) -> Run:

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable
 from typing import Any, cast
@@ -16,6 +17,8 @@ from sitevec.crawler.job import Job
 from sitevec.crawler.summary import summarise
 from sitevec.crawler.terminal import say
 from sitevec.features.errors import SitevecError
+
+_PARTING_SECONDS = 4
 
 
 class Launch:
@@ -36,7 +39,10 @@ class Launch:
     def _job(self) -> Job | None:
         return getattr(self._crawler.spider, "job", None)
 
-    def run(self, arguments: dict[str, Any]) -> int:
+    def run(self, arguments: dict[str, Any], supervised: bool) -> int:
+        """A `supervised` process stops when its stdin closes."""
+        if supervised:
+            threading.Thread(target=self._follow_parent, daemon=True).start()
         started = time.monotonic()
         task = self._process.crawl(self._crawler, **arguments)
         asyncio.get_event_loop().call_soon(self._settle_in)
@@ -51,6 +57,15 @@ class Launch:
         if job.error:
             raise job.error
         return 130 if job.interrupted else 0
+
+    def _follow_parent(self) -> None:
+        """The parent's end of the pipe closes when it says stop, and also when it is killed."""
+        while os.read(sys.stdin.fileno(), 4096):
+            pass
+        if not self._interrupted:
+            self.interrupt()
+        time.sleep(_PARTING_SECONDS)
+        os._exit(130)
 
     def _interrupt_at_once(self, *signal_arguments: Any) -> None:
         """Until the spider is open, there is nothing to save."""

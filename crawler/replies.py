@@ -7,6 +7,7 @@ from urllib.parse import quote_from_bytes
 from scrapy.http import Response
 
 from sitevec.crawler.frontier.records import Failed, Lease, Outcome, Redirected, Skipped, Unchanged
+from sitevec.features.store.pages import Download
 from sitevec.features.urls import absolute
 
 REDIRECTS = (301, 302, 303, 307, 308)
@@ -21,6 +22,17 @@ def validator(response: Response, name: str) -> str | None:
     """A header that is sent back to ask whether the page changed."""
     value = header(response, name)
     return value if 0 < len(value) <= 1024 and value.isascii() and value.isprintable() else None
+
+
+def download_of(response: Response, url: str, fetched_at: float | None = None) -> Download:
+    return Download(
+        url,
+        response.body,
+        header(response, "Content-Type"),
+        fetched_at or time.time(),
+        validator(response, "ETag"),
+        validator(response, "Last-Modified"),
+    )
 
 
 def outcome_of(response: Response, lease: Lease) -> Outcome:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from sitevec.features.content.blocks import Layout, segment
-from sitevec.features.content.noise import judge
+from sitevec.features.content.noise import Verdict, judge
 from sitevec.features.errors import InputError, LimitError
 from sitevec.features.groups import BUILT_IN_GROUPS, Groups, Terms
 from sitevec.features.groups.links import Links, find_links, link_groups
@@ -37,6 +37,7 @@ class Extraction:
         self.recipe = recipe
         self.groups: Groups = {name: {} for name in BUILT_IN_GROUPS}
         self.layout: Layout | None = None
+        self.verdicts: list[Verdict] = []
         self.stripped_length = 0
 
     @cached_property
@@ -59,7 +60,7 @@ class Extraction:
         """Strip the noisy blocks, and add the groups that remain to be made."""
         page, recipe, text = self.page, self.recipe, ""
         if self.layout is not None:
-            blocks = judge(page, self.layout, recipe.noise, recipe.threshold)
+            blocks = self.verdicts = judge(page, self.layout, recipe.noise, recipe.threshold)
             text = "\n".join([block.text for block in blocks if block.kept])
             stripped = "\n".join([block.text for block in blocks if not block.kept])
             self.stripped_length = len(stripped)

@@ -15,6 +15,7 @@ class Command(PlainCommand, crawl.Command):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
+        parser.add_argument("--supervised", action="store_true", help=argparse.SUPPRESS)
         parser.formatter_class = argparse.RawDescriptionHelpFormatter
         parser.description = (
             f"arguments of `crawl site`, each as -a NAME=VALUE:\n{describe(SITE_ARGUMENTS)}\n\n"
@@ -49,6 +50,6 @@ class Command(PlainCommand, crawl.Command):
             if args[0] not in spiders.list():
                 raise InputError(f"unknown spider {args[0]!r}{suggestion(args[0], spiders.list())}")
             if issubclass(spiders.load(args[0]), FrontierSpider):
-                self.exitcode = launch_for(self, args[0]).run(opts.spargs)
+                self.exitcode = launch_for(self, args[0]).run(opts.spargs, opts.supervised)
             else:
                 super().run(args, opts)

@@ -1,15 +1,10 @@
 import argparse
 import json
-import os
 import sys
-import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sitevec.crawler.command import StoreCommand, plain_errors
-
-_PARTING_SECONDS = 4
 
 
 class Command(StoreCommand):
@@ -45,13 +40,11 @@ class Command(StoreCommand):
         from sitevec.crawler.launch import launch_for
         from sitevec.crawler.terminal import say
 
-        launch = launch_for(self, opts.spider)
-        if opts.supervised:
-            threading.Thread(target=_follow_parent, args=[launch.interrupt], daemon=True).start()
-        else:
+        if not opts.supervised:
             say("Joining the live run; the process that started it shows the progress.")
+        launch = launch_for(self, opts.spider)
         with _unless_over(opts):
-            self.exitcode = launch.run({"_join": opts.store})
+            self.exitcode = launch.run({"_join": opts.store}, opts.supervised)
 
 
 @contextmanager
@@ -65,12 +58,3 @@ def _unless_over(opts: argparse.Namespace) -> Iterator[None]:
         if opts.supervised:
             sys.exit(0)
         raise
-
-
-def _follow_parent(interrupt: Callable[[], None]) -> None:
-    """The parent's end of stdin closes when it says stop, and also when it is killed."""
-    while os.read(sys.stdin.fileno(), 4096):
-        pass
-    interrupt()
-    time.sleep(_PARTING_SECONDS)
-    os._exit(130)

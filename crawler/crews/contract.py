@@ -9,6 +9,8 @@ from typing import IO, Any, Protocol
 from sitevec.features.errors import SitevecError
 
 MAX_FAILURES = 3
+# -P keeps a file in the working folder from shadowing a module.
+SITEVEC = (sys.executable, "-P", "-m", "sitevec.crawler")
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,7 +34,7 @@ def launch(orders: Orders, stderr: IO[bytes]) -> subprocess.Popen[bytes]:
     """Start a worker. It ends when its stdin closes, so it cannot outlive this process."""
     # Its own session keeps Ctrl-C for the coordinator, which stops the workers in good order.
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "sitevec.crawler", "work", "--supervised"],
+        [*SITEVEC, "work", "--supervised"],
         stdin=subprocess.PIPE,
         stderr=stderr,
         bufsize=0,

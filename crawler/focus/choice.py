@@ -1,10 +1,10 @@
 """Which guide a crawl's arguments ask for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sitevec.crawler.arguments import Arguments
-from sitevec.crawler.frontier.guide import Advice, Guide, Sighting
+from sitevec.crawler.frontier.guide import Advice, Appraiser, Guide, Sighting
 from sitevec.crawler.scope import ScopeKind
 from sitevec.features.extraction import Features
 from sitevec.features.page import Page
@@ -47,6 +47,9 @@ class TopicWithinSite:
             Advice(score.relevance, verdict.outside, score.promise)
             for score, verdict in zip(scores, verdicts, strict=True)
         ]
+
+    def appraise(self, links: Mapping[str, int]) -> dict[int, float]:
+        return self._topic.appraise(links) if isinstance(self._topic, Appraiser) else {}
 
     def redirect(self, key: int, target_key: int) -> None:
         self._site.redirect(key, target_key)

@@ -67,7 +67,7 @@ class Books:
         if not candidates:
             return
         seeds = {each.seed for each in candidates}
-        found = dict(self._db.among("SELECT id, found FROM seeds WHERE id IN (...)", seeds))
+        found = self._db.mapping("SELECT id, found FROM seeds WHERE id IN (...)", seeds)
         for each in candidates:
             each.rank = found[each.seed] = found.get(each.seed, 0) + 1
         rows = [(count, seed) for seed, count in found.items()]

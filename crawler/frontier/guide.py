@@ -1,8 +1,8 @@
 """The contract by which a topic or a site's boundary steers the frontier."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar, runtime_checkable
 
 from sitevec.features.extraction import Features
 from sitevec.features.page import Page
@@ -56,3 +56,11 @@ class Guide(Protocol[Evidence]):
 
     def forget(self) -> None:
         """The transaction was rolled back: drop whatever is cached from it."""
+
+
+@runtime_checkable
+class Appraiser(Protocol):
+    """A guide that can also tell something from a URL alone."""
+
+    def appraise(self, links: Mapping[str, int]) -> dict[int, float]:
+        """The promise, by key, of URLs that no stored page links to, such as a sitemap's."""

@@ -6,7 +6,7 @@ from typing import Any
 from sitevec.crawler.arguments import Revisit
 from sitevec.crawler.frontier import redirects, revisits
 from sitevec.crawler.frontier.books import Books
-from sitevec.crawler.frontier.guide import Sighting
+from sitevec.crawler.frontier.guide import Appraiser, Sighting
 from sitevec.crawler.frontier.intake import Finding, Intake
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.records import (
@@ -73,7 +73,7 @@ class Ledger:
     def _refresh_depths(self, leases: list[Lease]) -> None:
         """A shorter way to a URL may have been found while it was leased."""
         ids = [lease.id for lease in leases]
-        depths = dict(self._db.among("SELECT id, depth FROM frontier WHERE id IN (...)", ids))
+        depths = self._db.mapping("SELECT id, depth FROM frontier WHERE id IN (...)", ids)
         for lease in leases:
             lease.depth = depths[lease.id]
 
@@ -170,6 +170,8 @@ class Ledger:
     def _unjudged(self, lease: Lease, links: dict[str, int], may_trap: bool = False) -> Finding:
         """Links that no guide has seen. Those of a seed are promising on the user's word."""
         promise = dict.fromkeys(links.values(), _LISTED_PROMISE) if lease.is_seed else None
+        if links and isinstance(self._plan.guide, Appraiser):
+            promise = self._plan.guide.appraise(links)
         return Finding(lease, links, promise=promise, may_trap=may_trap)
 
     def _count(self, stored: list[Stored], pages: int) -> None:

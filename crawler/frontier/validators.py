@@ -6,8 +6,8 @@ from sitevec.features.store.database import Database
 
 
 def add_validators(db: Database, plan: Plan, leases: list[Lease]) -> None:
-    # A page's scripts can show something new while the page itself stays the same.
-    if plan.arguments.render or not plan.online:
+    # Scripts can show something new in an unchanged page, and a WARC file should hold every body.
+    if plan.arguments.render or plan.arguments.warc or not plan.online:
         return
     # A guide judges a page anew in each run, so it needs the HTML.
     usable = (

@@ -98,6 +98,10 @@ class Database(ABC):
         rows = self.rows(sql, *parameters)
         return rows[0][0] if rows else None
 
+    def mapping(self, sql: str, values: Iterable[int] | Iterable[str]) -> dict[Any, Any]:
+        """Like `among`, for a query of two columns: a key and its value."""
+        return {row[0]: row[1] for row in self.among(sql, values)}
+
     def __enter__(self) -> Self:
         return self
 

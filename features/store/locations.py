@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 _LOGIN = re.compile(r"(?<=://)([^:/@]*):(.*)@", re.DOTALL)
 _PARAMETER = re.compile(r"(?<=[?&])\w*password=([^&]*)&?", re.IGNORECASE)
@@ -9,6 +10,12 @@ _PARAMETER = re.compile(r"(?<=[?&])\w*password=([^&]*)&?", re.IGNORECASE)
 
 def store_location(given: str | os.PathLike[str] | None = None) -> str:
     return os.fspath(given or os.environ.get("SITEVEC_STORE") or "sitevec.db")
+
+
+def absolute_location(given: str | None) -> str:
+    """The location as a process with another working folder needs it."""
+    location = store_location(given)
+    return location if is_postgres(location) else str(Path(location).expanduser().absolute())
 
 
 def is_postgres(location: str) -> bool:

@@ -42,7 +42,7 @@ class Vocabulary:
         if not unknown:
             return
         keys = [term_key(group, term) for group, term in unknown]
-        stored = dict(self._db.among("SELECT key, id FROM terms WHERE key IN (...)", keys))
+        stored = self._db.mapping("SELECT key, id FROM terms WHERE key IN (...)", keys)
         next_id = self._db.value("SELECT coalesce(max(id), -1) + 1 FROM terms")
         new: list[tuple[int, int, str, str]] = []
         for key, (group, term) in zip(keys, unknown, strict=True):

@@ -7,6 +7,7 @@ import pytest
 import scipy.sparse
 
 from sitevec.features import extract
+
 from support.cli import crawl_words
 from support.server import Reply, page, tree
 
@@ -41,7 +42,7 @@ def test_crawl_then_export(serve, sitevec_on_each_store):
     }
     items = {item["url"]: item for item in map(json.loads, (sitevec.folder / "pages.jsonl").open())}
     expected = extract(RICH, site.url())
-    assert all(expected.groups.values())
+    assert [name for name, terms in expected.groups.items() if not terms] == ["url"]
     assert items[site.url()] == {
         "url": site.url(),
         "title": "The Otters of Wales",
@@ -54,7 +55,10 @@ def test_crawl_then_export(serve, sitevec_on_each_store):
 
 def test_a_pipeline_that_is_taken_out_takes_its_groups_along(serve, sitevec):
     site = serve(ROUTES)
-    pipelines = {"sitevec.crawler.pipelines.TitlePipeline": 1, "sitevec.crawler.pipelines.VectorPipeline": 2}
+    pipelines = {
+        "sitevec.crawler.pipelines.TitlePipeline": 1,
+        "sitevec.crawler.pipelines.VectorPipeline": 2,
+    }
     sitevec.crawl(site.url(), settings={"ITEM_PIPELINES": pipelines})
     features = sitevec.features(["title"])
     assert len(features) == 4
@@ -111,7 +115,9 @@ def test_help_lists_the_arguments(sitevec):
 
 
 def test_script_shells_are_pointed_out(serve, sitevec):
-    site = serve({"/": Reply('<title>App</title><div id="root"></div><script src="/a.js"></script>')})
+    site = serve(
+        {"/": Reply('<title>App</title><div id="root"></div><script src="/a.js"></script>')}
+    )
     assert "render=true" in sitevec.crawl(site.url()).stderr
 
 

@@ -35,7 +35,7 @@ class Sitevec:
             **os.environ,
             "SITEVEC_STORE": self.store,
             "PYTHONPATH": str(TESTS),
-            "PYTHONWARNINGS": "",
+            "PYTHONDONTWRITEBYTECODE": "",
             "OPENBLAS_NUM_THREADS": "1",
         }
         self._started = []
@@ -77,7 +77,9 @@ class Sitevec:
         names = [(column["group"], column["term"]) for column in matrix.columns]
         return {
             row["url"]: {names[j]: int(n) for j, n in zip(v.indices, v.data, strict=True)}
-            for row, v in zip(matrix.rows, (matrix.X[[i]] for i in range(len(matrix.rows))), strict=True)
+            for row, v in zip(
+                matrix.rows, (matrix.X[[i]] for i in range(len(matrix.rows))), strict=True
+            )
         }
 
     def query(self, sql, *parameters):
@@ -86,7 +88,10 @@ class Sitevec:
 
     def urls(self):
         return sorted(
-            url for (url,) in self.query("SELECT url FROM versions WHERE until_run IS NULL AND outside = 0")
+            url
+            for (url,) in self.query(
+                "SELECT url FROM versions WHERE until_run IS NULL AND outside = 0"
+            )
         )
 
     def paths(self):

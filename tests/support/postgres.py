@@ -29,7 +29,18 @@ class Cluster:
         (self._folder / "password").write_text(PASSWORD)
         if self._user:
             shutil.chown(self._folder, self._user)
-        self._run("initdb", "-U", "sitevec", "-A", "scram-sha-256", "--pwfile=password", "-E", "UTF8", "--no-locale", "-N")
+        self._run(
+            "initdb",
+            "-U",
+            "sitevec",
+            "-A",
+            "scram-sha-256",
+            "--pwfile=password",
+            "-E",
+            "UTF8",
+            "--no-locale",
+            "-N",
+        )
         self.start()
 
     def _run(self, program, *arguments):

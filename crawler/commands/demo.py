@@ -1,0 +1,29 @@
+import argparse
+from pathlib import Path
+
+from sitevec.crawler.command import PlainCommand, plain_errors
+from sitevec.features.errors import InputError
+
+
+class Command(PlainCommand):
+    """Try it all offline: serve a small example web, crawl it, export it and make a report."""
+
+    usage = "[FOLDER]"
+    requires_crawler_process = False
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "folder",
+            nargs="?",
+            default="sitevec-demo",
+            help="where to work (default: sitevec-demo)",
+        )
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from sitevec.crawler.demo.tour import give_tour
+
+        with plain_errors():
+            if args:
+                raise InputError(f"unknown argument {args[0]!r}; see --help")
+            give_tour(Path(opts.folder))

@@ -1,0 +1,70 @@
+import argparse
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sitevec.crawler.command import StoreCommand
+from sitevec.crawler.terminal import print_json, print_table, printable, say
+
+if TYPE_CHECKING:
+    from sitevec.features.extraction import Extraction, Features
+
+_TERMS_SHOWN = 8
+_TEXT_SHOWN = 110
+
+
+class Command(StoreCommand):
+    """Show a page's features, and why each block was kept or stripped.
+
+    A URL is looked up in the store, under the store's settings. A file is read under those
+    given with -s.
+    """
+
+    usage = "URL_OR_FILE [options]"
+    lists_things = True
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("page", metavar="URL_OR_FILE", help="a stored page, or an HTML file")
+        parser.add_argument("--html", metavar="FILE", help="write a coloured view of the blocks")
+        parser.add_argument("--url", help="the URL that the file was saved from")
+
+    def execute(self, opts: argparse.Namespace) -> None:
+        from sitevec.crawler.explaining import extraction_of
+
+        assert self.settings is not None
+        extraction = extraction_of(opts.page, opts.url, opts.store, self.settings)
+        features = extraction.run()
+        if opts.html:
+            from sitevec.features.content.view import render_html
+
+            view = render_html(features.url, features.title, features.groups, extraction.verdicts)
+            Path(opts.html).write_text(view, "utf-8")
+            say(f"Wrote {opts.html}.")
+        if opts.json:
+            blocks = [verdict._asdict() for verdict in extraction.verdicts]
+            print_json({**vars(features), "blocks": blocks})
+        elif not opts.html:
+            _show(features, extraction)
+
+
+def _show(features: "Features", extraction: "Extraction") -> None:
+    print(printable(features.url))
+    print(printable(f"title: {features.title}"))
+    print(f"language: {features.language or 'unknown'}, noise: {extraction.recipe.noise}\n")
+    groups = (
+        (name, len(terms), " ".join(term for term, _ in Counter(terms).most_common(_TERMS_SHOWN)))
+        for name, terms in features.groups.items()
+    )
+    print_table(
+        ((name, size, _cut(top)) for name, size, top in groups), ("group", "terms", "commonest")
+    )
+    print()
+    blocks = (
+        ("kept" if block.kept else "stripped", float(block.density), block.score, _cut(block.text))
+        for block in extraction.verdicts
+    )
+    print_table(blocks, ("verdict", "density", "score", "text"))
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _TEXT_SHOWN else f"{text[: _TEXT_SHOWN - 3]}..."

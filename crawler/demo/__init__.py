@@ -1,0 +1,1 @@
+"""A small example web, and a tour of the commands on it."""

@@ -1,0 +1,66 @@
+import gzip
+
+from support.server import Reply, page
+
+
+def served_as(content_type, body):
+    return Reply(body, headers={"Content-Type": content_type})
+
+
+def urlset(*urls):
+    entries = "".join(f"<url><loc>{url}</loc></url>" for url in urls)
+    return f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>'
+
+
+def listed_site(serve, outside):
+    site = serve({"*": page("Any")})
+    maps = [
+        site.url("/a.xml.gz"),
+        site.url("/b.txt"),
+        site.url("/index.xml"),
+        outside.url("/c.xml"),
+    ]
+    index = "".join(f"<sitemap><loc>{url}</loc></sitemap>" for url in maps)
+    feeds = "".join(
+        f'<link rel="alternate" type="application/{kind}+xml" href="/{kind}">'
+        for kind in ("rss", "atom")
+    )
+    site.routes |= {
+        "/": page("Home", head=feeds),
+        "/robots.txt": served_as("text/plain", f"Sitemap: {site.url('/index.xml')}\n"),
+        "/index.xml": served_as("text/xml", f"<sitemapindex>{index}</sitemapindex>"),
+        "/a.xml.gz": served_as(
+            "application/gzip",
+            gzip.compress(urlset(site.url("/from-gzip"), outside.url()).encode()),
+        ),
+        "/b.txt": served_as("text/plain", f"{site.url('/from-text')}\r\n"),
+        "/rss": served_as(
+            "application/rss+xml",
+            f"<rss><channel><item><link>{site.url('/from-rss')}</link></item></channel></rss>",
+        ),
+        "/atom": served_as(
+            "application/atom+xml",
+            '<feed xmlns="http://www.w3.org/2005/Atom"><entry><link href="/from-atom"/></entry></feed>',
+        ),
+    }
+    return site
+
+
+def test_sitemaps_and_feeds_lead_to_unlinked_pages_within_scope(serve, sitevec):
+    outside = serve({}, address="127.0.0.2")
+    sitevec.crawl(listed_site(serve, outside).url())
+    assert sitevec.paths() == ["/", "/from-atom", "/from-gzip", "/from-rss", "/from-text"]
+    assert outside.hits == []
+
+
+def test_a_sitemap_or_feed_can_be_the_seed(serve, sitevec):
+    site = listed_site(serve, serve({}, address="127.0.0.2"))
+    sitevec.crawl([site.url("/index.xml"), site.url("/rss")], settings={"SITEVEC_DISCOVERY": False})
+    assert sitevec.paths() == ["/from-gzip", "/from-rss", "/from-text"]
+
+
+def test_a_sitemap_past_the_size_limit_is_refused(serve, sitevec):
+    bomb = gzip.compress(b"<urlset>" + b" " * 60 * 2**20)
+    site = serve({"/": page("Home"), "/map.gz": served_as("application/gzip", bomb)})
+    sitevec.crawl([site.url(), site.url("/map.gz")])
+    assert list(sitevec.causes("failed").values()) == [1]

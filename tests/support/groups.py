@@ -1,0 +1,12 @@
+"""Feature groups of a user's own."""
+
+import time
+
+
+def title_length(page):
+    return {"characters": len(page.title)}
+
+
+def slow_title(page):
+    time.sleep(0.03)
+    return [page.title]
