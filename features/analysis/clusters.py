@@ -45,8 +45,7 @@ class Clusters:
 
     @cached_property
     def homes(self) -> csr_array:
-        homes = self.traits.homes
-        return self._members @ csr_array((np.ones(len(homes)), (np.arange(len(homes)), homes)))
+        return self._members @ self.traits.homes
 
     @cached_property
     def _page_links(self) -> csr_array:

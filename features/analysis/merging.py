@@ -11,7 +11,8 @@ from sitevec.features.analysis.pairs import Mask, Pairs
 from sitevec.features.analysis.traits import Indices, Traits
 
 _MOST_LINKED = 3
-_MAX_ROUNDS = 20
+_MAX_ROUNDS = 30
+_NEARLY = 0.8
 
 
 def group_pages(traits: Traits, start: Indices | None = None) -> Indices:
@@ -34,7 +35,12 @@ def _merge(clusters: Clusters, rule: Callable[[Pairs], Mask]) -> Indices:
     passed = rule(pairs)
     small, large, score = small[passed], large[passed], pairs.affinity()[passed]
     one, other = np.r_[small, large], np.r_[large, small]
-    best = _best(one, np.r_[score, score], 1)
+    score = np.r_[score, score]
+    best = _best(one, score, 1)
+    # A cluster takes its surest parts first. They give it a template to hold against the rest.
+    surest = np.zeros(len(clusters))
+    surest[one[best]] = score[best]
+    best = best[score[best] >= _NEARLY * surest[other[best]]]
     # Only the smaller side moves, so a stray page cannot become a bridge between two sites.
     best = best[clusters.sizes[one[best]] <= clusters.sizes[other[best]]]
     graph = coo_array((np.ones(len(best)), (one[best], other[best])), shape=(len(clusters),) * 2)

@@ -82,7 +82,8 @@ def _read_traits(snapshot: Snapshot, groups: Sequence[str], rows: Sequence[int])
     )
     urls = [snapshot.pages[row].url for row in rows]
     counts = snapshot.counts(groups, rows)
-    return find_traits(urls, counts, snapshot.groups, snapshot.term_groups, addresses)
+    titles = (snapshot.pages[row].title if "title" in groups else "" for row in rows)
+    return find_traits(urls, titles, counts, snapshot.groups, snapshot.term_groups, addresses)
 
 
 def _telling_terms(clusters: Clusters) -> Iterator[Indices]:

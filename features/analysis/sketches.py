@@ -7,17 +7,25 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from xxhash import xxh32_intdigest
 
 from sitevec.features.analysis.clusters import TEMPLATE_SHARE
-from sitevec.features.analysis.traits import ADDRESS_GROUPS, Traits, binary, home_of, path_of
+from sitevec.features.analysis.traits import (
+    ADDRESS_GROUPS,
+    SITE_NAME,
+    Traits,
+    home_of,
+    incidence,
+    path_of,
+    site_names,
+)
 from sitevec.features.extraction import Features
 from sitevec.features.groups import BUILT_IN_GROUPS
 from sitevec.features.urls import fingerprint, host_of
 
 TERM = np.dtype("<u4")  # a hash, whose last four bits give the group
 LINK = np.dtype("<i8")  # a URL's key
+_GROUPS = (*BUILT_IN_GROUPS, SITE_NAME)
 _GROUP_BITS = 0b1111
 _TOPICAL_TERMS = 32
 _PLAIN_SHARE = 0.75
@@ -34,6 +42,7 @@ class Sketch:
     @classmethod
     def of(cls, key: int, url: str, terms: NDArray[np.uint32], links: Mapping[str, int]) -> Self:
         host = host_of(url)
+        links = {link: target for link, target in links.items() if target != key}
         near = dict.fromkeys(target for link, target in links.items() if host_of(link) == host)
         far = [target for target in links.values() if target not in near]
         home = fingerprint(home_of(url))
@@ -44,36 +53,34 @@ class Sketch:
 
 
 def hash_terms(features: Features) -> NDArray[np.uint32]:
-    hashes = []
-    for place, group in enumerate(BUILT_IN_GROUPS):
-        terms: Iterable[str] = features.groups[group]
-        if group in ADDRESS_GROUPS:
-            terms = map(path_of, terms)
-        elif group in ("body", "anchor"):
-            terms = dict(Counter(features.groups[group]).most_common(_TOPICAL_TERMS))
-        hashes += [xxh32_intdigest(term.encode()) & ~_GROUP_BITS | place for term in terms]
+    hashes = [
+        xxh32_intdigest(term.encode()) & ~_GROUP_BITS | place
+        for place, group in enumerate(_GROUPS)
+        for term in _terms(features, group)
+    ]
     return np.unique(np.array(hashes, TERM))
 
 
+def _terms(features: Features, group: str) -> Iterable[str]:
+    if group == SITE_NAME:
+        return site_names(features.title)
+    terms = features.groups[group]
+    if group in ("body", "anchor"):
+        return dict(Counter(terms).most_common(_TOPICAL_TERMS))
+    return map(path_of, terms) if group in ADDRESS_GROUPS else terms
+
+
 def traits_of(sketches: Sequence[Sketch]) -> Traits:
-    terms, columns = np.unique(np.concatenate([s.terms for s in sketches]), return_inverse=True)
-    term_rows = _rows(columns, [len(s.terms) for s in sketches], len(terms))
-
+    hashes = np.unique(np.concatenate([sketch.terms for sketch in sketches]))
+    terms = incidence((sketch.terms.tolist() for sketch in sketches), hashes.tolist())
     pages = {sketch.key: row for row, sketch in enumerate(sketches)}
-    targets, linked = dict(pages), []
-    for sketch in sketches:
-        keys = sketch.links.tolist() + [key for key in sketch.far_links.tolist() if key in pages]
-        linked.append([targets.setdefault(key, len(targets)) for key in keys if key != sketch.key])
-    link_rows = _rows(np.concatenate(linked), list(map(len, linked)), len(targets))
-
-    homes = np.unique([sketch.home for sketch in sketches], return_inverse=True)[1]
-    groups = (terms & _GROUP_BITS).astype(np.int16)
-    return Traits(BUILT_IN_GROUPS, term_rows, groups, link_rows, homes)
-
-
-def _rows(columns: NDArray[np.intp], lengths: list[int], width: int) -> csr_array:
-    parts = (np.ones(len(columns), np.float32), columns.astype(np.int32), np.cumsum([0, *lengths]))
-    return binary(csr_array(parts, shape=(len(lengths), width)))
+    targets = (
+        [*sketch.links.tolist(), *(key for key in sketch.far_links.tolist() if key in pages)]
+        for sketch in sketches
+    )
+    homes = incidence([sketch.home] for sketch in sketches)
+    term_groups = (hashes & _GROUP_BITS).astype(np.int16)
+    return Traits(_GROUPS, terms, term_groups, incidence(targets, pages), homes)
 
 
 @dataclass(frozen=True)

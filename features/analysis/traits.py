@@ -1,17 +1,20 @@
 """Pages as the search for sites sees them: what each looks like, and where it links."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from sitevec.features.urls import domain_of, host_of, url_key, without_port
 
 Indices = NDArray[np.intp]
 
 ADDRESS_GROUPS = ("hyperlink", "image", "resource", "script")
+SITE_NAME = "site name"  # a group made from titles; the space keeps it apart from users' groups
+_SEPARATOR = re.compile(r" (?:[-–—|·•»:]|::) ")
 
 
 @dataclass(frozen=True)
@@ -19,13 +22,13 @@ class Traits:
     """A row for each page. Both matrices are binary."""
 
     groups: Sequence[str]
-    terms: csr_array  # a column is a term's id
+    terms: csr_array
     term_groups: NDArray[np.int16]  # each column's place in `groups`
-    links: csr_array  # to the pages, then to the other URLs on the linking page's own host
-    homes: Indices  # equal for pages with the same `home_of`
+    links: csr_array  # to the pages, then to the other URLs on the linking page's own domain
+    homes: csr_array  # a column for each `home_of`
 
     def __len__(self) -> int:
-        return len(self.homes)
+        return int(self.terms.shape[0])
 
 
 def home_of(url: str) -> str:
@@ -40,42 +43,59 @@ def path_of(url: str) -> str:
     return url.split("/", 3)[3]
 
 
+def site_names(title: str) -> list[str]:
+    """Both ends of a title like "Pricing | Acme": either may name the site."""
+    parts = _SEPARATOR.split(title)
+    return [parts[0], parts[-1]] if len(parts) > 1 else []
+
+
+def incidence(rows: Iterable[Iterable[Hashable]], first: Iterable[Hashable] = ()) -> csr_array:
+    """A binary matrix with a column for each thing in `first`, then for each other in `rows`."""
+    places = {thing: place for place, thing in enumerate(first)}
+    columns, ends = [], [0]
+    for row in rows:
+        columns += sorted({places.setdefault(thing, len(places)) for thing in row})
+        ends.append(len(columns))
+    parts = (np.ones(len(columns), np.float32), np.array(columns, "i4"), np.array(ends, "i4"))
+    return csr_array(parts, shape=(len(ends) - 1, len(places)))
+
+
 def find_traits(
     urls: Sequence[str],
+    titles: Iterable[str],
     counts: csr_array,
     groups: Sequence[str],
     term_groups: NDArray[np.int16],
     addresses: Iterable[tuple[int, str, str]],
 ) -> Traits:
-    """`addresses` are the id, group and URL of the terms of `ADDRESS_GROUPS`. Consumes `counts`."""
-    places: dict[str, int] = {}
-    homes = np.array([places.setdefault(home_of(url), len(places)) for url in urls], np.intp)
-    hosts = {host_of(url): home for url, home in zip(urls, homes, strict=True)}
+    """`addresses` are the id, group and URL of each term of `ADDRESS_GROUPS`."""
+    homes = incidence([home_of(url)] for url in urls)
+    hosts = dict(zip(map(host_of, urls), homes.indices.tolist(), strict=True))
     targets = {url_key(url): row for row, url in enumerate(urls)}
-
-    width = counts.shape[1]
-    twins: dict[tuple[str, str], int] = {}
-    folded = np.arange(width, dtype=np.int32)
-    target_of = np.full(width, -1, np.int32)
-    home_of_term = np.full(width, -1, np.int32)
+    paths: dict[tuple[str, str], int] = {}
+    folded = np.arange(len(term_groups), dtype=np.int32)
+    target_of, term_homes = np.full((2, len(term_groups)), -1, np.int32)
     for term, group, url in addresses:
-        folded[term] = twins.setdefault((group, path_of(url)), term)
+        folded[term] = paths.setdefault((group, path_of(url)), term)
         if group == "hyperlink" and (home := hosts.get(host_of(url))) is not None:
             target_of[term] = targets.setdefault(url_key(url), len(targets))
-            home_of_term[term] = home
+            term_homes[term] = home
 
-    found = counts[:, target_of >= 0].tocoo()
-    linked = np.flatnonzero(target_of >= 0)[found.col]
-    rows, columns = found.row, target_of[linked]
-    inside = ((columns < len(urls)) | (home_of_term[linked] == homes[rows])) & (rows != columns)
-    ends = (rows[inside], columns[inside])
-    links = csr_array((found.data[inside], ends), shape=(len(urls), len(targets)))
-    counts.indices = folded[counts.indices]
-    counts.has_sorted_indices = counts.has_canonical_format = False
-    return Traits(groups, binary(counts), term_groups, binary(links), homes)
+    link_terms = np.flatnonzero(target_of >= 0)
+    rows, places = counts[:, link_terms].tocoo().coords
+    columns, link_homes = target_of[link_terms][places], term_homes[link_terms][places]
+    kept = ((columns < len(urls)) | (link_homes == homes.indices[rows])) & (rows != columns)
+    ones = np.ones(kept.sum(), np.float32)
+    links = csr_array((ones, (rows[kept], columns[kept])), shape=(len(urls), len(targets)))
+
+    names = incidence(map(site_names, titles))
+    counts = csr_array((counts.data, folded[counts.indices], counts.indptr), shape=counts.shape)
+    terms = hstack([counts, names], format="csr")
+    term_groups = np.r_[term_groups, np.full(names.shape[1], len(groups), np.int16)]
+    return Traits((*groups, SITE_NAME), _binary(terms), term_groups, _binary(links), homes)
 
 
-def binary(matrix: csr_array) -> csr_array:
+def _binary(matrix: csr_array) -> csr_array:
     matrix.sum_duplicates()
     matrix.data[:] = 1
     return matrix
