@@ -58,6 +58,7 @@ def _keys(names: frozenset[str]) -> NDArray[np.uint64]:
 _VOID_KEYS = _keys(VOID)
 _REOPENED_KEYS = _keys(FORMATTING - {"a"})
 _SIBLING_KEYS = _keys(frozenset({"dd", "li", "option", "p", "td"}))  # Each ends the one before.
+_CODE_KEYS = _keys(frozenset({"script", "style"}))
 _ROOT_KEYS = _keys(frozenset({"html", "body"}))
 
 
@@ -104,10 +105,16 @@ def _pair(tags: _Tags) -> tuple[int, NDArray[np.bool_]]:
 
 
 def _affordable(tags: _Tags, depth: int, closed: NDArray[np.bool_]) -> bool:
-    count, size = len(tags.at), len(tags.html)
-    if depth > MAX_DEPTH or depth * count > MAX_PARSER_STEPS or depth * size > 8 * MAX_COPIED_BYTES:
+    count = len(tags.at)
+    if depth > MAX_DEPTH or depth * count > MAX_PARSER_STEPS:
         return False
-    long = np.concatenate((tags.at[1:], [size])) - tags.at > _LONG_TAG
+    gaps = np.concatenate((tags.at[1:], [len(tags.html)])) - tags.at
+    # Any unmatched tag may have the parser copy the text before it, unless that is a script's.
+    if depth * len(tags.html) > 8 * MAX_COPIED_BYTES:
+        code = int(gaps[tags.named(_CODE_KEYS) & ~tags.closing].sum())
+        if depth * (len(tags.html) - code) > 8 * MAX_COPIED_BYTES:
+            return False
+    long = gaps > _LONG_TAG
     notable = ~tags.closing & (long | tags.named(_ROOT_KEYS) | tags.named(_REOPENED_KEYS) & ~closed)
     read: Counter[tuple[bytes, ...]] = Counter()
     end = 0
