@@ -6,15 +6,7 @@ from pathlib import Path
 
 from benchmarks.generated_store import ensure_store, measure
 
-CASES = [
-    [],
-    ["--weighting", "balanced"],
-    ["--groups", "title"],
-    ["--min-df", "5", "--weighting", "tfidf"],
-    ["--format", "parquet"],
-    ["--format", "mtx"],
-    ["--format", "svmlight"],
-]
+CASES = [[], ["--groups", "title"], ["--weighting", "balanced"]]
 
 
 def main() -> None:

@@ -33,7 +33,7 @@ def generate(path: Path, pages: int) -> None:
             run = new_run(db, "site")
         writer = PageWriter(db, run)
         for start in range(0, pages, 1000):
-            records = [_page(n, pages, random) for n in range(start, min(start + 1000, pages))]
+            records = [_page(n, random) for n in range(start, min(start + 1000, pages))]
             for original, copy in zip(records[::100], records[1::100], strict=False):
                 copy.groups["body"] = original.groups["body"]
             with db.writing():
@@ -47,11 +47,11 @@ def _words(random: np.random.Generator, size: int) -> Counter[str]:
     return Counter(" ".join(map(str, ranks.tolist())).translate(_LETTERS).split())
 
 
-def _page(number: int, pages: int, random: np.random.Generator) -> PageRecord:
+def _page(number: int, random: np.random.Generator) -> PageRecord:
     host = number % HOSTS
     site = f"http://127.1.{host // 250}.{host % 250 + 1}"
     url = f"{site}/articles/{number // HOSTS}.html"
-    targets = [*range(20), *random.integers(pages // HOSTS + 1, size=20).tolist()]
+    targets = [*range(20), *random.integers(201, size=20).tolist()]
     links = [f"{site}/articles/{target}.html" for target in targets]
     title = _words(random, 6)
     groups = {

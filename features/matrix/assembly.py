@@ -12,7 +12,7 @@ from sitevec.features.matrix.columns import Columns, choose_columns
 from sitevec.features.matrix.counts import ABSENT, Counts
 from sitevec.features.matrix.options import Options
 from sitevec.features.matrix.stripped import StrippedCounts
-from sitevec.features.matrix.weighting import Weighting, inverse_frequency, weigh
+from sitevec.features.matrix.weighting import Weighting, weigh
 from sitevec.features.store.snapshot import Snapshot
 from sitevec.features.urls import domain_of, host_of
 
@@ -48,18 +48,16 @@ def assemble(snapshot: Snapshot, options: Options) -> Assembly:
 
 def _fill(counts: Counts, columns: Columns, weighting: Weighting) -> csr_matrix:
     """The first pass told the size, so the matrix is allocated once and never copied."""
-    present = np.flatnonzero(columns.terms != ABSENT).astype(np.int32)
-    column_of = np.full(len(counts.df), ABSENT, np.int32)
-    column_of[columns.terms[present]] = present
-    size = int(counts.df[column_of != ABSENT].sum())
+    # Each table has a spare place at its end, which is where the terms that are `ABSENT` land.
+    column_of = np.full(len(counts.df) + 1, ABSENT, np.int32)
+    column_of[columns.terms] = np.arange(len(columns.terms), dtype=np.int32)
+    groups = np.append(counts.term_groups, np.int16(0))[columns.terms]
+    size = int(counts.df.sum(where=column_of[:-1] != ABSENT))
     shape = len(counts.snapshot.pages), len(columns.terms)
     index = np.int32 if size < 2**31 else np.int64
     data, indices = np.empty(size, weighting.dtype), np.empty(size, index)
     ends = np.zeros(shape[0] + 1, index)
 
-    idf = inverse_frequency(columns.df, columns.documents)
-    groups = np.zeros(shape[1], np.int16)
-    groups[present] = counts.term_groups[columns.terms[present]]
     row = 0
     for batch in counts.batches():
         mapped = column_of[batch.indices]
@@ -68,7 +66,7 @@ def _fill(counts: Counts, columns: Columns, weighting: Weighting) -> csr_matrix:
         chosen = csr_array(parts, shape=(batch.shape[0], shape[1]))
         chosen.sort_indices()
         start, stop = ends[row], ends[row] + chosen.nnz
-        data[start:stop] = weigh(chosen, weighting, idf, groups).data
+        data[start:stop] = weigh(chosen, weighting, columns.df, columns.documents, groups).data
         indices[start:stop] = chosen.indices
         ends[row + 1 : row + 1 + batch.shape[0]] = start + chosen.indptr[1:]
         row += batch.shape[0]

@@ -11,12 +11,15 @@ from numpy.typing import NDArray
 
 from sitevec.features.errors import InputError
 from sitevec.features.matrix.counts import Counts
-from sitevec.features.matrix.manifest import Column, Manifest
+from sitevec.features.matrix.manifest import Manifest
 from sitevec.features.matrix.options import Options
 
 logger = logging.getLogger(__name__)
 
 _BATCH = 10_000
+
+# The fields of a `Column`. Making millions of those would show in an export's time.
+Named = tuple[int, str, str, int]
 
 
 @dataclass(frozen=True)
@@ -26,26 +29,28 @@ class Columns:
     terms: NDArray[np.integer]
     df: NDArray[np.integer]
     documents: int
-    named: Callable[[], Iterator[Column]]
+    named: Callable[[], Iterator[Named]]
 
 
 def choose_columns(counts: Counts, options: Options) -> Columns:
     if options.like:
         return _reuse(counts, options.like)
-    terms = np.flatnonzero(np.isin(counts.term_groups, counts.snapshot.places(options.groups)))
-    documents = len(counts.snapshot.pages)
+    snapshot = counts.snapshot
+    # The default method of `isin` takes 16 bytes a term.
+    wanted = np.isin(counts.term_groups, snapshot.places(options.groups), kind="sort")
+    terms = np.flatnonzero(wanted).astype(np.int32)
+    documents = len(snapshot.pages)
     if options.prunes:
         terms = terms[_survivors(counts.df[terms], documents, options)]
 
-    def named() -> Iterator[Column]:
+    def named() -> Iterator[Named]:
+        group_names = np.array(snapshot.groups, object)
         for start in range(0, len(terms), _BATCH):
-            batch = terms[start : start + _BATCH]
-            for name, df in zip(
-                counts.name(batch.tolist()), counts.df[batch].tolist(), strict=True
-            ):
-                yield Column(*name, df)
+            batch = terms[start : start + _BATCH].tolist()
+            groups, df = group_names[counts.term_groups[batch]], counts.df[batch].tolist()
+            yield from zip(counts.ids(batch), groups, counts.texts(batch), df, strict=True)
 
-    return Columns(terms.astype(np.int32), counts.df[terms], documents, named)
+    return Columns(terms, counts.df[terms], documents, named)
 
 
 def _survivors(df: NDArray[np.int32], documents: int, options: Options) -> NDArray[np.intp]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from sitevec.features.store.snapshot import Snapshot
-from sitevec.features.store.vocabulary import name_terms, term_key
+from sitevec.features.store.vocabulary import term_key
 
 ABSENT = -1
 
@@ -31,10 +31,14 @@ class Counts:
             np.add.at(df, batch.indices, np.int32(1))
         return df
 
-    def name(self, terms: Sequence[int]) -> list[tuple[int, str, str]]:
-        """The id, group and text of each term."""
-        names = name_terms(self.snapshot.db, terms)
-        return [(term, *names[term]) for term in terms]
+    def ids(self, terms: list[int]) -> list[int]:
+        """What an export calls the terms, which must be in rising order."""
+        return terms
+
+    def texts(self, terms: list[int]) -> list[str]:
+        """How the terms are spelt, which must be in rising order."""
+        rows = self.snapshot.db.among("SELECT term FROM terms WHERE id IN (...) ORDER BY id", terms)
+        return [text for (text,) in rows]
 
     def find(self, names: Sequence[tuple[str, str]]) -> list[int]:
         """The number of each group and text, or `ABSENT`."""

@@ -5,13 +5,15 @@ import os
 import re
 from collections.abc import Iterator
 from itertools import islice
+from json.encoder import encode_basestring as quoted
 from pathlib import Path
 from typing import Any
 
 from sitevec.features.matrix.assembly import Assembly, assemble
+from sitevec.features.matrix.columns import Named
 from sitevec.features.matrix.folder import replacing
 from sitevec.features.matrix.formats import MATRIX_FILES, writer_for
-from sitevec.features.matrix.manifest import COLUMNS, FORMAT_VERSION, KIND, MANIFEST, ROWS, Column
+from sitevec.features.matrix.manifest import COLUMNS, FORMAT_VERSION, KIND, MANIFEST, ROWS
 from sitevec.features.matrix.options import Options
 from sitevec.features.store.database import Database
 from sitevec.features.store.snapshot import read_snapshot
@@ -34,22 +36,24 @@ def export(
         assembly = assemble(snapshot, options)
         write_matrix(assembly.X, draft / matrix)
         _write_lines(draft / ROWS, map(_encode, assembly.rows()))
-        _write_lines(draft / COLUMNS, map(_column_line, assembly.columns.named()))
+        _write_lines(draft / COLUMNS, _column_lines(assembly.columns.named()))
         manifest = _manifest(assembly, options, file_format)
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
     return manifest
 
 
-def _column_line(column: Column) -> str:
-    # There are millions, and this takes a quarter of the time of encoding a dict.
-    term_id, group, term, df = column
-    return f'{{"id": {term_id}, "group": {_encode(group)}, "term": {_encode(term)}, "df": {df}}}'
+def _column_lines(columns: Iterator[Named]) -> Iterator[str]:
+    # There are millions, and this is several times faster than encoding dicts.
+    for term_id, group, term, df in columns:
+        yield f'{{"id": {term_id}, "group": {quoted(group)}, "term": {quoted(term)}, "df": {df}}}'
 
 
 def _write_lines(path: Path, lines: Iterator[str]) -> None:
     with path.open("w", encoding="utf-8") as file:
         while text := "\n".join(islice(lines, 1000)):
-            file.write(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n")
+            if not text.isascii() or "\x7f" in text:
+                text = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+            file.write(text + "\n")
 
 
 def _manifest(assembly: Assembly, options: Options, file_format: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any, Self
 from scipy.sparse import csr_matrix
 
 from sitevec.features.matrix.assembly import assemble
+from sitevec.features.matrix.manifest import Column
 from sitevec.features.matrix.options import Options
 from sitevec.features.store.database import Database
 from sitevec.features.store.migrations import open_database
@@ -72,7 +73,9 @@ class Store:
         )
         with read_snapshot(self._db, options.run, min_relevance=options.min_relevance) as snapshot:
             assembly = assemble(snapshot, options)
-            columns = [Record(column._asdict()) for column in assembly.columns.named()]
+            columns = [
+                Record(zip(Column._fields, each, strict=True)) for each in assembly.columns.named()
+            ]
             return Matrix(assembly.X, list(map(Record, assembly.rows())), columns)
 
     def __enter__(self) -> Self:

@@ -30,7 +30,7 @@ class StrippedCounts(Counts):
         self._stored = stored = Counts(snapshot)
         self._moved = _template_words(stored)
         words = np.unique(self._moved.indices).tolist()
-        twins = stored.find([("boilerplate", text) for _, _, text in stored.name(words)])
+        twins = stored.find([("boilerplate", text) for text in stored.texts(words)])
         self._guests = [word for word, twin in zip(words, twins, strict=True) if twin == ABSENT]
         self._twin_of = np.full(snapshot.width, ABSENT, np.int32)
         self._twin_of[words] = twins
@@ -50,13 +50,13 @@ class StrippedCounts(Counts):
             stayed.resize(shape)
             yield stayed + arrived.sorted_indices()
 
-    def name(self, terms: Sequence[int]) -> list[tuple[int, str, str]]:
-        width = self.snapshot.width
-        names = self._stored.name([t if t < width else self._guests[t - width] for t in terms])
-        return [
-            name if term < width else (GUEST_IDS + name[0], "boilerplate", name[2])
-            for term, name in zip(terms, names, strict=True)
-        ]
+    def ids(self, terms: list[int]) -> list[int]:
+        stored, guests = self._split(terms)
+        return stored + [GUEST_IDS + word for word in guests]
+
+    def texts(self, terms: list[int]) -> list[str]:
+        stored, guests = self._split(terms)
+        return self._stored.texts(stored) + self._stored.texts(guests)
 
     def find(self, names: Sequence[tuple[str, str]]) -> list[int]:
         terms = self._stored.find(names)
@@ -70,6 +70,12 @@ class StrippedCounts(Counts):
             if word != ABSENT:
                 terms[place] = int(self._twin_of[word])
         return terms
+
+    def _split(self, terms: list[int]) -> tuple[list[int], list[int]]:
+        """The stored terms, and the `body` ids of the guests."""
+        width = self.snapshot.width
+        guests = [self._guests[term - width] for term in terms if term >= width]
+        return terms[: len(terms) - len(guests)], guests
 
 
 def _template_words(stored: Counts) -> csr_array:

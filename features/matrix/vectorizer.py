@@ -13,7 +13,7 @@ from scipy.sparse import csr_array, csr_matrix
 from sitevec.features.errors import InputError, import_extra
 from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.matrix.manifest import Manifest
-from sitevec.features.matrix.weighting import inverse_frequency, weigh
+from sitevec.features.matrix.weighting import weigh
 from sitevec.features.recipe import EXTRACTOR_VERSION
 
 import_extra("sklearn", "sklearn", "PageVectorizer")
@@ -27,7 +27,7 @@ Pair = tuple[bytes | str, str]
 class _Export:
     manifest: Manifest
     columns: dict[tuple[str, str], int]
-    idf: NDArray[np.float64]
+    df: NDArray[np.int32]
     groups: NDArray[np.int16]
 
     @classmethod
@@ -45,7 +45,7 @@ class _Export:
         return cls(
             manifest,
             {(column.group, column.term): place for place, column in enumerate(columns)},
-            inverse_frequency(np.array([column.df for column in columns]), manifest.documents),
+            np.array([column.df for column in columns], np.int32),
             np.array([manifest.groups.index(column.group) for column in columns], np.int16),
         )
 
@@ -83,8 +83,9 @@ class PageVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         rows = [np.array(export.counts(pair), np.int32).reshape(-1, 2) for pair in pairs]
         columns, counts = np.concatenate([np.empty((0, 2), np.int32), *rows]).T.copy()
         ends = np.cumsum([0, *map(len, rows)])
-        raw = csr_array((counts, columns, ends), shape=(len(rows), len(export.idf)))
-        weighted = weigh(raw, export.manifest.weighting, export.idf, export.groups)
+        raw = csr_array((counts, columns, ends), shape=(len(rows), len(export.df)))
+        manifest = export.manifest
+        weighted = weigh(raw, manifest.weighting, export.df, manifest.documents, export.groups)
         return csr_matrix((weighted.data, columns, ends), shape=raw.shape)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:

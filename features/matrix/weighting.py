@@ -19,27 +19,26 @@ class Weighting(StrEnum):
         return np.float32 if self in (Weighting.BINARY, Weighting.COUNT) else np.float64
 
 
-def inverse_frequency(df: NDArray[np.integer], documents: int) -> NDArray[np.float64]:
-    """idf = 1 + ln((1 + documents) / (1 + df)), as in scikit-learn."""
-    idf: NDArray[np.float64] = 1 + np.log((1 + documents) / (1.0 + df))
-    return idf
-
-
 def weigh(
-    counts: csr_array, weighting: Weighting, idf: NDArray[np.float64], groups: NDArray[np.integer]
+    counts: csr_array,
+    weighting: Weighting,
+    df: NDArray[np.integer],
+    documents: int,
+    groups: NDArray[np.integer],
 ) -> csr_array:
-    """Weight some rows. `idf` and `groups` give each column's IDF and the number of its group.
+    """Weight some rows. Each column has its `df` among the `documents`, and its group's number.
 
     binary:   1
     count:    tf
     tfidf:    tf * idf, each row scaled to unit length
     balanced: tf * idf, each group of each row scaled to unit length
+    where idf = 1 + ln((1 + documents) / (1 + df)), as in scikit-learn.
     """
     data = counts.data
     if weighting is Weighting.BINARY:
         data = np.ones_like(data)
     elif weighting is not Weighting.COUNT:
-        data = data * idf[counts.indices]
+        data = data * (1 + np.log((1 + documents) / (1.0 + df[counts.indices])))
         part = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
         if weighting is Weighting.BALANCED:
             part += groups[counts.indices].astype(np.int64) * counts.shape[0]

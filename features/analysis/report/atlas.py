@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from sitevec.features.analysis.report.embedding import embed
 from sitevec.features.analysis.sites import Site, find_sites
-from sitevec.features.matrix.weighting import Weighting, inverse_frequency, weigh
+from sitevec.features.matrix.weighting import Weighting, weigh
 from sitevec.features.store.snapshot import Snapshot, StoredPage
 
 MAP_PAGES = 2000
@@ -81,6 +81,6 @@ def _json(value: Any) -> str:
 
 def _places(counts: csr_array, term_groups: NDArray[np.int16]) -> list[list[float]]:
     df = np.bincount(counts.indices, minlength=counts.shape[1])
-    idf = inverse_frequency(df, counts.shape[0])
-    places: list[list[float]] = embed(weigh(counts, Weighting.BALANCED, idf, term_groups)).tolist()
+    weights = weigh(counts, Weighting.BALANCED, df, counts.shape[0], term_groups)
+    places: list[list[float]] = embed(weights).tolist()
     return places
