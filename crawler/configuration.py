@@ -68,6 +68,7 @@ def apply_preset(settings: BaseSettings, preset: str | None) -> None:
         return
     if preset not in PRESETS:
         raise InputError(f"unknown preset {preset!r}{suggestion(preset, PRESETS)}")
+    settings.set("SITEVEC_PRESET", preset, "cmdline")
     for name, value in PRESETS[preset].items():
         if not is_customised(settings, name):
             settings.set(name, value, "spider")

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from scrapy.settings import BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from sitevec.crawler.configuration import is_customised
 from sitevec.features.errors import InputError
@@ -22,9 +22,10 @@ _SHARED = re.compile(
     r"|RETRY_(ENABLED|TIMES)|ROBOTSTXT_|USER_AGENT|COOKIES_ENABLED|ITEM_PIPELINES$|HTTPAUTH_"
     r"|DEFAULT_REQUEST_HEADERS"
 )
-_OWN_BUSINESS = re.compile(r"FEED|LOG_(FILE|ENABLED)|SITEVEC_STORE|CLOSESPIDER_")
+_OWN_BUSINESS = re.compile(r"FEED|LOG_(FILE|ENABLED)|SITEVEC_STORE|CLOSESPIDER_|.*_BASE$")
 _HARMLESS_HEADER = re.compile(r"accept.*|user-agent|referer|from|cache-control|dnt", re.IGNORECASE)
 _SENSITIVE_NAME = re.compile(r"PASS|SECRET|TOKEN|CREDENTIAL|(API|ACCESS)_?KEY", re.IGNORECASE)
+_BY_THE_SPIDER = SETTINGS_PRIORITIES["spider"]
 _VARIABLE = r"\$\{\w+\}"
 
 
@@ -81,7 +82,8 @@ def inherit(settings: BaseSettings, stored: dict[str, Any]) -> None:
 def _customised(settings: BaseSettings) -> dict[str, Any]:
     plain = {}
     for name in settings:
-        if is_customised(settings, name):
+        # What the spider set belongs to this process's role, and each worker's spider sets its own.
+        if is_customised(settings, name) and settings.getpriority(name) != _BY_THE_SPIDER:
             value = settings[name]
             try:
                 text = json.dumps(dict(value) if isinstance(value, BaseSettings) else value)

@@ -54,13 +54,14 @@ class Resolver:
         self._root = origin_of(base) + "/"
 
     def __call__(self, reference: str) -> str | None:
-        reference = reference.partition("#")[0]
+        # The fragment is dropped, but its mark stays: white space before it belongs to the URL.
+        reference = reference[: reference.find("#") + 1] or reference
         if len(reference) > MAX_URL_LENGTH:
             return absolute(reference, self._base)
         # Menus repeat on every page, so the cache is keyed by the least of the base that matters.
         if reference.startswith(("/", "http://", "https://")) and len(reference) > len("https://"):
             return _cached_absolute(reference, self._root)
-        if reference[:1] > " " and reference[0] != "?" and ":" not in reference:
+        if reference[:1] > " " and reference[0] not in "?#" and ":" not in reference:
             return _cached_absolute(reference, self._folder)
         return absolute(reference, self._base)
 

@@ -14,6 +14,7 @@ from sitevec.crawler.engine.ticker import Ticker
 class Coordinator(Ticker):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
+        assert self.job.owns_run, "a worker must never start workers"
         self._crew: Crew | None = None
 
     def _hire(self) -> Crew:

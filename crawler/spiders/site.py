@@ -153,8 +153,7 @@ class SiteSpider(FrontierSpider):
             return RobotsFailed(lease, cause, True, replies.retry_after(response))
         body = response.body if 200 <= status < 300 else b""
         rules = Rules(body, self.agent)
-        sitemaps = [absolute(url, response.url) for url in rules.sitemaps]
-        return RobotsRead(lease, body, rules.crawl_delay, [url for url in sitemaps if url])
+        return RobotsRead(lease, body, rules.crawl_delay, rules.sitemaps)
 
     def failure(self, request: Request, error: FetchError) -> Outcome:
         if request.meta["want"] is Want.ROBOTS:

@@ -138,7 +138,7 @@ def test_revisit_due_spends_the_budget_on_pages_that_change(serve, sitevec):
     site = serve(tree(10, 10))
     site.routes["/sitemap.xml"] = Reply("<urlset></urlset>", headers={"Content-Type": "text/xml"})
     site.routes["/robots.txt"] = Reply(
-        "Sitemap: /sitemap.xml", headers={"Content-Type": "text/plain"}
+        f"Sitemap: {site.url('/sitemap.xml')}", headers={"Content-Type": "text/plain"}
     )
     sitevec.crawl(site.url())
     # A month of daily checks, in which two pages changed every time.

@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import Message
+from itertools import pairwise
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -92,7 +93,7 @@ class Site(ThreadingHTTPServer):
 
     def gaps(self):
         times = [hit.at for hit in self.hits]
-        return [later - earlier for earlier, later in zip(times, times[1:], strict=False)]
+        return [later - earlier for earlier, later in pairwise(times)]
 
     def close(self):
         self.closing.set()

@@ -1,0 +1,74 @@
+"""The guard's decisions. Nothing here sends anything."""
+
+import asyncio
+
+import pytest
+from scrapy.settings import Settings
+
+from sitevec.crawler.download.addresses import AddressGuard, Network, common_network
+from sitevec.crawler.download.client import Client
+from sitevec.crawler.download.credentials import Credentials
+from sitevec.crawler.download.errors import Refused
+from sitevec.crawler.download.resolver import PinnedResolver
+from sitevec.features.urls import absolute, host_of, without_port
+
+GUARD = AddressGuard(frozenset({"intranet.example", "127.0.0.1:8000"}))
+PUBLIC = "93.184.216.34"
+
+
+@pytest.mark.parametrize(
+    "host",
+    [
+        *["127.0.0.1", "127.0.0.1:8001", "localhost", "a.localhost.", "0.0.0.0", "[::1]", "[::]"],
+        *["10.1.2.3", "172.16.0.1", "192.168.1.1", "100.64.0.1", "[fd00::1]", "[fec0::1]"],
+        *["169.254.1.1", "[fe80::1]", "224.0.0.1", "2130706433", "0x7f.1", "0177.0.0.1"],
+        *["[::ffff:127.0.0.1]", "[64:ff9b::10.0.0.1]", "[2002:7f00:1::]", "[::127.0.0.1]"],
+    ],
+)
+def test_a_public_page_cannot_lead_inside(host):
+    host = host_of(absolute(f"http://{host}/"))
+    assert not GUARD.allows(host, [without_port(host)], Network.PUBLIC)
+    assert AddressGuard(frozenset(), lifted=True).allows(host, [without_port(host)], Network.PUBLIC)
+
+
+def test_what_is_allowed():
+    assert GUARD.allows("a.example", [PUBLIC, "2606:2800:220:1::1"], Network.PUBLIC)
+    assert GUARD.allows("intranet.example", ["10.0.0.1"], Network.PUBLIC)
+    assert GUARD.allows("127.0.0.2", ["127.0.0.2"], Network.LOOPBACK)
+    assert GUARD.allows("wiki.intranet.example", ["10.0.0.2"], Network.PRIVATE)
+    assert not GUARD.allows("127.0.0.2", ["127.0.0.2"], Network.PRIVATE)
+    assert not GUARD.allows("169.254.1.1", ["169.254.1.1"], Network.LOOPBACK)
+    assert not GUARD.allows("169.254.1.1", ["169.254.1.1"], Network.SPECIAL)
+
+
+def test_a_name_with_mixed_addresses_is_refused_and_earns_no_trust():
+    assert not GUARD.allows("a.example", [PUBLIC, "127.0.0.1"], Network.PUBLIC)
+    assert common_network([PUBLIC, "127.0.0.1"]) is Network.PUBLIC
+
+
+def test_the_addresses_that_were_approved_are_those_connected_to(monkeypatch):
+    answers = [PUBLIC, "127.0.0.1", "127.0.0.1"]
+
+    async def shifting(self, name):
+        return [{"hostname": name, "host": answers.pop(0)}]
+
+    async def decide():
+        settings = Settings()
+        client = Client(settings, GUARD, Credentials(settings, []))
+        assert await client._approve("a.example", Network.PUBLIC, proxied=False) is Network.PUBLIC
+        assert [each["host"] for each in await client._resolver.resolve("a.example", 80)] == [
+            PUBLIC
+        ]
+        with pytest.raises(Refused):
+            await client._approve("a.example", Network.PUBLIC, proxied=False)
+
+    monkeypatch.setattr(PinnedResolver, "look_up", shifting)
+    asyncio.run(decide())
+
+
+def test_a_secret_for_an_https_host_is_not_sent_in_the_clear():
+    settings = Settings({"SITEVEC_HEADERS": {"A.example": {"X-Key": "k"}}})
+    credentials = Credentials(settings, ["https://a.example/"])
+    assert credentials.headers("https://a.example/x") == {"X-Key": "k"}
+    assert credentials.headers("http://a.example/x") == {}
+    assert credentials.headers("https://sub.a.example/x") == {}
