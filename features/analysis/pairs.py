@@ -47,7 +47,10 @@ class Pairs:
         # The share of all the small cluster's links, in and out, that join it to the large.
         self.lean = (self._up + self._down) / clusters.link_ends[small].clip(min=1)
         self.neighbours = clusters.homes[small].multiply(clusters.homes[large]).sum(axis=1) > 0
-        self.rivals = self._rivals()
+        # Titles name two sites outright, or at least each has words that the other's lack.
+        self.renamed = np.maximum(*self._fits(SITE_NAME)) < _LITTLE
+        reworded = self._settled & (np.maximum(*self._fits("title")) < _NEARLY_ALL)
+        self.rivals = self.renamed | reworded
         self.strangers = self._strangers()
         # What it takes to be one site on two domains.
         misnamed = self.rivals | (self._settled & (self._fits("title")[0] < _NEARLY_ALL))
@@ -79,12 +82,6 @@ class Pairs:
         place = self._groups.index(group)
         return self._fit[:, place], self._back_fit[:, place]
 
-    def _rivals(self) -> Mask:
-        """Their titles give each another name."""
-        words = np.maximum(*self._fits("title")) < _NEARLY_ALL
-        rivals: Mask = (np.maximum(*self._fits(SITE_NAME)) < _LITTLE) | (words & self._settled)
-        return rivals
-
     def _strangers(self) -> Mask:
         """The small cluster has its own style sheets, and neither the large one's nor its name."""
         style, own_style = self._fits("resource")
@@ -110,7 +107,7 @@ class Pairs:
     def _leans(self) -> Mask:
         """Most of the small cluster's links involve the large, and few lead elsewhere."""
         inward = (self.lean >= _HALF) & (self._up >= _HALF * self._clusters.leaving[self.small])
-        own_ways = (self.strangers | self.rivals) & ((self._up == 0) | ~self._settled)
+        own_ways = (self.strangers | self.renamed) & ((self._up == 0) | ~self._settled)
         leans: Mask = inward & (self.neighbours | self.lookalikes) & ~own_ways
         return leans
 

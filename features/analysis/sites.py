@@ -1,6 +1,5 @@
 """The sites in a store, and the features that tie the pages of each together."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -15,7 +14,6 @@ from sitevec.features.store.snapshot import Snapshot
 from sitevec.features.store.vocabulary import name_terms
 
 _FEATURES = 10
-_PER_GROUP = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,20 +92,11 @@ def _telling_terms(clusters: Clusters) -> Iterator[Indices]:
         found = slice(*clusters.terms.indptr[cluster : cluster + 2])
         ids, shares = clusters.terms.indices[found], clusters.terms.data[found]
         worth = (shares * (shares * size / everywhere[ids])).round(2)
-        order = np.argsort(-worth, kind="stable")
-        yield _varied(ids[order], groups[ids[order]])
-
-
-def _varied(ids: Indices, groups: Indices) -> Indices:
-    taken: Counter[int] = Counter()
-    kept = []
-    for term, group in zip(ids.tolist(), groups.tolist(), strict=True):
-        taken[group] += 1
-        if taken[group] <= _PER_GROUP:
-            kept.append(term)
-        if len(kept) == _FEATURES:
-            break
-    return np.array(kept, np.intp)
+        order = np.lexsort((-worth, groups[ids]))
+        ids, worth, kinds = ids[order], worth[order], groups[ids[order]]
+        # Each further term of a group is worth less, or a long menu would crowd out the rest.
+        earlier = np.arange(len(ids)) - np.searchsorted(kinds, kinds)
+        yield ids[np.argsort(-worth / (1 + earlier), kind="stable")[:_FEATURES]]
 
 
 def _shared(terms: csr_array, page: int, features: dict[int, str]) -> tuple[str, ...]:
