@@ -3,11 +3,13 @@
 import asyncio
 import gc
 import os
+import resource
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, cast
 
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
@@ -43,6 +45,7 @@ class Launch:
         """A `supervised` process stops when its stdin closes."""
         if supervised:
             threading.Thread(target=self._follow_parent, daemon=True).start()
+        _allow_many_connections()
         started = time.monotonic()
         task = self._process.crawl(self._crawler, **arguments)
         asyncio.get_event_loop().call_soon(self._settle_in)
@@ -97,6 +100,13 @@ class Launch:
             for line in [*summary.lines, *([f"error: {job.error}"] if job.error else [])]:
                 log_line(line)
         sys.stderr.flush()
+
+
+def _allow_many_connections() -> None:
+    """A broad crawl keeps more connections alive than the usual limit of 1,024 open files."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_240)), hard))
 
 
 def launch_for(command: Any, spider: str) -> Launch:

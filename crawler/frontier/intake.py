@@ -114,8 +114,8 @@ class Intake:
         candidates = []
         for url, key in new.items():
             # Of two spellings, ask for the one without tracking parameters, if the page has it.
-            if "?" in url and canonical(url) in finding.links:
-                url = canonical(url)
+            if "?" in url and (clean := canonical(url)) in finding.links:
+                url = min(url, clean, key=len)
             candidate = Candidate(key, url, host_of(url), depth, source.seed, source.network)
             candidate.skipped = trapped.get(url) or self.objection(url, depth)
             if finding.listings:

@@ -41,7 +41,7 @@ from sitevec.crawler.spiders.base import FrontierSpider
 from sitevec.features.encoding import is_html
 from sitevec.features.errors import InputError
 from sitevec.features.store.pages import stored_download
-from sitevec.features.urls import absolute, fingerprint, host_of, origin_of, url_key
+from sitevec.features.urls import fingerprint, host_of, origin_of, url_key
 
 _ROBOTS_HOPS = 5
 

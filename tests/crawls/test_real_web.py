@@ -1,12 +1,14 @@
 """Replies, redirects and links as servers really send them."""
 
 import gzip
+import shutil
 import ssl
 import subprocess
 import zlib
 
 import brotli
 import psutil
+import pytest
 
 from support.cli import wait_until
 from support.server import Reply, page, redirect
@@ -127,6 +129,7 @@ def test_a_truncated_reply_never_replaces_a_good_version(serve, sitevec):
     assert sitevec.causes("failed") == {"truncated reply": 2, "empty reply": 1}
 
 
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
 def test_certificates_are_verified_unless_the_user_says_otherwise(serve, new_sitevec, tmp_path):
     pem = tmp_path / "self-signed.pem"
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -days 1"

@@ -7,8 +7,8 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import Message
-from itertools import pairwise
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 
 
 @dataclass

@@ -1,0 +1,78 @@
+"""What a user would write instead of sitevec, and the floor: Scrapy only fetching.
+
+python -m benchmarks.stacks trafilatura|resiliparse SEED...
+python -m benchmarks.stacks floor FILE_OF_URLS
+"""
+
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import scrapy
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.linkextractors import LinkExtractor
+
+# The same number of connections as sitevec opens to loopback hosts.
+SETTINGS = {
+    "LOG_LEVEL": "ERROR",
+    "ROBOTSTXT_OBEY": True,
+    "CONCURRENT_REQUESTS": 64,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 16,
+    "TELNETCONSOLE_ENABLED": False,
+    "REMOTE_CONTROL_ENABLED": False,
+    "COOKIES_ENABLED": False,
+}
+
+
+class Glue(scrapy.Spider):
+    name = "glue"
+
+    def __init__(self, seeds, main_text, texts):
+        super().__init__()
+        self.seeds, self.main_text, self.texts = seeds, main_text, texts
+        self.links = LinkExtractor(allow_domains=[urlsplit(seed).netloc for seed in seeds])
+
+    async def start(self):
+        for seed in self.seeds:
+            yield scrapy.Request(seed)
+
+    def parse(self, response):
+        if isinstance(response, scrapy.http.HtmlResponse):
+            self.texts.append(self.main_text(response.text) or "")
+            for link in self.links.extract_links(response):
+                yield scrapy.Request(link.url)
+
+
+class Floor(scrapy.Spider):
+    name = "floor"
+
+    def parse(self, response):
+        self.texts.append("")
+
+
+def main_text_by(extractor):
+    if extractor == "trafilatura":
+        import trafilatura
+
+        return lambda html: trafilatura.extract(html, include_comments=False)
+    from resiliparse.extract.html2text import extract_plain_text
+
+    return lambda html: extract_plain_text(html, main_content=True)
+
+
+def main(stack, *places):
+    process, texts = AsyncCrawlerProcess(SETTINGS), []
+    if stack == "floor":
+        process.crawl(Floor, start_urls=Path(places[0]).read_text().split(), texts=texts)
+    else:
+        process.crawl(Glue, places, main_text_by(stack), texts)
+    process.start()
+    if stack != "floor":
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        CountVectorizer(stop_words="english").fit_transform(texts)
+    print(len(texts))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,86 @@
+"""The manual's examples run, page by page and in order, against the demo web."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from sitevec.crawler.demo.web import build_web, serving
+
+from support.cli import Sitevec
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def origin():
+    with serving(build_web()) as origin:
+        yield origin
+
+
+@pytest.fixture(scope="module")
+def crawled(origin, tmp_path_factory):
+    """A folder as the README leaves it, with a store and an export."""
+    sitevec = Sitevec(tmp_path_factory.mktemp("crawled"))
+    sitevec.crawl(f"{origin}/birds/")
+    sitevec.run("export", "out")
+    return sitevec.folder
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.stem
+)
+def test_examples(page, origin, crawled, sitevec):
+    if page.stem != "README":
+        shutil.copytree(crawled, sitevec.folder, dirs_exist_ok=True)
+    environment = {**sitevec.environment, "SITEVEC_STORE": ""}
+    environment["PATH"] = f"{Path(sys.executable).parent}:{environment['PATH']}"
+    program = ""
+    for language, text in EXAMPLE.findall(page.read_text()):
+        text = text.replace("https://example.org", origin)
+        if file := re.match(r"# (\w+\.py)\n", text):
+            (sitevec.folder / file[1]).write_text(text)
+            continue
+        if language == "sh":
+            # Nothing in a test may leave loopback.
+            assert set(re.findall(r"https?://[^/\s]+", text)) <= {origin}
+        else:
+            program += text
+        command = ["bash", "-ec", text] if language == "sh" else [sys.executable, "-c", program]
+        done = subprocess.run(
+            command, cwd=sitevec.folder, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, text + done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for path, fragment in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if fragment:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert fragment in [
+                re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings
+            ]
+
+
+def test_the_demo_shows_its_commands_and_leaves_a_matrix_and_a_report(sitevec):
+    shown = sitevec.run("demo").stdout
+    commands = re.findall(r"^\$ sitevec (\w+)", shown, re.MULTILINE)
+    assert commands == ["crawl", "crawl", "changes", "export", "report"]
+    assert "foghorn" in shown
+    assert len((sitevec.folder / "sitevec-demo/out/rows.jsonl").read_text().splitlines()) == 33
+    assert "Bittern" in (sitevec.folder / "sitevec-demo/report.html").read_text()
+
+
+def test_the_demo_never_deletes_a_users_store(sitevec):
+    (sitevec.folder / "sitevec.db").write_text("mine")
+    sitevec.run("demo", ".", status=2)
+    assert (sitevec.folder / "sitevec.db").read_text() == "mine"
