@@ -17,7 +17,11 @@ _PAIRS_AT_ONCE = 4096
 
 
 class Clusters:
-    """One partition of the pages. A matrix has a row for each cluster."""
+    """One partition of the pages. A matrix has a row for each cluster.
+
+    `terms` and `links` hold the share of a cluster's pages that have each; `template` and `menu`
+    keep those that most have.
+    """
 
     def __init__(self, traits: Traits, labels: Indices) -> None:
         self.traits = traits
@@ -70,7 +74,8 @@ class Clusters:
 
     @cached_property
     def headed(self) -> NDArray[np.bool_]:
-        return np.diff(self.hubs.indptr) > 0
+        headed: NDArray[np.bool_] = np.diff(self.hubs.indptr) > 0
+        return headed
 
     @cached_property
     def handshakes(self) -> csr_array:

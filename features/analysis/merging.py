@@ -28,6 +28,7 @@ def group_pages(traits: Traits, start: Indices | None = None) -> Indices:
 
 
 def _merge(clusters: Clusters, rule: Callable[[Pairs], Mask]) -> Indices:
+    """The pages' labels after one round."""
     small, large = _candidates(clusters)
     if not len(small):
         return clusters.labels
@@ -49,15 +50,17 @@ def _merge(clusters: Clusters, rule: Callable[[Pairs], Mask]) -> Indices:
 
 
 def _candidates(clusters: Clusters) -> tuple[Indices, Indices]:
+    """A few pairs for each cluster, the smaller first. All pairs would be too many to compare."""
     one, other = np.concatenate(list(_neighbours(clusters)), axis=1)
     rank = np.argsort(np.argsort(clusters.sizes, kind="stable"))
     swap = rank[one] > rank[other]
     small, large = np.where(swap, other, one), np.where(swap, one, other)
-    small, large = np.divmod(np.unique((small * len(rank) + large)[one != other]), len(rank))
-    return small, large
+    codes = np.unique((small * len(rank) + large)[one != other])
+    return codes // len(rank), codes % len(rank)
 
 
 def _neighbours(clusters: Clusters) -> Iterator[Indices]:
+    """Pairs, as two rows: by their links, then by what their menus and templates share."""
     traffic = (clusters.traffic + clusters.traffic.T).tocoo()
     apart = traffic.row != traffic.col
     row, col = traffic.row[apart], traffic.col[apart]
@@ -72,6 +75,7 @@ def _sharing(templates: csr_array, sizes: Indices, chance: np.random.Generator) 
     """Pairs each cluster with the largest one that draws the same term of its template."""
     width = templates.shape[1]
     holders = np.bincount(templates.indices, minlength=width)
+    # The more clusters hold a term, the likelier it is drawn.
     order = np.argsort(chance.exponential(size=width) / (holders - 1).clip(min=1e-9))
     place = np.argsort(order).astype(np.int32)
     rows = np.flatnonzero(np.diff(templates.indptr))

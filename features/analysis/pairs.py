@@ -47,10 +47,8 @@ class Pairs:
         # The share of all the small cluster's links, in and out, that join it to the large.
         self.lean = (self._up + self._down) / clusters.link_ends[small].clip(min=1)
         self.neighbours = clusters.homes[small].multiply(clusters.homes[large]).sum(axis=1) > 0
-        # Titles name two sites outright, or at least each has words that the other's lack.
         self.renamed = np.maximum(*self._fits(SITE_NAME)) < _LITTLE
-        reworded = self._settled & (np.maximum(*self._fits("title")) < _NEARLY_ALL)
-        self.rivals = self.renamed | reworded
+        self.rivals = self.renamed | self._reworded()
         self.strangers = self._strangers()
         # What it takes to be one site on two domains.
         misnamed = self.rivals | (self._settled & (self._fits("title")[0] < _NEARLY_ALL))
@@ -81,6 +79,14 @@ class Pairs:
     def _fits(self, group: str) -> tuple[Shares, Shares]:
         place = self._groups.index(group)
         return self._fit[:, place], self._back_fit[:, place]
+
+    def _reworded(self) -> Mask:
+        """Each has title words that the other lacks, and no name or close linking outweighs it."""
+        differ = np.maximum(*self._fits("title")) < _NEARLY_ALL
+        namesakes = np.maximum(*self._fits(SITE_NAME)) >= _SOME
+        close = (self.lean >= _SOME) & (self._clusters.sizes[self.small] >= _SETTLED)
+        reworded: Mask = self._settled & differ & ~namesakes & ~close
+        return reworded
 
     def _strangers(self) -> Mask:
         """The small cluster has its own style sheets, and neither the large one's nor its name."""
@@ -114,11 +120,11 @@ class Pairs:
     def _resembles(self) -> Mask:
         """The small cluster has the look, and follows no other menu than the large one's."""
         clusters, linked = self._clusters, self._up + self._down > 0
-        # Plain HTML has no look to go by, only its links.
-        plain = np.isnan(self._fits("resource")).all(axis=0) & (
-            clusters.sizes[self.small] <= _SECTION
-        )
-        nearby = self.neighbours & ((self.look >= _SOME) | (linked & plain))
+        # Plain HTML has no look to go by, nor have one or two pages: there, links decide.
+        plain = np.isnan(self._fits("resource")).all(axis=0) & linked
+        plain &= clusters.sizes[self.small] <= _SECTION
+        mutual = (self._up > 0) & (self._down > 0) & ~self._settled
+        nearby = self.neighbours & ((self.look >= _SOME) | plain | mutual)
         alike = (nearby | (linked & self.lookalikes)) & ~self.rivals & ~self.strangers
         unopposed = ~clusters.headed[self.large] | (clusters.leaving[self.small] == 0)
         resembles: Mask = alike & (unopposed | (self.menu >= _LITTLE))

@@ -40,7 +40,8 @@ class SiteGuide:
         templates = {site: self._template(site) for site in sites}
         # A seed that is a sitemap has no look, so the first page that it lists stands in.
         unfounded = not any(each.is_seed for each in sightings) and self._roll.is_empty()
-        members, doubtful = [], []
+        members: list[Member] = []
+        doubtful: list[Sketch] = []
         for each in sightings:
             sketch = Sketch.of(each.key, each.url, each.evidence, each.links)
             _, site = referrers.get(each.key, (0, 0))
@@ -109,6 +110,7 @@ class SiteGuide:
     def _context(
         self, doubtful: list[Sketch], referrers: Mapping[int, tuple[int, int]]
     ) -> list[Member]:
+        """The members that doubtful pages are linked with, and the founders of their sites."""
         roll = self._roll
         linked: dict[int, list[int]] = {}
         for sketch in doubtful:
@@ -122,10 +124,9 @@ class SiteGuide:
         context = {member.sketch.key: member for member in founders + witnesses}
         # A referrer knew a page by the URL before its redirect.
         for key, keys in linked.items():
-            far_links = np.r_[context[key].sketch.far_links, np.array(keys, LINK)]
-            context[key] = replace(
-                context[key], sketch=replace(context[key].sketch, far_links=far_links)
-            )
+            site, sketch = context[key].site, context[key].sketch
+            far_links = np.r_[sketch.far_links, np.array(keys, LINK)]
+            context[key] = Member(site, replace(sketch, far_links=far_links))
         return list(context.values())
 
 
