@@ -18,8 +18,8 @@ from sitevec.features.analysis.sites import Site, find_sites
 from sitevec.features.matrix.weighting import Weighting, weigh
 from sitevec.features.store.snapshot import Snapshot, StoredPage
 
-MAP_PAGES = 2000
-SITE_PAGES = 20_000
+MAP_PAGES = 1500
+SITE_PAGES = 10_000
 TABLE_BYTES = 7_000_000
 COLOURS = 10
 TITLE_LENGTH = 160
