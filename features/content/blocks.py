@@ -1,6 +1,8 @@
 """Cut a page into blocks: the runs of text that a browser sets on lines of their own."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -16,9 +18,10 @@ select style svg template textarea title video"""
 
 # Plain integers, because looking up an enum member would show in the walk's cost.
 _BOX, _PHRASE, _LINK, _BREAK, _IMAGE, _SKIP = range(6)
-_KINDS = {
+_KINDS: dict[str | None, int] = {
     **dict.fromkeys(_INLINE.split(), _PHRASE),
     **dict.fromkeys(_SILENT.split(), _SKIP),
+    **dict.fromkeys(["-comment", None], _SKIP),
     "a": _LINK,
     "br": _BREAK,
     "img": _IMAGE,
@@ -62,6 +65,11 @@ class Layout:
     boxes: list[Box]
 
 
+# A named tuple's own constructor is written in Python, and takes three times as long.
+_block: Callable[[tuple[object, ...]], Block] = partial(tuple.__new__, Block)
+_box: Callable[[tuple[object, ...]], Box] = partial(tuple.__new__, Box)
+
+
 def segment(page: Page) -> Layout:
     """Walk the tree once, without recursion and without changing it."""
     blocks: list[Block] = []
@@ -69,12 +77,15 @@ def segment(page: Page) -> Layout:
     stack: list[tuple[LexborNode, int, int]] = []
     parts: list[str] = []
     tags = linked = gap = images = open_links = link_end = 0
-    opener = None
+    opener = boxed = None
+    kind_of = _KINDS.get
 
     def end_block() -> None:
         nonlocal tags, linked, gap, images, link_end
-        text = " ".join("".join(parts).split())
-        blocks.append(Block(text, tags + 1, min(linked, len(text)), gap, images, opener))
+        text = "".join(parts).strip()
+        if "  " in text or not text.isprintable():
+            text = " ".join(text.split())
+        blocks.append(_block((text, tags + 1, min(linked, len(text)), gap, images, opener)))
         parts.clear()
         tags = linked = gap = images = link_end = 0
 
@@ -87,31 +98,27 @@ def segment(page: Page) -> Layout:
             if kind == _BOX:
                 if parts:
                     end_block()
-                if (end := len(blocks)) > start:
-                    if boxes and boxes[-1].start == start and boxes[-1].end == end:
-                        boxes[-1].elements.append(node)
-                    else:
-                        boxes.append(Box(start, end, [node]))
+                if (span := (start, len(blocks))) == boxed:
+                    boxes[-1].elements.append(node)
+                elif start < span[1]:
+                    boxes.append(_box((start, span[1], [node])))
+                    boxed = span
             elif kind == _LINK:
                 open_links -= 1
                 link_end = len(parts)
         elif (text := node.text_content) is not None:
-            if parts or text.strip():
+            if parts or (text and not text.isspace()):
                 if not parts:
                     opener = None if stack[-1][1] == _BOX else stack[-1][0]
                 parts.append(text)
                 if open_links:
                     linked += len(text.strip())
-        else:
-            kind = _KINDS.get(node.tag or "", _BOX) if node.is_element_node else _SKIP
+        elif (kind := kind_of(node.tag, _BOX)) != _SKIP:
             if kind == _BOX:
                 if parts:
                     end_block()
                 gap += tags + 1
                 tags = 0
-            elif kind == _SKIP:
-                node = node.next
-                continue
             else:
                 tags += 1
                 if kind == _LINK:

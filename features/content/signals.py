@@ -6,28 +6,32 @@ from dataclasses import dataclass
 import numpy as np
 from selectolax.lexbor import LexborNode
 
-from sitevec.features.content.blocks import Box, Layout, is_hidden
-from sitevec.features.content.lines import CLASS_COUNT, Lines, Tokens
+from sitevec.features.content.blocks import Layout, is_hidden
+from sitevec.features.content.lines import CLASS_COUNT, Tokens, tokenise
+from sitevec.features.content.outline import outline
 from sitevec.features.content.spans import Array, Spans
 from sitevec.features.page import Page
 
 _WIDE_LETTERS = 2.5
 """A Chinese, Japanese or Korean character says about as much as this many letters."""
+_PROSE_LETTERS = 80
+_MAX_WRAPPERS = 8
 _ONE_HOT = np.eye(CLASS_COUNT, dtype=np.float32)
+
+# The first columns of a table of amounts. Those from _UNLINKED on are parts of _SIZE.
+_BLOCKS, _TAGS, _IMAGES, _SIZE, _UNLINKED, _PROSE, _TITLE, _SUMMARY, _COPIED = range(9)
 
 
 @dataclass(frozen=True)
 class Signals:
+    """The network's input."""
+
     blocks: Array
     """A row of numbers for each block."""
     boxes: Array
     """A row of numbers for each box."""
-    words: Tokens
-    """The first words of each block."""
-    openers: Tokens
-    """The tag and the names of the inline element that opens each block."""
-    names: Tokens
-    """The tags and the names of each box's elements."""
+    tokens: Tokens
+    """A line for each block, with its first words, then one for each box, with its names."""
     size: Array
     """The length of each block, comparable between scripts."""
     spans: Spans
@@ -36,123 +40,125 @@ class Signals:
     """The box around each box; the body is its own."""
     owner: Array
     """The smallest box around each block."""
+    row_of: Array
+    """Which of these blocks each of the layout's is part of: a menu is one block here."""
 
 
 def observe(page: Page, layout: Layout) -> Signals:
     """The signals of a page that has at least one block."""
-    texts, *markup, openers = zip(*layout.blocks, strict=True)
-    starts, ends, elements = zip(*layout.boxes, strict=True)
-    spans = Spans(np.array(starts), np.array(ends), len(texts))
-    parent = _parents(layout.boxes)
-    # The steps from parent to child add up, along the path from the body, to the last box's number.
-    owner = spans.scatter(np.arange(len(parent)) - parent).astype(np.intp) + parent[-1]
-    names = ["".join(map(_name, each)) for each in elements]
+    rows = outline(layout)
+    spans, parent, count = rows.spans, rows.parent, len(rows.heads)
+    names = list(map(_names, rows.elements))
+    kind, summary_text = _self_description(page)
+    names[-1] += kind[:80]
 
-    lines = Lines(texts)
-    classes, ending = lines.classes()
-    tags, linked, gap, images = np.array(markup)
+    classes, ending = rows.lines.classes()
+    title, summary = rows.lines.overlaps(page.title, summary_text)
+    blocks, tags, linked, gap, images = rows.markup
     length = classes[:, 1:].sum(axis=1)
     size = length + (_WIDE_LETTERS - 1) * classes[:, 1]
-    links = np.minimum(linked / length, 1)
-    title = lines.overlap(page.title, 5)
-    summary = lines.overlap(_summary(page), 8)
-    first, copies = _repeats(texts)
-    fresh = first == np.arange(len(texts))
-    unlinked = size * (1 - links)
-    prose = unlinked * (unlinked > 80) * fresh
+    unlinked = size * np.maximum(1 - linked / length, 0)
+    first, copies = _repeats([text for text, _ in rows.heads])
+    place = np.arange(count)
+    fresh = first == place
+    prose = unlinked * ((unlinked > _PROSE_LETTERS) & fresh)
 
     # Amounts add up over a box; a block is described like a box that holds it alone.
-    extras = [np.ones(len(size)), tags + np.minimum(gap, 10), images, tags]
-    parts = [size * links, size * title, size * summary, size * (copies > 1), prose]
-    amounts = np.concatenate([[size, unlinked, *extras, *parts], classes.T[2:-1]]).T
+    counts = [blocks, tags + np.minimum(gap, 10 * blocks), images]
+    parts = [unlinked, prose, size * title, size * summary, size * (copies > 1)]
+    amounts = np.concatenate([[*counts, size, *parts], classes.T[2:-1]], dtype=np.float32).T
     totals = spans.gather(amounts)
-    common = _describe(np.concatenate([amounts, totals], dtype=np.float32), totals[-1])
+    described = _describe(np.concatenate([amounts, totals]))
 
     kin, kin_count = _repeats(names)
-    kin_prose = np.bincount(kin, totals[:, 1])[kin] / (totals[-1, 1] + 1)
-    before = np.concatenate([[0], prose.cumsum()]) / (prose.sum() + 1)
-    like_title = title * np.minimum(size / (len(page.title) + 1), 1)
+    before = np.concatenate([[0], prose.cumsum()]) / (totals[-1, _PROSE] + 1)
+    headline = title * np.minimum(unlinked / (len(page.title) + 1), 1)
     block_columns = [
         np.log1p(gap) / 2,
+        np.log(size / tags) / 2 - 1,
         fresh,
         before[:-1],
-        np.arange(len(size)) / len(size),
-        like_title,
-        np.maximum.accumulate(like_title * (1 - links)),
+        place / count,
+        headline,
+        np.maximum.accumulate(headline),
         np.maximum.accumulate(summary * (size > 50)),
     ]
+    children = np.bincount(parent)
     box_columns = [
-        np.log(kin_count) / 2,
-        np.minimum(kin_prose, 1),
-        np.log(np.bincount(parent, minlength=len(parent)) + 1) / 2,
-        np.log(np.bincount(parent)[parent]) / 2,
-        totals[:, 0] / totals[parent, 0],
-        totals[:, 10] / (totals[parent, 10] + 1),
+        *np.log1p([kin_count, children, children[parent]]) / 2,
+        np.minimum(np.bincount(kin, totals[:, _UNLINKED])[kin] / (totals[-1, _UNLINKED] + 1), 1),
+        *(totals[:, _SIZE:_TITLE] / (totals[parent, _SIZE:_TITLE] + 1)).T,
         before[spans.start],
         before[spans.end],
         spans.start == spans.start[parent],
         spans.end == spans.end[parent],
     ]
+    beginnings = [
+        f"{_opening(opener) if opener else '<'} {text[:32]}" for text, opener in rows.heads
+    ]
     return Signals(
-        blocks=_columns(common[: len(size)], block_columns, _ONE_HOT[ending]),
-        boxes=_columns(common[len(size) :], box_columns),
-        words=lines.tokens(6),
-        openers=Lines([_name(node) if node else "" for node in openers]).tokens(8),
-        names=Lines(names).tokens(24),
+        blocks=_table(described[:count], block_columns, _ONE_HOT.take(ending, axis=0)),
+        boxes=_table(described[count:], box_columns),
+        tokens=tokenise(beginnings + names),
         size=size,
         spans=spans,
         parent=parent,
-        owner=owner,
+        owner=rows.owner,
+        row_of=rows.row_of,
     )
 
 
-def _describe(amounts: Array, page: Array) -> Array:
-    """Amounts as logarithms, as shares of the text's size, and as shares of the page's."""
-    size = amounts[:, :1]
+def _describe(amounts: Array) -> Array:
+    """Amounts as logarithms, per character, and as shares of the last row, which is the page."""
+    amounts = np.ascontiguousarray(amounts.T)
     logs = np.log1p(amounts) / 3
-    per_unit = np.log(size / amounts[:, [2, 3, 5]]) / 2 - 1
-    shares = np.sqrt(amounts[:, 6:] / size)
-    of_page = np.sqrt(amounts[:, [0, 1, 7, 8, 10]] / (page[[0, 1, 7, 8, 10]] + 1))
-    logs[:, :2] -= 1.3
-    return np.concatenate([logs, per_unit, shares, of_page], axis=1)
+    densities = logs[_SIZE] - logs[:_IMAGES] - 1
+    logs[_SIZE:_PROSE] -= 1.3
+    of_text = np.sqrt(amounts[_UNLINKED:] / amounts[_SIZE])
+    of_page = np.sqrt(amounts[_SIZE:_COPIED] / (amounts[_SIZE:_COPIED, -1:] + 1))
+    links = np.sqrt(np.maximum(1 - of_text[:1], 0))
+    return np.concatenate([logs, densities, links, of_text, of_page]).T
 
 
-def _columns(table: Array, columns: list[Array], *more: Array) -> Array:
-    return np.concatenate([table, np.array(columns).T, *more], axis=1, dtype=np.float32)
-
-
-def _parents(boxes: list[Box]) -> Array:
-    parent = [len(boxes) - 1] * len(boxes)
-    orphans: list[int] = []
-    for i, (start, _, _) in enumerate(boxes):
-        while orphans and boxes[orphans[-1]].start >= start:
-            parent[orphans.pop()] = i
-        orphans.append(i)
-    return np.array(parent)
+def _table(table: Array, columns: list[Array], *more: Array) -> Array:
+    return np.concatenate([table, np.array(columns, np.float32).T, *more], axis=1)
 
 
 def _repeats(texts: Sequence[str]) -> tuple[Array, Array]:
     """For each text, where it first stands and how often."""
     seen: dict[str, int] = {}
-    first = np.array(list(map(seen.setdefault, texts, range(len(texts)))))
+    first = np.fromiter(map(seen.setdefault, texts, range(len(texts))), np.intp)
     return first, np.bincount(first)[first]
 
 
-def _name(node: LexborNode) -> str:
-    """An element's tag and the names that its author gave it."""
-    if not (attributes := node.attributes):
-        return f"<{node.tag} "
-    get = attributes.get
-    state = "@hidden" if is_hidden(attributes) else ""
-    if href := get("href"):
-        state = "@jump" if href[0] == "#" else "@far" if href[:4] == "http" else ""
-    role = get("role") or get("itemprop") or get("data-testid") or ""
-    name = f"<{node.tag} {state} {role} {get('id') or ''} {get('class') or ''}"
-    return name[:120].replace("\n", " ") + " "
+def _names(elements: Sequence[LexborNode]) -> str:
+    """The elements' tags, and the names that their author gave them."""
+    names = ""
+    for element in elements[-_MAX_WRAPPERS:]:
+        if attributes := element.attributes:
+            get = attributes.get
+            role = "<hidden" if is_hidden(attributes) else get("role") or get("itemprop") or ""
+            names += f"<{element.tag} {role} {get('id') or ''} {get('class') or ''}"[:80]
+        else:
+            names += f"<{element.tag}"
+    return names
 
 
-def _summary(page: Page) -> str:
-    """How the page describes itself to search engines and social networks."""
-    head = page.tree.head
-    metas = head.css('meta[name$="description"], meta[property$="description"]') if head else []
-    return " ".join((meta.attributes.get("content") or "")[:500] for meta in metas[:3])
+def _opening(element: LexborNode) -> str:
+    # Links are many, and their names say little that their boxes' do not.
+    return "<a" if element.tag == "a" else _names([element])
+
+
+def _self_description(page: Page) -> tuple[str, str]:
+    """The kind of page and its summary, as it gives them to search engines and social networks."""
+    kind = summary = ""
+    for meta in head.css("meta") if (head := page.tree.head) else ():
+        get = meta.attributes.get
+        name = get("property") or get("name")
+        if name == "og:type":
+            kind += f" <{(get('content') or '')[:20]}"
+        elif name == "og:url":
+            kind += " " + " ".join((get("content") or "")[:100].split("/")[3:5])[:24]
+        elif name in ("description", "og:description") and not summary:
+            summary = (get("content") or "")[:500]
+    return kind, summary

@@ -14,7 +14,10 @@ def running_sums(rows: Array) -> Array:
     """Row i of the result is the sum of `rows[:i]`, in double precision."""
     sums = np.zeros((len(rows) + 1, *rows.shape[1:]))
     sums[1:] = rows
-    return sums.cumsum(axis=0, out=sums)
+    # As complex numbers, two columns are added in the time of one.
+    pairs = sums.view(complex) if sums.ndim == 2 and sums.shape[1] % 2 == 0 else sums
+    np.add.accumulate(pairs, out=pairs)
+    return sums
 
 
 @dataclass(frozen=True)

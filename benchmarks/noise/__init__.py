@@ -1,0 +1,1 @@
+"""Train the noise model, and measure it against its peers."""

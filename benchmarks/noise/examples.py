@@ -1,0 +1,57 @@
+"""Pages made ready for training: their signals beside their labels."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import tldextract
+
+from benchmarks.noise.datasets import Sample
+from benchmarks.noise.labels import label
+from benchmarks.noise.scores import WORD
+from sitevec.features.content.blocks import segment
+from sitevec.features.content.network import Network
+from sitevec.features.content.noise import best_cut
+from sitevec.features.content.signals import Signals, observe
+
+_split_host = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)
+
+
+@dataclass(frozen=True)
+class Example:
+    """`labels` and `words` have an entry for each row of `signals`. An empty page has none."""
+
+    sample: Sample
+    texts: list[str]
+    signals: Signals | None
+    labels: np.ndarray
+    words: np.ndarray
+
+    @property
+    def site(self) -> str:
+        """The registered name, so that a site's hosts and its twins abroad stay together."""
+        return _split_host(self.sample.url).domain
+
+    @property
+    def has_content(self) -> bool:
+        return bool((self.labels > 0.5).any())
+
+    def extracted_by(self, network: Network) -> str:
+        if self.signals is None:
+            return ""
+        kept = best_cut(network.scores(self.signals), self.signals.size)[self.signals.row_of]
+        return "\n".join(text for text, keep in zip(self.texts, kept, strict=True) if keep)
+
+
+def prepare(sample: Sample) -> Example:
+    page = sample.page()
+    layout = segment(page)
+    sample = replace(sample, html=b"")
+    if not (texts := [block.text for block in layout.blocks]):
+        return Example(sample, texts, None, np.empty(0), np.empty(0))
+    signals, labels = observe(page, layout), label(texts, sample)
+    words = np.array([len(WORD.findall(text)) for text in texts])
+    weights = (words + 1e-3) * ~np.isnan(labels)
+    known = np.bincount(signals.row_of, weights)
+    content = np.bincount(signals.row_of, weights * np.nan_to_num(labels))
+    row_labels = content / np.where(known, known, np.nan)
+    return Example(sample, texts, signals, row_labels, np.bincount(signals.row_of, words))

@@ -1,0 +1,40 @@
+"""Debian's HTML manuals, whose main container gives the answer without anyone marking it."""
+
+import random
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.noise.datasets import Sample
+from sitevec.features.content.blocks import segment
+from sitevec.features.page import Page
+
+SPHINX = "div[role=main]"
+MAIN_CONTAINERS = {
+    "click": SPHINX,
+    "django": "#yui-main",
+    "flask": SPHINX,
+    "handbook": "body > div:not(#banner)",
+    "jinja": SPHINX,
+    "postgresql": "body > div:not(.navheader, .navfooter)",
+    "python": SPHINX,
+    "werkzeug": SPHINX,
+}
+TRAINING_PAGES = {"handbook": 70, "flask": 25, "click": 10, "werkzeug": 10, "jinja": 5}
+"""The Python, Django and PostgreSQL manuals are kept out of training, to be measured."""
+
+
+def manual(sites: Path, name: str, most: int | None = None) -> Iterator[Sample]:
+    """The pages of the manual in `sites/name`, or a fixed random choice of them."""
+    paths = sorted((sites / name).rglob("*.html"))
+    if most is not None:
+        paths = random.Random(0).sample(paths, min(most, len(paths)))
+    for path in paths:
+        html, url = path.read_bytes(), f"https://{name}.invalid/{path.relative_to(sites / name)}"
+        if main := Page(html, url).tree.css_first(MAIN_CONTAINERS[name]):
+            blocks = segment(Page(main.html, url)).blocks
+            yield Sample("manuals", url, html, content="\n".join(block.text for block in blocks))
+
+
+def training_pages(sites: Path) -> Iterator[Sample]:
+    for name, count in TRAINING_PAGES.items():
+        yield from manual(sites, name, count)

@@ -1,0 +1,75 @@
+"""Each data set's own measure of an extractor."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from statistics import fmean
+
+from benchmarks.noise.datasets import Sample
+
+WORD = re.compile(r"\w+")
+
+
+def f1(precision: float, recall: float) -> float:
+    return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+
+
+def word_f1(text: str, answer: str) -> float:
+    """F1 on the multisets of lower-cased words. A page whose answer is empty scores 0."""
+    found, wanted = (Counter(WORD.findall(each.lower())) for each in (text, answer))
+    total = found.total() + wanted.total()
+    return 2 * (found & wanted).total() / total if total else 0.0
+
+
+def shingles(text: str) -> Counter[tuple[str, ...]]:
+    words = WORD.findall(text)
+    starts = range(max(1, len(words) - 3)) if words else ()
+    return Counter(tuple(words[i : i + 4]) for i in starts)
+
+
+def shingle_f1(results: Iterable[tuple[Sample, str]]) -> float:
+    """F1 of the mean precision and the mean recall over 4-word shingles."""
+    precisions, recalls = [], []
+    for sample, text in results:
+        found, wanted = shingles(text), shingles(sample.content)
+        shared = (found & wanted).total()
+        if found:
+            precisions.append(shared / found.total())
+        if wanted:
+            recalls.append(shared / wanted.total())
+    return f1(fmean(precisions), fmean(recalls))
+
+
+def fold_space(text: str) -> str:
+    return " ".join(text.split())
+
+
+def snippet_f1(results: Iterable[tuple[Sample, str]]) -> float:
+    """F1 over all snippets, found as substrings with white space folded."""
+    hits = false_alarms = wanted = 0
+    for sample, text in results:
+        text = fold_space(text)
+        hits += sum(fold_space(snippet) in text for snippet in sample.wanted)
+        false_alarms += sum(fold_space(snippet) in text for snippet in sample.unwanted)
+        wanted += len(sample.wanted)
+    return 2 * hits / (hits + false_alarms + wanted)
+
+
+def score(samples: Iterable[Sample], texts: Iterable[str]) -> dict[str, float]:
+    """The three sets' scores, then wcxb by page type."""
+    results = defaultdict(list)
+    for sample, text in zip(samples, texts, strict=True):
+        results[sample.dataset].append((sample, text))
+    by_type = defaultdict(list)
+    for sample, text in results["wcxb"]:
+        by_type[sample.page_type].append(word_f1(text, sample.content))
+    return {
+        "wcxb": fmean(value for values in by_type.values() for value in values),
+        "articles": shingle_f1(results["articles"]),
+        "snippets": snippet_f1(results["snippets"]),
+        **{page_type: fmean(values) for page_type, values in sorted(by_type.items())},
+    }
+
+
+def report(name: str, scores: dict[str, float]) -> str:
+    return f"{name:<14}" + "  ".join(f"{key} {value:.3f}" for key, value in scores.items())
