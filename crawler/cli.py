@@ -9,6 +9,9 @@ def main() -> None:
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "sitevec.settings")
     # A user's own groups and pipelines are found in the working folder, but shadow nothing.
     sys.path.append(str(Path.cwd()))
-    from scrapy.cmdline import execute
+    try:
+        from scrapy.cmdline import execute
 
-    execute()
+        execute()
+    except KeyboardInterrupt:
+        sys.exit(130)

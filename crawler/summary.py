@@ -3,11 +3,13 @@
 import shlex
 from dataclasses import dataclass
 
+from sitevec.crawler.frontier.records import OUTSIDE
 from sitevec.crawler.job import Job
 from sitevec.crawler.terminal import counted, program, table
 from sitevec.features.store.changes import change_counts
-from sitevec.features.store.pages import Change
+from sitevec.features.store.pages import Change, page_count
 from sitevec.features.store.runs import Run, RunState, Tally, find_run, tallies
+from sitevec.features.store.vocabulary import term_count
 
 _CAUSES_SHOWN = 8
 _MANY_SHELLS = 0.3
@@ -24,12 +26,9 @@ def summarise(job: Job, seconds: float) -> Summary:
     with db.reading():
         run, counts = find_run(db, job.run), tallies(db, job.run)
         changes = change_counts(db)[run.id]
-        stored = db.value("SELECT count(*) FROM pages")
-        terms = db.value("SELECT coalesce(max(id), -1) + 1 FROM terms")
+        stored, terms = page_count(db), term_count(db)
     finished = run.state is RunState.FINISHED
-    outside = sum(
-        tally.urls for tally in counts if tally.outcome == "page" and "outside" in tally.cause
-    )
+    outside = sum(tally.urls for tally in counts if tally.cause == OUTSIDE)
     parts = [f"{changes[change]:,} {change}" for change in Change if changes[change]]
     if unchanged := run.pages - outside - changes[Change.ADDED] - changes[Change.CHANGED]:
         parts.append(f"{unchanged:,} unchanged")

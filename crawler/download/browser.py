@@ -28,6 +28,7 @@ _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-sta
 _NEEDED = ("script", "xhr", "fetch")
 _MAX_PARTS = 200
 _TABS = 4
+_CLOSING_SECONDS = 10
 # Whatever escapes the page's route, such as a WebSocket or a pop-up, finds no host to reach.
 _OFFLINE = [
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -87,10 +88,11 @@ class Browser:
             },
         )
         try:
-            async with self._tabs, asyncio.timeout(2 * self._seconds):
+            async with self._tabs, asyncio.timeout(2 * self._seconds) as tab.deadline:
                 rendered = await self._handler.download_request(request)
         except TimeoutError:
-            raise FetchError("rendering timed out") from None
+            if not tab.left_for:
+                raise FetchError("rendering timed out") from None
         except BrowserError as error:
             if tab.page is None:
                 raise SitevecError(
@@ -111,7 +113,7 @@ class Browser:
 
     async def close(self) -> None:
         with suppress(Exception):
-            await self._handler.close()
+            await asyncio.wait_for(self._handler.close(), _CLOSING_SECONDS)
 
 
 class _Tab:
@@ -126,6 +128,7 @@ class _Tab:
         self._loaded = False
         self.page: Page | None = None
         self.left_for: str | None = None
+        self.deadline: asyncio.Timeout
 
     async def open(self, page: Page, request: Request) -> None:
         self.page = page
@@ -139,9 +142,8 @@ class _Tab:
     async def close(self) -> None:
         self._requests = _MAX_PARTS
         if self.page:
-            with suppress(BrowserError):
-                await self.page.unroute_all(behavior="ignoreErrors")
-                await self.page.close()
+            with suppress(BrowserError, TimeoutError):
+                await asyncio.wait_for(self.page.close(), _CLOSING_SECONDS)
 
     async def _route(self, route: Route) -> None:
         request = route.request
@@ -155,8 +157,12 @@ class _Tab:
 
     async def _navigate(self, route: Route) -> None:
         if self._loaded:
-            if route.request.url != self._url and route.request.method == "GET":
-                self.left_for = self.left_for or route.request.url
+            leaves = route.request.url != self._url and route.request.method == "GET"
+            if leaves and not self.left_for:
+                self.left_for = route.request.url
+                # A page that leaves while it loads never finishes loading.
+                with suppress(RuntimeError):
+                    self.deadline.reschedule(0)
             await route.fulfill(status=204)
             return
         self._loaded = True

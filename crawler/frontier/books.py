@@ -96,18 +96,21 @@ class Books:
         )
         self._ended = []
 
+    def shelve(self, host: str, outcome: str, cause: str, scheme: str = "") -> None:
+        """Put a host's queued URLs aside, or those of one scheme, until the run is resumed."""
+        queue, prefix = "host = ? AND state = 0 AND url LIKE ?", f"{scheme}%"
+        example = self._db.value(f"SELECT url FROM frontier WHERE {queue} LIMIT 1", host, prefix)
+        urls = self._db.execute(
+            f"UPDATE frontier SET state = 4, outcome = ?, cause = ? WHERE {queue}",
+            *(outcome, cause, host, prefix),
+        )
+        self.queued[host] -= urls
+        self.tally(outcome, cause, example or host, urls)
+
     def close(self) -> None:
         self.write_ends()
-        if hosts := sorted(self.queued.keys() | self.pages.keys()):
-            # A new host takes its turn after all that are waiting.
-            turn = last_turn(self._db) + 1
-            self._db.execute_many(
-                "INSERT INTO hosts (name, queued, pages, turn) VALUES (?, ?, ?, ?)"
-                " ON CONFLICT (name) DO UPDATE SET queued = hosts.queued + excluded.queued,"
-                " pages = hosts.pages + excluded.pages",
-                [(host, self.queued[host], self.pages[host], turn) for host in hosts],
-            )
-            self._shelve_closed(hosts)
+        self._shelve_closed(self._write_hosts())
+        self._write_hosts()
         self._db.execute_many(
             "INSERT INTO tallies VALUES (?, ?, ?, ?, ?) ON CONFLICT (run, outcome, cause)"
             " DO UPDATE SET urls = tallies.urls + excluded.urls",
@@ -117,26 +120,31 @@ class Books:
             ],
         )
 
+    def _write_hosts(self) -> list[str]:
+        hosts = sorted(self.queued.keys() | self.pages.keys())
+        if hosts:
+            # A new host takes its turn after all that are waiting.
+            turn = last_turn(self._db) + 1
+            self._db.execute_many(
+                "INSERT INTO hosts (name, queued, pages, turn) VALUES (?, ?, ?, ?)"
+                " ON CONFLICT (name) DO UPDATE SET queued = hosts.queued + excluded.queued,"
+                " pages = hosts.pages + excluded.pages",
+                [(host, self.queued.pop(host, 0), self.pages.pop(host, 0), turn) for host in hosts],
+            )
+        return hosts
+
     def _shelve_closed(self, hosts: list[str]) -> None:
         """Empty the queues of hosts that this run will fetch no more from."""
         cap = self._plan.arguments.max_pages_per_host or 2**62
-        for host, pages, given_up, queued in self._db.among(
-            "SELECT name, pages, given_up, queued FROM hosts WHERE queued > 0"
+        for host, pages, given_up in self._db.among(
+            "SELECT name, pages, given_up FROM hosts WHERE queued > 0"
             " AND (pages >= ? OR given_up IS NOT NULL OR ready_at > ?) AND name IN (...)",
             *(hosts, cap, self.now + MAX_WAIT),
         ):
             if pages >= cap:
-                outcome, cause = "skipped", "past max_pages_per_host"
+                self.shelve(host, "skipped", "past max_pages_per_host")
             else:
-                outcome, cause = "failed", given_up or "the host asked for a long wait"
-            queue = "host = ? AND state = 0"
-            example = self._db.value(f"SELECT url FROM frontier WHERE {queue} LIMIT 1", host)
-            self.tally(outcome, cause, example or host, queued)
-            self._db.execute(
-                f"UPDATE frontier SET state = 4, outcome = ?, cause = ? WHERE {queue}",
-                *(outcome, cause, host),
-            )
-            self._db.execute("UPDATE hosts SET queued = 0 WHERE name = ?", host)
+                self.shelve(host, "failed", given_up or "the host asked for a long wait")
 
 
 def last_turn(db: Database) -> int:

@@ -22,7 +22,7 @@ from sitevec.crawler.frontier.records import (
     Stored,
     Unchanged,
 )
-from sitevec.crawler.frontier.robots import record_robots
+from sitevec.crawler.frontier.robots import record_failure, record_rules
 from sitevec.crawler.scope import ScopeKind
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import PageWriter, stored_links
@@ -112,11 +112,15 @@ class Ledger:
             case Listed():
                 books.end(lease.id, lease.url, "listing")
                 return self._listed(books, outcome)
-            case RobotsRead() | RobotsFailed():
-                record_robots(self._db, outcome, books.now, self._plan.politeness.tries)
+            case RobotsRead():
+                record_rules(self._db, outcome, books.now)
                 books.requeue(lease.id, lease.host)
-                if isinstance(outcome, RobotsRead):
-                    return self._discover(lease, outcome.sitemaps)
+                return self._discover(lease, outcome.sitemaps)
+            case RobotsFailed():
+                books.requeue(lease.id, lease.host)
+                if record_failure(self._db, outcome, books.now, self._plan.politeness.tries):
+                    scheme = lease.url.partition("//")[0]
+                    books.shelve(lease.host, "failed", outcome.cause, scheme)
             case Skipped():
                 books.end(lease.id, lease.url, "skipped", outcome.cause)
                 if outcome.removes:

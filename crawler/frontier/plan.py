@@ -32,6 +32,14 @@ class Plan:
         return self.online and bool(limited or self.guide)
 
     @property
+    def rereads(self) -> bool:
+        """Whether a page that answers 304 goes through the pipelines again, from its stored HTML.
+
+        A guide judges each page anew, and a feed should hold every page of the run.
+        """
+        return self.guide is not None or self.has_feeds
+
+    @property
     def worst_rank(self) -> float:
         """URLs that rank after this are not worth fetching."""
         floor = self.arguments.min_relevance

@@ -46,12 +46,18 @@ class RobotsCache:
         return known
 
 
-def record_robots(db: Database, outcome: RobotsRead | RobotsFailed, now: float, tries: int) -> None:
-    origin = origin_of(outcome.lease.url)
+def record_rules(db: Database, read: RobotsRead, now: float) -> None:
+    origin = origin_of(read.lease.url)
+    db.execute("DELETE FROM robots WHERE origin = ?", origin)
+    db.execute("INSERT INTO robots VALUES (?, ?, ?, 0, NULL)", origin, read.body, now)
+
+
+def record_failure(db: Database, failure: RobotsFailed, now: float, tries: int) -> bool:
+    """Returns whether the origin is unreachable, with no tries left."""
+    if not failure.contacted:
+        return True
+    origin = origin_of(failure.lease.url)
     earlier = db.value("DELETE FROM robots WHERE origin = ? RETURNING failures", origin) or 0
-    insert = "INSERT INTO robots (origin, fetched_at, body, failures, cause) VALUES (?, ?, ?, ?, ?)"
-    if isinstance(outcome, RobotsRead):
-        db.execute(insert, origin, now, outcome.body, 0, None)
-    else:
-        final = earlier + 1 >= tries or not outcome.transient
-        db.execute(insert, origin, now, None, earlier + 1, outcome.cause if final else None)
+    cause = failure.cause if earlier + 1 >= tries or not failure.transient else None
+    db.execute("INSERT INTO robots VALUES (?, NULL, ?, ?, ?)", origin, now, earlier + 1, cause)
+    return cause is not None

@@ -9,10 +9,8 @@ def add_validators(db: Database, plan: Plan, leases: list[Lease]) -> None:
     # Scripts can show something new in an unchanged page, and a WARC file should hold every body.
     if plan.arguments.render or plan.arguments.warc or not plan.online:
         return
-    # A guide judges a page anew in each run, so it needs the HTML.
-    usable = (
-        "(SELECT html IS NOT NULL FROM bodies WHERE id = body)" if plan.guide else "outside = 0"
-    )
+    has_html = "(SELECT html IS NOT NULL FROM bodies WHERE id = body)"
+    usable = has_html if plan.rereads else "outside = 0"
     by_key = {lease.key: lease for lease in leases}
     for key, etag, modified in db.among(
         "SELECT key, etag, modified FROM pages JOIN versions ON id = version"

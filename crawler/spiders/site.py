@@ -1,7 +1,7 @@
 """The `site` spider: from seed URLs, over the web."""
 
 import json
-import re
+import time
 from dataclasses import replace
 from functools import cached_property
 
@@ -70,7 +70,7 @@ class SiteSpider(FrontierSpider):
             )
             for n, url in enumerate(urls)
         ]
-        topic = re.findall(r"\S+", (arguments.topic or "").casefold())
+        topic = (arguments.topic or "").casefold().split()
         identity = fingerprint(
             json.dumps([sorted(each.key for each in starts), arguments.scope, topic])
         )
@@ -98,7 +98,7 @@ class SiteSpider(FrontierSpider):
                 robots_url = f"{origin_of(lease.url)}/robots.txt"
                 return self.request(robots_url, lease, want=Want.ROBOTS, hops=0)
             if isinstance(rules, Unreachable):
-                return Failed(lease, rules.cause, contacted=False)
+                return RobotsFailed(lease, rules.cause, contacted=False)
             if not rules.allows(lease.url):
                 return Skipped(lease, "disallowed by robots.txt", contacted=False)
         conditions = {"If-None-Match": lease.etag, "If-Modified-Since": lease.modified}
@@ -113,15 +113,10 @@ class SiteSpider(FrontierSpider):
         lease.network = response.meta.get("network", Network.PUBLIC)
         if response.status != 200:
             outcome = replies.outcome_of(response, lease)
-            # A guide judges each page anew, so it is shown the stored copy.
-            if isinstance(outcome, Unchanged) and self.job.plan.guide:
+            if isinstance(outcome, Unchanged) and self.job.plan.rereads:
                 stored = stored_download(self.job.db, lease.key)
-                fresh = download_of(response, lease.url).fetched_at
-                return (
-                    self.page(response, lease, replace(stored, fetched_at=fresh))
-                    if stored
-                    else outcome
-                )
+                if stored:
+                    return self.page(response, lease, replace(stored, fetched_at=time.time()))
             return outcome
         if "dropped" in response.flags:
             return Skipped(lease, NOT_A_PAGE)

@@ -216,6 +216,11 @@ class PageWriter:
         return body
 
 
+def page_count(db: Database) -> int:
+    """How many rows an export would have."""
+    return int(db.value("SELECT count(*) FROM versions WHERE until_run IS NULL AND outside = 0"))
+
+
 def stored_links(db: Database, key: int) -> list[str]:
     """The links that a crawl may follow from a stored page."""
     blob = db.value(

@@ -66,8 +66,9 @@ class SQLite(Database):
             raise self._explain(error) from error
 
     def among(self, sql: str, values: Iterable[int] | Iterable[str], *before: Any) -> list[Row]:
+        listed = list(values)
         sql = sql.replace("IN (...)", "IN (SELECT value FROM json_each(?))")
-        return self.rows(sql, *before, json.dumps(list(values)))
+        return self.rows(sql, *before, json.dumps(listed)) if listed else []
 
     def execute(self, sql: str, *parameters: Any) -> int:
         try:

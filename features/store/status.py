@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sitevec.features.store.changes import change_counts
 from sitevec.features.store.database import Database, Lock
-from sitevec.features.store.pages import Change
+from sitevec.features.store.pages import Change, page_count
 from sitevec.features.store.runs import Run, RunState, Tally, all_runs, find_run, tallies
 from sitevec.features.store.vocabulary import terms_by_group
 
@@ -42,6 +42,5 @@ def read_status(db: Database) -> Status:
             )
             for run in all_runs(db)
         ]
-        pages = db.value("SELECT count(*) FROM versions WHERE until_run IS NULL AND outside = 0")
         queued = db.value("SELECT sum(queued) FROM hosts") if latest.finished_at is None else 0
-        return Status(pages, int(queued or 0), terms_by_group(db), runs)
+        return Status(page_count(db), int(queued or 0), terms_by_group(db), runs)

@@ -43,7 +43,7 @@ class Vocabulary:
             return
         keys = [term_key(group, term) for group, term in unknown]
         stored = self._db.mapping("SELECT key, id FROM terms WHERE key IN (...)", keys)
-        next_id = self._db.value("SELECT coalesce(max(id), -1) + 1 FROM terms")
+        next_id = term_count(self._db)
         new: list[tuple[int, int, str, str]] = []
         for key, (group, term) in zip(keys, unknown, strict=True):
             if key not in stored:
@@ -65,6 +65,10 @@ class Vocabulary:
 def term_key(group: str, term: str) -> int:
     """Terms are indexed by a hash: URLs would make a large index, and overflow PostgreSQL's."""
     return fingerprint(f"{group} {term}")
+
+
+def term_count(db: Database) -> int:
+    return int(db.value("SELECT coalesce(max(id), -1) + 1 FROM terms"))
 
 
 def name_terms(db: Database, ids: Iterable[int]) -> dict[int, tuple[str, str]]:

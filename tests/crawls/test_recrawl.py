@@ -115,6 +115,17 @@ def test_only_the_server_removes_a_page(serve, sitevec):
     assert len(sitevec.urls()) == 8
 
 
+def test_a_feed_holds_unchanged_pages_too(serve, sitevec):
+    site = serve(tree(3))
+    for feed in ("first.jsonl", "second.jsonl"):
+        sitevec.crawl(site.url(), "-o", feed)
+    first, second = (
+        sorted((sitevec.folder / name).open()) for name in ("first.jsonl", "second.jsonl")
+    )
+    assert len(site.paths(304)) == len(second) == 3
+    assert first == second
+
+
 def test_last_modified_is_sent_back(serve, sitevec):
     stamp = "Mon, 05 Jan 2026 10:00:00 GMT"
 

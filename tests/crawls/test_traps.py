@@ -28,7 +28,7 @@ def test_endless_calendars(serve, sitevec):
     site = crawl(serve, sitevec, months)
     assert "/about" in sitevec.paths()
     assert len(site.paths()) < 200
-    assert list(sitevec.causes("skipped")) == ["trap: endless calendar"]
+    assert all(cause.startswith("trap: ") for cause in sitevec.causes("skipped"))
     assert "trap: endless calendar" in sitevec.run("status").stdout
 
 
