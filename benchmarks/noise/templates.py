@@ -1,6 +1,6 @@
 """Measure what stripping site templates gains on manuals, whose main container is the answer.
 
-python -m benchmarks.noise.templates SITES [NAME ...]
+python -m benchmarks.noise.templates SITES [NAME ...] [--pages N]
 """
 
 import argparse
@@ -18,21 +18,16 @@ def kept_text(verdicts: list[Verdict]) -> str:
     return "\n".join(verdict.text for verdict in verdicts if verdict.kept)
 
 
-def measure(sites: Path, name: str) -> None:
-    samples = list(manual(sites, name))
-    judged = {noise: [] for noise in Noise}
-    for sample in samples:
-        page = sample.page()
-        layout = segment(page)
-        for noise in Noise:
-            judged[noise].append(judge(page, layout, noise))
-    for noise, verdicts in judged.items():
-        pairs = list(zip(samples, verdicts, strict=True))
-        templates = find_templates((sample.page(), each) for sample, each in pairs)
-        before = fmean(word_f1(kept_text(each), sample.content) for sample, each in pairs)
+def measure(sites: Path, name: str, most: int | None) -> None:
+    samples = list(manual(sites, name, most))
+    pages = [sample.page() for sample in samples]
+    for noise in Noise:
+        judged = [(page, judge(page, segment(page), noise)) for page in pages]
+        templates = find_templates(judged)
+        pairs = list(zip(samples, judged, strict=True))
+        before = fmean(word_f1(kept_text(each), sample.content) for sample, (_, each) in pairs)
         after = fmean(
-            word_f1(kept_text(templates.strip(sample.page(), each)), sample.content)
-            for sample, each in pairs
+            word_f1(kept_text(templates.strip(*pair)), sample.content) for sample, pair in pairs
         )
         print(f"{name}, {len(samples)} pages, {noise}: F1 {before:.3f} to {after:.3f}", flush=True)
 
@@ -41,9 +36,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sites", type=Path, help="the folder that holds the manuals")
     parser.add_argument("names", nargs="*", default=["python", "django"])
+    parser.add_argument("--pages", type=int, help="a random choice of this many from each")
     args = parser.parse_args()
     for name in args.names:
-        measure(args.sites, name)
+        measure(args.sites, name, args.pages)
 
 
 if __name__ == "__main__":

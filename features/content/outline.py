@@ -6,7 +6,8 @@ judges each list once.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
+from typing import Any
 
 import numpy as np
 from selectolax.lexbor import LexborNode
@@ -43,8 +44,8 @@ class Outline:
 
 def outline(layout: Layout) -> Outline:
     """The outline of a layout that has at least one block."""
-    texts, tags, linked, gaps, images, openers = zip(*layout.blocks, strict=True)
-    starts, ends, elements = zip(*layout.boxes, strict=True)
+    texts, tags, linked, gaps, images, openers = _columns(layout.blocks)
+    starts, ends, elements = _columns(layout.boxes)
     markup = np.array([list(map(len, texts)), tags, linked, gaps, images], np.int32)
     start, end = np.array([starts, ends], np.intp)
     length = markup[0]
@@ -70,6 +71,12 @@ def outline(layout: Layout) -> Outline:
         parent=parent,
         owner=owner,
     )
+
+
+def _columns(rows: Sequence[tuple[Any, ...]]) -> list[list[Any]]:
+    """Like `zip(*rows)`, whose iterator for each row would set off the garbage collector."""
+    cells, width = list(chain.from_iterable(rows)), len(rows[0])
+    return [cells[column::width] for column in range(width)]
 
 
 def _row_starts(is_item: Array, start: Array, end: Array) -> Array:

@@ -137,7 +137,8 @@ def _names(elements: Sequence[LexborNode]) -> str:
     for element in elements[-_MAX_WRAPPERS:]:
         if attributes := element.attributes:
             get = attributes.get
-            role = "<hidden" if is_hidden(attributes) else get("role") or get("itemprop") or ""
+            hidden = ("style" in attributes or "hidden" in attributes) and is_hidden(attributes)
+            role = "<hidden" if hidden else get("role") or get("itemprop") or ""
             names += f"<{element.tag} {role} {get('id') or ''} {get('class') or ''}"[:80]
         else:
             names += f"<{element.tag}"
