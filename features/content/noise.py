@@ -17,6 +17,8 @@ from sitevec.features.text.tokens import words
 DEFAULT_THRESHOLD = 30.0
 MAX_MODEL_BLOCKS = 30_000
 """The model needs a few kilobytes for each block, so the density rule judges longer pages."""
+MAX_MODEL_DEPTH = 60
+"""Boxes nest deeper where tags are left unclosed. Their structure would mislead the model."""
 
 
 class Noise(StrEnum):
@@ -45,8 +47,8 @@ def judge(
     """A verdict for each block. `threshold` is the density rule's, in characters per tag."""
     if not layout.blocks:
         return []
-    if noise == Noise.MODEL and len(layout.blocks) <= MAX_MODEL_BLOCKS:
-        signals = observe(page, layout)
+    fits = noise == Noise.MODEL and len(layout.blocks) <= MAX_MODEL_BLOCKS
+    if fits and (signals := observe(page, layout)).spans.depth <= MAX_MODEL_DEPTH:
         chances = shipped_network().scores(signals)
         scores = chances[signals.row_of].tolist()
         kept = best_cut(chances, signals.size)[signals.row_of].tolist()

@@ -1,4 +1,8 @@
-"""What the noise model sees of a page: numbers and tokens for each block and each box."""
+"""What the noise model sees of a page: numbers and tokens for each block and each box.
+
+The weights in model.npz fit these very columns, so any change here calls for retraining. The odd
+divisors and offsets only bring each column near to unit size.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

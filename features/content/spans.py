@@ -39,6 +39,11 @@ class Spans:
         steps = np.concatenate([values, -values]).take(order, axis=0)
         return running_sums(steps).take(passed, axis=0).astype(np.float32)
 
+    @property
+    def depth(self) -> int:
+        """The most spans that hold any one row."""
+        return int(self.scatter(np.ones(len(self.start))).max())
+
     @cached_property
     def _edges(self) -> tuple[Array, Array]:
         """The order of all starts and ends, and how many of them each row has passed."""

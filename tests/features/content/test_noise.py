@@ -71,6 +71,11 @@ def test_the_density_rule_judges_pages_too_long_for_the_model(monkeypatch):
     assert kept(html) == kept(html, Noise.DENSITY) != [PROSE]
 
 
+def test_prose_in_unclosed_divs_is_kept():
+    lines = [f"{PROSE} ({i})" for i in range(2100)]
+    assert kept("".join(f"<div>{line}" for line in lines)) == lines
+
+
 def test_the_cut_falls_lower_on_a_page_where_nothing_is_sure():
     sizes = np.full(3, 100)
     assert best_cut(np.array([0.99, 0.3, 0.01]), sizes).tolist() == [True, False, False]
