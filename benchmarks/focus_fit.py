@@ -23,7 +23,7 @@ from benchmarks import focus_tasks
 from benchmarks.focus_tasks import Task
 from sitevec.crawler.focus.topic.guide import TopicGuide
 from sitevec.crawler.focus.topic.leads import Leads
-from sitevec.crawler.focus.topic.learner import Learner, Weights, weigh
+from sitevec.crawler.focus.topic.learner import Learner, Weights
 from sitevec.crawler.focus.topic.lexicon import Lexicon
 from sitevec.crawler.focus.topic.promise import link_signals
 from sitevec.crawler.focus.topic.reading import read
@@ -35,19 +35,29 @@ from sitevec.features.urls import url_key
 ORIGIN = "http://site.test/"
 SAMPLE = 80  # of each wave's queue: this many from its head, and as many from the rest
 # Left free, signals that move together take large weights of opposite signs, which suit one site.
-NEGATIVE = {"irrelevant votes", "reach off topic"}
+NEGATIVE = {"reach off topic"}
+LEAST = 0.05  # for a typical change in any other signal, so that none is ignored on other sites
 FREE = {"in a list", "links beside it", "position"}
 _WORDS = {"any topic word": 0.4, "every topic word": 0.8, "topic in opening": 0.6, "length": -0.2}
+_LINK = {
+    "close votes": (0.3, 1),
+    "reach off topic": (-3, 0.05),
+    "context": (0.8, 0.4),
+    "topic in all contexts": (0.4, 0.5),
+    "topic in URL": (1.5, 0.2),
+    "most salient word": (4, 0.05),
+    "company of words": (3, 0.1),
+    "payoff of best siblings": (4, 0.05),
+    "payoff of shape": (3, 0.05),
+    "payoff of ending": (5, 0.03),
+}
 FIRST_GUESS = Weights(
-    words=_WORDS | {"bias": 0, "topic in title": 0},
+    words=_WORDS | {"bias": -0.7},
     page=_WORDS | {"like the core": 2, "like pages off topic": -1, "opening": 1},
-    link={
-        "close votes": 0.7, "irrelevant votes": -0.6, "context": 2, "topic in context": 0.6,
-        "topic in anchor": 1, "topic in URL": 2, "most salient word": 15, "rarest word": 0.3,
-        "company of words": 4, "payoff of siblings": 2, "payoff of shape": 5,
-    },
-    chance={},
+    link={"bias": -2} | {name: weight for name, (weight, _) in _LINK.items()},
+    spread={"bias": 1} | {name: spread for name, (_, spread) in _LINK.items()},
 )
+MANUAL_WEIGHT = 0.2
 lexicon_for = cache(Lexicon)
 
 
@@ -75,7 +85,6 @@ class Queue:
     signals: dict[str, np.ndarray]
     relevant: np.ndarray
     stands_for: np.ndarray
-    chance_signals: dict[str, float]
 
 
 @dataclass
@@ -85,10 +94,10 @@ class Crawl(Learner):
     pages: list[tuple[str, dict[str, float]]] = field(default_factory=list)
     queues: list[Queue] = field(default_factory=list)
 
-    def judge(self, page, signals, leads):
+    def judge(self, page, signals, *links):
         if not page.is_seed:
             self.pages.append((path_of(page.url), signals))
-        return super().judge(page, signals, leads)
+        return super().judge(page, signals, *links)
 
     def run(self, task: Task, budget: int) -> list[str]:
         leads, urls, fetched = Leads(), {}, []
@@ -101,16 +110,15 @@ class Crawl(Learner):
             fetched += map(path_of, wave)
             urls |= {key: url for page in pages for url, key in page.links.items()}
             keys, records = leads.unfetched()
-            signals = link_signals(records, self.memory)
-            order = np.argsort(-weigh(self.weights.link, signals), kind="stable")
+            order = np.argsort(-self.promise(records), kind="stable")
             wave = [urls[keys[row]] for row in order[: TopicGuide.wave]]
             rows = np.r_[order[:SAMPLE], chance.permutation(order[SAMPLE:])[:SAMPLE]]
+            signals = link_signals(records[rows], self.memory)
             self.queues.append(
                 Queue(
-                    {name: values[rows].astype("f4") for name, values in signals.items()},
+                    {name: values.astype("f4") for name, values in signals.items()},
                     np.array([path_of(urls[keys[row]]) in task.relevant for row in rows]),
                     np.where(np.arange(len(rows)) < SAMPLE, 1, max(len(order) / SAMPLE - 1, 1)),
-                    {name: one[0] for name, one in self.chance_signals(np.zeros(1)).items()},
                 )
             )
         return fetched[:budget]
@@ -125,7 +133,7 @@ def fit_chance(rows: list[tuple[dict, bool, float]], names: list[str]) -> dict[s
     return dict(zip(names, model.coef_[0].tolist(), strict=True))
 
 
-def fit_order(queues: list[tuple[Queue, float]], penalty: float = 0.01) -> dict[str, float]:
+def fit_order(queues: list[tuple[Queue, float]], penalty: float = 0.02) -> dict[str, float]:
     """Maximise the log chance that a URL drawn by the softmax of its queue's scores is relevant."""
     queues = [(queue, weight) for queue, weight in queues if queue.relevant.any()]
     names = list(queues[0][0].signals)
@@ -146,7 +154,8 @@ def fit_order(queues: list[tuple[Queue, float]], penalty: float = 0.01) -> dict[
         value = penalty / 2 * coefficients @ coefficients - weights @ np.log(hits)
         return value, penalty * coefficients + table.T @ slopes.astype("f4")
 
-    bounds = [(None if n in NEGATIVE | FREE else 0, 0 if n in NEGATIVE else None) for n in names]
+    limits = dict.fromkeys(FREE, (None, None)) | dict.fromkeys(NEGATIVE, (None, -LEAST))
+    bounds = [(0, 0) if name == "bias" else limits.get(name, (LEAST, None)) for name in names]
     best = minimize(loss, np.zeros(len(names)), jac=True, bounds=bounds, options={"maxiter": 50})
     return dict(zip(names, (best.x / scale).tolist(), strict=True))
 
@@ -158,16 +167,26 @@ def fit(crawls: list[tuple[Task, Crawl]], old: Weights) -> Weights:
         for task, crawl in crawls
         for path, signals in crawl.pages
     ]
-    queues = [(queue, len(crawl.queues) ** -0.5) for _, crawl in crawls for queue in crawl.queues]
-    link, heads = fit_order(queues), []
+    # A manual's URLs give its chapters away, which a crawl soon finds out by itself.
+    queues = [
+        (queue, len(crawl.queues) ** -0.5 * (1 if task.site.name == "wiki" else MANUAL_WEIGHT))
+        for task, crawl in crawls
+        for queue in crawl.queues
+    ]
+    order, heads = fit_order(queues), []
     for queue, weight in queues:
-        scores = weigh(link, queue.signals)
-        for row in np.argsort(-scores)[: 3 * TopicGuide.wave]:
-            heads.append(
-                (queue.chance_signals | {"score": scores[row]}, queue.relevant[row], weight)
-            )
+        scores = sum(order[name] * values for name, values in queue.signals.items())
+        for row in np.argsort(-scores)[: 2 * TopicGuide.wave]:
+            heads.append(({"bias": 1, "score": scores[row]}, queue.relevant[row], weight))
+    # The order says nothing of probabilities: those are fitted on the heads of the queues.
+    chance = fit_chance(heads, ["bias", "score"])
+    link = {name: chance["score"] * weight for name, weight in order.items()}
+    spread = {
+        name: float(np.concatenate([queue.signals[name][:SAMPLE] for queue, _ in queues]).std())
+        for name in order
+    }
     words, page = fit_chance(pages, list(old.words)), fit_chance(pages, list(pages[0][0]))
-    return Weights(words, page, link, fit_chance(heads, list(heads[0][0])))
+    return Weights(words, page, link | {"bias": chance["bias"]}, spread | {"bias": 1.0})
 
 
 def training_tasks(topic_web: Path) -> list[Task]:

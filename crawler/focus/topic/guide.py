@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from sitevec.crawler.focus.topic.leads import Leads
 from sitevec.crawler.focus.topic.learner import MAX_PROMISE, Learner
 from sitevec.crawler.focus.topic.lexicon import Lexicon
-from sitevec.crawler.focus.topic.memory import RECENT_PAGES, Lesson, Memory
+from sitevec.crawler.focus.topic.memory import RECENT_PAGES, Lesson
 from sitevec.crawler.focus.topic.reading import Reading, read
 from sitevec.crawler.frontier.guide import Advice, Sighting
 from sitevec.features.extraction import Features
@@ -86,7 +86,7 @@ class TopicGuide:
         self.forget()
 
     def forget(self) -> None:
-        self._learner.memory = Memory()
+        self._learner = Learner(self._learner.lexicon)
         self._linked, self._pages = {}, 0
 
     def _catch_up(self) -> None:

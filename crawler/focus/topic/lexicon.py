@@ -9,7 +9,7 @@ from xxhash import xxh3_64_intdigest
 
 from sitevec.features.errors import InputError
 from sitevec.features.text.stopwords import stop_words
-from sitevec.features.text.tokens import words
+from sitevec.features.text.tokens import count_words, words
 
 Codes = NDArray[np.uint32]
 Floats = NDArray[np.float64]
@@ -44,6 +44,13 @@ class Lexicon:
             self._codes.clear()
         stop, known = self._stop_words(language), self._codes.get
         return [known(word) or self._code(word) for word in text if word not in stop]
+
+    def count(self, text: str, language: str | None) -> tuple[Codes, Floats]:
+        """Each code in a text, and how often it occurs."""
+        counts, stop = count_words(text), self._stop_words(language)
+        kept = [word for word in counts if word not in stop]
+        codes, where = np.unique(np.array(self.encode(kept, language), "u4"), return_inverse=True)
+        return codes, np.bincount(where, [counts[word] for word in kept]).astype(float)
 
     def topic_codes(self, language: str | None) -> Codes:
         stop = self._stop_words(language)
@@ -81,4 +88,4 @@ def is_form_of(word: str, given: str) -> bool:
     ending = max(len(word), len(given)) - shared
     if shared == min(len(word), len(given)):
         return ending <= shared // 2
-    return ending <= min(shared - 3, shared // 2 + 1) + (shared == 5)
+    return (shared >= 4 and ending <= 1) or (shared >= 5 and ending <= 3)

@@ -11,8 +11,7 @@ from sitevec.crawler.focus.topic.lexicon import CODES, Codes, Floats
 
 RECENT_PAGES = 1000
 _PINNED_PAGES = 100
-_STREAK_PAGES = 24
-_HEADER = struct.Struct("<3d?I")
+_HEADER = struct.Struct("<3d?2I")
 
 Number = TypeVar("Number", float, Floats)
 
@@ -39,6 +38,7 @@ class Lesson:
     terms: Codes
     counts: Floats
     cues: Codes  # of the links that led to it
+    link: Floats  # and their signals; a seed has none
 
     @cached_property
     def relevance(self) -> float:
@@ -50,15 +50,18 @@ class Lesson:
         return sigmoid(self.log_odds / 3 + 0.5)
 
     def pack(self) -> bytes:
-        head = _HEADER.pack(self.log_odds, self.as_seed, self.as_core, self.pinned, len(self.terms))
-        return head + np.concatenate([self.terms, self.counts, self.cues]).astype("<u4").tobytes()
+        numbers = self.log_odds, self.as_seed, self.as_core, self.pinned
+        head = _HEADER.pack(*numbers, len(self.terms), len(self.cues))
+        whole = np.concatenate([self.terms, self.counts, self.cues]).astype("<u4")
+        return head + whole.tobytes() + self.link.astype("<f8").tobytes()
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
-        log_odds, as_seed, as_core, pinned, size = _HEADER.unpack_from(packed)
-        numbers = np.frombuffer(packed[_HEADER.size :], "<u4")
-        terms, counts, cues = np.split(numbers, [size, 2 * size])
-        return cls(log_odds, as_seed, as_core, pinned, terms, counts.astype(float), cues)
+        log_odds, as_seed, as_core, pinned, size, cue_count = _HEADER.unpack_from(packed)
+        whole = np.frombuffer(packed, "<u4", 2 * size + cue_count, _HEADER.size)
+        link = np.frombuffer(packed[_HEADER.size + whole.nbytes :], "<f8")
+        terms, counts, cues = np.split(whole, [size, 2 * size])
+        return cls(log_odds, as_seed, as_core, pinned, terms, counts.astype(float), cues, link)
 
 
 class Tally:
@@ -83,7 +86,6 @@ class Memory:
         self.pinned: list[Lesson] = []
         self._recent: dict[int, Lesson] = {}
         self.last = 0  # the number of the latest lesson
-        self._streak = [0.5] * _STREAK_PAGES
         self.pages_on, self.pages_off, self.pages_close = Tally(), Tally(), Tally()
         self.uses_on = Tally()
         self.on, self.off, self.seeds, self.core = Tally(), Tally(), Tally(), Tally()
@@ -93,13 +95,12 @@ class Memory:
     def add(self, number: int, lesson: Lesson) -> None:
         self.last = number
         self._count(lesson, 1)
+        self._recent[number] = lesson
         if lesson.pinned:
             self.pinned.append(lesson)
-        else:
-            self._recent[number] = lesson
-        while self._recent and (oldest := next(iter(self._recent))) <= number - RECENT_PAGES:
-            self._count(self._recent.pop(oldest), -1)
-        self._streak = [*self._streak[1:], lesson.relevance]
+        while (oldest := next(iter(self._recent))) <= number - RECENT_PAGES:
+            if not (expired := self._recent.pop(oldest)).pinned:
+                self._count(expired, -1)
 
     def _count(self, lesson: Lesson, sign: int) -> None:
         terms, vector = lesson.terms, unit_vector(lesson.counts)
@@ -120,8 +121,8 @@ class Memory:
     def has_room_to_pin(self) -> bool:
         return len(self.pinned) < _PINNED_PAGES
 
-    def recent_harvest(self) -> float:
-        return sum(self._streak) / _STREAK_PAGES
+    def latest(self) -> list[Lesson]:
+        return list(self._recent.values())
 
     def rarity(self, words: Codes) -> Floats:
         """Inverse document frequency off topic: a focused crawl makes its topic's words common."""

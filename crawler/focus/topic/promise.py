@@ -8,27 +8,25 @@ from sitevec.crawler.focus.topic.memory import Memory
 
 
 def link_signals(leads: Records, memory: Memory) -> dict[str, Floats]:
-    return _parents(leads, memory) | _words(leads, memory) | _payoffs(leads, memory)
+    bias = {"bias": np.ones(len(leads))}
+    return bias | _parents(leads, memory) | _words(leads, memory) | _payoffs(leads, memory)
 
 
 def aversion(leads: Records) -> Floats:
     """The log odds that unwanted words cost, in a link and around it."""
     named = (_link_words(leads) == AVOIDED).any(axis=1)
-    cost: Floats = 6 * named + leads["unwanted"] / leads["votes"].clip(min=0.1)
+    cost: Floats = 6 * named + leads["unwanted"] / _votes(leads)
     return cost
 
 
 def _parents(leads: Records, memory: Memory) -> dict[str, Floats]:
     """Who links here, and amid what. Votes from off topic mark a page that is merely popular."""
-    votes, relevant = leads["votes"].clip(min=0.1), leads["relevant"]
+    votes, relevant = _votes(leads), leads["relevant"]
     irrelevant = (leads["votes"] - relevant).clip(min=0)
     return {
         "votes": np.log(votes),
-        "relevant votes": np.log(relevant + 0.1),
-        "close votes": np.log(leads["close"] + 0.01),
-        "irrelevant votes": np.log1p(irrelevant),
+        "close votes": np.log(np.where(leads["parents"], leads["close"], 0.5) + 0.01),
         "relevant share of votes": (relevant + 0.5) / (votes + 1),
-        "reach on topic": np.log((relevant + 0.1) / (memory.on.weight + 1)),
         "reach off topic": irrelevant / (memory.off.weight + 3),
         "trail": leads["trail"],
         "in a list": leads["listed"] / votes,
@@ -46,7 +44,7 @@ def _words(leads: Records, memory: Memory) -> dict[str, Floats]:
     """How the words of the link and the URL are used in the pages seen so far."""
     words = _link_words(leads)
     on, off = memory.pages_on[words], memory.pages_off[words]
-    ratio, votes = memory.log_ratio(words), leads["votes"].clip(min=0.1)
+    ratio, votes = memory.log_ratio(words), _votes(leads)
     return {
         "topic in anchor": _topic_weight(leads["anchor"], memory),
         "topic in URL": _topic_weight(leads["url"], memory),
@@ -63,12 +61,11 @@ def _words(leads: Records, memory: Memory) -> dict[str, Floats]:
 def _payoffs(leads: Records, memory: Memory) -> dict[str, Floats]:
     """Where links like this one have led in this crawl."""
     words, pages, groups = _link_words(leads), leads["pages"], leads["groups"]
-    by_word, by_group = memory.payoff(words, 1), memory.payoff(groups, 1)
+    by_group = memory.payoff(groups, 1)
     style, shape, word_before = memory.payoff(leads["looks"], 2).T
     host, folder, first_word, ending = memory.payoff(leads["place"], 2).T
     return {
-        "payoff of best word": _most(by_word, words),
-        "payoff of worst word": -_most(-by_word, words),
+        "payoff of best word": _most(memory.payoff(words, 1), words),
         "payoff of parents": _mean(memory.payoff(pages, 3), pages),
         "payoff of siblings": by_group.sum(axis=1),
         "payoff of best siblings": _most(by_group, groups),
@@ -78,6 +75,11 @@ def _payoffs(leads: Records, memory: Memory) -> dict[str, Floats]:
         "payoff of first word": first_word,
         "payoff of ending": ending,
     }
+
+
+def _votes(leads: Records) -> Floats:
+    """A URL that only a sitemap names counts as linked once, by a page of no known subject."""
+    return np.where(leads["parents"], leads["votes"], 1.0)
 
 
 def _link_words(leads: Records) -> Codes:

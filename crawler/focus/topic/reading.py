@@ -59,7 +59,7 @@ def read(page: Page, features: Features, lexicon: Lexicon) -> Reading:
     stream: list[int] = []
     targets, mentions = [], []
     before = ""
-    for passage in passages(page):
+    for passage in (visible := passages(page)):
         start = len(stream)
         stream += encode(passage.text)
         if passage.href is not None and (url := page.resolve(passage.href.strip())):
@@ -68,16 +68,16 @@ def read(page: Page, features: Features, lexicon: Lexicon) -> Reading:
             if len(mentions) == _MAX_MENTIONS:
                 break
         before = passage.text
-    title = encode(features.title)
-    text = encode(features.text) or stream  # A page of links has no main text.
-    terms, counts = np.unique(np.array(title + text, np.uint32), return_counts=True)
+    # A page of links may have no main text.
+    text = (features.text or " ".join(passage.text for passage in visible))[:_MAX_TEXT]
+    terms, counts = lexicon.count(f"{features.title} {text}", features.language)
     return Reading(
         features.language,
         lexicon.topic_codes(features.language),
-        np.array(title, np.uint32),
-        np.array(text[:_OPENING_WORDS], np.uint32),
+        np.array(encode(features.title), np.uint32),
+        np.array(encode(text[: 30 * _OPENING_WORDS])[:_OPENING_WORDS], np.uint32),
         terms,
-        counts.astype(float),
+        counts,
         np.array(stream, np.uint32),
         targets,
         np.array(mentions, MENTION),

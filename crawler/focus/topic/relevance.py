@@ -8,6 +8,7 @@ from sitevec.crawler.focus.topic.lexicon import AVOIDED, Codes, Floats, is_topic
 from sitevec.crawler.focus.topic.memory import Lesson, Memory, unit_vector
 from sitevec.crawler.focus.topic.reading import Reading
 
+MAX_LOG_ODDS = 6.0
 _EXEMPLARS = 16
 
 
@@ -27,10 +28,10 @@ def word_signals(page: Reading) -> dict[str, float]:
 
 
 def aversion(page: Reading) -> float:
-    """The log odds that unwanted words cost: by their share beside the topic's, and the title."""
+    """The log odds that unwanted words cost. One for every three topic words rules a page out."""
     unwanted = page.counts[page.terms == AVOIDED].sum()
     wanted = page.counts[is_topical(page.terms)].sum()
-    return float(16 * unwanted / (unwanted + wanted + 3) + 4 * (AVOIDED in page.title))
+    return float(MAX_LOG_ODDS * (4 * unwanted / (unwanted + wanted + 3) + (AVOIDED in page.title)))
 
 
 class Likeness:

@@ -1,0 +1,215 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sitevec.crawler.focus.topic import guide as guide_module
+from sitevec.crawler.focus.topic import memory as memory_module
+from sitevec.crawler.focus.topic.adaptation import adapt
+from sitevec.crawler.focus.topic.guide import TopicGuide
+from sitevec.crawler.focus.topic.leads import LEAD, Leads
+from sitevec.crawler.focus.topic.learner import Learner
+from sitevec.crawler.focus.topic.lexicon import AVOIDED, CODES, Lexicon, is_form_of, is_topical
+from sitevec.crawler.focus.topic.memory import Lesson
+from sitevec.crawler.focus.topic.passages import passages
+from sitevec.crawler.focus.topic.reading import describe_url, read
+from sitevec.crawler.frontier.guide import Sighting
+from sitevec.features import extract
+from sitevec.features.errors import InputError
+from sitevec.features.page import Page
+from sitevec.features.store.migrations import open_database
+from sitevec.features.urls import url_key
+
+from support.topics import Magazine, article, prose
+
+ORIGIN = "http://site.test"
+MAGAZINE = Magazine(size=8)
+
+
+def sight(html, path="/", *, is_seed=False, lexicon=None):
+    url = ORIGIN + path
+    reading = read(Page(html, url), extract(html, url), lexicon or Lexicon("bird"))
+    links = {link: url_key(link) for link in reading.targets if link.startswith(ORIGIN)}
+    return Sighting(url_key(url), url, 0, is_seed, reading, links)
+
+
+def promises(*pages, lexicon=None):
+    """The promise of each path that these pages link to. The first page is a seed."""
+    learner, leads, paths = Learner(lexicon or Lexicon("bird")), Leads(), {}
+    for number, html in enumerate(pages):
+        page = sight(html, f"/{number}", is_seed=number == 0, lexicon=learner.lexicon)
+        learner.learn([page], leads)
+        paths |= {key: url.removeprefix(ORIGIN) for url, key in page.links.items()}
+    keys, records = leads.unfetched()
+    return dict(zip(map(paths.get, keys), learner.promise(records), strict=True))
+
+
+def about(subject, *more):
+    return article("Page", "".join(f"<p>{text}</p>" for text in (prose(subject, 200), *more)))
+
+
+@pytest.fixture
+def db(tmp_path):
+    with open_database(str(tmp_path / "sitevec.db"), create=True) as db, db.writing():
+        yield db
+
+
+@pytest.mark.parametrize(
+    ("word", "given_word", "expected"),
+    [
+        ("birds", "bird", True),
+        ("bird", "birds", True),
+        ("medical", "medicine", True),
+        ("chemist", "chemistry", True),
+        ("heimnetzwerk", "netzwerk", True),
+        ("птица", "птицы", True),
+        ("article", "art", False),
+        ("bandwidth", "band", False),
+        ("internal", "internationalization", False),
+    ],
+)
+def test_forms_of_a_word(word, given_word, expected):
+    assert is_form_of(word, given_word) is expected
+
+
+def test_an_unwanted_word_wins_over_a_topic_word_that_it_resembles():
+    assert Lexicon("python", "pythons").encode(["pythons"], "en") == [AVOIDED]
+
+
+def test_stop_words_count_only_in_a_topic_that_has_nothing_else():
+    assert len(Lexicon("history of art").topic_codes("en")) == 2
+    assert is_topical(np.array(Lexicon("The Who").encode(["who"], "en"))).tolist() == [True]
+
+
+def test_too_many_words_are_refused():
+    with pytest.raises(InputError, match="at most 100"):
+        Lexicon(" ".join("a" * n + "b" * m for n in range(1, 12) for m in range(1, 12)))
+
+
+def test_passages_know_their_menu_list_and_link_text():
+    html = """<nav><a href=a>Home</a></nav><h2>Title</h2>ru<b>ns</b><script>no</script>
+    <ul><li><p><a href=b><img alt=Owl></a></p><li><p><a href=c title=Hawk></a></p></ul>"""
+    found = passages(Page(html, ORIGIN + "/"))
+    home, owl, hawk = (passage for passage in found if passage.href)
+    assert " ".join(each.text for each in found).split() == ["Home", "Title", "runs", "Owl", "Hawk"]
+    assert (home.group.in_menu, owl.group.in_menu) == (True, False)
+    assert owl.group.is_list
+    assert owl.group.number == hawk.group.number
+
+
+@pytest.mark.parametrize("path", ["/birds.html", "/birds/", "/birds/7/index.php", "/?q=b%69rds"])
+def test_topic_words_are_found_anywhere_in_a_url(path):
+    words, _ = describe_url(ORIGIN + path, Lexicon("bird"), "en")
+    assert is_topical(np.array(words)).sum() == 1
+
+
+@pytest.mark.parametrize(
+    ("good", "plain"),
+    [
+        ('<a href="/x">birds</a>', '<a href="/y">things</a>'),
+        ('<a href="/x"><img alt="birds"></a>', '<a href="/y"><img alt="things"></a>'),
+        ('bird nest <a href="/x">here</a>', 'some things <a href="/y">here</a>'),
+    ],
+)
+def test_a_link_promises_more_for_its_words_and_those_around_it(good, plain):
+    filler = prose("money", 30)
+    scores = promises(about("birds", filler, good, filler, plain, filler))
+    assert scores["/x"] > scores["/y"]
+
+
+def test_a_page_that_all_subjects_link_to_promises_less_than_one_of_the_topic_alone():
+    both, popular = '<a href="/x">see</a> <a href="/y">see</a>', '<a href="/y">see</a>'
+    others = (about(subject, popular) for subject in ("money", "trains", "baking", "sailing"))
+    scores = promises(about("birds", both), about("birds", both), *others)
+    assert scores["/x"] > scores["/y"]
+
+
+def test_a_link_with_an_unwanted_word_promises_next_to_nothing():
+    page = about("birds", '<a href="/x">bird</a> <a href="/y">bird hunting</a>')
+    scores = promises(page, lexicon=Lexicon("bird", "hunting"))
+    assert scores["/y"] < scores["/x"] / 10
+
+
+def test_a_seed_of_prose_is_an_example_even_without_the_topic_words():
+    learner, leads = Learner(Lexicon("ornithology")), Leads()
+
+    def relevance(path, *, is_seed=False):
+        page = sight(MAGAZINE.routes[path], path, is_seed=is_seed, lexicon=learner.lexicon)
+        return learner.learn([page], leads)[0].relevance
+
+    birds, trains = MAGAZINE.paths["birds"], MAGAZINE.paths["trains"]
+    assert relevance("/", is_seed=True) < 0.5
+    assert all(relevance(path, is_seed=True) > 0.5 for path in birds[:2])
+    assert relevance(trains[0]) < 0.5 < relevance(birds[2])
+
+
+_PIECES = [
+    "<a href=/x>",
+    "<a href='http://['>",
+    "<a href>",
+    "</a>",
+    "<nav>",
+    "<p>",
+    "<li>",
+    " bird ",
+]
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.lists(st.lists(st.sampled_from(_PIECES) | st.text(max_size=5)), min_size=1, max_size=3))
+def test_any_pages_give_promises_between_0_and_1(pages):
+    assert all(0 <= promise < 1 for promise in promises(*map("".join, pages)).values())
+
+
+def test_a_signal_gains_weight_when_it_predicts_relevance_and_loses_it_when_it_misleads():
+    (lesson,) = Learner(Lexicon("bird")).learn([sight(about("birds"))], Leads())
+    signals = np.random.default_rng(0).normal(size=(200, 3))
+    lessons = [
+        replace(lesson, log_odds=4 * (good - bad), link=np.array([1, good, bad, noise]))
+        for good, bad, noise in signals
+    ]
+    _, good, bad, noise = adapt(np.array([0, 0.1, 0.1, 0.1]), np.ones(4), lessons)
+    assert bad < 0 < noise < 0.2 < good
+
+
+def test_a_lesson_survives_packing():
+    (lesson,) = Learner(Lexicon("bird")).learn([sight(about("birds"))], Leads())
+    for name, value in vars(Lesson.unpack(lesson.pack())).items():
+        assert np.array_equal(value, getattr(lesson, name))
+
+
+def test_state_is_bounded_and_the_same_in_every_worker(db, monkeypatch):
+    monkeypatch.setattr(memory_module, "RECENT_PAGES", 5)
+    monkeypatch.setattr(memory_module, "_PINNED_PAGES", 3)
+    monkeypatch.setattr(guide_module, "RECENT_PAGES", 5)
+    workers = [TopicGuide(db, "bird"), TopicGuide(db, "bird")]
+    for number, (path, html) in enumerate(MAGAZINE.routes.items()):
+        workers[number % 2].advise([sight(html, path)])
+    workers.append(TopicGuide(db, "bird"))
+    for worker in workers:
+        worker.appraise({})
+
+    kept = [number for (number,) in db.rows("SELECT id FROM topic_lessons ORDER BY id")]
+    assert kept == [5, 6, 7, 40, 41, 42, 43, 44]  # the first three on birds, and the latest five
+    assert db.rows("SELECT DISTINCT length(lead) FROM topic_leads") == [(LEAD.itemsize,)]
+    codes = np.arange(CODES, dtype=np.uint32)
+    first, *others = (worker._learner.memory.log_ratio(codes) for worker in workers)
+    assert first.any()
+    assert all(np.allclose(first, other) for other in others)
+
+
+def test_a_page_rescores_a_bounded_part_of_the_queue_but_no_seed(db):
+    guide = TopicGuide(db, "bird")
+    links = {f"{ORIGIN}/{number}": number for number in range(1, 5001)}
+    guide.appraise(links)
+    db.execute_many(
+        "INSERT INTO frontier (key, url, host, state, rank, depth, seed, network)"
+        " VALUES (?, ?, 'site.test', 0, ?, 0, 0, 0)",
+        [(key, url, -2 if key == 1 else -0.9) for url, key in links.items()],
+    )
+    guide.advise([sight(about("birds"))])
+    guide.revise()
+    assert 100 < db.value("SELECT count(*) FROM frontier WHERE rank > -0.9") < 1000
+    assert db.value("SELECT rank FROM frontier WHERE key = 1") == -2
