@@ -97,7 +97,7 @@ def plot(plain: list[Result], focused: list[Result], file: Path) -> None:
             axes.fill_between(fetched, rates.min(0), rates.max(0), color=colour, alpha=0.2, lw=0)
         axes.set(title=name, xlim=(0, None), ylim=(0, 1.02))
         axes.spines[["top", "right"]].set_visible(False)
-    figure.axes[0].legend(frameon=False, loc="center right")
+    figure.axes[-1].legend(frameon=False, loc="lower left")
     figure.supxlabel("pages fetched")
     figure.supylabel("harvest rate so far")
     figure.savefig(file, dpi=100)

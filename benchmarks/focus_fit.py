@@ -1,6 +1,6 @@
 """Fit the topic guide's weights, by crawls that are simulated on files.
 
-Usage: python -m benchmarks.focus_fit TOPIC_WEB SITES [--manuals-only] > weights.json
+Usage: python -m benchmarks.focus_fit TOPIC_WEB SITES [--manuals-only] [--score TASKS] > weights.json
 
 Each round crawls with the weights of the round before, and fits new ones to all that was seen.
 The topics of Wikispeedia's own tasks.json take no part. focus_tasks.py credits the data.
@@ -33,6 +33,7 @@ from sitevec.features.recipe import Recipe
 from sitevec.features.urls import url_key
 
 ORIGIN = "http://site.test/"
+ROUNDS = 2
 SAMPLE = 80  # of each wave's queue: this many from its head, and as many from the rest
 # Left free, signals that move together take large weights of opposite signs, which suit one site.
 NEGATIVE = {"reach off topic"}
@@ -202,26 +203,33 @@ def training_tasks(topic_web: Path) -> list[Task]:
     return varied
 
 
+def simulate(tasks: list[Task], weights: Weights) -> list[tuple[Task, Crawl]]:
+    crawls, harvests = [], []
+    for task in tasks:
+        crawl, budget = Crawl(lexicon_for(task.topic), weights), len(task.relevant)
+        # Going past the budget shows what a topic looks like when it runs dry.
+        fetched = crawl.run(task, budget * 5 // 4 + 12)
+        harvests.append(len(task.relevant.intersection(fetched[:budget])) / budget)
+        crawls.append((task, crawl))
+    print(f"harvest rate {np.mean(harvests):.3f} on {len(tasks)} tasks", file=sys.stderr)
+    return crawls
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("topic_web", type=Path)
     parser.add_argument("sites", type=Path)
     parser.add_argument("--manuals-only", action="store_true")
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--score", type=Path, help="a tasks.json to try the fitted weights on")
     options = parser.parse_args()
     tasks = list(focus_tasks.manual_tasks(options.sites))
     tasks += [] if options.manuals_only else training_tasks(options.topic_web)
     weights, crawls = FIRST_GUESS, []
-    for _ in range(options.rounds):
-        harvests = []
-        for task in tasks:
-            crawl = Crawl(lexicon_for(task.topic), weights)
-            # Going past the budget shows what a topic looks like when it runs dry.
-            fetched = crawl.run(task, len(task.relevant) * 5 // 4 + 12)[: len(task.relevant)]
-            harvests.append(len(task.relevant.intersection(fetched)) / len(task.relevant))
-            crawls.append((task, crawl))
-        print(f"harvest rate {np.mean(harvests):.3f}", file=sys.stderr)
+    for _ in range(ROUNDS):
+        crawls += simulate(tasks, weights)
         weights = fit(crawls, weights)
+    if options.score:
+        simulate(list(focus_tasks.wikispeedia_tasks(options.score, options.topic_web)), weights)
     rounded = {
         model: {name: round(weight, 3) for name, weight in signals.items()}
         for model, signals in asdict(weights).items()

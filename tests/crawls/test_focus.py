@@ -62,6 +62,12 @@ def test_min_relevance_ends_the_crawl_when_the_topic_runs_dry(serve, sitevec):
     assert sitevec.causes("skipped")["below min_relevance"] > 0
 
 
+def test_min_relevance_allows_a_short_search_for_the_first_relevant_page(serve, sitevec):
+    site = serve(MAGAZINE.routes)
+    sitevec.crawl(site.url(), topic="volcanoes", min_relevance=0.5)
+    assert 50 <= len(site.paths()) < 60
+
+
 def test_unwanted_words_turn_the_crawl_away(serve, new_sitevec):
     hunting = "bird rifle hunter shot dog cartridge season decoy"
     magazine = Magazine(subjects=SUBJECTS | {"hunting": hunting})

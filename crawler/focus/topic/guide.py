@@ -17,6 +17,7 @@ from sitevec.features.store.database import Database, Row
 _HEAD = 200  # URLs rescored at the head of the queue, in each of at most `_HEAD_ROUNDS` rounds
 _HEAD_ROUNDS = 3
 _SLICE = 100  # and from the rest of the queue, for each page
+_SEARCH_PAGES = 50  # are spent looking for the first relevant one, whatever `min_relevance` is
 _QUEUED = "SELECT id, key, rank FROM frontier WHERE state = 0"
 
 
@@ -78,6 +79,9 @@ class TopicGuide:
             head = db.rows(f"{_QUEUED} ORDER BY rank, id LIMIT {_HEAD}")
             if not self._rerank(head, fresh):
                 break
+        memory = self._learner.memory
+        if not memory.pinned and memory.last < _SEARCH_PAGES:
+            self._keep_searching()
         self._linked, self._pages = {}, 0
 
     def reset(self) -> None:
@@ -88,6 +92,12 @@ class TopicGuide:
     def forget(self) -> None:
         self._learner = Learner(self._learner.lexicon)
         self._linked, self._pages = {}, 0
+
+    def _keep_searching(self) -> None:
+        """Raise the next wave to the highest promise, keeping its order."""
+        head = self._db.rows(f"{_QUEUED} AND rank > -1 ORDER BY rank, id LIMIT {self.wave}")
+        raised = [(rank / 1000 - MAX_PROMISE, row) for row, _, rank in head]
+        self._db.execute_many("UPDATE frontier SET rank = ? WHERE id = ?", raised)
 
     def _catch_up(self) -> None:
         """Take in the lessons of other workers, or of the process that was killed."""
