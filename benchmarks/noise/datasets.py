@@ -53,7 +53,8 @@ def snippets(data: Path) -> Iterator[Sample]:
     for url, answer in json.loads((data / "snippets/evaldata.json").read_bytes()).items():
         yield Sample(
             "snippets",
-            url if "://" in url else f"https://{url}",
+            # Some keys are KIND::FILE, not a URL. The pages of one kind count as one site.
+            url if "://" in url else f"https://{url.replace('::', '/')}",
             (data / "snippets/eval" / answer["file"]).read_bytes(),
             wanted=tuple(answer["with"]),
             unwanted=tuple(answer["without"]),
