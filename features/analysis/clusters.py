@@ -27,12 +27,10 @@ class Clusters:
         self.traits = traits
         self.labels = labels
         self.sizes = np.bincount(labels)
-        pages = np.arange(len(labels), dtype=np.int32)
-        ones = np.ones(len(labels), np.float32)
-        self._members = csr_array((ones, (labels.astype(np.int32), pages)))
-        self.terms = self._shares(traits.terms)
+        self._members = _membership(labels)
+        self.terms = shares_of(traits.terms, labels)
         self.template = _at_least(self.terms, TEMPLATE_SHARE)
-        self.links = self._shares(traits.links)
+        self.links = shares_of(traits.links, labels)
         self.menu = _at_least(self.links, TEMPLATE_SHARE)
 
     def __len__(self) -> int:
@@ -95,14 +93,21 @@ class Clusters:
         ends: Shares = self.leaving + self.traffic.sum(axis=0)
         return ends
 
-    def _shares(self, matrix: csr_array) -> csr_array:
-        if np.array_equal(self.labels, np.arange(len(self.labels))):
-            return matrix
-        totals = self._members @ matrix
-        totals.data /= np.repeat(self.sizes.astype(np.float32), np.diff(totals.indptr))
-        shares = _at_least(totals, _RARE_SHARE)
-        shares.sort_indices()
-        return shares
+
+def shares_of(matrix: csr_array, labels: Indices) -> csr_array:
+    """For each cluster and column, the share of the cluster's pages that have it."""
+    if np.array_equal(labels, np.arange(len(labels))):
+        return matrix
+    totals = _membership(labels) @ matrix
+    totals.data /= np.repeat(np.bincount(labels).astype(np.float32), np.diff(totals.indptr))
+    shares = _at_least(totals, _RARE_SHARE)
+    shares.sort_indices()
+    return shares
+
+
+def _membership(labels: Indices) -> csr_array:
+    pages = np.arange(len(labels), dtype=np.int32)
+    return csr_array((np.ones(len(labels), np.float32), (labels.astype(np.int32), pages)))
 
 
 def fits(

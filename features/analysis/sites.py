@@ -1,15 +1,23 @@
 """The sites in a store, and the features that tie the pages of each together."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
 
-from sitevec.features.analysis.clusters import Clusters, fits
+from sitevec.features.analysis.clusters import Clusters, fits, shares_of
 from sitevec.features.analysis.merging import group_pages
 from sitevec.features.analysis.pairs import likeness
-from sitevec.features.analysis.traits import ADDRESS_GROUPS, Indices, Traits, find_traits
+from sitevec.features.analysis.traits import (
+    ADDRESS_GROUPS,
+    LONG_GROUP_TERMS,
+    LONG_GROUPS,
+    Indices,
+    Traits,
+    find_traits,
+)
 from sitevec.features.store.snapshot import Snapshot
 from sitevec.features.store.vocabulary import name_terms
 
@@ -36,28 +44,25 @@ def find_sites(
     """Group all pages, or those in `rows`, into sites. The largest comes first."""
     groups = groups or snapshot.groups
     rows = range(len(snapshot.pages)) if rows is None else sorted(rows)
-    traits = _read_traits(snapshot, groups, rows)
+    terms, ids = _read_terms(snapshot, groups, rows)
+    traits = _read_traits(snapshot, groups, rows, terms, ids)
     clusters = Clusters(traits, group_pages(traits))
     pages, labels = np.arange(len(rows)), clusters.labels
-    fit = fits(
-        traits.terms, pages, clusters.template, labels, traits.term_groups, len(traits.groups)
-    )
+    width = len(traits.groups)
+    fit = fits(traits.terms, pages, clusters.template, labels, traits.term_groups, width)
     scores = likeness(fit, traits.groups).round(3)
+    referrers = clusters.links[labels, pages].round(1)
     lengths = [len(snapshot.pages[row].url) for row in rows]
-    referrers = clusters.links[labels, pages]
-
-    # Features are named as the pages spell them, with their hosts.
-    spelled = snapshot.counts(groups, rows).sign()
-    telling = list(_telling_terms(Clusters(replace(traits, terms=spelled), labels)))
-    names = name_terms(snapshot.db, np.unique(np.concatenate(telling)))
+    telling = list(_telling_terms(terms, snapshot.term_groups[ids], labels))
+    names = name_terms(snapshot.db, ids[np.unique(np.concatenate(telling))])
 
     sites = []
     by_site = np.split(np.lexsort((-scores, labels)), clusters.sizes.cumsum()[:-1])
-    for members, terms in zip(by_site, telling, strict=True):
-        features = {term: ":".join(names[term]) for term in terms.tolist()}
-        home = min(members, key=lambda page: (-round(referrers[page], 1), lengths[page]))
+    for members, columns in zip(by_site, telling, strict=True):
+        features = {column: ":".join(names[ids[column]]) for column in columns.tolist()}
+        home = min(members, key=lambda page: (-referrers[page], lengths[page]))
         listed = [
-            Member(rows[page], float(scores[page]), _shared(spelled, page, features))
+            Member(rows[page], float(scores[page]), _shared(terms, page, features))
             for page in members.tolist()
         ]
         sites.append(Site(rows[home], tuple(features.values()), listed))
@@ -68,37 +73,61 @@ def site_of(sites: Sequence[Site], row: int) -> Site:
     return next(site for site in sites if any(member.row == row for member in site.members))
 
 
-def _read_traits(snapshot: Snapshot, groups: Sequence[str], rows: Sequence[int]) -> Traits:
-    addresses = (
-        term
-        for group in ADDRESS_GROUPS
-        if group in groups
-        for term in snapshot.db.stream(
-            "SELECT id, grp, term FROM terms WHERE grp = ? AND id < ? ORDER BY id",
-            *(group, snapshot.width),
-        )
-    )
+def _read_terms(
+    snapshot: Snapshot, groups: Sequence[str], rows: Sequence[int]
+) -> tuple[csr_array, Indices]:
+    """A binary matrix with a column for each term in use, and those terms' ids."""
+    wanted = np.isin(snapshot.term_groups, snapshot.places(groups))
+    parts = []
+    for batch in snapshot.batches(rows):
+        batch.data *= wanted[batch.indices]
+        owners = np.repeat(np.arange(batch.shape[0]), np.diff(batch.indptr))
+        for place in snapshot.places(LONG_GROUPS):
+            entries = np.flatnonzero(snapshot.term_groups[batch.indices] == place)
+            ranked = entries[np.lexsort((-batch.data[entries], owners[entries]))]
+            earlier = np.arange(len(ranked)) - np.searchsorted(owners[ranked], owners[ranked])
+            batch.data[ranked[earlier >= LONG_GROUP_TERMS]] = 0
+        batch.eliminate_zeros()
+        parts.append(batch.sign())
+    terms = vstack(parts, format="csr")
+    ids = np.flatnonzero(np.bincount(terms.indices))
+    return terms[:, ids], ids
+
+
+def _read_traits(
+    snapshot: Snapshot, groups: Sequence[str], rows: Sequence[int], terms: csr_array, ids: Indices
+) -> Traits:
+    term_groups = snapshot.term_groups[ids]
+    columns = np.flatnonzero(np.isin(term_groups, snapshot.places(ADDRESS_GROUPS)))
     urls = [snapshot.pages[row].url for row in rows]
-    counts = snapshot.counts(groups, rows)
     titles = (snapshot.pages[row].title if "title" in groups else "" for row in rows)
-    return find_traits(urls, titles, counts, snapshot.groups, snapshot.term_groups, addresses)
+    addresses = _spell(snapshot, columns, ids)
+    return find_traits(urls, titles, terms, snapshot.groups, term_groups, addresses)
 
 
-def _telling_terms(clusters: Clusters) -> Iterator[Indices]:
-    """For each cluster, the terms that most of its pages have and few others do."""
-    terms, groups = clusters.traits.terms, clusters.traits.term_groups
-    everywhere = terms.sum(axis=0)
-    for cluster, size in enumerate(clusters.sizes):
-        found = slice(*clusters.terms.indptr[cluster : cluster + 2])
-        ids, shares = clusters.terms.indices[found], clusters.terms.data[found]
-        worth = (shares * (shares * size / everywhere[ids])).round(2)
-        order = np.lexsort((-worth, groups[ids]))
-        ids, worth, kinds = ids[order], worth[order], groups[ids[order]]
+def _spell(snapshot: Snapshot, columns: Indices, ids: Indices) -> Iterator[tuple[int, str, str]]:
+    for part in np.array_split(columns, 1 + len(columns) // 10_000):
+        names = name_terms(snapshot.db, ids[part])
+        for column, term in zip(part.tolist(), ids[part].tolist(), strict=True):
+            yield column, *names[term]
+
+
+def _telling_terms(
+    terms: csr_array, groups: NDArray[np.int16], labels: Indices
+) -> Iterator[Indices]:
+    """For each site, the columns that most of its pages have and few others do."""
+    everywhere, held = terms.sum(axis=0), shares_of(terms, labels)
+    for site, size in enumerate(np.bincount(labels)):
+        found = slice(*held.indptr[site : site + 2])
+        columns, shares = held.indices[found], held.data[found]
+        worth = (shares * (shares * size / everywhere[columns])).round(2)
+        order = np.lexsort((-worth, groups[columns]))
+        columns, worth, kinds = columns[order], worth[order], groups[columns[order]]
         # Each further term of a group is worth less, or a long menu would crowd out the rest.
-        earlier = np.arange(len(ids)) - np.searchsorted(kinds, kinds)
-        yield ids[np.argsort(-worth / (1 + earlier), kind="stable")[:_FEATURES]]
+        earlier = np.arange(len(columns)) - np.searchsorted(kinds, kinds)
+        yield columns[np.argsort(-worth / (1 + earlier), kind="stable")[:_FEATURES]]
 
 
 def _shared(terms: csr_array, page: int, features: dict[int, str]) -> tuple[str, ...]:
     held = set(terms.indices[terms.indptr[page] : terms.indptr[page + 1]].tolist())
-    return tuple(name for term, name in features.items() if term in held)
+    return tuple(name for column, name in features.items() if column in held)

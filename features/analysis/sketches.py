@@ -12,6 +12,8 @@ from xxhash import xxh32_intdigest
 from sitevec.features.analysis.clusters import TEMPLATE_SHARE
 from sitevec.features.analysis.traits import (
     ADDRESS_GROUPS,
+    LONG_GROUP_TERMS,
+    LONG_GROUPS,
     SITE_NAME,
     Traits,
     home_of,
@@ -27,7 +29,6 @@ TERM = np.dtype("<u4")  # a hash, whose last four bits give the group
 LINK = np.dtype("<i8")  # a URL's key
 _GROUPS = (*BUILT_IN_GROUPS, SITE_NAME)
 _GROUP_BITS = 0b1111
-_TOPICAL_TERMS = 32
 _PLAIN_SHARE = 0.75
 
 
@@ -65,8 +66,8 @@ def _terms(features: Features, group: str) -> Iterable[str]:
     if group == SITE_NAME:
         return site_names(features.title)
     terms = features.groups[group]
-    if group in ("body", "anchor"):
-        return dict(Counter(terms).most_common(_TOPICAL_TERMS))
+    if group in LONG_GROUPS:
+        return dict(Counter(terms).most_common(LONG_GROUP_TERMS))
     return map(path_of, terms) if group in ADDRESS_GROUPS else terms
 
 

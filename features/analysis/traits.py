@@ -13,6 +13,9 @@ from sitevec.features.urls import domain_of, host_of, url_key, without_port
 Indices = NDArray[np.intp]
 
 ADDRESS_GROUPS = ("hyperlink", "image", "resource", "script")
+# Of these a page gives only its most frequent terms. The rest cost much and tell little.
+LONG_GROUPS = ("body", "anchor")
+LONG_GROUP_TERMS = 32
 SITE_NAME = "site name"  # a group made from titles; the space keeps it apart from users' groups
 _SEPARATOR = re.compile(r" (?:[-–—|·•»:]|::) ")
 
@@ -68,7 +71,7 @@ def find_traits(
     term_groups: NDArray[np.int16],
     addresses: Iterable[tuple[int, str, str]],
 ) -> Traits:
-    """`addresses` are the id, group and URL of each term of `ADDRESS_GROUPS`."""
+    """`addresses` are the column, group and URL of each term of `ADDRESS_GROUPS`."""
     homes = incidence([home_of(url)] for url in urls)
     hosts = dict(zip(map(host_of, urls), homes.indices.tolist(), strict=True))
     targets = {url_key(url): row for row, url in enumerate(urls)}
