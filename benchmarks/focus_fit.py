@@ -1,7 +1,8 @@
 """Fit the topic guide's weights, by crawls that are simulated on files.
 
-Usage: python -m benchmarks.focus_fit TOPIC_WEB SITES [--manuals-only] [--score TASKS] > weights.json
+Usage: python -m benchmarks.focus_fit TOPIC_WEB SITES [--manuals-only] [--score TASKS]
 
+It prints weights.json.
 Each round crawls with the weights of the round before, and fits new ones to all that was seen.
 The topics of Wikispeedia's own tasks.json take no part. focus_tasks.py credits the data.
 """
