@@ -49,13 +49,13 @@ def main() -> None:
             work = Path(folder)
             seeds = work / "seeds.txt"
             seeds.write_text("".join(f"http://{host}:{port}/0\n" for host in HOSTS))
-            for pages in sizes:
-                store = report(work, seeds, pages, keep_html=True)
+            stores = {pages: report(work, seeds, pages, keep_html=True) for pages in sizes}
+            store = stores[max(sizes)]
             cost = measure([*SITEVEC, "export", work / "out", "--store", store])
             print(
                 f"{cost.output.strip()}; {cost.seconds:.1f} s, {cost.megabytes:.0f} MB", flush=True
             )
-            report(work, seeds, sizes[0], keep_html=False)
+            report(work, seeds, min(sizes), keep_html=False)
     finally:
         server.terminate()
 

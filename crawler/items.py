@@ -3,22 +3,33 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from scrapy.http import Response
+
 from sitevec.crawler.frontier.records import Lease
+from sitevec.crawler.replies import header
 from sitevec.features.extraction import Extraction, Features
 from sitevec.features.groups import Groups
 from sitevec.features.store.pages import Download, PageRecord
 
 
+@dataclass(frozen=True)
+class Arrival:
+    """A page as the spider yields it. It is parsed when its pipelines are about to run."""
+
+    lease: Lease
+    download: Download
+    robots_tags: Sequence[str]
+    refresh: str
+
+
 @dataclass
 class Visit:
-    """What travels with an item but is not exported."""
+    """What the pipelines work on."""
 
     download: Download
     extraction: Extraction
     links: Sequence[str]
     keep_html: bool
-    feeds: Sequence[str] = ()
-    lease: Lease | None = None
     features: Features | None = None  # these two are set by the final pipeline
     record: PageRecord | None = None
 
@@ -28,14 +39,19 @@ class PageItem:
     """Its fields are what `-o` writes, and what a user's own pipeline may read."""
 
     url: str
-    title: str
-    language: str | None
-    text: str = field(repr=False)
-    groups: Groups = field(repr=False)
-    relevance: float | None
+    title: str = ""
+    language: str | None = None
+    text: str = field(default="", repr=False)
+    groups: Groups = field(default_factory=dict, repr=False)
+    relevance: float | None = None
 
-    def __init__(self, visit: Visit) -> None:
-        page = visit.extraction.page
-        self.url, self.title, self.language = page.url, page.title, None
-        self.text, self.groups, self.relevance = "", visit.extraction.groups, None
-        self._visit = visit
+    def __post_init__(self) -> None:
+        self._arrival: Arrival | None = None
+        self._visit: Visit | None = None
+
+
+def page_item(response: Response, lease: Lease, download: Download) -> PageItem:
+    tags = [tag.decode("latin-1") for tag in response.headers.getlist("X-Robots-Tag")]
+    item = PageItem(download.url)
+    item._arrival = Arrival(lease, download, tags, header(response, "Refresh"))
+    return item

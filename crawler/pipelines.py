@@ -14,7 +14,7 @@ class _Step(ABC):
     makes: ClassVar[tuple[str, ...]] = ()
 
     def process_item(self, item: Any) -> Any:
-        if isinstance(item, PageItem):
+        if isinstance(item, PageItem) and item._visit:
             self._take(item, item._visit)
         return item
 

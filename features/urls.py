@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING
 from ada_url import URL, join_url, normalize_url
 from xxhash import xxh3_64_intdigest
 
-from sitevec.features.limits import MAX_URL_LENGTH
-
 if TYPE_CHECKING:
     from tldextract import TLDExtract
 
@@ -27,6 +25,15 @@ _TRACKING = re.compile(
 )
 _PATH_SESSION = re.compile(
     r";(jsessionid|phpsessid|sessionid|sid)=[^/;]*|/\(S\([0-9a-z]{16,}\)\)(?=/)", re.IGNORECASE
+)
+# No dot segment, and no character that a browser would escape or treat in a special way.
+_SEGMENT = r"(?!\.|%2[eE])[\w\-.~%!$&()*+,;=@:]*+"
+_REST = rf"{_SEGMENT}(?:/{_SEGMENT})*+(?:\?[\w\-.~%!$&()*+,;=@:/?]*+)?"
+_HOST = r"(?:(?!xn--)[a-z0-9\-]++\.)++(?!xn--)[a-z]++"
+_PLAIN = re.compile(
+    rf"(?:(?P<whole>https?://{_HOST}/{_REST})|(?P<rooted>/(?!/){_REST})"
+    rf"|(?P<up>(?:\.\./)*+)(?=\w)(?![^/?#]*:)(?P<relative>{_REST}))(?:#|\Z)",
+    re.ASCII,
 )
 
 
@@ -46,27 +53,29 @@ def absolute(reference: str, base: str | None = None) -> str | None:
 
 
 class Resolver:
-    """Resolves the references of one page against its base URL."""
+    """Resolves the references of one page against its base URL, as `absolute` would."""
 
     def __init__(self, base: str) -> None:
         self._base = base
         self._folder = base.partition("?")[0].rpartition("/")[0] + "/"
-        self._root = origin_of(base) + "/"
+        self._origin = origin_of(base)
 
     def __call__(self, reference: str) -> str | None:
-        # The fragment is dropped, but its mark stays: white space before it belongs to the URL.
-        reference = reference[: reference.find("#") + 1] or reference
-        if len(reference) > MAX_URL_LENGTH:
-            return absolute(reference, self._base)
-        # Menus repeat on every page, so the cache is keyed by the least of the base that matters.
-        if reference.startswith(("/", "http://", "https://")) and len(reference) > len("https://"):
-            return _cached_absolute(reference, self._root)
-        if reference[:1] > " " and reference[0] not in "?#" and ":" not in reference:
-            return _cached_absolute(reference, self._folder)
+        # Most references are already in normal form, and a match costs a tenth of a parse.
+        if plain := _PLAIN.match(reference):
+            kind = plain.lastgroup
+            if kind == "whole":
+                return plain[kind]
+            if kind == "rooted":
+                return self._origin + plain[kind]
+            steps, rest = plain.group("up", "relative")
+            return (_folder_above(self._folder, steps) if steps else self._folder) + rest
         return absolute(reference, self._base)
 
 
-_cached_absolute = lru_cache(maxsize=2**15)(absolute)
+@lru_cache(maxsize=256)
+def _folder_above(folder: str, steps: str) -> str:
+    return join_url(folder, steps)
 
 
 def host_of(url: str) -> str:

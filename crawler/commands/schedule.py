@@ -30,7 +30,6 @@ class Command(StoreCommand):
         )
         parser.add_argument(
             "--tz",
-            "--timezone",
             metavar="ZONE",
             default="UTC",
             help="add: the time zone of --cron (default: UTC)",

@@ -14,9 +14,9 @@ from sitevec.crawler.download.addresses import Network
 from sitevec.crawler.download.downloader import Source
 from sitevec.crawler.frontier.books import Candidate
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.records import NOT_A_PAGE, Failed, Lease, Outcome, Redirected, Skipped
+from sitevec.crawler.frontier.records import NOT_A_PAGE, Failed, Lease, Outcome, Skipped
 from sitevec.crawler.frontier.traps import too_long
-from sitevec.crawler.items import PageItem
+from sitevec.crawler.items import PageItem, page_item
 from sitevec.crawler.job import Job, start_job
 from sitevec.crawler.replies import download_of
 from sitevec.crawler.spiders.base import FrontierSpider
@@ -64,8 +64,7 @@ class ArchiveSpider(FrontierSpider):
         download = download_of(response, lease.url, response.meta["capture"].saved_at)
         if not download.body or not is_html(download.body[:2048], download.content_type):
             return Skipped(lease, NOT_A_PAGE)
-        page = self.page(response, lease, download)
-        return Skipped(lease, "a redirect") if isinstance(page, Redirected) else page
+        return page_item(response, lease, download)
 
 
 def _index(source: Path, base: str | None, plan: Plan) -> Iterator[Candidate]:

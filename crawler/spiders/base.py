@@ -16,22 +16,17 @@ from twisted.python.failure import Failure
 
 from sitevec.crawler.arguments import Arguments
 from sitevec.crawler.configuration import apply_preset, check_settings, user_agent
-from sitevec.crawler.directives import Directives, read_directives
 from sitevec.crawler.download.downloader import Source
 from sitevec.crawler.download.errors import Aborted, FetchError, Refused
 from sitevec.crawler.engine.feeds import check_feeds
 from sitevec.crawler.engine.scheduler import FrontierScheduler
 from sitevec.crawler.engine.watchdog import Watchdog
 from sitevec.crawler.engine.wiring import wire, wire_coordinator
-from sitevec.crawler.frontier.records import Failed, Lease, Outcome, Redirected, Returned, Skipped
-from sitevec.crawler.items import PageItem, Visit
+from sitevec.crawler.frontier.records import Failed, Lease, Outcome, Returned, Skipped
+from sitevec.crawler.items import PageItem
 from sitevec.crawler.job import Job, join_job
-from sitevec.crawler.replies import header
 from sitevec.crawler.terminal import printable
 from sitevec.features.errors import LimitError, SitevecError
-from sitevec.features.extraction import Extraction
-from sitevec.features.page import Page
-from sitevec.features.store.pages import Download
 
 logger = logging.getLogger(__name__)
 
@@ -60,8 +55,8 @@ class FrontierSpider(Spider):
     def _configure(self, settings: BaseSettings) -> None:
         self.watchdog = Watchdog(settings.getfloat("SITEVEC_EXTRACTION_TIMEOUT"))
         self.agent = settings["ROBOTSTXT_USER_AGENT"] or user_agent(settings)
-        self._obeys_meta = settings.getbool("SITEVEC_ROBOTS_META")
-        self._keeps_html = settings.getbool("SITEVEC_KEEP_HTML")
+        self.obeys_meta = settings.getbool("SITEVEC_ROBOTS_META")
+        self.keeps_html = settings.getbool("SITEVEC_KEEP_HTML")
 
     @abstractmethod
     def start_job(self, arguments: Arguments) -> Job: ...
@@ -92,8 +87,7 @@ class FrontierSpider(Spider):
     def parse(self, response: Response, **kwargs: Any) -> PageItem | Request | None:
         lease = response.meta["lease"]
         try:
-            with self.extracting(lease):
-                result = self.read(response, lease)
+            result = self.read(response, lease)
         except Exception as error:
             result = extraction_failure(lease, error)
         if not isinstance(result, Outcome):
@@ -131,23 +125,6 @@ class FrontierSpider(Spider):
                 yield
         finally:
             self.scheduler.mark_extracting(lease, False)
-
-    def page(self, response: Response, lease: Lease, download: Download) -> PageItem | Outcome:
-        page = Page(download.body, download.url, download.content_type)
-        tags = (tag.decode("latin-1") for tag in response.headers.getlist("X-Robots-Tag"))
-        asked = read_directives(page, self.agent, tags, header(response, "Refresh"))
-        if asked.refresh:
-            return Redirected(lease, asked.refresh, permanent=True)
-        if not self._obeys_meta:
-            asked = Directives(feeds=asked.feeds)
-        extraction = Extraction(page, self.job.recipe)
-        found = extraction.links
-        targets = found.endorsed if self._obeys_meta else found.targets
-        links = [] if asked.nofollow else list(dict.fromkeys(targets + found.frames))
-        if asked.noindex:
-            return Skipped(lease, "noindex", links, removes=True)
-        feeds = () if asked.nofollow else asked.feeds
-        return PageItem(Visit(download, extraction, links, self._keeps_html, feeds, lease))
 
 
 def extraction_failure(lease: Lease, error: Exception) -> Failed:

@@ -31,7 +31,7 @@ from sitevec.crawler.frontier.records import (
 )
 from sitevec.crawler.frontier.robots import RobotsCache, Unreachable
 from sitevec.crawler.frontier.traps import too_long
-from sitevec.crawler.items import PageItem
+from sitevec.crawler.items import PageItem, page_item
 from sitevec.crawler.job import Job, start_job
 from sitevec.crawler.listings import read_listing
 from sitevec.crawler.replies import download_of
@@ -116,7 +116,7 @@ class SiteSpider(FrontierSpider):
             if isinstance(outcome, Unchanged) and self.job.plan.rereads:
                 stored = stored_download(self.job.db, lease.key)
                 if stored:
-                    return self.page(response, lease, replace(stored, fetched_at=time.time()))
+                    return page_item(response, lease, replace(stored, fetched_at=time.time()))
             return outcome
         if "dropped" in response.flags:
             return Skipped(lease, NOT_A_PAGE)
@@ -127,8 +127,9 @@ class SiteSpider(FrontierSpider):
             # Many servers answer with their home page for a sitemap that they do not have.
             if lease.listing:
                 return Skipped(lease, "not a sitemap or feed")
-            return self.page(response, lease, download)
-        listing = may_be_listing(download.body, want) and read_listing(download.body, lease.url)
+            return page_item(response, lease, download)
+        with self.extracting(lease):
+            listing = may_be_listing(download.body, want) and read_listing(download.body, lease.url)
         return Listed(lease, listing) if listing else Skipped(lease, NOT_A_PAGE)
 
     def _read_robots(self, response: Response, lease: Lease) -> Request | Outcome:

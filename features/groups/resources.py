@@ -11,11 +11,12 @@ _SOURCES = ("src", "data-src", "data-lazy-src", "data-original")
 _SOURCE_SETS = ("srcset", "data-srcset", "data-lazy-srcset")
 # A URL in a srcset runs to the next white space, so it may hold commas.
 _CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|[^,]*)")
-_CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
+_AT_RULE = re.compile(r"@(?i:import|font-face)")
+_CSS_COMMENT = re.compile(r"/\*(?:[^*]++|\*(?!/))*+(?:\*/)?")
 _CSS_IMPORT = re.compile(
-    r"""@import\s*+(?:url\(\s*+)?(?:"([^"\n]*+)"|'([^'\n]*+)'|([^\s"'();]++))""", re.IGNORECASE
+    r"""@(?i:import\s*+(?:url\(\s*+)?)(?:"([^"\n]*+)"|'([^'\n]*+)'|([^\s"'();]++))"""
 )
-_FONT_FACE = re.compile(r"@font-face[^}]*", re.IGNORECASE)
+_FONT_FACE = re.compile(r"@(?i:font-face)[^}]*")
 _CSS_URL = re.compile(r"""url\(\s*+(?:"([^"\n]*+)"|'([^'\n]*+)'|([^\s"'()]++))""", re.IGNORECASE)
 
 _Attributes = dict[str, str | None]
@@ -67,7 +68,7 @@ def _is_resource(link: _Attributes) -> bool:
 
 
 def _style_references(css: str) -> Iterator[str]:
-    if "@" not in css:
+    if not _AT_RULE.search(css):
         return
     css = _CSS_COMMENT.sub("", css)
     yield from map("".join, _CSS_IMPORT.findall(css))

@@ -24,11 +24,28 @@ PIECES = [
     "\\",
 ]
 PIECES += [" ", "\t", "\n", "é", "http:", "https://", "http://", "h.example", "utm_source=x", "\0"]
+PIECES += [
+    "../",
+    "%2e",
+    "%2E",
+    "xn--a",
+    "https://h.example/",
+    "1",
+    "'",
+    "|",
+    "^",
+    "[",
+    "`",
+    "{",
+    "-",
+    "_",
+    "~",
+]
 references = st.lists(st.sampled_from(PIECES), max_size=7).map("".join)
 bases = st.sampled_from(
     ["http://a.example/", "https://a.example:8/x/y.html?q=/r", "http://[::1]/x/"]
 )
-seeded = settings(derandomize=True, deadline=None, max_examples=600)
+seeded = settings(derandomize=True, deadline=None, max_examples=2000)
 
 
 @seeded

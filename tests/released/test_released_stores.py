@@ -1,0 +1,80 @@
+"""Stores that releases wrote must open, whole, in this one.
+
+Each `format-N.db.gz` holds two finished runs of a small site, an unfinished focused run and a
+schedule. `format-N.json` is what that release read from it. Neither file is ever changed.
+"""
+
+import gzip
+import json
+import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from sitevec.features.store.migrations import migrate, migration_scripts
+
+from support.server import page
+
+HERE = Path(__file__).parent
+FORMATS = sorted(int(re.search(r"\d+", path.name)[0]) for path in HERE.glob("*.db.gz"))
+
+
+def contents(sitevec):
+    def named(features):
+        return {
+            url: {":".join(name): n for name, n in terms.items()} for url, terms in features.items()
+        }
+
+    (status,) = sitevec.json("status")
+    return {
+        "runs": status["runs"],
+        "terms": [
+            list(row) for row in sitevec.query("SELECT id, grp, term FROM terms ORDER BY id")
+        ],
+        "features": [named(sitevec.features(run=run)) for run in (1, 2, 3)],
+        "changes": sitevec.json("changes", "--run", 2),
+        "schedules": sitevec.json("schedule", "list"),
+    }
+
+
+def copy_to_postgres(path, location, version):
+    """The same rows under the same release's schema."""
+    from sitevec.features.store.postgres import Postgres
+
+    with closing(sqlite3.connect(path)) as source, Postgres(location) as db:
+        migrate(db, migration_scripts()[:version])
+        for (table,) in source.execute("SELECT name FROM sqlite_master WHERE type = 'table'"):
+            for row in source.execute(f"SELECT * FROM {table}"):
+                db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
+        for table, column in db.rows(
+            "SELECT table_name, column_name FROM information_schema.columns WHERE is_identity = 'YES' AND column_name = 'id'"
+        ):
+            db.rows(
+                f"SELECT setval(pg_get_serial_sequence('{table}', '{column}'), max(id) + 1) FROM {table}"
+            )
+
+
+def test_every_format_has_a_store():
+    assert list(range(1, len(migration_scripts()) + 1)) == FORMATS
+
+
+@pytest.mark.parametrize("version", FORMATS)
+def test_it_reads_as_it_did_and_can_be_crawled_on(version, serve, sitevec_on_each_store, tmp_path):
+    sitevec, path = sitevec_on_each_store, tmp_path / "sitevec.db"
+    path.write_bytes(gzip.decompress((HERE / f"format-{version}.db.gz").read_bytes()))
+    if sitevec.store != str(path):
+        copy_to_postgres(path, sitevec.store, version)
+    expected, found = json.loads((HERE / f"format-{version}.json").read_text()), contents(sitevec)
+    assert {name: found[name] for name in ("terms", "features")} == {
+        name: expected[name] for name in ("terms", "features")
+    }
+    for name in ("runs", "changes", "schedules"):
+        for then, now in zip(expected[name], found[name], strict=True):
+            assert then.items() <= now.items()
+
+    site = serve({"/": page("Later")})
+    sitevec.crawl(site.url())
+    assert sitevec.urls() == sorted([*expected["features"][-1], site.url()])
+    assert contents(sitevec)["terms"][: len(expected["terms"])] == expected["terms"]
