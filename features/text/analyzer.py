@@ -22,12 +22,10 @@ class Analyzer:
 
     def terms(self, text: str, language: str | None) -> dict[str, int]:
         """How often each term occurs. Text in an unknown language is taken for English."""
-        stop, own = stop_words(language), self._own_stop_words
-        counts = {
-            word: count
-            for word, count in count_words(text).items()
-            if word not in stop and word not in own
-        }
+        counts = count_words(text)
+        for stop in (stop_words(language), self._own_stop_words):
+            for word in stop.intersection(counts) if stop else ():
+                del counts[word]
         stemmer = _stemmer(language or "en") if self.stem else None
         if stemmer is None:
             return counts

@@ -30,7 +30,8 @@ def words(text: str) -> list[str]:
 
 def count_words(text: str) -> dict[str, int]:
     """The same as `Counter(words(text))`, with each distinct chunk looked at once."""
-    counts = Counter(_chunks(text))
+    # A plain dict, because a Counter deletes its keys in Python.
+    counts = dict(Counter(_chunks(text)))
     unusual = [chunk for chunk in counts if not chunk.isascii() or len(chunk) > MAX_WORD_LENGTH]
     for chunk, count in [(chunk, counts.pop(chunk)) for chunk in unusual]:
         for word in _split(chunk):
