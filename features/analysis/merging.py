@@ -76,15 +76,14 @@ def _sharing(templates: csr_array, sizes: Indices, chance: np.random.Generator) 
     width = templates.shape[1]
     holders = np.bincount(templates.indices, minlength=width)
     # The more clusters hold a term, the likelier it is drawn.
-    order = np.argsort(chance.exponential(size=width) / (holders - 1).clip(min=1e-9))
-    place = np.argsort(order).astype(np.int32)
+    place = chance.exponential(size=width) / (holders - 1).clip(min=1e-9)
     rows = np.flatnonzero(np.diff(templates.indptr))
     drawn = np.minimum.reduceat(place[templates.indices], templates.indptr[rows])
     first = _best(drawn, sizes[rows], 1)
     return np.array([rows, rows[first][np.searchsorted(drawn[first], drawn)]], np.intp)
 
 
-def _best(owners: Indices, scores: Shares | Indices, count: int) -> Indices:
+def _best(owners: Indices | Shares, scores: Shares | Indices, count: int) -> Indices:
     """The places of each owner's highest scores, by rising owner."""
     order = np.lexsort((-scores, owners))
     ranked = owners[order]
