@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import signal
 import sys
 from abc import abstractmethod
@@ -14,6 +15,9 @@ from scrapy.exceptions import UsageError
 
 from sitevec.crawler.terminal import program, say
 from sitevec.features.errors import InputError, SitevecError
+
+_PASSWORD = re.compile(r"(://[^\s:/@]*:)\S*(?=@)|([?&]password=)[^\s&']*")
+_HIDDEN = r"\1\2***"
 
 
 @contextmanager
@@ -37,7 +41,8 @@ def plain_errors() -> Iterator[None]:
 
 
 def fail(message: str, status: int) -> NoReturn:
-    say(f"error: {message}")
+    # A message may repeat a misplaced argument, such as a store's URL.
+    say(f"error: {_PASSWORD.sub(_HIDDEN, message)}")
     sys.exit(status)
 
 

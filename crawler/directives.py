@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from sitevec.crawler.robots import product_token
 from sitevec.features.page import Page
 
 _REFRESH = re.compile(
@@ -30,7 +31,7 @@ class Directives:
 
 def read_directives(page: Page, agent: str, robots_tags: Iterable[str], refresh: str) -> Directives:
     """`robots_tags` and `refresh` are the X-Robots-Tag and Refresh headers."""
-    product = re.split(r"[/\s]", agent.lower(), maxsplit=1)[0]
+    product = product_token(agent)
     directives = Directives(refresh=_refresh_target(page, refresh) if refresh else None)
     for tag in robots_tags:
         addressee = product

@@ -57,6 +57,9 @@ class Scope:
         """Whether links may lead to any host."""
         return self.kind in (ScopeKind.SITE, ScopeKind.WEB)
 
+    def is_seed(self, url: str) -> bool:
+        return "?" not in url and _path(url) in self._paths.get(_twin(url), ())
+
     def is_home(self, url: str) -> bool:
         """Whether the URL is on a seed's host."""
         return _twin(url) in self._paths

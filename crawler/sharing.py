@@ -27,6 +27,8 @@ _HARMLESS_HEADER = re.compile(r"accept.*|user-agent|referer|from|cache-control|d
 _SENSITIVE_NAME = re.compile(r"PASS|SECRET|TOKEN|CREDENTIAL|(API|ACCESS)_?KEY", re.IGNORECASE)
 _BY_THE_SPIDER = SETTINGS_PRIORITIES["spider"]
 _VARIABLE = r"\$\{\w+\}"
+# "${A}", "user:${A}", "Bearer ${A}" or "cookie=${A}; other=${B}"
+_FROM_ENVIRONMENT = re.compile(rf"([^:= ]*[:= ])?{_VARIABLE}(; *[^=]*={_VARIABLE})*")
 
 
 def holds_secret(name: str, value: Any) -> bool:
@@ -39,17 +41,18 @@ def holds_secret(name: str, value: Any) -> bool:
         value = json.loads(value)
     if name == "DEFAULT_REQUEST_HEADERS":
         return not all(map(_HARMLESS_HEADER.fullmatch, value))
-    return name == "HTTPAUTH_PASS" or _spelled_out(value)
+    if name == "HTTPAUTH_PASS":
+        return True
+    by_host = value.values() if isinstance(value, dict) else [value]
+    return any(map(_spelled_out, by_host))
 
 
-def _spelled_out(value: Any) -> bool:
-    if isinstance(value, dict):
-        return any(
-            _spelled_out(inner)
-            for key, inner in value.items()
-            if not _HARMLESS_HEADER.fullmatch(key)
-        )
-    return not re.fullmatch(f"([^:=]*[: ]|[^=]*=)?{_VARIABLE}(; *[^=]*={_VARIABLE})*", str(value))
+def _spelled_out(login_or_headers: Any) -> bool:
+    headers = login_or_headers if isinstance(login_or_headers, dict) else {"": login_or_headers}
+    return not all(
+        _HARMLESS_HEADER.fullmatch(name) or _FROM_ENVIRONMENT.fullmatch(str(value))
+        for name, value in headers.items()
+    )
 
 
 def for_the_store(settings: BaseSettings) -> dict[str, Any]:

@@ -75,7 +75,7 @@ def _next_record(records: ArchiveIterator) -> tuple[str, float] | tuple[()] | No
 
 def _page_in(record: Any) -> tuple[str, float] | tuple[()]:
     url = absolute((record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>"))
-    if url is None or record.rec_type not in ("response", "resource"):
+    if not url or url.endswith("/robots.txt") or record.rec_type not in ("response", "resource"):
         return ()
     if record.rec_type == "response" and (
         not record.http_headers or record.http_headers.get_statuscode() != "200"

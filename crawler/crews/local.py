@@ -44,6 +44,7 @@ class LocalCrew:
         """There is no telling which one holds the lock, and the others are only waiting for it."""
         for worker in self._workers:
             worker.kill()
+            worker.wait()
 
     def dismiss(self) -> None:
         deadline = time.monotonic() + _PARTING_SECONDS

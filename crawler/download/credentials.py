@@ -50,7 +50,7 @@ class Credentials:
             origin_of(url) in self._plain_origins or is_loopback(host)
         ):
             return {}
-        return self._headers.get(host) or self._headers.get(without_port(host), {})
+        return self._headers.get(without_port(host), {}) | self._headers.get(host, {})
 
     def proxy(self, url: str) -> str | None:
         if self._proxy or not self._system_proxies:

@@ -59,7 +59,6 @@ class Web(Source):
 
 def check_web(settings: BaseSettings, arguments: Arguments) -> None:
     """Report what would keep the source from opening, before a run begins."""
-    Credentials(settings, ())
     if arguments.dask:
         import_extra("distributed", "dask", "-a dask")
     if arguments.warc:

@@ -1,7 +1,5 @@
 """The scheduler of a process that fetches nothing itself, and keeps a crew of workers going."""
 
-import time
-
 from scrapy.crawler import Crawler
 
 from sitevec.crawler import sharing
@@ -9,6 +7,7 @@ from sitevec.crawler.crews.contract import Crew, Orders
 from sitevec.crawler.crews.local import LocalCrew
 from sitevec.crawler.engine import feeds
 from sitevec.crawler.engine.ticker import Ticker
+from sitevec.features.store.locations import is_postgres
 
 
 class Coordinator(Ticker):
@@ -33,14 +32,14 @@ class Coordinator(Ticker):
             return
         for pid in self._crew.replace_dead():
             self.worker.bury(pid)
+        self.worker.dismiss_silent()
         if self.feeds:
             feeds.collect(self.job.db, self.feeds)
         self.tick_within(0.1)
 
     def lose_place(self) -> None:
         # A worker that stalls while it writes to SQLite keeps the lock until it dies.
-        away = time.monotonic() - (self.away_since or time.monotonic())
-        if self._crew and away > self.job.plan.lease_seconds:
+        if self._crew and self.away_since is not None and not is_postgres(self.job.location):
             self._crew.kill_stalled()
 
     def wind_up(self) -> None:

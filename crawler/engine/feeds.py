@@ -14,7 +14,7 @@ from scrapy.settings import BaseSettings
 
 from sitevec.crawler.frontier.records import Outcome, Stored
 from sitevec.crawler.items import PageItem
-from sitevec.crawler.terminal import spreadsheet_safe
+from sitevec.crawler.terminal import say, spreadsheet_safe
 from sitevec.features.errors import SitevecError
 from sitevec.features.store.compression import compress, decompress
 from sitevec.features.store.database import Database
@@ -68,6 +68,17 @@ def collect(db: Database, feeds: CommittedFeeds) -> None:
         feeds.write([json.loads(decompress(item)) for _, item in rows])
         with db.writing():
             db.execute("DELETE FROM outbox WHERE id <= ?", rows[-1][0])
+
+
+def continue_feeds(settings: BaseSettings) -> None:
+    """On a resume, a feed holds the run's earlier pages, so `-O` must not empty it."""
+    feeds = settings.getdict("FEEDS")
+    for uri, options in feeds.items():
+        if options.get("format") in ("jl", "jsonl", "jsonlines"):
+            options["overwrite"] = False
+        else:
+            say(f"warning: {uri} cannot be continued, unlike a .jsonl feed: it will not be whole")
+    settings.set("FEEDS", feeds, "cmdline")
 
 
 def check_feeds(settings: BaseSettings) -> None:

@@ -1,10 +1,20 @@
 """Scrapy's messages about single pages. Outcomes are counted in the store instead."""
 
 import logging
+import re
 from typing import Any, Self
 
 from scrapy.crawler import Crawler
 from scrapy.logformatter import LogFormatter
+
+_SECRET = re.compile(r"('\w*(?:PASS|SECRET|TOKEN)\w*':).*")
+
+
+def hide_secrets(record: logging.LogRecord) -> bool:
+    """A filter for Scrapy's list of overridden settings, which prints their values."""
+    if isinstance(record.args, dict) and "settings" in record.args:
+        record.args = {"settings": _SECRET.sub(r"\1 '***',", str(record.args["settings"]))}
+    return True
 
 
 class QuietFormatter(LogFormatter):

@@ -19,6 +19,7 @@ from sitevec.features.extraction import Extraction
 from sitevec.features.page import Page
 
 _SHELL_CHARACTERS = 120
+_MAX_FEEDS = 20
 
 
 class PageProcessor(ItemPipelineManager):
@@ -78,6 +79,7 @@ class PageProcessor(ItemPipelineManager):
         if visit.record is None or visit.features is None:
             return Skipped(lease, "dropped by a pipeline", visit.links)
         page, plan = visit.extraction.page, self._owner.job.plan
+        visit.record.feeds = () if asked.nofollow else asked.feeds[:_MAX_FEEDS]
         shown = visit.record.kept_length + visit.record.stripped_length
         has_text = visit.extraction.layout is None or shown > _SHELL_CHARACTERS
         return Stored(
@@ -85,7 +87,6 @@ class PageProcessor(ItemPipelineManager):
             visit.record,
             visit.features.text,
             visit.links,
-            feeds=() if asked.nofollow else asked.feeds,
             is_shell=not has_text and page.tree.css_first("script") is not None,
             evidence=plan.guide.study(page, visit.features) if plan.guide else None,
             item=exported if plan.has_feeds else None,

@@ -1,6 +1,10 @@
 """Putting our components into Scrapy, and taking out those whose work the frontier does."""
 
+import logging
+
 from scrapy.settings import BaseSettings
+
+from sitevec.crawler.engine.logs import hide_secrets
 
 _ENGINE = "sitevec.crawler.engine"
 _KEPT = ("HttpAuthMiddleware", "CoreStats", "CloseSpider", "MemoryUsage")
@@ -8,6 +12,7 @@ _KEPT = ("HttpAuthMiddleware", "CoreStats", "CloseSpider", "MemoryUsage")
 
 def wire(settings: BaseSettings) -> None:
     """Done for our spiders alone, so that `shell`, `fetch` and other spiders still work."""
+    logging.getLogger("scrapy.crawler").addFilter(hide_secrets)
     settings.setdict(
         {
             "SCHEDULER": f"{_ENGINE}.scheduler.FrontierScheduler",

@@ -10,6 +10,7 @@ from sitevec.crawler.politeness import MAX_ROUNDS, Politeness, pause
 from sitevec.features.store.database import Database
 
 _LONGEST_RETRY_AFTER = 7 * 86400
+_ROUNDS_FOR_BROKEN_PAGES = 3
 
 
 def pace_hosts(
@@ -31,8 +32,7 @@ def pace_hosts(
         delays = [each.crawl_delay for each in results if isinstance(each, RobotsRead)]
         delay = max(crawl_delay or 0, *delays) if delays else crawl_delay
         troubles = [each for each in results if isinstance(each, Failed) and each.transient]
-        # Requests that fail together are one round, so those that end during its pause add none.
-        failures = rounds + (ready_at <= now) if len(troubles) == len(results) else 0
+        failures = _rounds(rounds, troubles, ready_at > now) if len(troubles) == len(results) else 0
         wait = pause(politeness.pace(host, delay).delay, failures)
         for trouble in troubles:
             # Nothing can be fetched without robots.txt, so its few tries are spread out.
@@ -51,3 +51,13 @@ def pace_hosts(
         updates,
     )
     return min(waits, default=None)
+
+
+def _rounds(before: int, troubles: Sequence[Failed], paused: bool) -> int:
+    """The rounds of failure in a row. Requests that end during a round's pause belong to it."""
+    rounds = before + (not paused)
+    if any(trouble.cause != "HTTP 500" for trouble in troubles):
+        return rounds
+    # A 500 is as often a broken page as a broken host, above all when it comes again.
+    retried = all(trouble.lease.tries for trouble in troubles)
+    return min(rounds, 1 if retried else _ROUNDS_FOR_BROKEN_PAGES)

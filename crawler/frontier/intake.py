@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sitevec.crawler.arguments import Revisit
 from sitevec.crawler.frontier.books import TOO_DEEP, Books, Candidate
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.records import DONE, NOT_A_PAGE, OUTSIDE, SHELVED, Lease, Stored
+from sitevec.crawler.frontier.records import LEASE_COLUMNS, NOT_A_PAGE, OUTSIDE, Lease, Stored
 from sitevec.crawler.frontier.traps import TrapMemory, too_long, trap_in
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import stored_links
@@ -15,10 +15,10 @@ from sitevec.features.urls import canonical, host_of, url_key
 
 _CACHED_URLS = 150_000
 _IGNORED = -1  # the "depth" of a page that is known and not due: no link improves on it
-# Asking costs a host a turn. A colon marks pages about files, such as /wiki/File:Map.png.
+# A colon marks pages about files, such as /wiki/File:Map.png.
 _FILE = re.compile(
     r"/[^/:?]*\.(?:7z|apk|avi|avif|bmp|bz2|deb|dmg|docx?|epub|exe|flac|gif|ico|iso|jpe?g|m4[av]|mkv"
-    r"|mov|mp[34]|msi|ogg|pdf|png|pptx?|rar|rpm|svg|tar(?:\.\w+)?|tgz|tiff?|wav|web[mp]|whl|woff2?"
+    r"|mov|mp[34]|msi|ogg|pdf|png|pptx?|rar|rpm|svg|tar(?:\.gz)?|tgz|tiff?|wav|web[mp]|whl|woff2?"
     r"|xlsx?|xz|zip)$",
     re.IGNORECASE,
 )
@@ -95,7 +95,7 @@ class Intake:
                 candidates += self._candidates(finding, new, depth)
         books.add(candidates)
         followed = (self.bring_nearer(books, key, depth) for key, depth in nearer.items())
-        return [finding for finding in followed if finding]
+        return [finding for findings in followed for finding in findings]
 
     def _look_up(self, keys: set[int]) -> None:
         if not keys:
@@ -129,26 +129,34 @@ class Intake:
         """Why a URL that is in scope is still not fetched."""
         if cause := too_long(url) or (self._plan.avoids_traps and trap_in(url)):
             return cause
-        if "?" not in url and _FILE.match(url, url.rfind("/")):
+        # The bytes would tell for sure, but where there is a delay, asking costs a page's turn.
+        is_file = "?" not in url and _FILE.match(url, url.rfind("/"))
+        if is_file and self._plan.politeness.pace(host_of(url), 0).delay:
             return NOT_A_PAGE
         return TOO_DEEP if self._max_depth is not None and depth > self._max_depth else None
 
-    def bring_nearer(self, books: Books, key: int, depth: int) -> Finding | None:
+    def bring_nearer(self, books: Books, key: int, depth: int) -> list[Finding]:
         """Record a shorter way to a URL, so that `max_depth` does not depend on timing."""
         row = self._db.row(
             "UPDATE frontier SET depth = ? WHERE key = ? AND depth > ?"
-            " RETURNING id, url, host, seed, network, state, outcome, cause, target",
+            " RETURNING id, url, host, outcome, cause, target",
             *(depth, key, depth),
         )
         if row is None or self._max_depth is None:
-            return None
-        row_id, url, host, seed, network, state, outcome, cause, target = row
-        if state == SHELVED and cause == TOO_DEEP and depth <= self._max_depth:
+            return []
+        row_id, url, host, outcome, cause, target = row
+        if cause == TOO_DEEP and depth <= self._max_depth:
             books.requeue(row_id, host)
             books.tally("skipped", TOO_DEEP, url, -1)
-        elif state == DONE and outcome == "redirect":
+        if outcome == "redirect":
             return self.bring_nearer(books, url_key(target), depth)
-        elif state == DONE and outcome == "page" and cause != OUTSIDE:
-            source = Lease(row_id, key, url, host, 0, depth, seed, network, 0, 0, 0, 0, None)
-            return Finding(source, self.in_scope(stored_links(self._db, key)))
-        return None
+        return self.stored_findings(key)
+
+    def stored_findings(self, key: int) -> list[Finding]:
+        """The links of a page that this run is done with, if they are to be followed."""
+        rows = self._db.rows(
+            f"SELECT {LEASE_COLUMNS} FROM frontier"
+            " WHERE key = ? AND outcome = 'page' AND cause <> ?",
+            *(key, OUTSIDE),
+        )
+        return [Finding(Lease(*row), self.in_scope(stored_links(self._db, key))) for row in rows]

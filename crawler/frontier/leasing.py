@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from sitevec.crawler.frontier.books import last_turn
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.records import Lease
+from sitevec.crawler.frontier.records import LEASE_COLUMNS, Lease
 from sitevec.crawler.frontier.validators import add_validators
 from sitevec.features.store.database import Database
 
@@ -18,10 +18,7 @@ _GUIDED_HOSTS = 48
 # A guided crawl waits for the best URL's host rather than take one with less of its promise.
 _WORTH_WAITING = 0.6
 _HOST = "SELECT name, delay, failures, pages FROM hosts WHERE queued > 0"
-_LEASE = (
-    "SELECT id, key, url, host, rank, depth, seed, network, listing, hops, tries, suspect, target"
-    " FROM frontier WHERE state = 0 AND host = ? AND rank <= ?"
-)
+_LEASE = f"SELECT {LEASE_COLUMNS} FROM frontier WHERE state = 0 AND host = ? AND rank <= ?"
 
 
 @dataclass(frozen=True, slots=True)

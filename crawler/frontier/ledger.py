@@ -21,12 +21,12 @@ from sitevec.crawler.frontier.records import (
     Skipped,
     Stored,
     Unchanged,
+    listing_key,
 )
 from sitevec.crawler.frontier.robots import record_failure, record_rules
 from sitevec.crawler.scope import ScopeKind
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import PageWriter, stored_links
-from sitevec.features.urls import url_key
 
 _MAX_LISTING_DEPTH = 5
 _LISTED_PROMISE = 0.5  # of what a seed lists, when a guide orders the frontier
@@ -103,12 +103,13 @@ class Ledger:
             case Stored():
                 books.end(lease.id, lease.url, "page", OUTSIDE if outcome.record.outside else "")
                 books.pages[lease.host] += 1
-                return [pages[lease.id], *self._discover(lease, outcome.feeds)]
+                return [pages[lease.id], *self._discover(lease, outcome.record.feeds)]
             case Unchanged():
-                self._pages.confirm(lease.key, books.now, lease.depth)
+                feeds = self._pages.confirm(lease.key, books.now, lease.depth)
                 books.end(lease.id, lease.url, "page", "not modified")
                 books.pages[lease.host] += 1
-                return [Finding(lease, in_scope(stored_links(self._db, lease.key)))]
+                links = in_scope(stored_links(self._db, lease.key))
+                return [Finding(lease, links), *self._discover(lease, feeds)]
             case Listed():
                 books.end(lease.id, lease.url, "listing")
                 return self._listed(books, outcome)
@@ -156,8 +157,9 @@ class Ledger:
         return [self._listings(lease, urls)]
 
     def _listings(self, lease: Lease, urls: Sequence[str]) -> Finding:
-        permitted = (url for url in urls if self._plan.scope.permits_aid(url, lease.url))
-        links = {url: url_key(url) for url in permitted}
+        scope = self._plan.scope
+        wanted = (url for url in urls if scope.permits_aid(url, lease.url))
+        links = {url: listing_key(url) for url in wanted if not scope.is_seed(url)}
         return Finding(lease, links, promise=dict.fromkeys(links.values(), 1.0), listings=True)
 
     def _listed(self, books: Books, listed: Listed) -> list[Finding]:

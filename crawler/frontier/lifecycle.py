@@ -8,6 +8,7 @@ from typing import Any
 from sitevec.crawler.arguments import Revisit
 from sitevec.crawler.frontier import revisits, roster
 from sitevec.crawler.frontier.books import TOO_DEEP, Books, Candidate
+from sitevec.crawler.frontier.intake import Intake
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.features.store.database import Database
 from sitevec.features.store.runs import RunState, end_run, latest_run, new_run
@@ -46,8 +47,11 @@ def start_run(
                 run,
             ),
         )
-        if resumed:
+        if last and resumed:
             _resume(db, plan, run)
+            patterns = plan.arguments.allow, plan.arguments.deny
+            if plan.online and patterns != tuple(map(last.arguments.get, ("allow", "deny"))):
+                _admit_again(db, plan, run)
         else:
             _begin(db, plan, run, starts)
     return run, resumed
@@ -102,6 +106,15 @@ def _resume(db: Database, plan: Plan, run: int) -> None:
         books.queued.update(
             {host: 0 for (host,) in db.rows("SELECT name FROM hosts WHERE queued > 0")}
         )
+    books.close()
+
+
+def _admit_again(db: Database, plan: Plan, run: int) -> None:
+    """Other patterns may let in links of the pages that are already done."""
+    books, intake = Books(db, run, plan), Intake(db, plan)
+    intake.refresh_scope()
+    for (key,) in db.rows("SELECT key FROM frontier WHERE outcome = 'page' ORDER BY id"):
+        intake.admit(books, intake.stored_findings(key))
     books.close()
 
 

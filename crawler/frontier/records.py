@@ -8,12 +8,22 @@ from typing import Any
 from sitevec.crawler.download.addresses import Network
 from sitevec.crawler.listings import Listing
 from sitevec.features.store.pages import PageRecord
+from sitevec.features.urls import url_key
 
 # The frontier's states. SQL spells them out, because SQLite's partial indexes need literals.
 QUEUED, LEASED, WAITING, DONE, SHELVED = range(5)
 
 NOT_A_PAGE = "not a web page"
 OUTSIDE = "outside the site"
+
+LEASE_COLUMNS = (
+    "id, key, url, host, rank, depth, seed, network, listing, hops, tries, suspect, target"
+)
+
+
+def listing_key(url: str) -> int:
+    """What was named as a sitemap may turn out to be a page, and must still be found as one."""
+    return ~url_key(url)
 
 
 @dataclass(slots=True)
@@ -57,7 +67,6 @@ class Stored(Outcome):
     record: PageRecord
     text: str
     links: Sequence[str]
-    feeds: Sequence[str] = ()
     is_shell: bool = False
     evidence: Any = None  # for the guide
     item: Any = None  # for the feeds

@@ -1,9 +1,11 @@
 """A redirect is an outcome, and its target is checked and queued like any link."""
 
+from collections.abc import Callable
+
 from sitevec.crawler.frontier.books import Books, Candidate
 from sitevec.crawler.frontier.intake import Intake
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.records import Redirected
+from sitevec.crawler.frontier.records import Redirected, listing_key
 from sitevec.features.store.database import Database
 from sitevec.features.urls import host_of, url_key
 
@@ -13,9 +15,10 @@ MAX_HOPS = 10
 def follow(db: Database, plan: Plan, books: Books, intake: Intake, redirect: Redirected) -> bool:
     """Record a redirect. Returns whether the page now lives at another URL."""
     lease, target = redirect.lease, redirect.target
-    key = url_key(target)
+    key_of = listing_key if lease.listing else url_key
+    key = key_of(target)
     books.write_ends()
-    if lease.hops >= MAX_HOPS or target == lease.url or _leads_back(db, key, lease.key):
+    if lease.hops >= MAX_HOPS or target == lease.url or _leads_back(db, key, lease.key, key_of):
         books.end(lease.id, lease.url, "failed", "redirect loop")
         return False
     if key == lease.key:
@@ -34,8 +37,7 @@ def follow(db: Database, plan: Plan, books: Books, intake: Intake, redirect: Red
             "UPDATE frontier SET rank = ? WHERE key = ? AND state = 0 AND rank > ?",
             *(lease.rank, key, lease.rank),
         )
-        if finding := intake.bring_nearer(books, key, lease.depth):
-            intake.admit(books, [finding])
+        intake.admit(books, intake.bring_nearer(books, key, lease.depth))
         return True
     successor = Candidate(key, target, host_of(target), lease.depth, lease.seed, lease.network)
     successor.rank, successor.listing = lease.rank, bool(lease.listing)
@@ -59,13 +61,13 @@ def _in_scope(db: Database, plan: Plan, intake: Intake, redirect: Redirected) ->
     return True
 
 
-def _leads_back(db: Database, start: int, key: int) -> bool:
+def _leads_back(db: Database, start: int, key: int, key_of: Callable[[str], int]) -> bool:
     for _ in range(MAX_HOPS):
         target = db.value(
             "SELECT target FROM frontier WHERE key = ? AND outcome = 'redirect'", start
         )
         if target is None:
             return False
-        if (start := url_key(target)) == key:
+        if (start := key_of(target)) == key:
             return True
     return True

@@ -5,6 +5,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Sequence
+from urllib.parse import unquote
 
 from sitevec.crawler.frontier.records import Stored
 from sitevec.features.limits import MAX_URL_LENGTH
@@ -87,9 +88,13 @@ class TrapMemory:
         if not query and not _TOKEN.search(url):
             return False
         names = sorted({re.escape(pair.partition("=")[0]) for pair in query.split("&")})
+        images = page.record.groups["image"]
         own_values = re.compile(f"(?<=[?&])({'|'.join(names)})=[^&\n]*")
-        masked = _TOKEN.sub("*", own_values.sub(r"\1", "\n".join([url, *page.links])))
-        return self._count(f"echo {masked} {page.text} {_words(page)}") > MAX_ECHOES
+        masked = _TOKEN.sub("*", own_values.sub(r"\1", "\n".join([url, *page.links, *images])))
+        return (
+            self._count(f"echo {masked} {page.record.title} {page.text} {_words(page)}")
+            > MAX_ECHOES
+        )
 
     def _endless_series(
         self, url: str, page: Stored | None, links: Sequence[str]
@@ -99,10 +104,11 @@ class TrapMemory:
         # Without a number, token or query, no other URL has this pattern.
         if url.endswith(pattern):
             return {}
+        numbers = set(_NUMBER.findall(url.split("/", 3)[3]))
         onward = [
             link
             for link in links
-            if pattern_of(link) == pattern or (dated and _DATE.search(link.split("/", 3)[3]))
+            if pattern_of(link) == pattern or (dated and _is_dated(link, numbers))
         ]
         if not onward:
             return {}
@@ -124,6 +130,12 @@ class TrapMemory:
             fingerprint(evidence),
         )
         return repeats
+
+
+def _is_dated(link: str, page_numbers: set[str]) -> bool:
+    """A calendar page's links to print it or to log in carry its date, in whatever form."""
+    rest = unquote(link.split("/", 3)[3])
+    return bool(_DATE.search(rest)) or page_numbers <= set(_NUMBER.findall(rest))
 
 
 def _words(page: Stored | None) -> str:

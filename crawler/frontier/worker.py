@@ -42,6 +42,11 @@ class Worker:
         """Return the leases of a local process that is known to be dead."""
         self._dismiss("name = ?", roster.worker_name(pid))
 
+    def dismiss_silent(self) -> None:
+        deadline = self._db.now() - self._plan.lease_seconds
+        if self._db.rows("SELECT 1 FROM workers WHERE seen_at < ?", deadline):
+            self._dismiss("seen_at < ?", deadline)
+
     def commit(self, outcomes: Sequence[Outcome]) -> float | None:
         """Returns the seconds until a host that these outcomes made wait is ready again."""
         db, plan = self._db, self._plan
@@ -55,7 +60,7 @@ class Worker:
             retries = "UPDATE frontier SET state = 0 WHERE state = 2 AND due_at <= ? RETURNING host"
             books.queued.update(host for (host,) in db.rows(retries, books.now))
             books.close()
-            self._dismiss("seen_at < ?", books.now - plan.lease_seconds)
+            self.dismiss_silent()
         return wait
 
     def lease(self, wanted: int, busy: Collection[str]) -> list[Grant]:

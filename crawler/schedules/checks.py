@@ -8,7 +8,8 @@ from scrapy.settings import Settings
 
 from sitevec.crawler.arguments import ARCHIVE_ARGUMENTS, SITE_ARGUMENTS, Arguments
 from sitevec.crawler.commands.export import Command as Export
-from sitevec.crawler.configuration import check_settings, recipe_from
+from sitevec.crawler.configuration import apply_preset, check_settings, recipe_from
+from sitevec.crawler.download.web import check_web
 from sitevec.crawler.schedules.book import Schedule
 from sitevec.crawler.seeds import read_seeds
 from sitevec.crawler.sharing import holds_secret
@@ -22,7 +23,9 @@ def check_schedule(schedule: Schedule, settings: Settings) -> None:
     arguments = Arguments.parse(schedule.arguments, accepted)
     if not (arguments.seeds or arguments.source):
         raise InputError("no seeds: add -a seeds=URL, or -a seeds=FILE")
+    apply_preset(settings, settings["SITEVEC_PRESET"])
     check_settings(settings)
+    check_web(settings, arguments)
     recipe_from(settings)
     seeds = read_seeds(arguments.seeds) if arguments.seeds else []
     # A seed file is read anew for each run, and so is not stored.

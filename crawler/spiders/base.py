@@ -18,7 +18,7 @@ from sitevec.crawler.arguments import Arguments
 from sitevec.crawler.configuration import apply_preset, check_settings, user_agent
 from sitevec.crawler.download.downloader import Source
 from sitevec.crawler.download.errors import Aborted, FetchError, Refused
-from sitevec.crawler.engine.feeds import check_feeds
+from sitevec.crawler.engine.feeds import check_feeds, continue_feeds
 from sitevec.crawler.engine.scheduler import FrontierScheduler
 from sitevec.crawler.engine.watchdog import Watchdog
 from sitevec.crawler.engine.wiring import wire, wire_coordinator
@@ -48,6 +48,8 @@ class FrontierSpider(Spider):
             spider.job = join_job(given["_join"], settings, cls.accepts)
         else:
             spider.job = spider.start_job(Arguments.parse(given, cls.accepts))
+        if spider.job.resumed:
+            continue_feeds(settings)
         if spider.job.coordinates:
             wire_coordinator(settings)
         return spider

@@ -56,6 +56,7 @@ class SiteSpider(FrontierSpider):
         seeds = read_seeds(arguments.seeds)
         adopt_logins(self.settings, seeds)
         urls = [seed.url for seed in seeds]
+        Credentials(self.settings, urls)
         check_web(self.settings, arguments)
         starts = [
             Candidate(

@@ -53,6 +53,7 @@ class PageRecord:
     modified: str | None
     depth: int = 0
     network: int = 0
+    feeds: Sequence[str] = ()
     relevance: float | None = None
     outside: bool = False
 
@@ -119,12 +120,14 @@ class PageWriter:
             else:
                 self._add(record, vector)
 
-    def confirm(self, key: int, checked_at: float, depth: int) -> None:
-        """The server says that the page is as it was."""
-        self._db.execute(
-            "UPDATE pages SET checked_at = ?, depth = ?, checks = checks + 1 WHERE key = ?",
+    def confirm(self, key: int, checked_at: float, depth: int) -> list[str]:
+        """The server says that the page is as it was. Returns the feeds that it announces."""
+        feeds: str | None = self._db.value(
+            "UPDATE pages SET checked_at = ?, depth = ?, checks = checks + 1 WHERE key = ?"
+            " RETURNING feeds",
             *(checked_at, depth, key),
         )
+        return (feeds or "").split()
 
     def remove(self, key: int) -> None:
         version = self._db.value("DELETE FROM pages WHERE key = ? RETURNING version", key)
@@ -146,10 +149,10 @@ class PageWriter:
     def _add(self, record: PageRecord, vector: bytes) -> None:
         version = self._new_version(record, vector, Change.ADDED, self._new_body(record))
         self._db.execute(
-            "INSERT INTO pages (key, version, etag, modified, depth, network, first_at, checked_at)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO pages (key, version, etag, modified, depth, network, feeds, first_at,"
+            " checked_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(record.key, version, record.etag, record.modified, record.depth, record.network),
-            *(record.fetched_at, record.fetched_at),
+            *(" ".join(record.feeds), record.fetched_at, record.fetched_at),
         )
 
     def _update(self, record: PageRecord, vector: bytes, current: _Current) -> None:
@@ -174,9 +177,9 @@ class PageWriter:
             )
         self._db.execute(
             "UPDATE pages SET version = ?, etag = ?, modified = ?, depth = ?, checked_at = ?,"
-            " checks = checks + 1, changes = changes + ? WHERE key = ?",
+            " checks = checks + 1, changes = changes + ?, feeds = ? WHERE key = ?",
             *(version, record.etag, record.modified, record.depth, record.fetched_at),
-            *(int(changed), record.key),
+            *(int(changed), " ".join(record.feeds), record.key),
         )
 
     def _retire(self, version: int) -> None:

@@ -41,7 +41,7 @@ def test_kills_at_any_moment_lose_and_double_nothing(serve, new_sitevec, sitevec
 
 def test_ctrl_c_does_not_wait_for_a_slow_host_and_the_feed_has_each_page_once(serve, sitevec):
     site = serve(tree(30) | {"/p3": Reply(delay=230)})
-    words = crawl_words(site.url(), "-o", "pages.jsonl", settings={"DOWNLOAD_TIMEOUT": 300})
+    words = crawl_words(site.url(), "-O", "pages.jsonl", settings={"DOWNLOAD_TIMEOUT": 300})
     crawl = sitevec.start(*words)
     wait_until(lambda: "/p3" in site.paths() and sitevec.page_count() > 9)
     crawl.send_signal(signal.SIGINT)
@@ -120,3 +120,16 @@ def test_a_request_that_a_middleware_swallows_still_ends(serve, sitevec):
     )
     assert sitevec.paths() == ["/"]
     assert sitevec.causes("skipped") == sitevec.causes("failed") == {"dropped by a middleware": 1}
+
+
+def test_a_run_that_is_resumed_with_looser_patterns_finds_what_they_let_in(serve, sitevec):
+    site = serve(
+        {"/": page("Home", "/slow", "/denied"), "/slow": Reply(delay=60), "/denied": page("D")}
+    )
+    crawl = sitevec.start_crawl(site.url(), deny="denied")
+    wait_until(lambda: "/slow" in site.paths())
+    crawl.kill()
+    crawl.wait()
+    site.routes["/slow"] = page("Slow")
+    assert "Resuming run 1" in sitevec.crawl(site.url()).stderr
+    assert sitevec.paths() == ["/", "/denied", "/slow"]

@@ -1,6 +1,6 @@
 import gzip
 
-from support.server import Reply, page
+from support.server import Reply, page, redirect
 
 
 def served_as(content_type, body):
@@ -64,3 +64,28 @@ def test_a_sitemap_past_the_size_limit_is_refused(serve, sitevec):
     site = serve({"/": page("Home"), "/map.gz": served_as("application/gzip", bomb)})
     sitevec.crawl([site.url(), site.url("/map.gz")])
     assert list(sitevec.causes("failed").values()) == [1]
+
+
+def test_a_feed_is_read_again_when_its_page_is_unchanged(serve, sitevec):
+    site = listed_site(serve, serve({}, address="127.0.0.2"))
+    sitevec.crawl(site.url())
+    site.routes["/rss"].body = site.routes["/rss"].body.replace("from-rss", "news")
+    sitevec.crawl(site.url())
+    assert "/" in site.paths(304)
+    assert "/news" in sitevec.paths()
+
+
+def test_a_page_that_was_named_as_a_sitemap_is_still_a_page(serve, sitevec):
+    site = serve(
+        {
+            "/docs": page("Docs", "/later"),
+            "/later": page("Later", "/", "/map.html"),
+            "/sitemap.xml": redirect("/"),
+            "*": page("Any"),
+        }
+    )
+    site.routes["/robots.txt"] = Reply(
+        f"Sitemap: {site.url('/sitemap.xml')}\nSitemap: {site.url('/map.html')}"
+    )
+    sitevec.crawl(site.url("/docs"))
+    assert sitevec.paths() == ["/", "/docs", "/later", "/map.html"]

@@ -67,7 +67,10 @@ def test_a_pipeline_that_is_taken_out_takes_its_groups_along(serve, sitevec):
 
 
 def test_status_tells_runs_terms_and_failures(serve, sitevec_on_each_store):
-    site, sitevec = serve({"/": page("Home", "/gone", "/a.pdf")}), sitevec_on_each_store
+    site, sitevec = (
+        serve({"/": page("Home", "/gone", "/a.pdf"), "/a.pdf": b"%PDF-1.7"}),
+        sitevec_on_each_store,
+    )
     crawled = sitevec.crawl(site.url())
     assert f"HTTP 404  {site.url('/gone')}" in crawled.stderr
     (status,) = sitevec.json("status")
@@ -143,6 +146,7 @@ SEED = "http://127.0.0.1:9/"
         (["status"], 1, "there is no store"),
         (["status", "--store", "notes.txt"], 1, "not a sitevec store"),
         (["changes", "--store", "empty.db"], 1, "is empty"),
+        (["status", "postgresql://ann:hush@db/x"], 2, "ann:***@db"),
         (["status", "--stroe", "a.db"], 2, "--stroe"),
     ],
 )

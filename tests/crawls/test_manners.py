@@ -110,12 +110,14 @@ def test_a_failing_host_gets_ever_longer_pauses_and_is_then_given_up(serve, site
     assert sum(sitevec.causes("failed").values()) == 300
 
 
-def test_a_broken_section_is_not_taken_for_an_outage(serve, sitevec):
-    broken, sound = [f"/broken/{n}" for n in range(50)], [f"/sound/{n}" for n in range(50)]
+def test_broken_pages_are_not_taken_for_an_outage(serve, sitevec):
+    broken, sound = [f"/broken/{n}" for n in range(12)], ["/a.tar.html", "/b"]
     routes = dict.fromkeys(broken, Reply(status=500)) | {path: page(path) for path in sound}
-    site = serve(routes | {"/": page("Home", *broken, *sound)})
-    sitevec.crawl(site.url(), settings={"RETRY_TIMES": 0})
-    assert sitevec.paths() == sorted(["/", *sound])
+    site = serve(routes | {"/": page("Home", *broken, *sound, "/c.pdf")})
+    sitevec.crawl(site.url(), settings={"RETRY_TIMES": 0, "DOWNLOAD_DELAY": 0.01})
+    assert sitevec.paths() == ["/", *sound]
+    assert sitevec.causes("failed") == {"HTTP 500": 12}
+    assert "/c.pdf" not in site.paths()
 
 
 def test_slow_hosts_do_not_starve_a_fast_one(serve, sitevec):
@@ -167,7 +169,12 @@ def test_secrets_go_to_their_host_only_and_are_never_written(serve, sitevec):
         *("-L", "DEBUG"),
         scope="web",
         warc="crawl.warc",
-        settings={"SITEVEC_HEADERS": {site.host: {"X-Token": "${TOKEN}", "X-Key": "spelled-out"}}},
+        settings={
+            "HTTPAUTH_PASS": "spelled-out",
+            "HTTPAUTH_DOMAIN": "a.example",
+            "SITEVEC_LOGINS": {"accept.example": "ann:spelled-out"},
+            "SITEVEC_HEADERS": {"127.0.0.1": {"X-Token": "${TOKEN}", "X-Key": "spelled-out"}},
+        },
     )
     login = base64.b64encode(b"ann:open-sesame").decode()
     for hit in site.hits:

@@ -23,11 +23,12 @@ def test_endless_calendars(serve, sitevec):
         year, month = map(int, path.split("/")[2:4])
         near = [divmod(year * 12 + month - 1 + step, 12) for step in (-12, -1, 1, 12)]
         links = [f"/events/{y}/{m + 1:02}/" for y, m in near]
+        links.append(f"/login?next=%2Fevents%2F{year}%2F{month:02}")
         return page(f"{calendar.month_name[month]} {year}", *links, text="No events.")
 
     site = crawl(serve, sitevec, months)
     assert "/about" in sitevec.paths()
-    assert len(site.paths()) < 200
+    assert len(site.paths()) < 300
     assert all(cause.startswith("trap: ") for cause in sitevec.causes("skipped"))
     assert "trap: endless calendar" in sitevec.run("status").stdout
 
@@ -62,12 +63,17 @@ def test_unknown_session_ids_are_told_by_the_pages_repeating(serve, sitevec):
 
 def test_real_pagination_queries_and_dated_archives_are_crawled_whole(serve, sitevec):
     months = [f"/news/{year}/{month:02}/" for year in range(2015, 2020) for month in range(1, 13)]
-    routes = {"/": page("Home", "/list?page=1", months[0], "/part/1", "/2001/01/01/")}
+    routes = {
+        "/": page("Home", "/list?page=1", months[0], "/part/1", "/gallery?photo=1", "/2001/01/01/")
+    }
     routes["/2001/01/01/"] = page("New year")
     for n, month in enumerate(months, 1):
         routes[month] = page(word(n), *months[n : n + 1])
         routes[f"/list?page={n}"] = page("List", f"/item?id={n}", f"?page={min(n + 1, 60)}")
         routes[f"/item?id={n}"] = page(f"Item {n}")
+        routes[f"/gallery?photo={n}"] = page(
+            f"Photo {n}", f"?photo={min(n + 1, 60)}", text="A view."
+        ).replace(f"<h1>Photo {n}", "<h1>")
         routes[f"/part/{n}"] = page(f"Part {n}", f"/part/{min(n + 1, 60)}")
     crawl(serve, sitevec, routes.get)
     assert sitevec.paths() == sorted(routes)

@@ -196,3 +196,13 @@ def test_dask_workers_survive_a_kill_and_a_restart_of_the_database(
 def test_a_scheduler_that_is_not_there_is_one_line(serve, sitevec):
     result = sitevec.crawl(serve({}).url(), dask=f"tcp://127.0.0.1:{free_port()}", status=1)
     assert "no Dask scheduler answers" in result.stderr.splitlines()[-1]
+
+
+def test_a_worker_that_stalls_while_it_holds_sqlites_lock_is_ended(serve, sitevec):
+    site = serve(tree(20) | {"/p1": page("One", "/stall"), "/stall": page("Stall")})
+    pipelines = {"support.faults.FaultyPipeline": 1, "sitevec.crawler.pipelines.VectorPipeline": 2}
+    sitevec.crawl(
+        site.url(), workers=2, settings={"ITEM_PIPELINES": pipelines, "SITEVEC_LEASE_SECONDS": 3}
+    )
+    assert (sitevec.folder / "stalled").exists()
+    assert "/stall" in sitevec.paths()

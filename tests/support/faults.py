@@ -2,6 +2,8 @@
 
 import os
 import signal
+import sqlite3
+from pathlib import Path
 
 from scrapy.exceptions import DropItem, IgnoreRequest
 
@@ -13,6 +15,11 @@ class FaultyPipeline:
             pass
         if fault == "die":
             os.kill(os.getpid(), signal.SIGKILL)
+        if fault == "stall" and not Path("stalled").exists():
+            Path("stalled").touch()
+            writer = sqlite3.connect(os.environ["SITEVEC_STORE"])
+            writer.execute("BEGIN IMMEDIATE")
+            os.kill(os.getpid(), signal.SIGSTOP)
         if fault == "drop":
             raise DropItem("unwanted")
         if fault == "raise":

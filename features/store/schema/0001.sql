@@ -48,6 +48,7 @@ CREATE TABLE pages (
     modified TEXT,
     depth INTEGER NOT NULL,
     network INTEGER NOT NULL,  -- the kind of address that served it
+    feeds TEXT NOT NULL,  -- the URLs of those that it announces, separated by spaces
     first_at DOUBLE PRECISION NOT NULL,
     checked_at DOUBLE PRECISION NOT NULL,
     checks INTEGER NOT NULL DEFAULT 0,  -- since the first download
