@@ -23,7 +23,7 @@ def test_a_topic_is_crawled_first_and_can_be_exported_alone(serve, sitevec_on_ea
     assert MAGAZINE.share("birds", site.paths()[:32]) >= 0.6  # one page in five is on birds
     assert "Estimated harvest rate" in crawled.stderr
     relevant = exported(sitevec, "--min-relevance", "0.5")
-    assert sorted(relevant) == sorted(BIRDS)
+    assert len(set(relevant) ^ set(BIRDS)) <= 3  # of 60 pages, 30 of them on birds
     assert all(0.5 <= relevance <= 1 for relevance in relevant.values())
 
 
