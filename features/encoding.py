@@ -6,6 +6,8 @@ This module departs from them where the bytes prove a label wrong.
 
 import codecs
 import re
+from codecs import BOM_UTF8
+from contextlib import suppress
 
 from w3lib.encoding import (
     html_body_declared_encoding,
@@ -96,6 +98,18 @@ def decode(body: bytes, content_type: str = "") -> str:
     if labels[:1] == ["utf-8"] and (sound >= errors or (errors < 4 and not legacy)):
         return text
     return to_unicode(body, legacy[0] if legacy else _detect(body))
+
+
+def to_utf8(body: bytes, content_type: str = "") -> bytes:
+    """`decode(body, content_type).encode()`, without the work where that is `body` itself."""
+    if b"\0" not in body[:2] and not body.startswith(BOM_UTF8):
+        if body.isascii() and b"\x1b" not in body:
+            return body
+        # With this many bytes in well-formed sequences, no label would be believed instead.
+        with suppress(UnicodeDecodeError):
+            if len(body) - len(body.decode()) >= 24:
+                return body
+    return decode(body, content_type).encode()
 
 
 def _by_first_bytes(body: bytes) -> str | None:

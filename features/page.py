@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from sitevec.features.encoding import decode
+from sitevec.features.encoding import to_utf8
 from sitevec.features.markup import check_markup, check_size
 from sitevec.features.text.language import language_of
 from sitevec.features.urls import Resolver, absolute
@@ -23,11 +23,14 @@ class Page:
     def __init__(self, html: bytes | str, url: str, content_type: str = "") -> None:
         self.url = url
         check_size(len(html))
-        self.html = _encodable(html) if isinstance(html, str) else decode(html, content_type)
-        utf8 = self.html.encode()
-        check_markup(utf8)
+        self._utf8 = _encoded(html) if isinstance(html, str) else to_utf8(html, content_type)
+        check_markup(self._utf8)
         # With events on, every <option> costs a pass over its whole <select>.
-        self.tree = LexborHTMLParser(utf8, options=LexborDocumentOptions.WO_EVENTS)
+        self.tree = LexborHTMLParser(self._utf8, options=LexborDocumentOptions.WO_EVENTS)
+
+    @cached_property
+    def html(self) -> str:
+        return self._utf8.decode()
 
     @cached_property
     def resolve(self) -> Resolver:
@@ -54,10 +57,10 @@ class Page:
         return Selector(text=self.html, type="html", base_url=self.url)
 
 
-def _encodable(html: str) -> str:
+def _encoded(html: str) -> bytes:
     """Without a byte order mark or lone surrogates. The parser itself replaces or drops NULs."""
+    html = html.removeprefix("\ufeff")
     try:
-        html.encode()
+        return html.encode()
     except UnicodeEncodeError:
-        html = html.encode("utf-16", errors="surrogatepass").decode("utf-16", errors="replace")
-    return html.removeprefix("\ufeff")
+        return html.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()

@@ -11,6 +11,7 @@ from xxhash import xxh3_64_intdigest
 if TYPE_CHECKING:
     from tldextract import TLDExtract
 
+_NOT_WEB = ("javascript:", "mailto:", "tel:")
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _TRACKING = re.compile(
@@ -27,8 +28,9 @@ _PATH_SESSION = re.compile(
     r";(jsessionid|phpsessid|sessionid|sid)=[^/;]*|/\(S\([0-9a-z]{16,}\)\)(?=/)", re.IGNORECASE
 )
 # No dot segment, and no character that a browser would escape or treat in a special way.
-_SEGMENT = r"(?!\.|%2[eE])[\w\-.~%!$&()*+,;=@:]*+"
-_REST = rf"{_SEGMENT}(?:/{_SEGMENT})*+(?:\?[\w\-.~%!$&()*+,;=@:/?]*+)?"
+# The letters are spelled out, because a class with \w in it is matched more slowly.
+_SEGMENT = r"(?!\.|%2[eE])[A-Za-z0-9_\-.~%!$&()*+,;=@:]*+"
+_REST = rf"{_SEGMENT}(?:/{_SEGMENT})*+(?:\?[A-Za-z0-9_\-.~%!$&()*+,;=@:/?]*+)?"
 _HOST = r"(?:(?!xn--)[a-z0-9\-]++\.)++(?!xn--)[a-z]++"
 _PLAIN = re.compile(
     rf"(?:(?P<whole>https?://{_HOST}/{_REST})|(?P<rooted>/(?!/){_REST})"
@@ -70,7 +72,7 @@ class Resolver:
                 return self._origin + plain[kind]
             steps, rest = plain.group("up", "relative")
             return (_folder_above(self._folder, steps) if steps else self._folder) + rest
-        return absolute(reference, self._base)
+        return None if reference.startswith(_NOT_WEB) else absolute(reference, self._base)
 
 
 @lru_cache(maxsize=256)

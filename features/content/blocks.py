@@ -17,15 +17,20 @@ _SILENT = """annotation audio canvas datalist embed iframe link meta noembed nof
 select style svg template textarea title video"""
 
 # Plain integers, because looking up an enum member would show in the walk's cost.
-_BOX, _PHRASE, _LINK, _BREAK, _IMAGE, _SKIP = range(6)
+_BOX, _PHRASE, _LINK, _BREAK, _IMAGE, _SKIP, _TEXT = range(7)
 _KINDS: dict[str | None, int] = {
     **dict.fromkeys(_INLINE.split(), _PHRASE),
     **dict.fromkeys(_SILENT.split(), _SKIP),
     **dict.fromkeys(["-comment", None], _SKIP),
+    "-text": _TEXT,
     "a": _LINK,
     "br": _BREAK,
     "img": _IMAGE,
 }
+
+# Lexbor numbers the standard's tags alike in every document, and other tags by their address.
+_FIXED_TAG_IDS = 1024
+_KINDS_BY_ID: dict[int, int] = {}
 
 
 class Block(NamedTuple):
@@ -78,7 +83,7 @@ def segment(page: Page) -> Layout:
     parts: list[str] = []
     tags = linked = gap = images = open_links = link_end = 0
     opener = boxed = None
-    kind_of = _KINDS.get
+    kind_of = _KINDS_BY_ID.get
 
     def end_block() -> None:
         nonlocal tags, linked, gap, images, link_end
@@ -106,33 +111,48 @@ def segment(page: Page) -> Layout:
             elif kind == _LINK:
                 open_links -= 1
                 link_end = len(parts)
-        elif (text := node.text_content) is not None:
+            node = node.next
+            continue
+        if (known := kind_of(node.tag_id)) is None:
+            known = _look_up(node)
+        if known == _TEXT:
+            text = node.text_content or ""
             if parts or (text and not text.isspace()):
                 if not parts:
                     opener = None if stack[-1][1] == _BOX else stack[-1][0]
                 parts.append(text)
                 if open_links:
                     linked += len(text.strip())
-        elif (kind := kind_of(node.tag, _BOX)) != _SKIP:
-            if kind == _BOX:
+        elif known != _SKIP:
+            if known == _BOX:
                 if parts:
                     end_block()
                 gap += tags + 1
                 tags = 0
             else:
                 tags += 1
-                if kind == _LINK:
+                if known == _LINK:
                     open_links += 1
                     if parts and len(parts) == link_end:
                         parts.append(" ")  # Style sheets set touching links apart.
-                elif kind == _IMAGE:
+                elif known == _IMAGE:
                     images += 1
-                elif kind == _BREAK and parts:
+                elif known == _BREAK and parts:
                     parts.append(" ")
-            stack.append((node, kind, len(blocks)))
-            node = node.first_child
-            continue
+            child = node.first_child
+            if child is not None or known == _LINK:
+                stack.append((node, known, len(blocks)))
+                node = child
+                continue
         node = node.next
+
+
+def _look_up(node: LexborNode) -> int:
+    """Asking a node for its tag's name makes a string, so each tag is asked only once."""
+    kind = _KINDS.get(node.tag, _BOX)
+    if node.tag_id < _FIXED_TAG_IDS:
+        _KINDS_BY_ID[node.tag_id] = kind
+    return kind
 
 
 def is_hidden(attributes: dict[str, str | None]) -> bool:

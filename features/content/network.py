@@ -8,12 +8,10 @@ import numpy as np
 
 from sitevec.features.content.lines import Tokens
 from sitevec.features.content.signals import Signals
-from sitevec.features.content.spans import Array, Spans
+from sitevec.features.content.spans import SERIAL_PRODUCT, Array, Spans
 from sitevec.features.content.surroundings import Surroundings
 
 ROUNDS = 2
-_SERIAL_PRODUCT = 2**19 - 1
-"""OpenBLAS starts threads for a matrix product with more multiplications than this."""
 
 
 class Network:
@@ -58,7 +56,7 @@ class Network:
     def linear(self, name: str, *inputs: Array) -> Array:
         rows = np.concatenate(inputs, axis=1) if len(inputs) > 1 else inputs[0]
         matrix = self.weights[name]
-        batch = _SERIAL_PRODUCT // matrix.size
+        batch = SERIAL_PRODUCT // matrix.size
         if len(rows) <= batch:
             result: Array = rows.dot(matrix)
         else:

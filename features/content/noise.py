@@ -58,9 +58,10 @@ def judge(
             passed = list(map(and_, kept, density_rule(page, layout, threshold)))
             kept = passed if any(passed) else kept
         scores = list(map(float, kept))
-    texts = [block.text for block in layout.blocks]
-    densities = [block.density for block in layout.blocks]
-    return list(map(_verdict, zip(texts, densities, scores, kept, strict=True)))
+    return [
+        _verdict((block.text, block.density, score, keep))
+        for block, score, keep in zip(layout.blocks, scores, kept, strict=True)
+    ]
 
 
 def density_rule(page: Page, layout: Layout, threshold: float) -> list[bool]:

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+SERIAL_PRODUCT = 2**19 - 1
+"""OpenBLAS starts threads for a matrix product with more multiplications than this."""
+
 
 def running_sums(rows: Array) -> Array:
     """Row i of the result is the sum of `rows[:i]`, in double precision."""
@@ -30,11 +33,15 @@ class Spans:
 
     def gather(self, rows: Array) -> Array:
         """For each span, the sum of its rows."""
+        if self._is_small(rows):
+            return self._holds.dot(rows).astype(np.float32, copy=False)
         sums = running_sums(rows)
         return (sums.take(self.end, axis=0) - sums.take(self.start, axis=0)).astype(np.float32)
 
     def scatter(self, values: Array) -> Array:
         """For each row, the sum of the values of the spans that hold it."""
+        if self._is_small(values):
+            return self._holds.T.dot(values).astype(np.float32, copy=False)
         order, passed = self._edges
         steps = np.concatenate([values, -values]).take(order, axis=0)
         return running_sums(steps).take(passed, axis=0).astype(np.float32)
@@ -42,7 +49,17 @@ class Spans:
     @property
     def depth(self) -> int:
         """The most spans that hold any one row."""
-        return int(self.scatter(np.ones(len(self.start))).max())
+        return int(self.scatter(np.ones(len(self.start), np.float32)).max())
+
+    def _is_small(self, table: Array) -> bool:
+        """On a usual page, one product with a dense matrix takes less than the running sums."""
+        return len(self.start) * self.size * max(16, table.size // len(table)) <= SERIAL_PRODUCT
+
+    @cached_property
+    def _holds(self) -> Array:
+        rows = np.arange(self.size, dtype=np.int16)
+        start, end = np.array([self.start, self.end], np.int16)[:, :, None]
+        return ((start <= rows) & (rows < end)).astype(np.float32)
 
     @cached_property
     def _edges(self) -> tuple[Array, Array]:

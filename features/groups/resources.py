@@ -37,7 +37,7 @@ def resource_groups(page: Page) -> Groups:
             case "style":
                 resources += _style_references(node.text())
             case "script":
-                scripts.append(node.attributes.get("src") or "")
+                scripts.append(node.attrs.get("src") or "")
     return {
         "image": _resolved(page, images),
         "resource": _resolved(page, resources),
@@ -46,9 +46,11 @@ def resource_groups(page: Page) -> Groups:
 
 
 def _resolved(page: Page, references: Iterable[str]) -> Terms:
-    stripped = (reference.strip() for reference in references)
-    urls = (page.resolve(text) for text in stripped if text and not text.startswith(("data:", "#")))
-    return count_references([url for url in urls if url])
+    resolve, urls = page.resolve, []
+    for reference in map(str.strip, references):
+        if reference and not reference.startswith(("data:", "#")) and (url := resolve(reference)):
+            urls.append(url)
+    return count_references(urls)
 
 
 def _image_sources(attributes: _Attributes) -> Iterable[str]:
