@@ -16,7 +16,8 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks import mixed_web
-from benchmarks.generated_store import ensure_store, measure
+from benchmarks.commands import cost_of
+from benchmarks.generated_store import ensure_store
 from benchmarks.servers import Served, nginx
 from sitevec.features.analysis.sites import find_sites, site_of
 from sitevec.features.groups import BUILT_IN_GROUPS, DEFAULT_GROUPS
@@ -119,7 +120,7 @@ def main() -> None:
     parser.add_argument("--scale", type=Path)
     options = parser.parse_args()
     if options.scale:
-        print("100,000 pages:", measure("sites", "--store", ensure_store(options.scale, 100_000)))
+        print("100,000 pages:", cost_of("sites", "--store", ensure_store(options.scale, 100_000)))
     with tempfile.TemporaryDirectory() as work:
         if len(options.sites) > 1:
             score_mix(Path(work), options.sites, groups=options.groups)

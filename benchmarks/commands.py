@@ -28,10 +28,16 @@ def measure(command: list, folder: Path | str | None = None) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         output.seek(0)
-        text = output.read()
+        text = output.read(2**22)
     if status:
         raise SystemExit(f"{command} failed:\n{text}")
     return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, text)
+
+
+def cost_of(*words: object) -> str:
+    """Run a sitevec command, and give its wall time, CPU time and peak memory."""
+    cost = measure([*SITEVEC, *map(str, words)])
+    return f"{cost.seconds:.0f} s, {cost.cpu:.0f} s of CPU, {cost.megabytes:.0f} MB"
 
 
 def crawl(store: Path | str, seeds: list[str], *words: str) -> list[str]:

@@ -4,7 +4,8 @@ import argparse
 import json
 from pathlib import Path
 
-from benchmarks.generated_store import ensure_store, measure
+from benchmarks.commands import cost_of
+from benchmarks.generated_store import ensure_store
 
 CASES = [[], ["--groups", "title"], ["--weighting", "balanced"]]
 
@@ -16,7 +17,7 @@ def main() -> None:
     args = parser.parse_args()
     store, out = ensure_store(args.folder, args.pages), args.folder / "out"
     for options in CASES:
-        cost = measure("export", out, "--store", store, *options)
+        cost = cost_of("export", out, "--store", store, *options)
         manifest = json.loads((out / "manifest.json").read_text())
         cell_bytes = 8 if manifest["options"]["weighting"] == "binary" else 12
         matrix = manifest["nonzeros"] * cell_bytes / 1e6

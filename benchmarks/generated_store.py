@@ -1,13 +1,11 @@
-"""A large store written without a crawl, and a way to time a command on it.
+"""A large store written without a crawl.
 
 Each page has about 400 terms: words drawn from a Zipf distribution, its host's menu, style sheet
 and footer, and links to pages of its host. One page in a hundred is a near-copy.
 """
 
-import os
 import subprocess
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -80,18 +78,6 @@ def _page(number: int, random: np.random.Generator) -> PageRecord:
         etag=None,
         modified=None,
     )
-
-
-def measure(*arguments: object) -> str:
-    """Run a sitevec command, and give its wall time, CPU time and peak memory."""
-    started = time.monotonic()
-    command = [sys.executable, "-m", "sitevec.crawler", *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{arguments[0]} failed")
-    wall, cpu = time.monotonic() - started, usage.ru_utime + usage.ru_stime
-    return f"{wall:.0f} s, {cpu:.0f} s of CPU, {usage.ru_maxrss / 1000:.0f} MB"
 
 
 def ensure_store(folder: Path, pages: int) -> Path:

@@ -6,7 +6,8 @@ The store is kept in FOLDER for next time.
 import argparse
 from pathlib import Path
 
-from benchmarks.generated_store import ensure_store, measure
+from benchmarks.commands import cost_of
+from benchmarks.generated_store import ensure_store
 
 
 def main() -> None:
@@ -15,10 +16,10 @@ def main() -> None:
     parser.add_argument("--pages", type=int, default=100_000)
     args = parser.parse_args()
     store, report = ensure_store(args.folder, args.pages), args.folder / "report.html"
-    cost = measure("report", report, "--store", store)
+    cost = cost_of("report", report, "--store", store)
     print(f"report: {cost}; the file has {report.stat().st_size / 1e6:.1f} MB")
-    print("duplicates:", measure("duplicates", "--store", store))
-    print("similar:", measure("similar", "http://127.1.0.1/articles/0.html", "--store", store))
+    print("duplicates:", cost_of("duplicates", "--store", store))
+    print("similar:", cost_of("similar", "http://127.1.0.1/articles/0.html", "--store", store))
 
 
 if __name__ == "__main__":

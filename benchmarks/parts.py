@@ -1,0 +1,63 @@
+"""Where one worker's time goes, in a real crawl of sites behind nginx.
+
+Times are on the wall clock, so a commit's includes what the database server takes.
+
+python -m benchmarks.parts NEW_STORE SITE_FOLDER...
+"""
+
+import os
+import sys
+import time
+from collections import Counter
+from contextlib import suppress
+
+from scrapy.cmdline import execute
+
+from benchmarks.servers import nginx
+from sitevec.crawler.engine.scheduler import FrontierScheduler
+from sitevec.crawler.frontier.worker import Worker
+from sitevec.features import extraction
+from sitevec.features.extraction import Extraction
+from sitevec.features.page import Page
+from sitevec.features.store.migrations import open_database
+from sitevec.features.store.pages import page_count
+
+seconds = Counter()
+
+
+def clock(owner, name, part):
+    function = getattr(owner, name)
+
+    def clocked(*arguments, **options):
+        started = time.perf_counter()
+        try:
+            return function(*arguments, **options)
+        finally:
+            seconds[part] += time.perf_counter() - started
+
+    setattr(owner, name, clocked)
+
+
+def main(store, *sites):
+    clock(Page, "__init__", "decoding, checking and parsing")
+    clock(extraction, "find_links", "link, resource and title groups")
+    for step in ("add_links", "add_resources", "add_title"):
+        clock(Extraction, step, "link, resource and title groups")
+    for step in ("add_blocks", "finish"):
+        clock(Extraction, step, "blocks, the noise model and words")
+    clock(FrontierScheduler, "_commit", "committing")
+    clock(Worker, "lease", "leasing")
+    os.environ["SCRAPY_SETTINGS_MODULE"] = "sitevec.settings"
+    with nginx(*sites) as served, suppress(SystemExit):
+        seeds = " ".join(f"{url}index.html" for url in served.urls)
+        started = time.perf_counter()
+        execute(["sitevec", "crawl", "site", "-a", f"store={store}", "-a", f"seeds={seeds}"])
+    seconds["HTTP, Scrapy and the rest"] = time.perf_counter() - started - seconds.total()
+    with open_database(store) as db:
+        pages = page_count(db)
+    for part, total in seconds.most_common():
+        print(f"{1000 * total / pages:5.2f} ms a page: {part}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
