@@ -14,7 +14,7 @@ from sitevec.features.store.pages import Download, PageRecord
 
 @dataclass(frozen=True)
 class Arrival:
-    """A page as the spider yields it. It is parsed when its pipelines are about to run."""
+    """A page as the spider yields it. It is parsed just before its pipelines run."""
 
     lease: Lease
     download: Download
