@@ -33,8 +33,10 @@ def scan(path: Path) -> Iterator[Capture]:
     """The file's pages, and a capture for each damaged stretch."""
     holder = Holder.GZIPPED_WARC if _is_gzipped_whole(path) else Holder.WARC
     with open_warc(str(path), holder) as stream:
-        marker = _RECORD_START if holder is not Holder.WARC or path.suffix != ".gz" else _GZIP_START
-        marker = _GZIP_START if stream.read(3) == _GZIP_START else marker
+        # The name decides when the first bytes are the damaged ones.
+        head = stream.read(len(_RECORD_START))
+        zipped = head.startswith(_GZIP_START) or (path.suffix == ".gz" and head != _RECORD_START)
+        marker = _GZIP_START if zipped else _RECORD_START
         start: int | None = 0
         reported = False
         while start is not None:

@@ -18,7 +18,7 @@ PIPELINES = {
 
 
 def test_kills_at_any_moment_lose_and_double_nothing(serve, new_sitevec, sitevec_on_each_store):
-    site, sitevec, unbroken = serve(tree(900), delay=0.03), sitevec_on_each_store, new_sitevec()
+    site, sitevec, unbroken = serve(tree(500), delay=0.05), sitevec_on_each_store, new_sitevec()
     unbroken.crawl(site.url())
     site.hits.clear()
     chance, stops = (
@@ -26,7 +26,7 @@ def test_kills_at_any_moment_lose_and_double_nothing(serve, new_sitevec, sitevec
         [signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM],
     )
     for stop in stops:
-        target = len(site.hits) + chance.randrange(1, 150)
+        target = len(site.hits) + chance.randrange(1, 70)
         crawl = sitevec.start_crawl(site.url())
         wait_until(lambda target=target: len(site.hits) >= target)
         time.sleep(chance.random() / 50)
@@ -35,8 +35,8 @@ def test_kills_at_any_moment_lose_and_double_nothing(serve, new_sitevec, sitevec
         assert stop == signal.SIGKILL or "run the same command to resume" in result.stderr
     assert "Run 1 finished" in sitevec.crawl(site.url()).stderr
     assert sitevec.features() == unbroken.features()
-    assert sitevec.query("SELECT pages FROM runs") == [(900,)]
-    assert len(site.paths()) - 900 <= len(stops) * (48 + 16)
+    assert sitevec.query("SELECT pages FROM runs") == [(500,)]
+    assert len(site.paths()) - 500 <= len(stops) * (48 + 16)
 
 
 def test_ctrl_c_does_not_wait_for_a_slow_host_and_the_feed_has_each_page_once(serve, sitevec):

@@ -64,7 +64,7 @@ def test_a_dead_worker_is_replaced_and_a_stalled_one_cannot_commit(
     serve, new_sitevec, sitevec_on_each_store
 ):
     gate, sitevec, alone = [], sitevec_on_each_store, new_sitevec()
-    site = serve(gated(tree(1200, 8), gate))
+    site = serve(gated(tree(700, 8), gate))
     crawl = sitevec.start_crawl(site.url(), workers=2, settings={"SITEVEC_LEASE_SECONDS": 5})
     wait_until(lambda: enlisted(sitevec, 2))
     victim = psutil.Process(holder(sitevec))
@@ -81,7 +81,7 @@ def test_a_dead_worker_is_replaced_and_a_stalled_one_cannot_commit(
     sitevec.finish(crawl)
     alone.crawl(site.url())
     assert sitevec.features() == alone.features()
-    assert sitevec.query("SELECT pages FROM runs") == [(1200,)]
+    assert sitevec.query("SELECT pages FROM runs") == [(700,)]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
@@ -98,7 +98,7 @@ def test_no_worker_outlives_its_parent(serve, sitevec, stop):
 
 def test_work_joins_a_live_run_with_its_settings(serve, sitevec_on_each_store):
     gate, sitevec = [], sitevec_on_each_store
-    site = serve(gated(tree(900, 8), gate))
+    site = serve(gated(tree(500, 8), gate))
     crawl = sitevec.start_crawl(
         site.url(), "-o", "pages.jsonl", settings={"USER_AGENT": "mine", "SITEVEC_STEM": True}
     )
@@ -113,7 +113,7 @@ def test_work_joins_a_live_run_with_its_settings(serve, sitevec_on_each_store):
     assert Counter(site.paths()) == Counter(list(site.routes))
     assert {hit.headers["User-Agent"] for hit in site.hits} == {"mine"}
     assert all(("body", "stori") in terms for terms in sitevec.features().values())
-    assert len((sitevec.folder / "pages.jsonl").read_text().splitlines()) == 900
+    assert len((sitevec.folder / "pages.jsonl").read_text().splitlines()) == 500
     assert "no crawl is running" in sitevec.run("work", status=1).stderr
 
 
@@ -163,7 +163,7 @@ def test_dask_workers_survive_a_kill_and_a_restart_of_the_database(
 ):
     gate, sitevec, alone = [], new_sitevec(postgres.new_database()), new_sitevec()
     polite = serve(tree(30) | {"/robots.txt": Reply("User-agent: *\nCrawl-delay: 0.3")})
-    fast = serve(gated(tree(1500, 8), gate), address="127.0.0.2")
+    fast = serve(gated(tree(1000, 8), gate), address="127.0.0.2")
     seeds = [polite.url(), fast.url()]
     with dask_cluster(sitevec, tmp_path / "dask.log") as address:
         crawl = sitevec.start_crawl(

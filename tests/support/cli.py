@@ -12,6 +12,9 @@ from sitevec.features.groups import BUILT_IN_GROUPS
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.runs import find_run, tallies
 
+from .forks import run_forked
+
+PATIENCE = 240
 TESTS = Path(__file__).parent.parent
 
 
@@ -52,14 +55,14 @@ class Sitevec:
 
     def finish(self, process, status=0):
         """Wait for a command, which must end with `status` and show no traceback."""
-        out, err = process.communicate(timeout=240)
-        assert process.returncode == status, err
-        assert "Traceback" not in err, err
-        assert "DeprecationWarning" not in err, err
-        return subprocess.CompletedProcess(process.args, status, out, err)
+        out, err = process.communicate(timeout=PATIENCE)
+        return _checked(process.args, status, process.returncode, out, err)
 
     def run(self, *words, status=0, **options):
-        return self.finish(self.start(*words, **options), status)
+        if options:
+            return self.finish(self.start(*words, **options), status)
+        words = list(map(str, words))
+        return _checked(words, status, *run_forked(words, self.folder, self.environment, PATIENCE))
 
     def crawl(self, seeds, *words, status=0, **arguments):
         return self.run(*crawl_words(seeds, *words, **arguments), status=status)
@@ -115,6 +118,13 @@ class Sitevec:
             if process.poll() is None:
                 process.kill()
             process.wait()
+
+
+def _checked(words, expected, status, out, err):
+    assert status == expected, err
+    assert "Traceback" not in err, err
+    assert "DeprecationWarning" not in err, err
+    return subprocess.CompletedProcess(words, status, out, err)
 
 
 def wait_until(condition, seconds=90):
