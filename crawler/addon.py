@@ -16,6 +16,7 @@ from sitevec.crawler.replies import download_of
 from sitevec.features.encoding import is_html
 from sitevec.features.errors import SitevecError
 from sitevec.features.extraction import Extraction, parse_page
+from sitevec.features.groups.links import followable
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import PageRecord, PageWriter
 from sitevec.features.store.reextraction import settle_recipe
@@ -89,7 +90,7 @@ class _Recorder:
             logger.warning("No features for %s: %r", url, error)
             self._crawler.stats.inc_value("sitevec/failed")
             return None
-        links = dict.fromkeys(extraction.links.endorsed + extraction.links.frames)
+        links = followable(extraction.page, extraction.links)
         return PageRecord.of(download, extraction, features, links, keep_html=self._keeps_html)
 
     def _close(self, spider: Spider, reason: str) -> None:

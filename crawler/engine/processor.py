@@ -16,6 +16,7 @@ from sitevec.crawler.frontier.records import Lease, Outcome, Redirected, Skipped
 from sitevec.crawler.items import Arrival, PageItem, Visit
 from sitevec.crawler.spiders.base import FrontierSpider, extraction_failure
 from sitevec.features.extraction import Extraction
+from sitevec.features.groups.links import followable
 from sitevec.features.page import Page
 
 _SHELL_CHARACTERS = 120
@@ -52,11 +53,10 @@ class PageProcessor(ItemPipelineManager):
             moved = Redirected(lease, asked.refresh, permanent=True)
             return moved if spider.job.plan.online else Skipped(lease, "a redirect"), None
         extraction = Extraction(page, spider.job.recipe)
-        found = extraction.links
         if not spider.obeys_meta:
             asked = Directives(feeds=asked.feeds)
-        targets = found.endorsed if spider.obeys_meta else found.targets
-        links = [] if asked.nofollow else list(dict.fromkeys(targets + found.frames))
+        found = followable(page, extraction.links, obey_nofollow=spider.obeys_meta)
+        links = [] if asked.nofollow else found
         if asked.noindex:
             return Skipped(lease, "noindex", links, removes=True), None
         item.title, item.groups = page.title, extraction.groups

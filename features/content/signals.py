@@ -20,6 +20,7 @@ _WIDE_LETTERS = 2.5
 """A Chinese, Japanese or Korean character says about as much as this many letters."""
 _PROSE_LETTERS = 80
 _MAX_WRAPPERS = 8
+_DESCRIBING = '[property^="og:"], [name^="og:"], [name=description]'
 _ONE_HOT = np.eye(CLASS_COUNT, dtype=np.float32)
 
 # The first columns of a table of amounts. Those from _UNLINKED on are parts of _SIZE.
@@ -157,7 +158,7 @@ def _opening(element: LexborNode) -> str:
 def _self_description(page: Page) -> tuple[str, str]:
     """The kind of page and its summary, as it gives them to search engines and social networks."""
     kind = summary = ""
-    for meta in head.css("meta") if (head := page.tree.head) else ():
+    for meta in head.css(_DESCRIBING) if (head := page.tree.head) else ():
         get = meta.attributes.get
         name = get("property") or get("name")
         if name == "og:type":

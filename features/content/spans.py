@@ -23,6 +23,10 @@ def running_sums(rows: Array) -> Array:
     return sums
 
 
+def _single(array: Array) -> Array:
+    return array.astype(np.float32, copy=False)
+
+
 @dataclass(frozen=True)
 class Spans:
     """Ranges `start[i]:end[i]` of `size` rows. Both sums cost the same however deeply they nest."""
@@ -34,17 +38,17 @@ class Spans:
     def gather(self, rows: Array) -> Array:
         """For each span, the sum of its rows."""
         if self._is_small(rows):
-            return self._holds.dot(rows).astype(np.float32, copy=False)
+            return _single(self._holds.dot(rows))
         sums = running_sums(rows)
-        return (sums.take(self.end, axis=0) - sums.take(self.start, axis=0)).astype(np.float32)
+        return _single(sums.take(self.end, axis=0) - sums.take(self.start, axis=0))
 
     def scatter(self, values: Array) -> Array:
         """For each row, the sum of the values of the spans that hold it."""
         if self._is_small(values):
-            return self._holds.T.dot(values).astype(np.float32, copy=False)
+            return _single(self._holds.T.dot(values))
         order, passed = self._edges
         steps = np.concatenate([values, -values]).take(order, axis=0)
-        return running_sums(steps).take(passed, axis=0).astype(np.float32)
+        return _single(running_sums(steps).take(passed, axis=0))
 
     @property
     def depth(self) -> int:
@@ -59,7 +63,7 @@ class Spans:
     def _holds(self) -> Array:
         rows = np.arange(self.size, dtype=np.int16)
         start, end = np.array([self.start, self.end], np.int16)[:, :, None]
-        return ((start <= rows) & (rows < end)).astype(np.float32)
+        return _single((start <= rows) & (rows < end))
 
     @cached_property
     def _edges(self) -> tuple[Array, Array]:

@@ -20,38 +20,41 @@ class Links:
     targets: list[str]
     addresses: list[str]
     names: list[str]
-    frames: list[str]
-    endorsed: list[str]  # the targets without rel=nofollow
 
 
 def find_links(page: Page) -> Links:
-    nodes = page.tree.css("a, area, frame, iframe")
+    nodes = page.tree.css("a[href], area[href]")
     if len(nodes) > MAX_LINKS:
         raise LimitError(f"the page has more than {MAX_LINKS:,} links")
-    links = Links([], [], [], [], [])
-    resolve = page.resolve
+    names = [name for node in page.tree.css("a[name]") if (name := node.attrs.get("name"))]
+    links, resolve, here = Links([], [], names), page.resolve, page.url
     for node in nodes:
-        attributes = node.attributes
-        if "name" in attributes and node.tag == "a" and (name := attributes["name"]):
-            links.names.append(name)
-        if "href" not in attributes:
-            source = attributes.get("src")
-            if source and node.tag in ("frame", "iframe") and (url := resolve(source)):
-                links.frames.append(url)
-            continue
-        href = (attributes["href"] or "").strip()
-        url = page.url if href[:1] == "#" else resolve(href)
+        href = (node.attrs.get("href") or "").strip()
+        url = here if href[:1] == "#" else resolve(href)
         if url is None:
             if href[:7].lower() == "mailto:":
                 links.addresses.extend(_addresses(href[7:]))
-        elif url == page.url and "#" in href:
-            if name := _decoded(href.partition("#")[2]):
-                links.names.append(name)
-        else:
+        elif url != here or "#" not in href:
             links.targets.append(url)
-            if "rel" not in attributes or "nofollow" not in (attributes["rel"] or "").lower():
-                links.endorsed.append(url)
+        elif name := _decoded(href.partition("#")[2]):
+            names.append(name)
     return links
+
+
+def followable(page: Page, links: Links, *, obey_nofollow: bool = True) -> list[str]:
+    """The links and frames that a crawl may follow, each once."""
+    targets = Counter(links.targets)
+    frames: list[str] = []
+    for node in page.tree.css('[rel*="nofollow" i][href], frame[src], iframe[src]'):
+        if node.tag in ("frame", "iframe"):
+            source = node.attrs.get("src")
+            frames += [url] if source and (url := page.resolve(source)) else []
+        elif obey_nofollow and node.tag in ("a", "area"):
+            # A target is passed over only if every link to it says so.
+            href = (node.attrs.get("href") or "").strip()
+            if href[:1] != "#" and (url := page.resolve(href)):
+                targets[url] -= 1
+    return list(dict.fromkeys([*(url for url, count in targets.items() if count > 0), *frames]))
 
 
 def link_groups(page: Page, links: Links) -> Groups:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from selectolax.lexbor import LexborAttributes
+
 from sitevec.features.groups import Groups, Terms
 from sitevec.features.groups.links import count_references
 from sitevec.features.page import Page
@@ -26,14 +28,14 @@ def resource_groups(page: Page) -> Groups:
     images: list[str] = []
     resources: list[str] = []
     scripts: list[str] = []
-    for node in page.tree.css("img, source, link, style, script"):
+    for node in page.tree.css("img, source, link, style, script[src]"):
         match node.tag:
             case "img":
                 images += _image_sources(node.attributes)
             case "source" if node.parent and node.parent.tag == "picture":
                 images += _image_sources(node.attributes)
-            case "link" if _is_resource(attributes := node.attributes):
-                resources.append(attributes.get("href") or "")
+            case "link" if _is_resource(attrs := node.attrs):
+                resources.append(attrs.get("href") or "")
             case "style":
                 resources += _style_references(node.text())
             case "script":
@@ -62,7 +64,7 @@ def _image_sources(attributes: _Attributes) -> Iterable[str]:
     return dict.fromkeys(sources)
 
 
-def _is_resource(link: _Attributes) -> bool:
+def _is_resource(link: LexborAttributes) -> bool:
     relation = (link.get("rel") or "").lower()
     if "stylesheet" in relation or "icon" in relation or "manifest" in relation:
         return True

@@ -9,6 +9,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import filterfalse
 from operator import add
 
 from sitevec.features.limits import MAX_WORD_LENGTH
@@ -32,7 +33,9 @@ def count_words(text: str) -> dict[str, int]:
     """The same as `Counter(words(text))`, with each distinct chunk looked at once."""
     # A plain dict, because a Counter deletes its keys in Python.
     counts = dict(Counter(_chunks(text)))
-    unusual = [chunk for chunk in counts if not chunk.isascii() or len(chunk) > MAX_WORD_LENGTH]
+    unusual = [] if text.isascii() else list(filterfalse(str.isascii, counts))
+    if max(map(len, counts), default=0) > MAX_WORD_LENGTH:
+        unusual += (chunk for chunk in counts if len(chunk) > MAX_WORD_LENGTH and chunk.isascii())
     for chunk, count in [(chunk, counts.pop(chunk)) for chunk in unusual]:
         for word in _split(chunk):
             counts[word] = counts.get(word, 0) + count

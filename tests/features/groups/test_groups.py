@@ -5,6 +5,8 @@ import pytest
 
 from sitevec.features import extract
 from sitevec.features.groups import BUILT_IN_GROUPS
+from sitevec.features.groups.links import find_links, followable
+from sitevec.features.page import Page
 
 from support.groups import title_length
 
@@ -129,3 +131,14 @@ for module in pkgutil.walk_packages(package.__path__, "sitevec.features."):
 print([name for name in sys.modules if name.startswith(("scrapy", "twisted", "sitevec.crawler"))])
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_what_a_crawl_may_follow():
+    html = """<a rel="NoFollow" href="/ad">x</a><a rel=nofollow href="/both">x</a><a href="/both">x</a>
+    <iframe src="/frame"></iframe><a href="#top">x</a>"""
+    page = Page(html, URL)
+    paths = {
+        obey: [url[16:] for url in followable(page, find_links(page), obey_nofollow=obey)]
+        for obey in (True, False)
+    }
+    assert paths == {True: ["/both", "/frame"], False: ["/ad", "/both", "/frame"]}
