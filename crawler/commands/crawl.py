@@ -3,7 +3,13 @@ import logging
 
 from scrapy.commands import crawl
 
-from sitevec.crawler.arguments import ARCHIVE_ARGUMENTS, SITE_ARGUMENTS, describe, suggestion
+from sitevec.crawler.arguments import (
+    ARCHIVE_ARGUMENTS,
+    SITE_ARGUMENTS,
+    Arguments,
+    describe,
+    suggestion,
+)
 from sitevec.crawler.command import PlainCommand, plain_errors
 from sitevec.features.errors import InputError
 
@@ -35,6 +41,11 @@ class Command(PlainCommand, crawl.Command):
                 from sitevec.crawler.engine.feeds import check_writable
 
                 check_writable(self.settings["LOG_FILE"])
+            if "workers" in opts.spargs and "dask" not in opts.spargs:
+                from sitevec.crawler.crews.standby import stand_by
+
+                asked = Arguments.parse({"workers": opts.spargs["workers"]}, SITE_ARGUMENTS)
+                stand_by(asked.workers if asked.workers > 1 else 0)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from sitevec.crawler.launch import launch_for

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import IO, Any, Protocol
 
@@ -11,6 +12,7 @@ from sitevec.features.errors import SitevecError
 MAX_FAILURES = 3
 # -P keeps a file in the working folder from shadowing a module.
 SITEVEC = (sys.executable, "-P", "-m", "sitevec.crawler")
+WORK = ("work", "--supervised")
 
 
 @dataclass(frozen=True, repr=False)
@@ -19,6 +21,11 @@ class Orders:
 
     store: str
     settings: dict[str, Any]
+
+    def send(self, pipe: IO[bytes]) -> None:
+        # A worker that is dead already is found, and replaced, like any other.
+        with suppress(BrokenPipeError):
+            pipe.write(json.dumps(asdict(self)).encode() + b"\n")
 
 
 class Crew(Protocol):
@@ -34,14 +41,14 @@ def launch(orders: Orders, stderr: IO[bytes]) -> subprocess.Popen[bytes]:
     """Start a worker. It ends when its stdin closes, so it cannot outlive this process."""
     # Its own session keeps Ctrl-C for the coordinator, which stops the workers in good order.
     process = subprocess.Popen(
-        [*SITEVEC, "work", "--supervised"],
+        [*SITEVEC, *WORK],
         stdin=subprocess.PIPE,
         stderr=stderr,
         bufsize=0,
         start_new_session=True,
     )
     assert process.stdin is not None
-    process.stdin.write(json.dumps(asdict(orders)).encode() + b"\n")
+    orders.send(process.stdin)
     return process
 
 

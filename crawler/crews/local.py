@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import suppress
 
+from sitevec.crawler.crews import standby
 from sitevec.crawler.crews.contract import MAX_FAILURES, Orders, launch, workers_fail
 
 logger = logging.getLogger(__name__)
@@ -13,12 +14,14 @@ logger = logging.getLogger(__name__)
 _PARTING_SECONDS = 5
 _SHORT_LIFE = 10
 
+_Process = subprocess.Popen[bytes] | standby.Fork
+
 
 class LocalCrew:
     def __init__(self, orders: Orders, size: int) -> None:
         self._orders = orders
         self._size = size
-        self._workers: dict[subprocess.Popen[bytes], float] = {}
+        self._workers: dict[_Process, float] = {}
         self._failures = 0
         self.replace_dead()
 
@@ -37,8 +40,15 @@ class LocalCrew:
                 "Worker %d ended with status %d; replacing it", worker.pid, worker.returncode
             )
         while len(self._workers) < self._size:
-            self._workers[launch(self._orders, sys.stderr.buffer)] = time.monotonic()
+            self._workers[self._start()] = time.monotonic()
         return [worker.pid for worker in dead]
+
+    def _start(self) -> _Process:
+        if not standby.waiting:
+            return launch(self._orders, sys.stderr.buffer)
+        fork = standby.waiting.pop()
+        self._orders.send(fork.stdin)
+        return fork
 
     def kill_stalled(self) -> None:
         """There is no telling which one holds the lock, and the others are only waiting for it."""
@@ -57,6 +67,6 @@ class LocalCrew:
             worker.wait()
 
 
-def _hang_up(worker: subprocess.Popen[bytes]) -> None:
+def _hang_up(worker: _Process) -> None:
     assert worker.stdin is not None
     worker.stdin.close()

@@ -14,14 +14,12 @@ from support.server import Reply, free_port, page, tree, word
 
 
 def workers_of(process):
-    return [
-        child for child in psutil.Process(process.pid).children(recursive=True) if _is_worker(child)
-    ]
+    return list(filter(is_alive, psutil.Process(process.pid).children()))
 
 
-def _is_worker(process):
+def is_alive(process):
     try:
-        return "--supervised" in process.cmdline()
+        return process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
 
@@ -93,7 +91,7 @@ def test_no_worker_outlives_its_parent(serve, sitevec, stop):
     crawl.send_signal(stop)
     sitevec.finish(crawl, -9 if stop == signal.SIGKILL else 130)
     assert len(workers) == 2
-    wait_until(lambda: not any(map(_is_worker, workers)), 20)
+    wait_until(lambda: not any(map(is_alive, workers)), 20)
 
 
 def test_work_joins_a_live_run_with_its_settings(serve, sitevec_on_each_store):
