@@ -22,6 +22,7 @@ from sitevec.features.store.pages import unpack_links
 from sitevec.features.store.recipes import stored_recipe
 from sitevec.features.store.runs import Run, find_run
 from sitevec.features.store.vectors import unpack
+from sitevec.features.store.vocabulary import term_count
 from sitevec.features.urls import absolute, url_key
 
 logger = logging.getLogger(__name__)
@@ -64,7 +65,7 @@ class Snapshot:
         """How many terms the vocabulary held."""
         db, run = self.db, self.run.id
         if run == find_run(db, None).id:
-            return int(db.value("SELECT coalesce(max(id), -1) + 1 FROM terms"))
+            return term_count(db)
         # Extracting its pages again may have given them terms that came later.
         vectors = db.stream(f"SELECT vector {_STANDING}", run, run)
         in_use = (int(last) + 1 for (blob,) in vectors for last in unpack(blob)[0][-1:])

@@ -19,7 +19,7 @@ from sitevec.features.matrix.weighting import Weighting, weigh
 from sitevec.features.store.snapshot import Snapshot, StoredPage
 
 MAP_PAGES = 1500
-SITE_PAGES = 10_000
+SITE_PAGES = 7_500
 TABLE_BYTES = 7_000_000
 COLOURS = 10
 TITLE_LENGTH = 160

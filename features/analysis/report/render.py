@@ -8,6 +8,7 @@ from hashlib import sha256
 from importlib import resources
 from pathlib import Path
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -17,7 +18,6 @@ from sitevec.features.analysis.report.atlas import COLOURS, make_atlas
 from sitevec.features.errors import InputError, SitevecError
 from sitevec.features.store.database import Database
 from sitevec.features.store.snapshot import Snapshot, read_snapshot
-from sitevec.features.store.vocabulary import terms_by_group
 from sitevec.features.urls import host_of
 
 _PACKAGE = "sitevec.features.analysis.report"
@@ -66,7 +66,7 @@ def render(snapshot: Snapshot) -> str:
             runs=history.run_lines(db),
             failed=history.causes(db, "failed"),
             skipped=history.causes(db, "skipped"),
-            terms=Counter(terms_by_group(db)),
+            terms=_terms_by_group(snapshot),
             growth=history.vocabulary_growth(db),
             stripping=history.stripping(db),
             harvest=history.harvest(db),
@@ -74,6 +74,13 @@ def render(snapshot: Snapshot) -> str:
             threshold=THRESHOLD,
         )
     )
+
+
+def _terms_by_group(snapshot: Snapshot) -> Counter[str]:
+    """Counted in what is already loaded, since the database would sort the whole vocabulary."""
+    places = snapshot.term_groups
+    counts = np.bincount(places[places >= 0]).tolist()
+    return +Counter(dict(zip(snapshot.groups, counts, strict=False)))
 
 
 def _environment() -> Environment:
