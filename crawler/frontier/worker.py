@@ -75,13 +75,11 @@ class Worker:
         return [host for (host,) in self._db.among(sql, hosts, self._db.now())]
 
     def mark_extracting(self, lease: Lease, extracting: bool) -> None:
-        """A mark that is never taken back counts as a crash on that page."""
+        """A mark that stays counts as a crash on that page. Getting through it clears them all."""
+        crashes = "crashes + 1" if extracting else "0"
         with self._db.writing():
             self._check_in(self._db.now())
-            step = 1 if extracting else -1
-            self._db.execute(
-                "UPDATE frontier SET crashes = crashes + ? WHERE id = ?", step, lease.id
-            )
+            self._db.execute(f"UPDATE frontier SET crashes = {crashes} WHERE id = ?", lease.id)
 
     def finish_if_done(self) -> bool:
         if not lifecycle.is_drained(self._db, self._plan, self._run):
