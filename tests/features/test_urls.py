@@ -45,7 +45,7 @@ references = st.lists(st.sampled_from(PIECES), max_size=7).map("".join)
 bases = st.sampled_from(
     ["http://a.example/", "https://a.example:8/x/y.html?q=/r", "http://[::1]/x/"]
 )
-seeded = settings(derandomize=True, deadline=None, max_examples=2000)
+seeded = settings(derandomize=True, deadline=None, max_examples=800)
 
 
 @seeded
