@@ -1,10 +1,10 @@
 import json
 import signal
 
-import psutil
 import pytest
 
 from support.cli import wait_until
+from support.processes import children_of, is_alive
 from support.server import Reply, free_port, page, tree
 
 
@@ -65,13 +65,13 @@ def test_the_service_repeats_without_overlap_and_resumes_what_was_killed(serve, 
     service = sitevec.start("schedule", "run")
     wait_until(lambda: site.paths().count("/p3") == 1)
     assert "busy" in sitevec.run("schedule", "run", "--once").stderr
-    (crawl,) = psutil.Process(service.pid).children()
+    (crawl,) = children_of(service)
     crawl.kill()
     wait_until(lambda: site.paths().count("/p3") == 2)
 
-    (crawl,) = psutil.Process(service.pid).children()
+    (crawl,) = children_of(service)
     service.kill()
-    wait_until(lambda: not crawl.is_running() or crawl.status() == psutil.STATUS_ZOMBIE)
+    wait_until(lambda: not is_alive(crawl))
     site.routes["/p3"] = page("Three")
     service = sitevec.start("schedule", "run")
     wait_until(lambda: results(sitevec, "docs").count("ok") == 2)

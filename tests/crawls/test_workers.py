@@ -5,23 +5,12 @@ import sys
 from collections import Counter
 from contextlib import contextmanager
 
-import psutil
 import pytest
 
 from support.cli import wait_until
 from support.postgres import PASSWORD
+from support.processes import children_of, find, is_alive, kill_family, send
 from support.server import Reply, free_port, page, tree, word
-
-
-def workers_of(process):
-    return list(filter(is_alive, psutil.Process(process.pid).children()))
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
 
 
 def enlisted(sitevec, count):
@@ -29,9 +18,14 @@ def enlisted(sitevec, count):
 
 
 def holder(sitevec):
-    """The process id of a worker that holds leases."""
+    """A live worker that holds leases. A dead one holds its own until they expire."""
     sql = "SELECT name FROM workers WHERE id IN (SELECT worker FROM frontier WHERE state = 1)"
-    return int(wait_until(lambda: sitevec.query(sql))[0][0].split()[1])
+
+    def first_alive():
+        pids = (int(name.split()[1]) for (name,) in sitevec.query(sql))
+        return next(filter(None, map(find, pids)), None)
+
+    return wait_until(first_alive)
 
 
 def gated(routes, gate):
@@ -65,16 +59,15 @@ def test_a_dead_worker_is_replaced_and_a_stalled_one_cannot_commit(
     site = serve(gated(tree(700, 8), gate))
     crawl = sitevec.start_crawl(site.url(), workers=2, settings={"SITEVEC_LEASE_SECONDS": 5})
     wait_until(lambda: enlisted(sitevec, 2))
-    victim = psutil.Process(holder(sitevec))
+    victim = holder(sitevec)
     victim.kill()
-    wait_until(lambda: len(set(workers_of(crawl)) - {victim}) == 2 and enlisted(sitevec, 2))
+    wait_until(lambda: len(set(children_of(crawl)) - {victim}) == 2 and enlisted(sitevec, 2))
 
-    stalled = psutil.Process(holder(sitevec))
+    stalled = holder(sitevec)
     stalled.suspend()
     name = f"process {stalled.pid} on%"
     wait_until(lambda: not sitevec.query("SELECT 1 FROM workers WHERE name LIKE ?", name))
-    if stalled.is_running():
-        stalled.resume()
+    send(stalled, signal.SIGCONT)
     gate.append("open")
     sitevec.finish(crawl)
     alone.crawl(site.url())
@@ -87,7 +80,7 @@ def test_no_worker_outlives_its_parent(serve, sitevec, stop):
     site = serve(tree(3000), delay=0.5)
     crawl = sitevec.start_crawl(site.url(), workers=2)
     wait_until(lambda: enlisted(sitevec, 2))
-    workers = workers_of(crawl)
+    workers = children_of(crawl)
     crawl.send_signal(stop)
     sitevec.finish(crawl, -9 if stop == signal.SIGKILL else 130)
     assert len(workers) == 2
@@ -148,12 +141,7 @@ def dask_cluster(sitevec, log):
             yield address
         finally:
             for process in reversed(processes):
-                for each in [
-                    psutil.Process(process.pid),
-                    *psutil.Process(process.pid).children(True),
-                ]:
-                    each.kill()
-                process.wait()
+                kill_family(process)
 
 
 def test_dask_workers_survive_a_kill_and_a_restart_of_the_database(
@@ -168,7 +156,7 @@ def test_dask_workers_survive_a_kill_and_a_restart_of_the_database(
             seeds, workers=3, dask=address, settings={"SITEVEC_LEASE_SECONDS": 8}
         )
         wait_until(lambda: enlisted(sitevec, 3))
-        psutil.Process(holder(sitevec)).parent().kill()
+        holder(sitevec).parent().kill()
         pages = sitevec.page_count()
         wait_until(lambda: sitevec.page_count() > pages + 10)
         postgres.stop()
