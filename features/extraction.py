@@ -37,7 +37,7 @@ class Extraction:
         self.recipe = recipe
         self.groups: Groups = {name: {} for name in BUILT_IN_GROUPS}
         self.layout: Layout | None = None
-        self.verdicts: list[Verdict] = []
+        self.verdicts: Iterable[Verdict] = ()
         self.stripped_length = 0
 
     @cached_property
@@ -60,9 +60,8 @@ class Extraction:
         """Strip the noisy blocks, and add the groups that remain to be made."""
         page, recipe, text = self.page, self.recipe, ""
         if self.layout is not None:
-            blocks = self.verdicts = judge(page, self.layout, recipe.noise, recipe.threshold)
-            text = "\n".join([block.text for block in blocks if block.kept])
-            stripped = "\n".join([block.text for block in blocks if not block.kept])
+            self.verdicts = verdicts = judge(page, self.layout, recipe.noise, recipe.threshold)
+            text, stripped = verdicts.content, verdicts.noise
             self.stripped_length = len(stripped)
             self.groups |= body_groups(page, text, stripped, recipe.analyzer)
         for group in recipe.custom:

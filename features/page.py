@@ -1,9 +1,10 @@
 """A page, parsed once and shared by every feature group."""
 
+from collections import defaultdict
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from sitevec.features.encoding import to_utf8
 from sitevec.features.markup import check_markup, check_size
@@ -33,10 +34,19 @@ class Page:
         return self._utf8.decode()
 
     @cached_property
+    def referrers(self) -> dict[str | None, list[LexborNode]]:
+        """The elements that may name a URL, by tag; `area` counts as `a`. One search finds all."""
+        found: dict[str | None, list[LexborNode]] = defaultdict(list)
+        found["area"] = found["a"]
+        for node in self.tree.css("a, area, base, img, link, script, source, style"):
+            found[node.tag].append(node)
+        return found
+
+    @cached_property
     def resolve(self) -> Resolver:
         """Makes a reference absolute as a browser would, honouring `<base>`."""
-        base = self.tree.css_first("base[href]")
-        href = base.attributes["href"] if base else None
+        bases = (node.attributes for node in self.referrers["base"])
+        href = next((base["href"] for base in bases if "href" in base), None)
         return Resolver((href and absolute(href, self.url)) or self.url)
 
     @cached_property

@@ -31,9 +31,10 @@ _PATH_SESSION = re.compile(
 # The letters are spelled out, because a class with \w in it is matched more slowly.
 _SEGMENT = r"(?!\.|%2[eE])[A-Za-z0-9_\-.~%!$&()*+,;=@:]*+"
 _REST = rf"{_SEGMENT}(?:/{_SEGMENT})*+(?:\?[A-Za-z0-9_\-.~%!$&()*+,;=@:/?]*+)?"
-_HOST = r"(?:(?!xn--)[a-z0-9\-]++\.)++(?!xn--)[a-z]++"
+_HOST = r"//(?:(?!xn--)[a-z0-9\-]++\.)++[a-z]++"
 _PLAIN = re.compile(
-    rf"(?:(?P<whole>https?://{_HOST}/{_REST})|(?P<rooted>/(?!/){_REST})"
+    rf"(?:(?P<whole>https?:{_HOST}/{_REST})|(?P<rooted>/(?!/){_REST})"
+    rf"|(?P<hosted>{_HOST}/{_REST})|(?P<bare>https?:{_HOST})"
     rf"|(?P<up>(?:\.\./)*+)(?=\w)(?![^/?#]*:)(?P<relative>{_REST}))(?:#|\Z)",
     re.ASCII,
 )
@@ -70,6 +71,10 @@ class Resolver:
                 return plain[kind]
             if kind == "rooted":
                 return self._origin + plain[kind]
+            if kind == "hosted":
+                return self._origin.partition("/")[0] + plain[kind]
+            if kind == "bare":
+                return plain[kind] + "/"
             steps, rest = plain.group("up", "relative")
             return (_folder_above(self._folder, steps) if steps else self._folder) + rest
         return None if reference.startswith(_NOT_WEB) else absolute(reference, self._base)

@@ -46,7 +46,7 @@ def prepare(sample: Sample) -> Example:
     page = sample.page()
     layout = segment(page)
     sample = replace(sample, html=b"")
-    if not (texts := [block.text for block in layout.blocks]):
+    if not (texts := layout.texts):
         return Example(sample, texts, None, np.empty(0), np.empty(0))
     signals, labels = observe(page, layout), label(texts, sample)
     words = np.array([len(WORD.findall(text)) for text in texts])

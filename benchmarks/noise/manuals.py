@@ -31,8 +31,8 @@ def manual(sites: Path, name: str, most: int | None = None) -> Iterator[Sample]:
     for path in paths:
         html, url = path.read_bytes(), f"https://{name}.invalid/{path.relative_to(sites / name)}"
         if main := Page(html, url).tree.css_first(MAIN_CONTAINERS[name]):
-            blocks = segment(Page(main.html, url)).blocks
-            yield Sample("manuals", url, html, content="\n".join(block.text for block in blocks))
+            texts = segment(Page(main.html, url)).texts
+            yield Sample("manuals", url, html, content="\n".join(texts))
 
 
 def training_pages(sites: Path) -> Iterator[Sample]:

@@ -62,8 +62,7 @@ def thresholds(data: Path) -> None:
         page = sample.page()
         layout = segment(page)
         for threshold in THRESHOLDS:
-            verdicts = judge(page, layout, Noise.DENSITY, threshold)
-            texts[threshold].append("\n".join(each.text for each in verdicts if each.kept))
+            texts[threshold].append(judge(page, layout, Noise.DENSITY, threshold).content)
     for threshold in THRESHOLDS:
         print(report(f"density > {threshold}", score(samples, texts[threshold])))
 

@@ -22,7 +22,7 @@ def measure(sites: Path, name: str, most: int | None) -> None:
     samples = list(manual(sites, name, most))
     pages = [sample.page() for sample in samples]
     for noise in Noise:
-        judged = [(page, judge(page, segment(page), noise)) for page in pages]
+        judged = [(page, list(judge(page, segment(page), noise))) for page in pages]
         templates = find_templates(judged)
         pairs = list(zip(samples, judged, strict=True))
         before = fmean(word_f1(kept_text(each), sample.content) for sample, (_, each) in pairs)

@@ -1,13 +1,12 @@
 """Cut a page into blocks: the runs of text that a browser sets on lines of their own."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from itertools import accumulate
-from typing import NamedTuple
 
+import numpy as np
 from selectolax.lexbor import LexborNode
 
+from sitevec.features.content.spans import Array
 from sitevec.features.page import Page
 
 _INLINE = """abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark math mi
@@ -17,7 +16,7 @@ _SILENT = """annotation audio canvas datalist embed iframe link meta noembed nof
 select style svg template textarea title video"""
 
 # Plain integers, because looking up an enum member would show in the walk's cost.
-_BOX, _PHRASE, _LINK, _BREAK, _IMAGE, _SKIP, _TEXT = range(7)
+_BOX, _BOX_END, _PHRASE, _PHRASE_END, _LINK, _LINK_END, _BREAK, _IMAGE, _SKIP, _TEXT = range(10)
 _KINDS: dict[str | None, int] = {
     **dict.fromkeys(_INLINE.split(), _PHRASE),
     **dict.fromkeys(_SILENT.split(), _SKIP),
@@ -33,118 +32,138 @@ _FIXED_TAG_IDS = 1024
 _KINDS_BY_ID: dict[int, int] = {}
 
 
-class Block(NamedTuple):
-    """One line of text, with its white space folded."""
-
-    text: str
-    tags: int
-    """The elements that mark it up, its own included."""
-    linked: int
-    """How many of its characters are inside links."""
-    gap: int
-    """The elements between the block before and this one."""
-    images: int
-    """The images in it and in the gap."""
-    opener: LexborNode | None
-    """The inline element in which its text starts."""
-
-    @property
-    def density(self) -> float:
-        """Characters per tag."""
-        return len(self.text) / self.tags
-
-
-class Box(NamedTuple):
-    """The elements that hold exactly `blocks[start:end]`, innermost first."""
-
-    start: int
-    end: int
-    elements: list[LexborNode]
+BLOCK_END = "\0"
+"""Ends each block in a joined text. The HTML parser lets none through."""
 
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    """Blocks in reading order, and the boxes around them: children first, the body last."""
+    """Blocks in reading order, and the boxes around them: children first, the body last.
 
-    blocks: list[Block]
-    boxes: list[Box]
+    They are held as columns, since an object for each would cost as much as the walk.
+    """
 
+    texts: list[str]
+    """The text of each block, with its white space folded."""
+    length: Array
+    """Its characters."""
+    linked: Array
+    """How many of them are inside links."""
+    tags: Array
+    """The elements that mark it up, its own included."""
+    gap: Array
+    """The elements between the block before and this one."""
+    images: Array
+    """The images in it and in the gap."""
+    openers: list[LexborNode | None]
+    """The inline element in which its text starts."""
 
-# A named tuple's own constructor is written in Python, and takes three times as long.
-_block: Callable[[tuple[object, ...]], Block] = partial(tuple.__new__, Block)
-_box: Callable[[tuple[object, ...]], Box] = partial(tuple.__new__, Box)
+    elements: list[list[LexborNode]]
+    """For each box, the elements that hold exactly the blocks `start:end`, innermost first."""
+    start: Array
+    end: Array
+
+    @property
+    def densities(self) -> list[float]:
+        """Each block's characters per tag."""
+        densities: list[float] = (self.length / self.tags).tolist()
+        return densities
 
 
 def segment(page: Page) -> Layout:
     """Walk the tree once, without recursion and without changing it."""
-    blocks: list[Block] = []
-    boxes: list[Box] = []
-    stack: list[tuple[LexborNode, int, int]] = []
     parts: list[str] = []
-    tags = linked = gap = images = open_links = link_end = 0
-    opener = boxed = None
-    kind_of = _KINDS_BY_ID.get
-
-    def end_block() -> None:
-        nonlocal tags, linked, gap, images, link_end
-        text = "".join(parts).strip()
-        if "  " in text or not text.isprintable():
-            text = " ".join(text.split())
-        blocks.append(_block((text, tags + 1, min(linked, len(text)), gap, images, opener)))
-        parts.clear()
-        tags = linked = gap = images = link_end = 0
+    markup: list[int] = []
+    openers: list[LexborNode | None] = []
+    elements: list[list[LexborNode]] = []
+    bounds: list[int] = []
+    stack: list[tuple[LexborNode, int, int]] = []
+    blocks = linked = tags = gap = images = open_links = link_end = box_start = box_end = 0
+    in_block = False
+    kinds = _KINDS_BY_ID
 
     node = page.tree.body
     while True:
-        if node is None:
-            if not stack:
-                return Layout(blocks, boxes)
+        if node is not None:
+            try:
+                kind = kinds[node.tag_id]
+            except KeyError:
+                kind = _look_up(node)
+        elif stack:
             node, kind, start = stack.pop()
-            if kind == _BOX:
-                if parts:
-                    end_block()
-                if (span := (start, len(blocks))) == boxed:
-                    boxes[-1].elements.append(node)
-                elif start < span[1]:
-                    boxes.append(_box((start, span[1], [node])))
-                    boxed = span
-            elif kind == _LINK:
-                open_links -= 1
-                link_end = len(parts)
-            node = node.next
-            continue
-        if (known := kind_of(node.tag_id)) is None:
-            known = _look_up(node)
-        if known == _TEXT:
-            text = node.text_content or ""
-            if parts or (text and not text.isspace()):
-                if not parts:
-                    opener = None if stack[-1][1] == _BOX else stack[-1][0]
+        else:
+            return _layout(parts, markup, openers, elements, bounds)
+
+        if kind == _TEXT:
+            if in_block or not node.is_empty_text_node:
+                text = node.text_content or " "
+                if not (in_block or text.isspace()):
+                    in_block = True
+                    openers.append(None if stack[-1][1] == _BOX_END else stack[-1][0])
                 parts.append(text)
                 if open_links:
                     linked += len(text.strip())
-        elif known != _SKIP:
-            if known == _BOX:
-                if parts:
-                    end_block()
+        elif kind <= _BOX_END:
+            if in_block:
+                parts.append(BLOCK_END)
+                markup += linked, tags + 1, gap, images
+                blocks += 1
+                linked = tags = gap = images = 0
+                in_block = False
+            if kind == _BOX:
                 gap += tags + 1
                 tags = 0
-            else:
-                tags += 1
-                if known == _LINK:
-                    open_links += 1
-                    if parts and len(parts) == link_end:
-                        parts.append(" ")  # Style sheets set touching links apart.
-                elif known == _IMAGE:
-                    images += 1
-                elif known == _BREAK and parts:
-                    parts.append(" ")
-            child = node.first_child
-            if child is not None or known == _LINK:
-                stack.append((node, known, len(blocks)))
-                node = child
+                stack.append((node, _BOX_END, blocks))
+                node = node.first_child
                 continue
+            if start < blocks:
+                if start == box_start and blocks == box_end:
+                    elements[-1].append(node)
+                else:
+                    elements.append([node])
+                    bounds += start, blocks
+                    box_start, box_end = start, blocks
+        elif kind == _LINK:
+            tags += 1
+            open_links += 1
+            if in_block and len(parts) == link_end:
+                parts.append(" ")  # Style sheets set touching links apart.
+            stack.append((node, _LINK_END, blocks))
+            node = node.first_child
+            continue
+        elif kind == _LINK_END:
+            open_links -= 1
+            link_end = len(parts)
+        elif kind == _PHRASE:
+            tags += 1
+            stack.append((node, _PHRASE_END, blocks))
+            node = node.first_child
+            continue
+        elif kind == _IMAGE:
+            tags += 1
+            images += 1
+        elif kind == _BREAK:
+            tags += 1
+            parts.append(" ")
         node = node.next
+
+
+def _layout(
+    parts: list[str],
+    markup: list[int],
+    openers: list[LexborNode | None],
+    elements: list[list[LexborNode]],
+    bounds: list[int],
+) -> Layout:
+    texts = [
+        text if text.isprintable() and "  " not in text else " ".join(text.split())
+        for text in map(str.strip, "".join(parts).split(BLOCK_END)[:-1])
+    ]
+    length = np.fromiter(map(len, texts), np.intp, len(texts))
+    linked, tags, gap, images = np.fromiter(markup, np.intp, len(markup)).reshape(-1, 4).T
+    start, end = np.fromiter(bounds, np.intp, len(bounds)).reshape(-1, 2).T
+    linked = np.minimum(linked, length)
+    return Layout(texts, length, linked, tags, gap, images, openers, elements, start, end)
 
 
 def _look_up(node: LexborNode) -> int:
@@ -163,9 +182,9 @@ def is_hidden(attributes: dict[str, str | None]) -> bool:
 
 def visible_blocks(layout: Layout) -> list[bool]:
     """For each block, whether it is outside all hidden boxes."""
-    steps = [0] * (len(layout.blocks) + 1)
+    steps = [0] * (len(layout.texts) + 1)
     # A box around the whole page is hidden only until a script has run.
-    for start, end, elements in layout.boxes[:-1]:
+    for start, end, elements in zip(layout.start, layout.end, layout.elements[:-1], strict=False):
         if any(is_hidden(element.attributes) for element in elements):
             steps[start] += 1
             steps[end] -= 1

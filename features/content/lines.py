@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sitevec.features.content.blocks import BLOCK_END
 from sitevec.features.content.spans import Array
 
 SLOT_BITS = 17
 """Tokens are hashed to numbers of this many bits."""
 
-_END = "\0"  # The HTML parser lets none through.
 _CLASSES = (
-    bytes(range(0x80, 0xC0)) + _END.encode(),  # The later bytes of a character count for nothing.
+    bytes(range(0x80, 0xC0))
+    + BLOCK_END.encode(),  # The later bytes of a character count for nothing.
     bytes(range(0xE3, 0xEE)),  # The first byte of a Chinese, Japanese or Korean character.
     b"0123456789",
     b"ABCDEFGHIJKLMNOPQRSTUVWXYZ",
@@ -55,7 +56,7 @@ class Lines:
     """
 
     def __init__(self, texts: Iterable[str], firsts: Array) -> None:
-        text = _END.join([*texts, ""])
+        text = BLOCK_END.join([*texts, ""])
         if not text.isascii():
             for mark, plain in _PLAIN_MARKS:
                 text = text.replace(mark, plain)
@@ -91,7 +92,7 @@ def tokenise(lines: Iterable[str]) -> Tokens:
 
     `Comments-listItem` gives comment, list and item. Each line must start with a token.
     """
-    data = _END.join(["", *lines, ""]).encode()
+    data = BLOCK_END.join(["", *lines, ""]).encode()
     case = np.frombuffer(data.translate(_CASE_OF), np.uint8)
     before, at = case[:-1], case[1:]
     rises = at > before

@@ -1,9 +1,10 @@
 """Decide which blocks of a page are content and which are noise."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial
-from operator import and_
+from itertools import compress
+from operator import and_, not_
 from typing import NamedTuple
 
 from sitevec.features.content.blocks import Layout, visible_blocks
@@ -38,38 +39,50 @@ class Verdict(NamedTuple):
     kept: bool
 
 
-_verdict: Callable[[tuple[object, ...]], Verdict] = partial(tuple.__new__, Verdict)
+@dataclass(frozen=True)
+class Verdicts:
+    """The verdicts on a page's blocks, as columns."""
+
+    layout: Layout
+    scores: list[float]
+    kept: list[bool]
+
+    def __iter__(self) -> Iterator[Verdict]:
+        return map(Verdict, self.layout.texts, self.layout.densities, self.scores, self.kept)
+
+    @property
+    def content(self) -> str:
+        """The kept blocks, a line each."""
+        return "\n".join(compress(self.layout.texts, self.kept))
+
+    @property
+    def noise(self) -> str:
+        """The stripped blocks, a line each."""
+        return "\n".join(compress(self.layout.texts, map(not_, self.kept)))
 
 
 def judge(
     page: Page, layout: Layout, noise: Noise, threshold: float = DEFAULT_THRESHOLD
-) -> list[Verdict]:
-    """A verdict for each block. `threshold` is the density rule's, in characters per tag."""
-    if not layout.blocks:
-        return []
-    fits = noise == Noise.MODEL and len(layout.blocks) <= MAX_MODEL_BLOCKS
-    if fits and (signals := observe(page, layout)).spans.depth <= MAX_MODEL_DEPTH:
-        chances = shipped_network().scores(signals)
-        scores = chances[signals.row_of].tolist()
-        kept = best_cut(chances, signals.size)[signals.row_of].tolist()
-    else:
-        kept = visible_blocks(layout)
-        if noise != Noise.OFF:
-            passed = list(map(and_, kept, density_rule(page, layout, threshold)))
-            kept = passed if any(passed) else kept
-        scores = list(map(float, kept))
-    return [
-        _verdict((block.text, block.density, score, keep))
-        for block, score, keep in zip(layout.blocks, scores, kept, strict=True)
-    ]
+) -> Verdicts:
+    """`threshold` is the density rule's, in characters per tag."""
+    fits = noise == Noise.MODEL and 0 < len(layout.texts) <= MAX_MODEL_BLOCKS
+    if fits and (signals := observe(page, layout)).depth <= MAX_MODEL_DEPTH:
+        scores = shipped_network().scores(signals)
+        cut = best_cut(scores, signals.size)
+        return Verdicts(layout, scores[signals.row_of].tolist(), cut[signals.row_of].tolist())
+    kept = visible_blocks(layout)
+    if noise != Noise.OFF:
+        passed = list(map(and_, kept, density_rule(page, layout, threshold)))
+        kept = passed if any(passed) else kept
+    return Verdicts(layout, list(map(float, kept)), kept)
 
 
 def density_rule(page: Page, layout: Layout, threshold: float) -> list[bool]:
     """Shukla, Nitin and Tamrakar (2013): keep dense text, and text with a word of the title."""
     keywords = set(words(page.title)) - stop_words(page.language)
     return [
-        block.density > threshold or not keywords.isdisjoint(words(block.text))
-        for block in layout.blocks
+        density > threshold or not keywords.isdisjoint(words(text))
+        for text, density in zip(layout.texts, layout.densities, strict=True)
     ]
 
 

@@ -4,10 +4,8 @@ Half of a usual page's blocks are short links in lists. They stand or fall toget
 judges each list once.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
-from typing import Any
+from itertools import compress
 
 import numpy as np
 from selectolax.lexbor import LexborNode
@@ -28,8 +26,10 @@ class Outline:
     """The row of each of the layout's blocks."""
     lines: Lines
     """The text of each row."""
-    heads: list[tuple[str, LexborNode | None]]
-    """The text and the opening element of each row's first block."""
+    heads: list[str]
+    """The text of each row's first block."""
+    openers: list[LexborNode | None]
+    """The inline element in which that text starts."""
     markup: Array
     """Each row's blocks, tags, linked characters, gaps and images, as five arrays."""
     spans: Spans
@@ -40,43 +40,41 @@ class Outline:
     """The box around each box; the body is its own."""
     owner: Array
     """The smallest box around each row."""
+    depth: int
+    """The most boxes around any one row."""
 
 
 def outline(layout: Layout) -> Outline:
     """The outline of a layout that has at least one block."""
-    texts, tags, linked, gaps, images, openers = _columns(layout.blocks)
-    starts, ends, elements = _columns(layout.boxes)
-    markup = np.array([list(map(len, texts)), tags, linked, gaps, images], np.int32)
-    start, end = np.array([starts, ends], np.intp)
-    length = markup[0]
-    is_item = (markup[2] >= np.maximum(length - _BULLET_LENGTH, 1)) & (length <= _MENU_ITEM_LENGTH)
+    length, start, end = layout.length, layout.start, layout.end
+    is_link = layout.linked >= np.maximum(length - _BULLET_LENGTH, 1)
     # With a single tag, the link is around the block: that is a card, not a menu.
-    is_first = _row_starts(is_item & (markup[1] > 1), start, end)
-    markup[0] = 1
+    is_item = is_link & (length <= _MENU_ITEM_LENGTH) & (layout.tags > 1)
+    is_first = _row_starts(is_item, start, end)
+    markup = np.array(
+        [np.ones(len(length), np.intp), layout.tags, layout.linked, layout.gap, layout.images]
+    )
 
     is_outer = is_first[start] & is_first[end]
     row_of = is_first.cumsum() - 1
     firsts = is_first[:-1].nonzero()[0]
     spans = Spans(row_of[start[is_outer]], row_of[end[is_outer]], len(firsts))
-    parent = _parents(spans.start.tolist())
+    depth, parent = _family(spans)
     # Along the path from the body, the steps from parent to child add up to the last box's number.
     owner = spans.scatter(np.arange(len(parent)) - parent).astype(np.intp) + parent[-1]
+    heading = is_first.tolist()
     return Outline(
         row_of=row_of[:-1],
-        lines=Lines(texts, firsts),
-        heads=[(texts[first], openers[first]) for first in firsts.tolist()],
+        lines=Lines(layout.texts, firsts),
+        heads=list(compress(layout.texts, heading)),
+        openers=list(compress(layout.openers, heading)),
         markup=np.add.reduceat(markup, firsts, axis=1),
         spans=spans,
-        elements=list(compress(elements, is_outer.tolist())),
+        elements=list(compress(layout.elements, is_outer.tolist())),
         parent=parent,
         owner=owner,
+        depth=int(depth.max()),
     )
-
-
-def _columns(rows: Sequence[tuple[Any, ...]]) -> list[list[Any]]:
-    """Like `zip(*rows)`, whose iterator for each row would set off the garbage collector."""
-    cells, width = list(chain.from_iterable(rows)), len(rows[0])
-    return [cells[column::width] for column in range(width)]
 
 
 def _row_starts(is_item: Array, start: Array, end: Array) -> Array:
@@ -89,11 +87,12 @@ def _row_starts(is_item: Array, start: Array, end: Array) -> Array:
     return is_first
 
 
-def _parents(starts: Sequence[int]) -> Array:
-    parent = [len(starts) - 1] * len(starts)
-    orphans: list[int] = []
-    for box, start in enumerate(starts):
-        while orphans and starts[orphans[-1]] >= start:
-            parent[orphans.pop()] = box
-        orphans.append(box)
-    return np.array(parent)
+def _family(spans: Spans) -> tuple[Array, Array]:
+    """The depth and the parent of each box, given that children come before their parent."""
+    count = len(spans.start)
+    # What starts before a box's end is a box that comes before it, itself, or a box around it.
+    depth = np.sort(spans.start).searchsorted(spans.end) - (index := np.arange(count))
+    # The parent is the next box that is one level higher.
+    places = depth * count + index
+    by_level = np.sort(places)
+    return depth, by_level[by_level.searchsorted(places - count)] % count

@@ -47,6 +47,8 @@ class Signals:
     """The smallest box around each block."""
     row_of: Array
     """Which of these blocks each of the layout's is part of: a menu is one block here."""
+    depth: int
+    """The most boxes around any one block."""
 
 
 def observe(page: Page, layout: Layout) -> Signals:
@@ -63,7 +65,7 @@ def observe(page: Page, layout: Layout) -> Signals:
     length = classes[:, 1:].sum(axis=1)
     size = length + (_WIDE_LETTERS - 1) * classes[:, 1]
     unlinked = size * np.maximum(1 - linked / length, 0)
-    first, copies = _repeats([text for text, _ in rows.heads])
+    first, copies = _repeats(rows.heads)
     place = np.arange(count)
     fresh = first == place
     prose = unlinked * ((unlinked > _PROSE_LETTERS) & fresh)
@@ -99,7 +101,8 @@ def observe(page: Page, layout: Layout) -> Signals:
         spans.end == spans.end[parent],
     ]
     beginnings = [
-        f"{_opening(opener) if opener else '<'} {text[:32]}" for text, opener in rows.heads
+        f"{_opening(opener) if opener else '<'} {text[:32]}"
+        for text, opener in zip(rows.heads, rows.openers, strict=True)
     ]
     return Signals(
         blocks=_table(described[:count], block_columns, _ONE_HOT.take(ending, axis=0)),
@@ -110,6 +113,7 @@ def observe(page: Page, layout: Layout) -> Signals:
         parent=parent,
         owner=rows.owner,
         row_of=rows.row_of,
+        depth=rows.depth,
     )
 
 

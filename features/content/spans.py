@@ -50,11 +50,6 @@ class Spans:
         steps = np.concatenate([values, -values]).take(order, axis=0)
         return _single(running_sums(steps).take(passed, axis=0))
 
-    @property
-    def depth(self) -> int:
-        """The most spans that hold any one row."""
-        return int(self.scatter(np.ones(len(self.start), np.float32)).max())
-
     def _is_small(self, table: Array) -> bool:
         """On a usual page, one product with a dense matrix takes less than the running sums."""
         return len(self.start) * self.size * max(16, table.size // len(table)) <= SERIAL_PRODUCT

@@ -23,13 +23,17 @@ class Links:
 
 
 def find_links(page: Page) -> Links:
-    nodes = page.tree.css("a[href], area[href]")
+    nodes = page.referrers["a"]
     if len(nodes) > MAX_LINKS:
         raise LimitError(f"the page has more than {MAX_LINKS:,} links")
-    names = [name for node in page.tree.css("a[name]") if (name := node.attrs.get("name"))]
-    links, resolve, here = Links([], [], names), page.resolve, page.url
+    links, resolve, here = Links([], [], []), page.resolve, page.url
     for node in nodes:
-        href = (node.attrs.get("href") or "").strip()
+        attributes = node.attributes
+        if "name" in attributes and node.tag == "a" and (name := attributes["name"]):
+            links.names.append(name)
+        if "href" not in attributes:
+            continue
+        href = (attributes["href"] or "").strip()
         url = here if href[:1] == "#" else resolve(href)
         if url is None:
             if href[:7].lower() == "mailto:":
@@ -37,7 +41,7 @@ def find_links(page: Page) -> Links:
         elif url != here or "#" not in href:
             links.targets.append(url)
         elif name := _decoded(href.partition("#")[2]):
-            names.append(name)
+            links.names.append(name)
     return links
 
 

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from selectolax.lexbor import LexborAttributes
-
 from sitevec.features.groups import Groups, Terms
 from sitevec.features.groups.links import count_references
 from sitevec.features.page import Page
@@ -25,21 +23,14 @@ _Attributes = dict[str, str | None]
 
 
 def resource_groups(page: Page) -> Groups:
-    images: list[str] = []
-    resources: list[str] = []
-    scripts: list[str] = []
-    for node in page.tree.css("img, source, link, style, script[src]"):
-        match node.tag:
-            case "img":
-                images += _image_sources(node.attributes)
-            case "source" if node.parent and node.parent.tag == "picture":
-                images += _image_sources(node.attributes)
-            case "link" if _is_resource(attrs := node.attrs):
-                resources.append(attrs.get("href") or "")
-            case "style":
-                resources += _style_references(node.text())
-            case "script":
-                scripts.append(node.attrs.get("src") or "")
+    found = page.referrers
+    pictured = [node for node in found["source"] if node.parent and node.parent.tag == "picture"]
+    images = [url for node in found["img"] + pictured for url in _image_sources(node.attributes)]
+    links = [node.attributes for node in found["link"]]
+    resources = [link.get("href") or "" for link in links if _is_resource(link)]
+    for node in found["style"]:
+        resources += _style_references(node.text())
+    scripts = [node.attributes.get("src") or "" for node in found["script"]]
     return {
         "image": _resolved(page, images),
         "resource": _resolved(page, resources),
@@ -64,7 +55,7 @@ def _image_sources(attributes: _Attributes) -> Iterable[str]:
     return dict.fromkeys(sources)
 
 
-def _is_resource(link: LexborAttributes) -> bool:
+def _is_resource(link: _Attributes) -> bool:
     relation = (link.get("rel") or "").lower()
     if "stylesheet" in relation or "icon" in relation or "manifest" in relation:
         return True

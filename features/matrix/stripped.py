@@ -113,4 +113,4 @@ def _judged(snapshot: Snapshot) -> Iterator[tuple[Page, list[Verdict]] | None]:
             yield None
         else:
             page = Page(html[0], stored.url, html[1])
-            yield page, judge(page, segment(page), recipe.noise, recipe.threshold)
+            yield page, list(judge(page, segment(page), recipe.noise, recipe.threshold))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from sitevec.features.errors import import_extra
 from sitevec.features.text.stopwords import stop_words
@@ -22,10 +22,7 @@ class Analyzer:
 
     def terms(self, text: str, language: str | None) -> dict[str, int]:
         """How often each term occurs. Text in an unknown language is taken for English."""
-        counts = count_words(text)
-        for stop in (stop_words(language), self._own_stop_words):
-            for word in stop.intersection(counts) if stop else ():
-                del counts[word]
+        counts = count_words(text, _all_stop_words(language, self.extra_stop_words))
         stemmer = _stemmer(language or "en") if self.stem else None
         if stemmer is None:
             return counts
@@ -35,9 +32,10 @@ class Analyzer:
             stems[stem] = stems.get(stem, 0) + count
         return stems
 
-    @cached_property
-    def _own_stop_words(self) -> frozenset[str]:
-        return frozenset(words(" ".join(self.extra_stop_words)))
+
+@lru_cache(maxsize=256)
+def _all_stop_words(language: str | None, extra: frozenset[str]) -> frozenset[str]:
+    return stop_words(language).union(words(" ".join(extra)))
 
 
 @lru_cache(maxsize=256)

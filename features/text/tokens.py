@@ -29,16 +29,16 @@ def words(text: str) -> list[str]:
     return found
 
 
-def count_words(text: str) -> dict[str, int]:
-    """The same as `Counter(words(text))`, with each distinct chunk looked at once."""
-    # A plain dict, because a Counter deletes its keys in Python.
-    counts = dict(Counter(_chunks(text)))
+def count_words(text: str, stop: frozenset[str] = frozenset()) -> dict[str, int]:
+    """`Counter(words(text))` less the `stop` words, with each distinct chunk looked at once."""
+    counts = dict(Counter(filterfalse(stop.__contains__, _chunks(text))))
     unusual = [] if text.isascii() else list(filterfalse(str.isascii, counts))
     if max(map(len, counts), default=0) > MAX_WORD_LENGTH:
         unusual += (chunk for chunk in counts if len(chunk) > MAX_WORD_LENGTH and chunk.isascii())
     for chunk, count in [(chunk, counts.pop(chunk)) for chunk in unusual]:
         for word in _split(chunk):
-            counts[word] = counts.get(word, 0) + count
+            if word not in stop:
+                counts[word] = counts.get(word, 0) + count
     return counts
 
 

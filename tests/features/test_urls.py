@@ -30,6 +30,8 @@ PIECES += [
     "%2E",
     "xn--a",
     "https://h.example/",
+    "//h.example",
+    "0xa",
     "1",
     "'",
     "|",

@@ -47,10 +47,9 @@ class Lexicon:
 
     def count(self, text: str, language: str | None) -> tuple[Codes, Floats]:
         """Each code in a text, and how often it occurs."""
-        counts, stop = count_words(text), self._stop_words(language)
-        kept = [word for word in counts if word not in stop]
-        codes, where = np.unique(np.array(self.encode(kept, language), "u4"), return_inverse=True)
-        return codes, np.bincount(where, [counts[word] for word in kept]).astype(float)
+        counts = count_words(text, self._stop_words(language))
+        codes, where = np.unique(np.array(self.encode(counts, language), "u4"), return_inverse=True)
+        return codes, np.bincount(where, list(counts.values())).astype(float)
 
     def topic_codes(self, language: str | None) -> Codes:
         stop = self._stop_words(language)

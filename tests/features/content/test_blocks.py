@@ -17,7 +17,7 @@ soups = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 
 
 def texts(html):
-    return [block.text for block in segment(Page(html, URL)).blocks]
+    return segment(Page(html, URL)).texts
 
 
 @pytest.mark.parametrize(
@@ -42,8 +42,8 @@ def test_blocks_are_the_lines_that_a_browser_shows(html, expected):
 
 
 def test_density_is_characters_per_tag():
-    (block,) = segment(Page("<p>twelve <a href=x><b>chars</b></a>", URL)).blocks
-    assert (block.density, block.linked) == (4, 5)
+    layout = segment(Page("<p>twelve <a href=x><b>chars</b></a>", URL))
+    assert (layout.densities, layout.linked.tolist()) == ([4], [5])
 
 
 def test_a_menu_is_one_row_of_the_outline():
@@ -61,8 +61,8 @@ def test_any_markup_is_judged_and_left_as_it_was(html):
     before = page.tree.html
     layout = segment(page)
     for noise in Noise:
-        verdicts = judge(page, layout, noise)
-        assert [each.text for each in verdicts] == [block.text for block in layout.blocks]
+        verdicts = list(judge(page, layout, noise))
+        assert [each.text for each in verdicts] == layout.texts
         assert all(each.text == " ".join(each.text.split()) != "" for each in verdicts)
         assert all(0 <= each.score <= 1 for each in verdicts)
         assert any(each.kept for each in verdicts) or not verdicts or "hidden" in html

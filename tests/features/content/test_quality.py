@@ -76,7 +76,7 @@ CONTENTS = {"news": NEWS, "manual": MANUAL, "recipe": RECIPE, "japanese": JAPANE
 
 def kept_text(html, noise):
     page = Page(html, "https://example.org/")
-    return "\n".join(each.text for each in judge(page, segment(page), noise) if each.kept)
+    return judge(page, segment(page), noise).content
 
 
 def framed(content, frame):

@@ -16,7 +16,7 @@ def story(number):
 def judged(*lines, host="a.example", frame="blog"):
     body = "".join(f"<p>{line}</p>" for line in lines)
     page = Page(f'<div class="{frame}">{body}</div>', f"https://{host}/")
-    return page, judge(page, segment(page), Noise.OFF)
+    return page, list(judge(page, segment(page), Noise.OFF))
 
 
 def stripped(pages):
