@@ -1,6 +1,7 @@
 """A page, parsed once and shared by every feature group."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from sitevec.features.encoding import to_utf8
 from sitevec.features.markup import check_markup, check_size
 from sitevec.features.text.language import language_of
-from sitevec.features.urls import Resolver, absolute
+from sitevec.features.urls import absolute, resolver
 
 if TYPE_CHECKING:
     from parsel import Selector
@@ -43,11 +44,11 @@ class Page:
         return found
 
     @cached_property
-    def resolve(self) -> Resolver:
+    def resolve(self) -> Callable[[str], str | None]:
         """Makes a reference absolute as a browser would, honouring `<base>`."""
         bases = (node.attributes for node in self.referrers["base"])
         href = next((base["href"] for base in bases if "href" in base), None)
-        return Resolver((href and absolute(href, self.url)) or self.url)
+        return resolver((href and absolute(href, self.url)) or self.url)
 
     @cached_property
     def title(self) -> str:

@@ -1,6 +1,7 @@
 """URLs as browsers resolve them, and the canonical form that tells when two are one page."""
 
 import re
+from collections.abc import Callable
 from functools import cache, lru_cache
 from string import ascii_letters, digits
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 if TYPE_CHECKING:
     from tldextract import TLDExtract
 
-_NOT_WEB = ("javascript:", "mailto:", "tel:")
+_NOT_WEB = ("data:", "javascript:", "mailto:", "tel:")
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _TRACKING = re.compile(
@@ -55,29 +56,28 @@ def absolute(reference: str, base: str | None = None) -> str | None:
     return url.partition("#")[0]
 
 
-class Resolver:
-    """Resolves the references of one page against its base URL, as `absolute` would."""
+def resolver(base: str) -> Callable[[str], str | None]:
+    """A function that resolves the references of one page against its base, as `absolute` would."""
+    scheme, origin = base.partition("/")[0], origin_of(base)
+    folder = base.partition("?")[0].rpartition("/")[0] + "/"
 
-    def __init__(self, base: str) -> None:
-        self._base = base
-        self._folder = base.partition("?")[0].rpartition("/")[0] + "/"
-        self._origin = origin_of(base)
-
-    def __call__(self, reference: str) -> str | None:
+    def resolve(reference: str) -> str | None:
         # Most references are already in normal form, and a match costs a tenth of a parse.
-        if plain := _PLAIN.match(reference):
-            kind = plain.lastgroup
-            if kind == "whole":
-                return plain[kind]
-            if kind == "rooted":
-                return self._origin + plain[kind]
-            if kind == "hosted":
-                return self._origin.partition("/")[0] + plain[kind]
-            if kind == "bare":
-                return plain[kind] + "/"
-            steps, rest = plain.group("up", "relative")
-            return (_folder_above(self._folder, steps) if steps else self._folder) + rest
-        return None if reference.startswith(_NOT_WEB) else absolute(reference, self._base)
+        if not (plain := _PLAIN.match(reference)):
+            return None if reference.startswith(_NOT_WEB) else absolute(reference, base)
+        match plain.lastgroup:
+            case "whole":
+                return plain["whole"]
+            case "rooted":
+                return origin + plain["rooted"]
+            case "hosted":
+                return scheme + plain["hosted"]
+            case "bare":
+                return plain["bare"] + "/"
+        steps, rest = plain.group("up", "relative")
+        return (_folder_above(folder, steps) if steps else folder) + rest
+
+    return resolve
 
 
 @lru_cache(maxsize=256)

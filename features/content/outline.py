@@ -61,7 +61,8 @@ def outline(layout: Layout) -> Outline:
     spans = Spans(row_of[start[is_outer]], row_of[end[is_outer]], len(firsts))
     depth, parent = _family(spans)
     # Along the path from the body, the steps from parent to child add up to the last box's number.
-    owner = spans.scatter(np.arange(len(parent)) - parent).astype(np.intp) + parent[-1]
+    steps = np.subtract(np.arange(len(parent)), parent, dtype=np.float32)
+    owner = spans.scatter(steps).astype(np.intp) + parent[-1]
     heading = is_first.tolist()
     return Outline(
         row_of=row_of[:-1],

@@ -120,7 +120,7 @@ def observe(page: Page, layout: Layout) -> Signals:
 def _describe(amounts: Array) -> Array:
     """Amounts as logarithms, per character, and as shares of the last row, which is the page."""
     amounts = np.ascontiguousarray(amounts.T)
-    logs = np.log1p(amounts) / 3
+    logs = np.log(amounts + 1) / 3  # log1p is not vectorised on most processors.
     densities = logs[_SIZE] - logs[:_IMAGES] - 1
     logs[_SIZE:_PROSE] -= 1.3
     of_text = np.sqrt(amounts[_UNLINKED:] / amounts[_SIZE])

@@ -41,7 +41,7 @@ class Surroundings:
         before, through = sums.take(self._ranges)
         held, total = through - before, sums[-1] + 1
         table = np.array([held, before, total - through, held, before, held / self._text], "f4")
-        table[:3] = np.log1p(table[:3] / 50) / 3
+        table[:3] = np.log(table[:3] / 50 + 1) / 3
         table[3:5] /= total
         split = 2 * len(guess)
         return table[:, :split].reshape(12, -1).T, table[:, split:].reshape(12, -1).T

@@ -39,11 +39,8 @@ def resource_groups(page: Page) -> Groups:
 
 
 def _resolved(page: Page, references: Iterable[str]) -> Terms:
-    resolve, urls = page.resolve, []
-    for reference in map(str.strip, references):
-        if reference and not reference.startswith(("data:", "#")) and (url := resolve(reference)):
-            urls.append(url)
-    return count_references(urls)
+    named = [each for each in map(str.strip, references) if each and each[0] != "#"]
+    return count_references(list(filter(None, map(page.resolve, named))))
 
 
 def _image_sources(attributes: _Attributes) -> Iterable[str]:

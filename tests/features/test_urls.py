@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sitevec.features.urls import Resolver, absolute, canonical, domain_of, url_key
+from sitevec.features.urls import absolute, canonical, domain_of, resolver, url_key
 
 PIECES = [
     "/",
@@ -52,8 +52,8 @@ seeded = settings(derandomize=True, deadline=None, max_examples=800)
 
 @seeded
 @given(references, bases)
-def test_the_cached_resolver_agrees_with_plain_resolution(reference, base):
-    assert Resolver(base)(reference) == absolute(reference, base)
+def test_the_quick_resolver_agrees_with_plain_resolution(reference, base):
+    assert resolver(base)(reference) == absolute(reference, base)
 
 
 @seeded
