@@ -66,7 +66,7 @@ def damage(data: bytes, rng: random.Random) -> bytes:
 
 
 def read_page(data: bytes, _: Path) -> None:
-    is_html(data[:2048], "")
+    is_html(data, "")
     for html in (data, data.decode(errors="surrogateescape")):
         page = extract(html, URL)
         for text in (page.title, *(term for terms in page.groups.values() for term in terms)):

@@ -78,7 +78,7 @@ class _Recorder:
 
     def _record(self, response: Response, url: str) -> PageRecord | None:
         download = download_of(response, url)
-        if not download.body or not is_html(download.body[:2048], download.content_type):
+        if not is_html(download.body, download.content_type):
             return None
         try:
             extraction = Extraction(

@@ -1,6 +1,7 @@
 """Checking Scrapy settings, and reading from them what is not tied to one component."""
 
 import math
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +13,7 @@ from scrapy.utils.misc import load_object
 import sitevec.settings as defaults
 from sitevec.crawler.arguments import suggestion
 from sitevec.features.encoding import decode
-from sitevec.features.errors import InputError
+from sitevec.features.errors import InputError, SitevecError
 from sitevec.features.recipe import Recipe
 from sitevec.settings.presets import PRESETS
 
@@ -20,6 +21,7 @@ _OURS = [name for name in dir(defaults) if name.startswith("SITEVEC_")]
 _LEAST: dict[str, float] = {
     "CONCURRENT_REQUESTS": 1,
     "CONCURRENT_REQUESTS_PER_DOMAIN": 1,
+    "DEPTH_LIMIT": 0,
     "DOWNLOAD_MAXSIZE": 0,
     "RETRY_TIMES": 0,
     "DOWNLOAD_DELAY": 0.0,
@@ -35,6 +37,13 @@ _MAPPINGS = (
     "SITEVEC_HEADERS",
     "SITEVEC_LOGINS",
 )
+_IDLE = {
+    "AUTOTHROTTLE_ENABLED": "set DOWNLOAD_DELAY; a failing host is slowed down in any case",
+    "HTTPCACHE_ENABLED": "a new run on the same store downloads only what changed",
+    "JOBDIR": "the same command resumes from the store",
+    "DOWNLOAD_HANDLERS": "sitevec makes its own requests; for JavaScript, add -a render=true",
+}
+_OFF: tuple[Any, ...] = (None, False, "", "0", "False", "false")
 
 
 def check_settings(settings: BaseSettings) -> None:
@@ -61,6 +70,22 @@ def _read(getter: Callable[[str], Any], name: str, kind: str) -> Any:
     except (TypeError, ValueError):
         # The value is left out: it may be a secret.
         raise InputError(f"the setting {name} must be {kind}") from None
+
+
+def check_writable(path: str) -> None:
+    target = Path(path).expanduser().absolute()
+    existing = next(place for place in (target, *target.parents) if os.path.lexists(place))
+    if existing.is_dir() == (existing == target) or not os.access(existing, os.W_OK):
+        raise SitevecError(f"cannot write to {path}")
+
+
+def idle_settings(settings: BaseSettings) -> list[str]:
+    """A warning for each of Scrapy's settings that the user gave, and that has no effect here."""
+    return [
+        f"warning: {name} has no effect: {instead}"
+        for name, instead in _IDLE.items()
+        if is_customised(settings, name) and settings[name] not in _OFF
+    ]
 
 
 def apply_preset(settings: BaseSettings, preset: str | None) -> None:

@@ -54,6 +54,6 @@ def _read_file(path: Path) -> bytes:
         body = read_saved(path, MAX_PAGE_BYTES)
     except FetchError as error:
         raise InputError(f"{path}: {error.cause}") from None
-    if not body or not is_html(body[:2048], "text/html"):
+    if not is_html(body, "text/html"):
         raise InputError(f"{path} is not an HTML page")
     return body

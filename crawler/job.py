@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from scrapy.settings import BaseSettings
 
@@ -17,6 +16,7 @@ from sitevec.crawler.politeness import Pace, Politeness
 from sitevec.crawler.scope import Scope, ScopeKind
 from sitevec.crawler.terminal import say
 from sitevec.features.errors import SitevecError, StoreError
+from sitevec.features.groups.custom import CustomGroup
 from sitevec.features.recipe import EXTRACTOR_VERSION, Recipe
 from sitevec.features.store.database import Database, Lock
 from sitevec.features.store.locations import absolute_location, store_location
@@ -101,7 +101,7 @@ def join_job(location: str, settings: BaseSettings, accepted: Sequence[str]) -> 
     return Job(db, location, run.id, plan, recipe, seeds, owns_run=False)
 
 
-def _own_groups(settings: BaseSettings) -> tuple[Any, ...]:
+def _own_groups(settings: BaseSettings) -> tuple[CustomGroup, ...]:
     return Recipe.from_dict({"custom_groups": settings.getdict("SITEVEC_GROUPS")}).custom
 
 

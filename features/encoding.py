@@ -144,13 +144,13 @@ def _detect(body: bytes) -> str:
     return html_encoding(None, sample, url=f"http://example.{_COUNTRIES.get(language, language)}/")
 
 
-def is_html(head: bytes, content_type: str) -> bool:
+def is_html(body: bytes, content_type: str) -> bool:
     """Whether a reply is a page, told by its type and its first kilobyte or two."""
+    head = body[:2048]
     media_type = re.split(r"[;,\s]", content_type.strip().lower())[0]
     vague = media_type in _VAGUE_TYPES or "/" not in media_type
-    if not (vague or media_type in _PAGE_TYPES) or _SIGNATURE.match(head):
+    if not head or not (vague or media_type in _PAGE_TYPES) or _SIGNATURE.match(head):
         return False
-    head = head[:2048]
     text = _by_first_bytes(head) or head.decode("latin-1")
     content = _PROLOGUE.sub("", text, count=1)
     if _DOCUMENT.match(content):

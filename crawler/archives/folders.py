@@ -33,7 +33,7 @@ def find_captures(source: Path, base: str | None) -> Iterator[Capture]:
             from sitevec.crawler.archives.warc import scan
 
             yield from scan(path)
-        elif _PAGE_NAME.search(path.name) or is_html(head[:2048], ""):
+        elif _PAGE_NAME.search(path.name) or is_html(head, ""):
             root = source if source.is_dir() else source.parent
             saved_at = path.stat().st_mtime if path.exists() else 0
             yield Capture(saved_url(path, root, base, head), saved_at, Holder.FILE, str(path))

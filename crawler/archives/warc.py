@@ -88,7 +88,7 @@ def _page_in(record: Any) -> tuple[str, float] | tuple[()]:
     encoded = "content-encoding" in headers or "transfer-encoding" in headers
     content_type = headers.get("content-type", "")
     head = b"<html>" if encoded and "html" in content_type else record.content_stream().read(2048)
-    if not head or not is_html(head, content_type):
+    if not is_html(head, content_type):
         return ()
     saved_at = time.time()
     with suppress(TypeError, ValueError):

@@ -38,7 +38,7 @@ class Command(PlainCommand, crawl.Command):
                     f"the log level must be DEBUG, INFO, WARNING or ERROR, not {level!r}"
                 )
             if self.settings["LOG_FILE"]:
-                from sitevec.crawler.engine.feeds import check_writable
+                from sitevec.crawler.configuration import check_writable
 
                 check_writable(self.settings["LOG_FILE"])
             if "workers" in opts.spargs and "dask" not in opts.spargs:

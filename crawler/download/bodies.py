@@ -8,8 +8,8 @@ from aiohttp import ClientResponse
 from sitevec.crawler.download.errors import too_large
 from sitevec.crawler.download.inflate import inflate
 from sitevec.features.encoding import is_html
+from sitevec.features.limits import MAX_LISTING_BYTES
 
-MAX_LISTING_BYTES = 50 * 2**20
 _MAX_ROBOTS_BYTES = 2**20
 _SNIFFED_BYTES = 2048
 _DRAINED_BYTES = 2**16

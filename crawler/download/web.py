@@ -9,12 +9,12 @@ from scrapy.http import Headers, HtmlResponse, Response
 from scrapy.settings import BaseSettings
 
 from sitevec.crawler.arguments import Arguments
+from sitevec.crawler.configuration import check_writable
 from sitevec.crawler.download.addresses import AddressGuard, Network
 from sitevec.crawler.download.bodies import Want
 from sitevec.crawler.download.client import Client, Reply
 from sitevec.crawler.download.credentials import Credentials
 from sitevec.crawler.download.downloader import Source
-from sitevec.crawler.engine.feeds import check_writable
 from sitevec.crawler.frontier.robots import RobotsCache
 from sitevec.crawler.job import Job
 from sitevec.features.encoding import is_html
@@ -93,7 +93,7 @@ def open_web(
 
 def _is_page(reply: Reply) -> bool:
     content_type = reply.headers.get("Content-Type", "")
-    return reply.status == 200 and is_html((reply.body or b"")[:2048], content_type)
+    return reply.status == 200 and is_html(reply.body or b"", content_type)
 
 
 def _response(request: Request, reply: Reply) -> Response:

@@ -5,7 +5,6 @@ from scrapy.crawler import Crawler
 from sitevec.crawler import sharing
 from sitevec.crawler.crews.contract import Crew, Orders
 from sitevec.crawler.crews.local import LocalCrew
-from sitevec.crawler.engine import feeds
 from sitevec.crawler.engine.ticker import Ticker
 from sitevec.features.store.locations import is_postgres
 
@@ -27,14 +26,12 @@ class Coordinator(Ticker):
 
     def tick(self) -> None:
         self._crew = self._crew or self._hire()
-        if self.worker.finish_if_done():
-            self.stop("finished")
+        if self.finish_if_done():
             return
         for pid in self._crew.replace_dead():
             self.worker.bury(pid)
         self.worker.dismiss_silent()
-        if self.feeds:
-            feeds.collect(self.job.db, self.feeds)
+        self.write_feeds()
         self.tick_within(0.1)
 
     def lose_place(self) -> None:
@@ -45,5 +42,4 @@ class Coordinator(Ticker):
     def wind_up(self) -> None:
         if self._crew:
             self._crew.dismiss()
-        if self.feeds:
-            feeds.collect(self.job.db, self.feeds)
+        self.write_feeds()

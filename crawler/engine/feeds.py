@@ -1,22 +1,21 @@
 """`-o`: pages are written once they are committed, and by one process for all workers."""
 
 import json
-import os
 from collections.abc import Sequence
+from contextlib import suppress
+from mmap import mmap
 from pathlib import Path
 from typing import Any
 
-from itemadapter import ItemAdapter
 from scrapy import Spider
 from scrapy.exporters import CsvItemExporter
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.settings import BaseSettings
 
-from sitevec.crawler.frontier.records import Outcome, Stored
-from sitevec.crawler.items import PageItem
+from sitevec.crawler.configuration import check_writable
+from sitevec.crawler.engine import outbox
 from sitevec.crawler.terminal import say, spreadsheet_safe
 from sitevec.features.errors import SitevecError
-from sitevec.features.store.compression import compress, decompress
 from sitevec.features.store.database import Database
 
 
@@ -30,7 +29,7 @@ class CommittedFeeds(FeedExporter):
             for item in items:
                 super().item_scraped(item, self.crawler.spider)
             for slot in self.slots:
-                if items and slot.file:
+                if slot.file:
                     slot.file.flush()
         except OSError as error:
             raise SitevecError(f"cannot write the feed: {error.strerror}") from None
@@ -44,41 +43,33 @@ class SpreadsheetExporter(CsvItemExporter):
         return spreadsheet_safe(serialized) if isinstance(serialized, str) else serialized
 
 
-def committed_items(outcomes: Sequence[Outcome]) -> list[Any]:
-    """The items of pages that a transaction has just stored, with the guide's verdicts."""
-    items = []
-    for outcome in outcomes:
-        if isinstance(outcome, Stored) and outcome.item is not None and not outcome.record.outside:
-            if isinstance(outcome.item, PageItem):
-                outcome.item.relevance = outcome.record.relevance
-            items.append(outcome.item)
-    return items
-
-
-def post(db: Database, items: Sequence[Any]) -> None:
-    """Leave items for the process that writes the feeds."""
-    texts = (json.dumps(dict(ItemAdapter(item)), default=str) for item in items)
-    db.execute_many(
-        "INSERT INTO outbox (item) VALUES (?)", [(compress(t.encode()),) for t in texts]
-    )
-
-
-def collect(db: Database, feeds: CommittedFeeds) -> None:
-    while rows := db.rows("SELECT id, item FROM outbox ORDER BY id LIMIT 200"):
-        feeds.write([json.loads(decompress(item)) for _, item in rows])
-        with db.writing():
-            db.execute("DELETE FROM outbox WHERE id <= ?", rows[-1][0])
-
-
-def continue_feeds(settings: BaseSettings) -> None:
+def continue_feeds(settings: BaseSettings, db: Database) -> None:
     """On a resume, a feed holds the run's earlier pages, so `-O` must not empty it."""
     feeds = settings.getdict("FEEDS")
     for uri, options in feeds.items():
-        if options.get("format") in ("jl", "jsonl", "jsonlines"):
-            options["overwrite"] = False
-        else:
+        if options.get("format") not in ("jl", "jsonl", "jsonlines"):
             say(f"warning: {uri} cannot be continued, unlike a .jsonl feed: it will not be whole")
+            continue
+        options["overwrite"] = False
+        if "postprocessing" not in options and (unsure := outbox.first_batch(db)):
+            _take_back(Path(str(uri).removeprefix("file://")), {item.get("url") for item in unsure})
     settings.set("FEEDS", feeds, "cmdline")
+
+
+def _take_back(feed: Path, urls: set[str | None]) -> None:
+    """Cut off what a kill left of a batch, since all of it is about to be written again."""
+    # A feed that is no plain local file, or is empty, is left as it is.
+    with suppress(OSError, ValueError), feed.open("r+b") as file:
+        with mmap(file.fileno(), 0) as text:
+            end = text.rfind(b"\n") + 1
+            while end:
+                start = text.rfind(b"\n", 0, end - 1) + 1
+                url = json.loads(text[start:end]).get("url")
+                if url is None or url not in urls:
+                    break
+                urls.remove(url)
+                end = start
+        file.truncate(end)
 
 
 def check_feeds(settings: BaseSettings) -> None:
@@ -86,10 +77,3 @@ def check_feeds(settings: BaseSettings) -> None:
     for uri in map(str, settings.getdict("FEEDS")):
         if ":" not in uri and "%" not in uri:
             check_writable(uri)
-
-
-def check_writable(path: str) -> None:
-    target = Path(path).expanduser().absolute()
-    existing = next(place for place in (target, *target.parents) if os.path.lexists(place))
-    if existing.is_dir() == (existing == target) or not os.access(existing, os.W_OK):
-        raise SitevecError(f"cannot write to {path}")

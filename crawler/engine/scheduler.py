@@ -8,7 +8,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from sitevec.crawler.download.downloader import FrontierDownloader
-from sitevec.crawler.engine import feeds
+from sitevec.crawler.engine import outbox
 from sitevec.crawler.engine.ticker import TICK, Ticker
 from sitevec.crawler.frontier.dispatcher import Dispatcher
 from sitevec.crawler.frontier.records import Failed, Lease, Outcome
@@ -91,28 +91,19 @@ class FrontierScheduler(Ticker):
             # This wakes the engine, which then asks for the rest.
             self.crawler.engine.crawl(request)
         elif self.dispatcher.is_idle:
-            if self.job.owns_run and self.worker.finish_if_done():
-                self._collect_items()
-                self.stop("finished")
+            if self.job.owns_run:
+                self.finish_if_done()
             self.tick_within(_IDLE_TICK)
 
     def _commit(self) -> None:
         outcomes, db, started = self.dispatcher.take_ended(), self.job.db, time.monotonic()
         with db.writing():
             wait = self.worker.commit(outcomes)
-            items = feeds.committed_items(outcomes)
-            if not self.job.owns_run:
-                feeds.post(db, items)
+            outbox.post(db, outcomes)
         self._committed_at = started
-        if self.job.owns_run and self.feeds:
-            self.feeds.write(items)
-            self._collect_items()
+        self.write_feeds()
         if wait is not None:
             self.tick_within(wait + 0.001)
-
-    def _collect_items(self) -> None:
-        if self.feeds:
-            feeds.collect(self.job.db, self.feeds)
 
     def _end_strays(self) -> None:
         """A user's middleware can swallow a request or an item, and its lease must still end."""

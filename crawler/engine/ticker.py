@@ -12,6 +12,7 @@ from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
+from sitevec.crawler.engine import outbox
 from sitevec.crawler.engine.feeds import CommittedFeeds
 from sitevec.crawler.engine.progress import Progress
 from sitevec.crawler.frontier.worker import Dismissed, Worker
@@ -32,7 +33,7 @@ class Ticker(BaseScheduler):
         self.crawler = crawler
         self.job: Job = cast(Any, crawler.spider).job
         self.worker = Worker(self.job.db, self.job.run, self.job.plan)
-        self.feeds = crawler.get_extension(CommittedFeeds)
+        self._feeds = crawler.get_extension(CommittedFeeds) if self.job.owns_run else None
         self.stopping = False
         self.away_since: float | None = None
         self._loop = asyncio.get_event_loop()
@@ -75,6 +76,20 @@ class Ticker(BaseScheduler):
 
     def lose_place(self) -> None:
         """What this process held may now be someone else's."""
+
+    def write_feeds(self) -> None:
+        if self._feeds:
+            for items in outbox.batches(self.job.db):
+                self._feeds.write(items)
+
+    def finish_if_done(self) -> bool:
+        if not self.worker.is_drained():
+            return False
+        # A finished run is never resumed, so its last items are written first.
+        self.write_feeds()
+        if finished := self.worker.finish_if_done():
+            self.stop("finished")
+        return finished
 
     def tick_within(self, seconds: float) -> None:
         when = self._loop.time() + seconds

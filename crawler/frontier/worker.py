@@ -81,9 +81,10 @@ class Worker:
             self._check_in(self._db.now())
             self._db.execute(f"UPDATE frontier SET crashes = {crashes} WHERE id = ?", lease.id)
 
+    def is_drained(self) -> bool:
+        return lifecycle.is_drained(self._db, self._plan, self._run)
+
     def finish_if_done(self) -> bool:
-        if not lifecycle.is_drained(self._db, self._plan, self._run):
-            return False
         with self._db.writing():
             return lifecycle.finish_if_done(self._db, self._plan, self._run)
 

@@ -62,7 +62,7 @@ class ArchiveSpider(FrontierSpider):
 
     def read(self, response: Response, lease: Lease) -> PageItem | Outcome:
         download = download_of(response, lease.url, response.meta["capture"].saved_at)
-        if not download.body or not is_html(download.body[:2048], download.content_type):
+        if not is_html(download.body, download.content_type):
             return Skipped(lease, NOT_A_PAGE)
         return page_item(response, lease, download)
 

@@ -15,7 +15,7 @@ from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 from sitevec.crawler.arguments import Arguments
-from sitevec.crawler.configuration import apply_preset, check_settings, user_agent
+from sitevec.crawler.configuration import apply_preset, check_settings, idle_settings, user_agent
 from sitevec.crawler.download.downloader import Source
 from sitevec.crawler.download.errors import Aborted, FetchError, Refused
 from sitevec.crawler.engine.feeds import check_feeds, continue_feeds
@@ -25,7 +25,7 @@ from sitevec.crawler.engine.wiring import wire, wire_coordinator
 from sitevec.crawler.frontier.records import Failed, Lease, Outcome, Returned, Skipped
 from sitevec.crawler.items import PageItem
 from sitevec.crawler.job import Job, join_job
-from sitevec.crawler.terminal import printable
+from sitevec.crawler.terminal import printable, say
 from sitevec.features.errors import LimitError, SitevecError
 
 logger = logging.getLogger(__name__)
@@ -48,8 +48,9 @@ class FrontierSpider(Spider):
             spider.job = join_job(given["_join"], settings, cls.accepts)
         else:
             spider.job = spider.start_job(Arguments.parse(given, cls.accepts))
+            say(*idle_settings(settings))
         if spider.job.resumed:
-            continue_feeds(settings)
+            continue_feeds(settings, spider.job.db)
         if spider.job.coordinates:
             wire_coordinator(settings)
         return spider

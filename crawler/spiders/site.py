@@ -54,9 +54,11 @@ class SiteSpider(FrontierSpider):
         if not arguments.seeds:
             raise InputError("no seeds: add -a seeds=URL, or -a seeds=FILE")
         seeds = read_seeds(arguments.seeds)
+        if arguments.max_depth is None:
+            arguments = replace(arguments, max_depth=self.settings.getint("DEPTH_LIMIT") or None)
         adopt_logins(self.settings, seeds)
         urls = [seed.url for seed in seeds]
-        Credentials(self.settings, urls)
+        Credentials(self.settings, urls)  # A fault in them is reported before the run begins.
         check_web(self.settings, arguments)
         starts = [
             Candidate(
@@ -124,7 +126,7 @@ class SiteSpider(FrontierSpider):
         if not response.body:
             return Failed(lease, "empty reply")
         download = download_of(response, lease.url)
-        if is_html(download.body[:2048], download.content_type):
+        if is_html(download.body, download.content_type):
             # Many servers answer with their home page for a sitemap that they do not have.
             if lease.listing:
                 return Skipped(lease, "not a sitemap or feed")

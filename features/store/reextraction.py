@@ -12,7 +12,7 @@ from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import gist_of
 from sitevec.features.store.recipes import adopt_recipe, stored_recipe
-from sitevec.features.store.vocabulary import Vocabulary
+from sitevec.features.store.vocabulary import Vocabulary, term_count
 from sitevec.features.urls import fingerprint
 
 _BATCH = 32
@@ -99,9 +99,7 @@ def reextract(db: Database, recipe: Recipe, advance: Callable[[int], object] = i
             adopt_recipe(db, recipe),
         )
         db.execute("DELETE FROM reextracted")
-        db.execute(
-            "UPDATE runs SET terms = (SELECT max(id) + 1 FROM terms) WHERE terms IS NOT NULL"
-        )
+        db.execute("UPDATE runs SET terms = ? WHERE terms IS NOT NULL", term_count(db))
     return rebuilt
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from sitevec.features.errors import InputError, StoreError
 from sitevec.features.store.database import Database, Lock
+from sitevec.features.store.vocabulary import term_count
 
 
 class RunState(StrEnum):
@@ -101,9 +102,8 @@ def new_run(db: Database, spider: str, identity: int = 0, owner: str = "") -> in
 
 def end_run(db: Database, run_id: int, state: RunState) -> None:
     db.execute(
-        "UPDATE runs SET state = ?, finished_at = ?,"
-        " terms = (SELECT coalesce(max(id), -1) + 1 FROM terms) WHERE id = ?",
-        *(state.value, db.now(), run_id),
+        "UPDATE runs SET state = ?, finished_at = ?, terms = ? WHERE id = ?",
+        *(state.value, db.now(), term_count(db), run_id),
     )
 
 

@@ -52,6 +52,17 @@ def test_ctrl_c_does_not_wait_for_a_slow_host_and_the_feed_has_each_page_once(se
     assert written == Counter(map(site.url, site.routes))
 
 
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_kill_while_the_feed_is_written_loses_and_doubles_no_line(serve, sitevec, workers):
+    site, feed = serve(tree(18)), sitevec.folder / "pages.jsonl"
+    feed.write_text('{"url": "of an earlier run"}\n')
+    settings = {"FEED_EXPORTERS": {"jsonl": "support.faults.DyingExporter"}}
+    for status in (-9, -9, 0):
+        sitevec.crawl(site.url(), "-o", feed, workers=workers, settings=settings, status=status)
+    written = Counter(json.loads(line)["url"] for line in feed.read_text().splitlines())
+    assert written == Counter(["of an earlier run", *map(site.url, site.routes)])
+
+
 def test_a_limit_holds_across_a_resume_and_other_seeds_close_the_run(serve, sitevec):
     site = serve(tree(200), delay=0.2)
     for seed, cap in ((site.url("/p1"), 100), (site.url(), 70)):

@@ -113,6 +113,7 @@ def test_pages(head, content_type):
         (b"Use <html> to begin", "text/plain"),
         (b"<html>", "image/png"),
         (b"", ""),
+        (b"", "text/html"),
     ],
 )
 def test_other_things(head, content_type):

@@ -6,6 +6,7 @@ import sqlite3
 from pathlib import Path
 
 from scrapy.exceptions import DropItem, IgnoreRequest
+from scrapy.exporters import JsonLinesItemExporter
 
 
 class FaultyPipeline:
@@ -36,3 +37,16 @@ class FaultyMiddleware:
         async for output in result:
             if not response.url.endswith("/swallow"):
                 yield output
+
+
+class DyingExporter(JsonLinesItemExporter):
+    """Is killed in the middle of a line, once on each page whose number ends in 7."""
+
+    def export_item(self, item):
+        mark = Path("died-on-" + item["url"].rpartition("/")[2])
+        if item["url"].endswith("7") and not mark.exists():
+            mark.touch()
+            self.file.write(b'{"url": "http')
+            self.file.flush()
+            os.kill(os.getpid(), signal.SIGKILL)
+        super().export_item(item)

@@ -197,7 +197,7 @@ CREATE INDEX site_members_by_home ON site_members (home, id);
 -- scope=site: the first member that linked to each URL.
 CREATE TABLE site_links (key SERIAL_KEY, referrer BIGINT NOT NULL, site BIGINT NOT NULL);
 
--- Items that other workers hand to the process that writes the feeds.
+-- Items that are not yet written to the feeds.
 CREATE TABLE outbox (id SERIAL_KEY, item BYTEA NOT NULL);
 
 -- What a focused crawl has learned from its first relevant pages, which are pinned, and its latest.
