@@ -4,6 +4,7 @@ Usage: python -m benchmarks.focus_fit TOPIC_WEB SITES [--manuals-only] [--score 
 
 It prints weights.json.
 Each round crawls with the weights of the round before, and fits new ones to all that was seen.
+The meanings of words are added last, so that the other weights still suit pages in other languages.
 The topics of Wikispeedia's own tasks.json take no part. focus_tasks.py credits the data.
 """
 
@@ -39,7 +40,8 @@ SAMPLE = 80  # of each wave's queue: this many from its head, and as many from t
 # Left free, signals that move together take large weights of opposite signs, which suit one site.
 NEGATIVE = {"reach off topic"}
 LEAST = 0.05  # for a typical change in any other signal, so that none is ignored on other sites
-FREE = {"in a list", "links beside it", "position"}
+LEAST_TRAIL = 0.4  # Well-linked sites need no tunnelling, so they would give it no weight.
+FREE = {"in a list", "links beside it", "position", "means nothing known"}
 _WORDS = {"any topic word": 0.4, "every topic word": 0.8, "topic in opening": 0.6, "length": -0.2}
 _LINK = {
     "close votes": (0.3, 1),
@@ -88,6 +90,12 @@ class Queue:
     relevant: np.ndarray
     stands_for: np.ndarray
 
+    def scores(self, weights: dict[str, float]) -> np.ndarray:
+        return sum(weight * self.signals[name] for name, weight in weights.items())
+
+    def part(self, *, meanings: bool) -> dict[str, np.ndarray]:
+        return {n: v for n, v in self.signals.items() if n.startswith("means") == meanings}
+
 
 @dataclass
 class Crawl(Learner):
@@ -115,7 +123,7 @@ class Crawl(Learner):
             order = np.argsort(-self.promise(records), kind="stable")
             wave = [urls[keys[row]] for row in order[: TopicGuide.wave]]
             rows = np.r_[order[:SAMPLE], chance.permutation(order[SAMPLE:])[:SAMPLE]]
-            signals = link_signals(records[rows], self.memory)
+            signals = link_signals(records[rows], self.memory, self.lexicon.meaning)
             self.queues.append(
                 Queue(
                     {name: values.astype("f4") for name, values in signals.items()},
@@ -157,6 +165,7 @@ def fit_order(queues: list[tuple[Queue, float]], penalty: float = 0.02) -> dict[
         return value, penalty * coefficients + table.T @ slopes.astype("f4")
 
     limits = dict.fromkeys(FREE, (None, None)) | dict.fromkeys(NEGATIVE, (None, -LEAST))
+    limits["trail"] = LEAST_TRAIL, None
     bounds = [(0, 0) if name == "bias" else limits.get(name, (LEAST, None)) for name in names]
     best = minimize(loss, np.zeros(len(names)), jac=True, bounds=bounds, options={"maxiter": 50})
     return dict(zip(names, (best.x / scale).tolist(), strict=True))
@@ -169,26 +178,49 @@ def fit(crawls: list[tuple[Task, Crawl]], old: Weights) -> Weights:
         for task, crawl in crawls
         for path, signals in crawl.pages
     ]
+    queues = weighted_queues(crawls)
+    order = fit_order([(replace(q, signals=q.part(meanings=False)), w) for q, w in queues])
+    words, page = fit_chance(pages, list(old.words)), fit_chance(pages, list(pages[0][0]))
+    return Weights(words, page, *calibrate(order, queues))
+
+
+def add_meanings(crawls: list[tuple[Task, Crawl]], old: Weights) -> Weights:
+    """The other signals of a link enter as one, and so keep their proportions."""
+    queues = weighted_queues(crawls)
+    order = fit_order(
+        [
+            (replace(q, signals={"rest": q.scores(old.link)} | q.part(meanings=True)), weight)
+            for q, weight in queues
+        ]
+    )
+    scale = order.pop("rest")
+    rest = {name: scale * weight for name, weight in old.link.items()} | {"bias": 0}
+    return Weights(old.words, old.page, *calibrate(rest | order, queues))
+
+
+def weighted_queues(crawls: list[tuple[Task, Crawl]]) -> list[tuple[Queue, float]]:
     # A manual's URLs give its chapters away, which a crawl soon finds out by itself.
-    queues = [
+    return [
         (queue, len(crawl.queues) ** -0.5 * (1 if task.site.name == "wiki" else MANUAL_WEIGHT))
         for task, crawl in crawls
         for queue in crawl.queues
     ]
-    order, heads = fit_order(queues), []
+
+
+def calibrate(order: dict[str, float], queues: list[tuple[Queue, float]]) -> tuple[dict, dict]:
+    """A link's weights and spreads. Its chances are fitted on the heads of the queues."""
+    heads = []
     for queue, weight in queues:
-        scores = sum(order[name] * values for name, values in queue.signals.items())
+        scores = queue.scores(order)
         for row in np.argsort(-scores)[: 2 * TopicGuide.wave]:
             heads.append(({"bias": 1, "score": scores[row]}, queue.relevant[row], weight))
-    # The order says nothing of probabilities: those are fitted on the heads of the queues.
     chance = fit_chance(heads, ["bias", "score"])
     link = {name: chance["score"] * weight for name, weight in order.items()}
     spread = {
         name: float(np.concatenate([queue.signals[name][:SAMPLE] for queue, _ in queues]).std())
         for name in order
     }
-    words, page = fit_chance(pages, list(old.words)), fit_chance(pages, list(pages[0][0]))
-    return Weights(words, page, link | {"bias": chance["bias"]}, spread | {"bias": 1.0})
+    return link | {"bias": chance["bias"]}, spread | {"bias": 1.0}
 
 
 def training_tasks(topic_web: Path) -> list[Task]:
@@ -229,6 +261,7 @@ def main() -> None:
     for _ in range(ROUNDS):
         crawls += simulate(tasks, weights)
         weights = fit(crawls, weights)
+    weights = add_meanings(crawls, weights)
     if options.score:
         simulate(list(focus_tasks.wikispeedia_tasks(options.score, options.topic_web)), weights)
     rounded = {

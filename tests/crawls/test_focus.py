@@ -88,10 +88,10 @@ def test_tunnels_through_pages_that_are_off_topic(serve, sitevec):
 
     routes = {f"/x{n}": step("money", *(f"/x{3 * n + k}" for k in (1, 2, 3))) for n in range(400)}
     routes |= {"/start": step("birds", "/t1"), "/t1": step("money", "/t2")}
-    routes |= {"/t2": step("money", "/goal"), "/goal": step("birds")}
+    routes |= {"/t2": step("money", "/t3"), "/t3": step("birds")}
     site = serve(routes)
     sitevec.crawl([site.url("/start"), site.url("/x0")], topic="birds", max_pages=16)
-    assert "/goal" in site.paths()
+    assert "/t3" in site.paths()
 
 
 def test_a_sitemap_is_read_best_first_and_redirects_keep_their_evidence(serve, sitevec):

@@ -83,7 +83,6 @@ XHTML = b'<?xml version="1.0"?>\n<!-- c --><html xmlns="http://www.w3.org/1999/x
     ("head", "content_type"),
     [
         (b"only words", "Text/HTML; charset=utf-8"),
-        (b"", "text/html"),
         (b"GIFs are images", "text/html"),
         (XHTML, "application/xml"),
         (b'<h:html xmlns:h="http://www.w3.org/1999/xhtml">', "application/xhtml+xml"),

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from sitevec.features.store.migrations import migrate, migration_scripts
+from sitevec.crawler.focus.topic.guide import TopicGuide
+from sitevec.features.store.migrations import migrate, migration_scripts, open_database
 
 from support.server import page
 
@@ -73,6 +74,12 @@ def test_it_reads_as_it_did_and_can_be_crawled_on(version, serve, sitevec_on_eac
     for name in ("runs", "changes", "schedules"):
         for then, now in zip(expected[name], found[name], strict=True):
             assert then.items() <= now.items()
+
+    with open_database(sitevec.store, write=True) as db, db.writing():
+        queued = dict(db.rows("SELECT url, key FROM frontier WHERE state = 0"))
+        promises = TopicGuide(db, "otter rivers").appraise(queued)
+        assert queued
+        assert all(0 < promises[key] < 1 for key in queued.values())
 
     site = serve({"/": page("Later")})
     sitevec.crawl(site.url())

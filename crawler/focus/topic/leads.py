@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sitevec.crawler.focus.topic.lexicon import AVOIDED, BLANK, Codes, Floats, cue, is_topical
+from sitevec.crawler.focus.topic.meanings import Senses
 from sitevec.crawler.focus.topic.memory import Lesson, Memory
 from sitevec.crawler.focus.topic.reading import LINK_WORDS, Reading
 
@@ -22,10 +23,12 @@ LEAD = np.dtype(
     [
         ("relevance", "<f4"),  # NaN until the page is fetched
         ("url", "<u4", LINK_WORDS),
+        ("url_senses", "<u4", LINK_WORDS),
         ("place", "<u4", 4),  # cues: host, folder, first word, ending
         # Of the most telling link:
         ("merit", "<f4"),
         ("anchor", "<u4", LINK_WORDS),
+        ("senses", "<u4", LINK_WORDS),
         ("looks", "<u4", 3),
         # Cues for the latest pages that link here, and for their paragraphs or lists:
         ("pages", "<u4", _SOURCES),
@@ -62,12 +65,12 @@ class Leads:
     def rows(self, keys: Iterable[int]) -> Rows:
         return np.array([self._rows[key] for key in keys], np.intp)
 
-    def open(self, described: Mapping[int, tuple[list[int], list[int]]]) -> None:
+    def open(self, described: Mapping[int, tuple[list[int], ...]]) -> None:
         """Start leads for new URLs, from what `describe_url` says of each."""
         if described:
             new = np.zeros(len(described), LEAD)
             new["relevance"], new["merit"] = np.nan, -np.inf
-            new["url"], new["place"] = zip(*described.values(), strict=True)
+            new["url"], new["url_senses"], new["place"] = zip(*described.values(), strict=True)
             self._rows |= {key: row for row, key in enumerate(described, len(self._rows))}
             self.records = np.concatenate([self.records, new])
 
@@ -118,7 +121,7 @@ class Leads:
             leads[name] += vote * values
         better = merit > leads["merit"]
         leads["merit"][better] = merit[better]
-        for name in ("anchor", "looks"):
+        for name in ("anchor", "senses", "looks"):
             leads[name][better] = mentions[name][better]
         slots = np.arange(len(leads)), leads["parents"] % _SOURCES
         leads["pages"][slots] = cue("page", key)
@@ -129,6 +132,10 @@ class Leads:
         trail = max(lesson.relevance, _TUNNEL_DECAY * self.records["trail"][self._rows[key]])
         leads["trail"] = np.maximum(leads["trail"], trail)
         self.records[rows] = leads
+
+
+def link_senses(leads: Records) -> Senses:
+    return np.hstack([leads["senses"], leads["url_senses"]])
 
 
 def _score_surroundings(page: Reading, mentions: Records, memory: Memory) -> dict[str, Floats]:

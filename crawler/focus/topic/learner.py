@@ -11,8 +11,8 @@ import numpy as np
 
 from sitevec.crawler.focus.topic import promise, relevance
 from sitevec.crawler.focus.topic.adaptation import adapt
-from sitevec.crawler.focus.topic.leads import Leads, Records
-from sitevec.crawler.focus.topic.lexicon import Codes, Floats, Lexicon
+from sitevec.crawler.focus.topic.leads import Leads, Records, link_senses
+from sitevec.crawler.focus.topic.lexicon import Floats, Lexicon
 from sitevec.crawler.focus.topic.memory import Lesson, Memory, sigmoid
 from sitevec.crawler.focus.topic.reading import Reading, describe_url
 from sitevec.crawler.frontier.guide import Sighting
@@ -62,7 +62,7 @@ class Learner:
         for page, link in zip(wave, links, strict=True):
             linked = leads.records["relevance"][leads.rows(set(page.links.values()))]
             signals = likeness.signals(page.evidence, len(linked), float(np.nansum(linked)))
-            lessons.append(self.judge(page, signals, leads.cues(page.key), link))
+            lessons.append(self.judge(page, signals, leads, link))
         for page, lesson in zip(wave, lessons, strict=True):
             self.memory.add(self.memory.last + 1, lesson)
             leads.records["relevance"][leads.rows([page.key])] = lesson.relevance
@@ -71,7 +71,7 @@ class Learner:
         return lessons
 
     def judge(
-        self, page: Sighting[Reading], signals: dict[str, float], cues: Codes, link: Floats
+        self, page: Sighting[Reading], signals: dict[str, float], leads: Leads, link: Floats
     ) -> Lesson:
         reading, aversion = page.evidence, relevance.aversion(page.evidence)
         by_words = weigh(self.weights.words, signals) - aversion
@@ -92,8 +92,10 @@ class Learner:
             pinned=chance > 0.5 and self.memory.has_room_to_pin(),
             terms=reading.terms,
             counts=reading.counts,
-            cues=cues,
+            cues=leads.cues(page.key),
             link=link[:0] if page.is_seed else link,
+            link_senses=link_senses(leads.records[leads.rows([page.key])])[0],
+            opening_senses=reading.opening_senses,
         )
 
     def _has_only_examples(self, reading: Reading) -> bool:
@@ -107,7 +109,7 @@ class Learner:
         return MAX_PROMISE * sigmoid(log_odds - promise.aversion(leads))
 
     def _link_signals(self, leads: Records) -> Floats:
-        signals = promise.link_signals(leads, self.memory)
+        signals = promise.link_signals(leads, self.memory, self.lexicon.meaning)
         return np.column_stack([signals[name] for name in self.weights.link])
 
     def _link_weights(self) -> Floats:

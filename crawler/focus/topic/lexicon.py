@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+from sitevec.crawler.focus.topic.meanings import find_senses, meaning
 from sitevec.features.errors import InputError
 from sitevec.features.text.stopwords import stop_words
 from sitevec.features.text.tokens import count_words, words
@@ -34,6 +35,7 @@ class Lexicon:
             raise InputError(f"topic and avoid may have at most {MAX_TOPIC_WORDS} words each")
         if both := [word for word in self._avoid if word in self._topic]:
             raise InputError(f"{both[0]!r} is in both topic and avoid")
+        self.meaning = meaning(np.array(find_senses(self._topic, None), np.uint32))
         self._reserved = {word: FIRST_TOPIC_WORD + i for i, word in enumerate(self._topic)}
         self._reserved |= dict.fromkeys(self._avoid, AVOIDED)
         self._codes: dict[str, int] = {}

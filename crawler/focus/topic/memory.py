@@ -8,10 +8,11 @@ from typing import Self, TypeVar
 import numpy as np
 
 from sitevec.crawler.focus.topic.lexicon import CODES, Codes, Floats
+from sitevec.crawler.focus.topic.meanings import Senses, Vectors, meaning, unit
 
 RECENT_PAGES = 1000
 _PINNED_PAGES = 100
-_HEADER = struct.Struct("<3d?2I")
+_HEADER = struct.Struct("<3d?4I")
 
 Number = TypeVar("Number", float, Floats)
 
@@ -39,6 +40,8 @@ class Lesson:
     counts: Floats
     cues: Codes  # of the links that led to it
     link: Floats  # and their signals; a seed has none
+    link_senses: Senses
+    opening_senses: Senses
 
     @cached_property
     def relevance(self) -> float:
@@ -49,19 +52,28 @@ class Lesson:
         """Unlike relevance, this tells a near miss from a page that is far off."""
         return sigmoid(self.log_odds / 3 + 0.5)
 
+    @cached_property
+    def meanings(self) -> Vectors:
+        """Of the link that led to it, and of its first words."""
+        return np.array([meaning(self.link_senses), meaning(self.opening_senses)])
+
     def pack(self) -> bytes:
         numbers = self.log_odds, self.as_seed, self.as_core, self.pinned
-        head = _HEADER.pack(*numbers, len(self.terms), len(self.cues))
-        whole = np.concatenate([self.terms, self.counts, self.cues]).astype("<u4")
+        arrays: tuple[Codes | Floats, ...]
+        arrays = self.terms, self.counts, self.cues, self.link_senses, self.opening_senses
+        head = _HEADER.pack(*numbers, *(array.size for array in arrays[1:]))
+        whole = np.concatenate(arrays).astype("<u4")
         return head + whole.tobytes() + self.link.astype("<f8").tobytes()
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
-        log_odds, as_seed, as_core, pinned, size, cue_count = _HEADER.unpack_from(packed)
-        whole = np.frombuffer(packed, "<u4", 2 * size + cue_count, _HEADER.size)
+        log_odds, as_seed, as_core, pinned, *sizes = _HEADER.unpack_from(packed)
+        *cuts, end = np.cumsum([sizes[0], *sizes])
+        whole = np.frombuffer(packed, "<u4", end, _HEADER.size)
         link = np.frombuffer(packed[_HEADER.size + whole.nbytes :], "<f8")
-        terms, counts, cues = np.split(whole, [size, 2 * size])
-        return cls(log_odds, as_seed, as_core, pinned, terms, counts.astype(float), cues, link)
+        terms, counts, cues, *senses = np.split(whole, cuts)
+        numbers = log_odds, as_seed, as_core, pinned
+        return cls(*numbers, terms, counts.astype(float), cues, link, *senses)
 
 
 class Tally:
@@ -91,6 +103,7 @@ class Memory:
         self.on, self.off, self.seeds, self.core = Tally(), Tally(), Tally(), Tally()
         self._tries, self._gains = Tally(), Tally()
         self._size_on = self._size_off = 1.0  # in pages of 500 terms
+        self._meanings_on = self._meanings_off = np.array([meaning(np.zeros(0, np.uint32))] * 2)
 
     def add(self, number: int, lesson: Lesson) -> None:
         self.last = number
@@ -115,6 +128,8 @@ class Memory:
         self.core.add(terms, sign * lesson.as_core, vector)
         self._tries.add(lesson.cues, sign)
         self._gains.add(lesson.cues, sign * lesson.closeness)
+        self._meanings_on = self._meanings_on + on * lesson.meanings
+        self._meanings_off = self._meanings_off + off * lesson.meanings
         self._size_on += on * len(terms) / 500
         self._size_off += off * len(terms) / 500
 
@@ -138,6 +153,12 @@ class Memory:
     def salience(self, words: Codes) -> Floats:
         """Rocchio's weights, which favour the words that the topic uses most."""
         return self.on[words] / (self.on.weight + 1) - self.off[words] / (self.off.weight + 1)
+
+    def bearings(self) -> Vectors:
+        """The directions of meaning from off topic to on topic: of links, and of first words."""
+        on, off = self.on.weight + 0.5, self.off.weight + 3
+        trust = self.on.weight / on  # Pages off topic alone point nowhere.
+        return trust * unit(self._meanings_on / on - self._meanings_off / off)
 
     def company(self, words: Codes) -> Floats:
         """How much closer to the topic than the average page those are that use each word."""

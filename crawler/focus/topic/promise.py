@@ -2,14 +2,21 @@
 
 import numpy as np
 
-from sitevec.crawler.focus.topic.leads import Records
+from sitevec.crawler.focus.topic.leads import Records, link_senses
 from sitevec.crawler.focus.topic.lexicon import AVOIDED, BLANK, Codes, Floats, is_topical
+from sitevec.crawler.focus.topic.meanings import Vectors, meaning
 from sitevec.crawler.focus.topic.memory import Memory
 
 
-def link_signals(leads: Records, memory: Memory) -> dict[str, Floats]:
-    bias = {"bias": np.ones(len(leads))}
-    return bias | _parents(leads, memory) | _words(leads, memory) | _payoffs(leads, memory)
+def link_signals(leads: Records, memory: Memory, topic: Vectors) -> dict[str, Floats]:
+    """`topic` is the meaning of the topic's words."""
+    return {
+        "bias": np.ones(len(leads)),
+        **_parents(leads, memory),
+        **_words(leads, memory),
+        **_meanings(leads, memory, topic),
+        **_payoffs(leads, memory),
+    }
 
 
 def aversion(leads: Records) -> Floats:
@@ -55,6 +62,18 @@ def _words(leads: Records, memory: Memory) -> dict[str, Floats]:
         "words dwelt on": _mean(np.log((memory.uses_on[words] + 1) / (on + 1)), words),
         "company of words": _mean(memory.company(words), words),
         "linked when named": np.log(votes / np.maximum(-_most(-on - off, words), votes)),
+    }
+
+
+def _meanings(leads: Records, memory: Memory, topic: Vectors) -> dict[str, Floats]:
+    """What the words of the link and the URL are about, even if no page has used them yet."""
+    means = meaning(link_senses(leads))
+    of_topic, of_links, of_pages = np.array([topic, *memory.bearings()]) @ means.T
+    return {
+        "means the topic": of_topic,
+        "means like good links": of_links,
+        "means like good pages": of_pages,
+        "means nothing known": 1.0 - means.any(axis=1),
     }
 
 

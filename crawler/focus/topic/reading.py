@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sitevec.crawler.focus.topic.lexicon import BLANK, Codes, Floats, Lexicon, cue
+from sitevec.crawler.focus.topic.meanings import Senses, find_senses
 from sitevec.crawler.focus.topic.passages import Passage, passages
 from sitevec.features.extraction import Features
 from sitevec.features.page import Page
@@ -28,6 +29,7 @@ MENTION = np.dtype(
         ("in_list", "?"),
         ("in_menu", "?"),
         ("anchor", "u4", LINK_WORDS),
+        ("senses", "u4", LINK_WORDS),
         ("looks", "u4", 3),  # cues: the group's style, the anchor's shape, the word before it
     ]
 )
@@ -39,6 +41,7 @@ class Reading:
     topic: Codes  # the topic's words, less those that are stop words in this language
     title: Codes
     opening: Codes
+    opening_senses: Senses
     terms: Codes  # of the main text, each once
     counts: Floats
     stream: Codes  # all visible words, in order
@@ -53,29 +56,31 @@ class Reading:
 
 
 def read(page: Page, features: Features, lexicon: Lexicon) -> Reading:
-    def encode(text: str) -> list[int]:
-        return lexicon.encode(words(text[:_MAX_TEXT]), features.language)
-
+    language = features.language
     stream: list[int] = []
     targets, mentions = [], []
     before = ""
     for passage in (visible := passages(page)):
         start = len(stream)
-        stream += encode(passage.text)
+        said = words(passage.text[:_MAX_TEXT])
+        stream += lexicon.encode(said, language)
         if passage.href is not None and (url := page.resolve(passage.href.strip())):
             targets.append(url)
-            mentions.append(_mention(passage, stream[start:], start, before))
+            senses = find_senses(said[: 2 * LINK_WORDS], language)
+            mentions.append(_mention(passage, stream[start:], senses, start, before))
             if len(mentions) == _MAX_MENTIONS:
                 break
         before = passage.text
     # A page of links may have no main text.
     text = (features.text or " ".join(passage.text for passage in visible))[:_MAX_TEXT]
-    terms, counts = lexicon.count(f"{features.title} {text}", features.language)
+    terms, counts = lexicon.count(f"{features.title} {text}", language)
+    title, opening = words(features.title[:_MAX_TEXT]), words(text[: 30 * _OPENING_WORDS])
     return Reading(
-        features.language,
-        lexicon.topic_codes(features.language),
-        np.array(encode(features.title), np.uint32),
-        np.array(encode(text[: 30 * _OPENING_WORDS])[:_OPENING_WORDS], np.uint32),
+        language,
+        lexicon.topic_codes(language),
+        np.array(lexicon.encode(title, language), np.uint32),
+        np.array(lexicon.encode(opening, language)[:_OPENING_WORDS], np.uint32),
+        np.array(find_senses(opening[: 2 * _OPENING_WORDS], language), np.uint32),
         terms,
         counts,
         np.array(stream, np.uint32),
@@ -84,13 +89,15 @@ def read(page: Page, features: Features, lexicon: Lexicon) -> Reading:
     )
 
 
-def _mention(link: Passage, anchor: list[int], start: int, before: str) -> tuple[object, ...]:
+def _mention(
+    link: Passage, anchor: list[int], senses: list[int], start: int, before: str
+) -> tuple[object, ...]:
     group = link.group
     last_word = before[-20:].lower().split()[-1:]
     style = cue("style", group.style) if group.style else BLANK
     looks = style, cue("shape", _shape(link.text)), cue("after", last_word)
-    end = start + len(anchor)
-    return start, end, group.number, group.is_list, group.in_menu, _padded(anchor), looks
+    place = start, start + len(anchor), group.number, group.is_list, group.in_menu
+    return *place, _padded(anchor), _padded(senses), looks
 
 
 def _shape(text: str) -> str:
@@ -101,8 +108,8 @@ def _shape(text: str) -> str:
     )
 
 
-def describe_url(url: str, lexicon: Lexicon, language: str | None) -> tuple[list[int], list[int]]:
-    """The codes of a URL's last words, and cues for its host, folder, first word and ending."""
+def describe_url(url: str, lexicon: Lexicon, language: str | None) -> tuple[list[int], ...]:
+    """The codes and senses of a URL's last words; cues for its host, folder, first word and end."""
     _, _, host, rest = url.split("/", 3)
     path, _, query = unquote(rest).partition("?")
     folder, _, name = re.sub(r"(^|/)(index\.\w+)?$|\.\w{2,5}$", "", path).rpartition("/")
@@ -114,7 +121,7 @@ def describe_url(url: str, lexicon: Lexicon, language: str | None) -> tuple[list
         cue("first", own[:1]),
         cue("ending", name[-3:].lower()),
     ]
-    return _padded(codes), cues
+    return _padded(codes), _padded(find_senses(own, language)), cues
 
 
 def _padded(codes: list[int]) -> list[int]:

@@ -12,6 +12,7 @@ from sitevec.crawler.focus.topic.guide import TopicGuide
 from sitevec.crawler.focus.topic.leads import LEAD, Leads
 from sitevec.crawler.focus.topic.learner import Learner
 from sitevec.crawler.focus.topic.lexicon import AVOIDED, CODES, Lexicon, is_form_of, is_topical
+from sitevec.crawler.focus.topic.meanings import find_senses, meaning
 from sitevec.crawler.focus.topic.memory import Lesson
 from sitevec.crawler.focus.topic.passages import passages
 from sitevec.crawler.focus.topic.reading import describe_url, read
@@ -101,7 +102,7 @@ def test_passages_know_their_menu_list_and_link_text():
 
 @pytest.mark.parametrize("path", ["/birds.html", "/birds/", "/birds/7/index.php", "/?q=b%69rds"])
 def test_topic_words_are_found_anywhere_in_a_url(path):
-    words, _ = describe_url(ORIGIN + path, Lexicon("bird"), "en")
+    words, *_ = describe_url(ORIGIN + path, Lexicon("bird"), "en")
     assert is_topical(np.array(words)).sum() == 1
 
 
@@ -117,6 +118,28 @@ def test_a_link_promises_more_for_its_words_and_those_around_it(good, plain):
     filler = prose("money", 30)
     scores = promises(about("birds", filler, good, filler, plain, filler))
     assert scores["/x"] > scores["/y"]
+
+
+@pytest.mark.parametrize(
+    ("topic", "near", "far"),
+    [
+        ("poetry", "sonnets", "gearboxes"),
+        ("sailing boats", "catamaran", "parsnip"),
+        ("trees", "silver birch", "silver coin"),
+        ("banking money", "mortgage", "lichen"),
+    ],
+)
+def test_a_link_promises_more_for_what_its_words_mean(topic, near, far):
+    links = f'<a href="/x">{near}</a>', f'<a href="/y">{far}</a>'
+    for first, second in (links, links[::-1]):
+        scores = promises(article("Page", f"<p>{first}</p><p>{second}</p>"), lexicon=Lexicon(topic))
+        assert scores["/x"] > scores["/y"]
+
+
+def test_only_known_english_words_have_a_meaning():
+    assert len(find_senses(["bald", "eagles", "of", "qwzzyx"], "en")) == 3
+    assert find_senses(["gift"], "de") == []
+    assert not meaning(np.zeros((2, 5), np.uint32)).any()
 
 
 def test_a_page_that_all_subjects_link_to_promises_less_than_one_of_the_topic_alone():

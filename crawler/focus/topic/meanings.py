@@ -1,0 +1,80 @@
+"""What English words are about, as vectors: `kestrel` lies near `bird` before any page says so.
+
+`python -m benchmarks.focus_meanings` trains meanings.npz on WordNet; meanings.txt has its licence.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh32_intdigest
+
+from sitevec.features.text.stopwords import stop_words
+
+Senses = NDArray[np.uint32]
+"""The keys of the words and phrases that have a vector, and 0 for none."""
+Vectors = NDArray[np.float32]
+
+_KEY_BITS = 27  # Short keys compress well, and still few unknown words hit one by chance.
+_PHRASE_WEIGHT = 3  # `bald eagle` says more than its words do.
+
+
+def find_senses(words: Iterable[str], language: str | None) -> list[int]:
+    """The known phrases of two words, then the known words."""
+    if language not in (None, "en"):
+        return []
+    stems, known = content_stems(words), _table().known
+    keys = [*map(key_of, pairwise(stems)), *(key_of([stem]) for stem in stems)]
+    return [key for key in keys if key in known]
+
+
+def meaning(senses: Senses) -> Vectors:
+    """A unit vector for each row of senses, or zeros for a row of none."""
+    table = _table()
+    # A run may be resumed under a release whose table lacks some of its keys.
+    vectors = table.vectors.take(table.keys.searchsorted(senses), axis=0, mode="clip")
+    return unit(vectors.sum(axis=-2, dtype=np.float32))
+
+
+def unit(vectors: Vectors) -> Vectors:
+    scaled: Vectors = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6)
+    return scaled
+
+
+def content_stems(words: Iterable[str]) -> list[str]:
+    stop = stop_words("en")
+    return [_singular(word) for word in words if len(word) > 1 and word not in stop]
+
+
+def _singular(word: str) -> str:
+    if len(word) <= 3 or word.endswith("ss"):
+        return word
+    if word.endswith(("ches", "shes", "sses", "xes")):
+        return word[:-2]
+    return word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s")
+
+
+def key_of(stems: Sequence[str]) -> int:
+    """Odd for a phrase, and even for a word."""
+    hashed = xxh32_intdigest(" ".join(stems).encode()) >> 33 - _KEY_BITS
+    return 2 * hashed + (len(stems) > 1)
+
+
+class _Table:
+    """A vector is stored as one row of each codebook, and the keys as the steps between them."""
+
+    def __init__(self) -> None:
+        with (files(__package__) / "meanings.npz").open("rb") as file, np.load(file) as stored:
+            steps, choices, codebooks = stored["steps"], stored["choices"], stored["codebooks"]
+        self.keys = np.r_[0, steps.cumsum()].astype(np.uint32)
+        self.known = frozenset(self.keys[1:].tolist())
+        self.vectors = np.zeros((len(self.keys), codebooks.shape[-1]), np.int16)
+        for codebook, chosen in zip(codebooks, choices, strict=True):
+            self.vectors[1:] += codebook[chosen]
+        self.vectors *= np.where(self.keys % 2, _PHRASE_WEIGHT, 1).astype(np.int16)[:, None]
+
+
+_table = cache(_Table)
