@@ -52,7 +52,10 @@ def crawl(task: Task, *, focused: bool) -> Result:
             sys.exit(finished.stderr)
         spent = cpu_seconds() - before
         with open_database(store) as db:
-            pages = db.rows("SELECT url, relevance FROM versions ORDER BY id")
+            pages = db.rows(
+                "SELECT url, relevance FROM versions LEFT JOIN ratings USING (page)"
+                " ORDER BY versions.id"
+            )
     relevant = [unquote(url.removeprefix(root)) in task.relevant for url, _ in pages]
     return Result(task, np.array(relevant), np.array([score or 0 for _, score in pages]), spent)
 

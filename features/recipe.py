@@ -40,6 +40,11 @@ class Recipe:
             version=given.get("version", EXTRACTOR_VERSION),
         )
 
+    @property
+    def group_names(self) -> tuple[str, ...]:
+        """Every group that may be asked for, though its pipeline may be off."""
+        return (*BUILT_IN_GROUPS, *(group.name for group in self.custom))
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "version": self.version,

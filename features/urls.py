@@ -56,6 +56,12 @@ def absolute(reference: str, base: str | None = None) -> str | None:
     return url.partition("#")[0]
 
 
+def spellings(typed: str) -> list[str]:
+    """The URLs that a user may mean. Without a scheme there are two."""
+    urls = [typed] if "://" in typed else [f"https://{typed}", f"http://{typed}"]
+    return list(filter(None, map(absolute, urls)))
+
+
 def resolver(base: str) -> Callable[[str], str | None]:
     """A function that resolves the references of one page against its base, as `absolute` would."""
     scheme, origin = base.partition("/")[0], origin_of(base)

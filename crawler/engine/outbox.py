@@ -31,7 +31,7 @@ def post(db: Database, outcomes: Sequence[Outcome]) -> None:
     for outcome in outcomes:
         if isinstance(outcome, Stored) and outcome.item is not None and not outcome.record.outside:
             if isinstance(outcome.item, PageItem):
-                outcome.item.relevance = outcome.record.relevance
+                outcome.item.relevance = outcome.relevance
             text = _Encoder().encode(dict(ItemAdapter(outcome.item)))
             rows.append((compress(text.encode()),))
     db.execute_many("INSERT INTO outbox (item) VALUES (?)", rows)

@@ -27,6 +27,7 @@ from sitevec.crawler.frontier.robots import record_failure, record_rules
 from sitevec.crawler.scope import ScopeKind
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import PageWriter, stored_links
+from sitevec.features.store.ratings import rate
 
 _MAX_LISTING_DEPTH = 5
 _LISTED_PROMISE = 0.5  # of what a seed lists, when a guide orders the frontier
@@ -87,13 +88,15 @@ class Ledger:
             sightings = [_sighting(*pair) for pair in zip(pages, findings, strict=True)]
             advised = zip(pages, findings, self._plan.guide.advise(sightings), strict=True)
             for page, finding, advice in advised:
-                page.record.relevance, page.record.outside = advice.relevance, advice.outside
+                page.relevance, page.record.outside = advice.relevance, advice.outside
                 finding.promise = advice.promise
                 if advice.outside:
                     finding.links = {}
         for page in pages:
             page.record.depth, page.record.network = page.lease.depth, int(page.lease.network)
         self._pages.save([page.record for page in pages])
+        rated = {page.record.key: page.relevance for page in pages if page.relevance is not None}
+        rate(self._db, self._run, self._plan.topic_key, rated)
         return {finding.source.id: finding for finding in findings}
 
     def _end(self, books: Books, outcome: Outcome, pages: dict[int, Finding]) -> list[Finding]:
@@ -186,7 +189,7 @@ class Ledger:
                 "UPDATE runs SET pages = pages + ?, relevance = relevance + ?, shells = shells + ?"
                 " WHERE id = ?",
                 pages,
-                float(sum(page.record.relevance or 0 for page in stored)),
+                float(sum(page.relevance or 0 for page in stored)),
                 sum(page.is_shell for page in stored),
                 self._run,
             )

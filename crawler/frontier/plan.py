@@ -7,6 +7,8 @@ from sitevec.crawler.arguments import Arguments
 from sitevec.crawler.frontier.guide import Guide
 from sitevec.crawler.politeness import Politeness
 from sitevec.crawler.scope import Scope
+from sitevec.features.text.tokens import words
+from sitevec.features.urls import fingerprint
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,12 @@ class Plan:
         A guide judges each page anew, and a feed should hold every page of the run.
         """
         return self.guide is not None or self.has_feeds
+
+    @property
+    def topic_key(self) -> int:
+        """Runs that have the same one judge relevance by the same words."""
+        given = self.arguments.topic, self.arguments.avoid
+        return fingerprint(repr([sorted(words(each or "")) for each in given]))
 
     @property
     def worst_rank(self) -> float:

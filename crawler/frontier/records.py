@@ -69,6 +69,7 @@ class Stored(Outcome):
     links: Sequence[str]
     is_shell: bool = False
     evidence: Any = None  # for the guide
+    relevance: float | None = None  # from the guide
     item: Any = None  # for the feeds
 
 

@@ -15,7 +15,9 @@ DUE_CHANCE = 0.25
 _AFTER_NEW_URLS = 1e12
 _CHUNK = 5000
 _NOT_QUEUED = (
-    "SELECT key, url, depth, network, relevance, checks, changes, first_at, checked_at"
+    "SELECT key, url, depth, network,"
+    " (SELECT relevance FROM ratings WHERE ratings.page = key ORDER BY ratings.id DESC LIMIT 1),"
+    " checks, changes, first_at, checked_at"
     " FROM pages JOIN versions ON id = version WHERE outside = 0"
     " AND NOT EXISTS (SELECT 1 FROM frontier WHERE frontier.key = pages.key)"
 )

@@ -1,6 +1,8 @@
 """The feature groups: each maps a page to terms and their counts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+
+from sitevec.features.errors import InputError
 
 Terms = Mapping[str, int]
 Groups = dict[str, Terms]
@@ -23,3 +25,9 @@ DEFAULT_GROUPS = (
     "url",
 )
 BUILT_IN_GROUPS = (*DEFAULT_GROUPS, "boilerplate")
+
+
+def check_groups(names: Iterable[str], known: Sequence[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"there is no group {name!r}; choose from {', '.join(known)}")

@@ -11,7 +11,7 @@ from sitevec.features.store.compression import compress, decompress
 from sitevec.features.store.database import Database
 from sitevec.features.store.recipes import current_recipe_id
 from sitevec.features.store.vocabulary import Vocabulary
-from sitevec.features.urls import canonical, fingerprint, url_key
+from sitevec.features.urls import canonical, fingerprint, spellings, url_key
 
 
 class Change(StrEnum):
@@ -54,7 +54,6 @@ class PageRecord:
     depth: int = 0
     network: int = 0
     feeds: Sequence[str] = ()
-    relevance: float | None = None
     outside: bool = False
 
     @classmethod
@@ -171,10 +170,7 @@ class PageWriter:
             version = self._new_version(record, vector, change, body)
         else:
             version = current.version
-            self._db.execute(
-                "UPDATE versions SET digest = ?, relevance = coalesce(?, relevance) WHERE id = ?",
-                *(record.digest, record.relevance, version),
-            )
+            self._db.execute("UPDATE versions SET digest = ? WHERE id = ?", record.digest, version)
         self._db.execute(
             "UPDATE pages SET version = ?, etag = ?, modified = ?, depth = ?, checked_at = ?,"
             " checks = checks + 1, changes = changes + ?, feeds = ? WHERE key = ?",
@@ -195,10 +191,10 @@ class PageWriter:
     ) -> int:
         version: int = self._db.value(
             "INSERT INTO versions (page, since_run, change, url, title, language, fetched_at,"
-            " digest, gist, relevance, outside, kept_length, stripped_length, recipe, body, vector)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            " digest, gist, outside, kept_length, stripped_length, recipe, body, vector)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
             *(record.key, self._run, change and change.value, record.url, record.title),
-            *(record.language, record.fetched_at, record.digest, record.gist, record.relevance),
+            *(record.language, record.fetched_at, record.digest, record.gist),
             *(int(record.outside), record.kept_length, record.stripped_length, self._recipe),
             *(body, vector),
         )
@@ -222,6 +218,15 @@ class PageWriter:
 def page_count(db: Database) -> int:
     """How many rows an export would have."""
     return int(db.value("SELECT count(*) FROM versions WHERE until_run IS NULL AND outside = 0"))
+
+
+def typed_keys(db: Database, url: str) -> list[int]:
+    """The pages that a URL from a user may mean: it may lack its scheme, or have redirected."""
+    keys: list[int] = []
+    for spelling in spellings(url):
+        target = db.value("SELECT target FROM frontier WHERE key = ?", url_key(spelling))
+        keys += map(url_key, filter(None, (spelling, target)))
+    return keys
 
 
 def stored_links(db: Database, key: int) -> list[str]:

@@ -14,16 +14,17 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from sitevec.features.errors import InputError, StoreError
-from sitevec.features.groups import BUILT_IN_GROUPS
+from sitevec.features.groups import check_groups
 from sitevec.features.recipe import Recipe
 from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database
-from sitevec.features.store.pages import unpack_links
+from sitevec.features.store.pages import typed_keys, unpack_links
+from sitevec.features.store.ratings import ratings_after
 from sitevec.features.store.recipes import stored_recipe
 from sitevec.features.store.runs import Run, find_run
 from sitevec.features.store.vectors import unpack
 from sitevec.features.store.vocabulary import term_count
-from sitevec.features.urls import absolute, url_key
+from sitevec.features.urls import spellings
 
 logger = logging.getLogger(__name__)
 
@@ -37,10 +38,10 @@ class StoredPage(NamedTuple):
     title: str
     language: str | None
     fetched_at: float
-    relevance: float | None
     version: int
-    key: int
     digest: int
+    key: int
+    relevance: float | None
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,7 @@ class Snapshot:
 
     @cached_property
     def groups(self) -> tuple[str, ...]:
-        """Every group that may be asked for."""
-        return (*BUILT_IN_GROUPS, *(group.name for group in self.recipe.custom))
+        return self.recipe.group_names
 
     @cached_property
     def term_groups(self) -> NDArray[np.int16]:
@@ -85,11 +85,7 @@ class Snapshot:
 
     def places(self, groups: Collection[str]) -> list[int]:
         """Where the named groups stand in `groups`."""
-        for group in groups:
-            if group not in self.groups:
-                raise InputError(
-                    f"there is no group {group!r}; choose from {', '.join(self.groups)}"
-                )
+        check_groups(groups, self.groups)
         return [self.groups.index(group) for group in groups]
 
     def counts(self, groups: Collection[str], rows: Sequence[int] | None = None) -> csr_array:
@@ -123,17 +119,13 @@ class Snapshot:
 
     def row_of(self, url: str) -> int:
         """The row of a URL that a user typed, perhaps without a scheme or before a redirect."""
-        typed = [url] if "://" in url else [f"{scheme}://{url}" for scheme in _SCHEMES]
-        spellings = list(filter(None, map(absolute, typed)))
-        if not spellings:
+        if not (meant := spellings(url)):
             raise InputError(f"{url!r} is not an http(s) URL")
         rows = {page.key: row for row, page in enumerate(self.pages)}
-        for key in map(url_key, spellings):
-            target = self.db.value("SELECT target FROM frontier WHERE key = ?", key)
-            for candidate in (key, target and url_key(target)):
-                if candidate in rows:
-                    return rows[candidate]
-        nearest = _nearest(spellings[0], [page.url for page in self.pages])
+        for key in typed_keys(self.db, url):
+            if key in rows:
+                return rows[key]
+        nearest = _nearest(meant[0], [page.url for page in self.pages])
         raise InputError(f"{self.db.name} has no page {url}; the nearest is {nearest}")
 
     def _read(
@@ -163,13 +155,13 @@ def read_snapshot(
             logger.warning(
                 "leaving out %d of the pages: they were extracted under older settings", older
             )
+        ratings = ratings_after(db, found.id)
         rows = db.stream(
-            "SELECT url, title, language, fetched_at, relevance, id, page, digest"
-            f" {_STANDING} AND recipe = ?",
+            f"SELECT url, title, language, fetched_at, id, digest, page {_STANDING} AND recipe = ?",
             *(found.id, found.id, newest),
         )
         # Sorted here, because the order of a database follows its locale.
-        pages = sorted(map(StoredPage._make, rows))
+        pages = sorted(StoredPage._make((*row, ratings.get(row[-1]))) for row in rows)
         if min_relevance is not None:
             pages = _relevant(pages, min_relevance)
         yield Snapshot(db, found, stored_recipe(db, newest) or Recipe(), pages)

@@ -27,6 +27,25 @@ def test_a_topic_is_crawled_first_and_can_be_exported_alone(serve, sitevec_on_ea
     assert all(0.5 <= relevance <= 1 for relevance in relevant.values())
 
 
+def test_relevance_is_to_the_latest_topic_and_earlier_runs_keep_theirs(
+    serve, sitevec_on_each_store
+):
+    site, sitevec, trains = serve(MAGAZINE.routes), sitevec_on_each_store, MAGAZINE.paths["trains"]
+    sitevec.crawl(site.url(BIRDS[0]), topic="birds", max_pages=30)
+    first = exported(sitevec)
+    for _ in range(2):
+        sitevec.crawl(site.url(trains[0]), topic="trains", max_pages=30)
+    latest = exported(sitevec, "--min-relevance", "0.5")
+    assert len(latest) > 10
+    assert not set(latest) & set(BIRDS)
+    assert exported(sitevec, "--run", 1) == first
+
+    sitevec.crawl(site.url(), max_pages=1)
+    sitevec.run("forget", "--keep", 1)
+    assert exported(sitevec, "--min-relevance", "0.5") == latest
+    assert sitevec.query("SELECT DISTINCT run FROM ratings ORDER BY run") == [(1,), (3,)]
+
+
 def test_from_a_home_page_in_another_language(serve, sitevec):
     words = "птица птицы перо гнездо крыло клюв перелёт яйцо песня стая"
     magazine = Magazine(subjects=SUBJECTS | {"birds": words}, language="ru")
@@ -110,9 +129,8 @@ def test_a_sitemap_is_read_best_first_and_redirects_keep_their_evidence(serve, s
 def test_a_killed_crawl_and_a_second_run_find_the_same_as_one_run(serve, new_sitevec):
     site, whole, killed = serve(MAGAZINE.routes), new_sitevec(), new_sitevec()
     arguments = {"topic": "bird", "max_pages": 40}
-    scores = "SELECT url, round(relevance, 4) FROM versions WHERE until_run IS NULL ORDER BY url"
     whole.crawl(site.url(BIRDS[0]), **arguments)
-    expected = whole.query(scores)
+    expected = pytest.approx(exported(whole), abs=1e-4)
 
     stall = site.paths()[20]
     site.routes[stall], site.hits = Reply(delay=60), []
@@ -123,10 +141,10 @@ def test_a_killed_crawl_and_a_second_run_find_the_same_as_one_run(serve, new_sit
     site.routes = MAGAZINE.routes
     assert 0 < killed.page_count() < 40
     killed.crawl(site.url(BIRDS[0]), **arguments)
-    assert killed.query(scores) == expected
+    assert exported(killed) == expected
 
     whole.crawl(site.url(BIRDS[0]), **arguments)
-    assert whole.query(scores) == expected
+    assert exported(whole) == expected
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.recipe import Recipe
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import Download, PageRecord, PageWriter
+from sitevec.features.store.ratings import rate
 from sitevec.features.store.recipes import adopt_recipe, stored_recipe
 from sitevec.features.store.runs import RunState, end_run, new_run
 from sitevec.features.urls import url_key
@@ -43,7 +44,6 @@ def add_run(
         now = START + (run - 1) * 86_400
         records = [page_record(url, html, recipe, now, keep_html) for url, html in pages.items()]
         for record in records:
-            record.relevance = (relevance or {}).get(record.url)
             record.outside = record.url in outside
         db.execute_many(
             "INSERT INTO tallies (run, outcome, cause, urls, example) VALUES (?, ?, ?, ?, ?)",
@@ -51,6 +51,7 @@ def add_run(
         )
         writer = PageWriter(db, run)
         writer.save(records)
+        rate(db, run, 0, {url_key(url): score for url, score in (relevance or {}).items()})
         for url in remove:
             writer.remove(url_key(url))
         end_run(db, run, RunState.FINISHED)

@@ -86,16 +86,10 @@ def stripping(db: Database) -> Stripping:
 
 
 def harvest(db: Database) -> Harvest | None:
-    """The mean relevance so far, along the focused run that stored the most pages."""
-    run = db.value(
-        "SELECT since_run FROM versions WHERE relevance IS NOT NULL"
-        " GROUP BY since_run ORDER BY count(*) DESC, since_run DESC LIMIT 1"
-    )
+    """The mean relevance so far, along the latest focused run."""
+    run = db.value("SELECT max(run) FROM ratings WHERE run IN (SELECT id FROM runs)")
     if run is None:
         return None
-    sql = "SELECT relevance FROM versions WHERE since_run = ? AND relevance IS NOT NULL ORDER BY id"
-    scores = np.array([relevance for (relevance,) in db.rows(sql, run)], np.float64)
-    rates = scores.cumsum() / np.arange(1, len(scores) + 1)
-    # `forget` may have dropped the run that first stored the pages.
-    known = next(each for each in all_runs(db) if each.id >= run)
-    return Harvest(known, float(rates[-1]), curve(rates, top=1))
+    rows = db.rows("SELECT relevance FROM ratings WHERE run = ? ORDER BY id", run)
+    rates = np.cumsum(rows) / np.arange(1, len(rows) + 1)
+    return Harvest(find_run(db, run), float(rates[-1]), curve(rates, top=1))

@@ -68,7 +68,6 @@ CREATE TABLE versions (
     fetched_at DOUBLE PRECISION NOT NULL,
     digest BIGINT NOT NULL,  -- of the bytes, to tell exact copies
     gist BIGINT NOT NULL,  -- of title, main text and links, to tell real changes
-    relevance DOUBLE PRECISION,
     outside INTEGER NOT NULL,  -- 1: not part of the seed's site, so not exported
     kept_length BIGINT NOT NULL,
     stripped_length BIGINT NOT NULL,
@@ -85,6 +84,16 @@ CREATE TABLE bodies (
     links BYTEA NOT NULL,
     html BYTEA
 );
+
+-- The relevance that each focused run gave its pages, in the order in which they came.
+CREATE TABLE ratings (
+    id SERIAL_KEY,
+    run BIGINT NOT NULL,
+    topic BIGINT NOT NULL,  -- a hash of its words
+    page BIGINT NOT NULL,
+    relevance DOUBLE PRECISION NOT NULL
+);
+CREATE INDEX ratings_by_page ON ratings (page, id);
 
 -- Vectors under a new recipe wait here until all are made, so that two recipes never mix.
 CREATE TABLE reextracted (

@@ -1,0 +1,32 @@
+"""The relevance that focused runs gave to pages. It belongs to a run and a topic, not to a page."""
+
+from collections.abc import Mapping
+
+from sitevec.features.store.database import Database
+
+
+def rate(db: Database, run: int, topic: int, relevance: Mapping[int, float]) -> None:
+    """`topic` is a hash of the topic's words, and `relevance` is by page key."""
+    db.execute_many(
+        "INSERT INTO ratings (run, topic, page, relevance) VALUES (?, ?, ?, ?)",
+        [(run, topic, page, score) for page, score in relevance.items()],
+    )
+
+
+def ratings_after(db: Database, run: int) -> dict[int, float]:
+    """Each page's latest relevance to the topic that was crawled last, up to that run."""
+    topic = db.value("SELECT topic FROM ratings WHERE run <= ? ORDER BY id DESC LIMIT 1", run)
+    if topic is None:
+        return {}
+    sql = "SELECT page, relevance FROM ratings WHERE topic = ? AND run <= ? ORDER BY id"
+    return dict(db.stream(sql, topic, run))
+
+
+def forget_ratings(db: Database, oldest: int) -> None:
+    """Drop what no run from `oldest` on can show."""
+    db.execute(
+        "DELETE FROM ratings WHERE run < ? AND EXISTS (SELECT 1 FROM ratings later"
+        " WHERE later.page = ratings.page AND later.topic = ratings.topic"
+        " AND later.id > ratings.id AND later.run <= ?)",
+        *(oldest, oldest),
+    )
