@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from sitevec.features.encoding import to_utf8
 from sitevec.features.markup import check_markup, check_size
+from sitevec.features.markup.syntax import spell_out_empty_tags
 from sitevec.features.text.language import language_of
 from sitevec.features.urls import absolute, resolver
 
@@ -26,6 +27,8 @@ class Page:
         self.url = url
         check_size(len(html))
         self._utf8 = _encoded(html) if isinstance(html, str) else to_utf8(html, content_type)
+        if "xml" in content_type or self._utf8.startswith(b"<?xml"):
+            self._utf8 = spell_out_empty_tags(self._utf8)
         check_markup(self._utf8)
         # With events on, every <option> costs a pass over its whole <select>.
         self.tree = LexborHTMLParser(self._utf8, options=LexborDocumentOptions.WO_EVENTS)

@@ -58,3 +58,14 @@ FOLLOWS = {
 def element_bytes(attributes: str, count: int) -> int:
     """About how much memory the parser needs for an element."""
     return 200 + 150 * count + len(attributes)
+
+
+_EMPTY_TAG = re.compile(
+    rf"""(<(?!(?:{"|".join(sorted(VOID))})[\s/])([a-z][\w:-]*+)"""
+    r"""(?:[^<>"'/]++|"[^<"]*+"|'[^<']*+')*+)/>""".encode()
+)
+
+
+def spell_out_empty_tags(xhtml: bytes) -> bytes:
+    """XML's `<script/>` is closed. To an HTML parser it is open, and swallows the page."""
+    return _EMPTY_TAG.sub(rb"\1></\2>", xhtml)

@@ -1,5 +1,6 @@
 import pytest
 
+from sitevec.features import extract
 from sitevec.features.page import Page
 
 URL = "https://a.org/"
@@ -22,3 +23,13 @@ def test_a_title_can_always_be_stored(odd):
 def test_pages_with_nothing_to_say(html):
     page = Page(html, URL)
     assert (page.title, page.language) == ("", None)
+
+
+@pytest.mark.parametrize("tag", ['script src="a/b.js"', "title", "textarea ", "iframe", "style"])
+@pytest.mark.parametrize(
+    ("prologue", "content_type"), [("", "application/xhtml+xml"), ('<?xml version="1.0"?>', "")]
+)
+def test_an_empty_tag_of_xhtml_is_closed(tag, prologue, content_type):
+    html = f'{prologue}<html><{tag}/><p>Otters<br/>fish <a href="/b/">here</a></p></html>'
+    page = extract(html, "http://a.test/", "off", content_type=content_type)
+    assert (page.text, list(page.groups["hyperlink"])) == ("Otters fish here", ["http://a.test/b/"])
