@@ -2,13 +2,18 @@
 
 import difflib
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import Any, Self
 
 from sitevec.crawler.scope import ScopeKind
 from sitevec.features.errors import InputError
+
+_JOINING = {
+    "seeds": ": put spaces between the URLs, in one pair of quotes",
+    **dict.fromkeys(("allow", "deny"), ": join the patterns with |"),
+}
 
 
 class Revisit(StrEnum):
@@ -121,6 +126,18 @@ SITE_ARGUMENTS = tuple(
     each.name for each in fields(Arguments) if each.name not in ("source", "base")
 )
 ARCHIVE_ARGUMENTS = ("source", "base", "store", "max_pages", "allow", "deny", "workers", "dask")
+
+
+def named_once(pairs: Iterable[str]) -> dict[str, str]:
+    """The `NAME=VALUE` of each `-a`. Scrapy would keep only the last of a repeated name."""
+    given: dict[str, str] = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"write -a NAME=VALUE, not -a {pair}")
+        if given.setdefault(name, value) != value:
+            raise InputError(f"-a {name} is given twice{_JOINING.get(name, '')}")
+    return given
 
 
 def describe(names: Collection[str]) -> str:

@@ -18,6 +18,7 @@ from sitevec.features.errors import InputError, SitevecError
 
 _PASSWORD = re.compile(r"(://[^\s:/@]*:)\S*(?=@)|([?&]password=)[^\s&']*")
 _HIDDEN = r"\1\2***"
+_FEATURE_SETTING = re.compile("SITEVEC_(NOISE|DENSITY_THRESHOLD|STOP_WORDS|STEM|GROUPS)=")
 
 
 @contextmanager
@@ -62,6 +63,8 @@ class PlainCommand(ScrapyCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
+        # Scrapy's own formatter takes any wrapped line that ends in a colon for a heading.
+        parser.formatter_class = argparse.HelpFormatter
         parser.usage = (parser.usage or "").replace("scrapy", program(), 1)
         parser.error = lambda message: fail(message, 2)  # type: ignore[method-assign]
 
@@ -74,6 +77,7 @@ class StoreCommand(PlainCommand):
 
     requires_crawler_process = False
     lists_things: ClassVar[bool] = False
+    extracts: ClassVar[bool] = False
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -93,6 +97,9 @@ class StoreCommand(PlainCommand):
             if args:
                 raise InputError(f"unknown argument {args[0]!r}; see --help")
             super().process_options(args, opts)
+        if not self.extracts and (idle := list(filter(_FEATURE_SETTING.match, opts.set))):
+            name = idle[0].partition("=")[0]
+            say(f"warning: {name} has no effect here: `reextract` changes a store's features")
         assert self.settings is not None
         opts.store = opts.store or self.settings.get("SITEVEC_STORE")
 

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
@@ -77,6 +78,11 @@ def check_writable(path: str) -> None:
     existing = next(place for place in (target, *target.parents) if os.path.lexists(place))
     if existing.is_dir() == (existing == target) or not os.access(existing, os.W_OK):
         raise SitevecError(f"cannot write to {path}")
+    if existing.is_dir():
+        try:
+            TemporaryFile(dir=existing).close()
+        except OSError as error:
+            raise SitevecError(f"cannot write to {path}: {error.strerror}") from None
 
 
 def idle_settings(settings: BaseSettings) -> list[str]:

@@ -1,5 +1,7 @@
 """Finding the page that `explain` is asked about, and the recipe that applies to it."""
 
+import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,10 +14,13 @@ from sitevec.features.encoding import is_html
 from sitevec.features.errors import InputError, StoreError
 from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.limits import MAX_PAGE_BYTES
+from sitevec.features.store.database import Database
 from sitevec.features.store.migrations import open_database
-from sitevec.features.store.pages import stored_download
+from sitevec.features.store.pages import Download, stored_download, typed_keys
 from sitevec.features.store.recipes import stored_recipe
-from sitevec.features.urls import absolute, url_key
+
+# `example.org/a` and `127.0.0.1:8000` are URLs, and `page.html` is a file that is not there.
+_HOST_FIRST = re.compile(r"\w[\w-]*(\.[\w-]+)+[:/]|localhost[:/]|www\.")
 
 
 def extraction_of(
@@ -23,19 +28,14 @@ def extraction_of(
 ) -> Extraction:
     check_settings(settings)
     recipe = recipe_from(settings)
-    address = absolute(name)
-    if address is None:
-        path = Path(name).expanduser()
+    path = Path(name).expanduser()
+    if "://" not in name and (os.path.lexists(path) or not _HOST_FIRST.match(name)):
         body = _read_file(path)
         return Extraction(
             parse_page(body, url or saved_url(path, path.parent, None, body[:4096])), recipe
         )
     with open_database(store) as db, db.reading():
-        download, stored = stored_download(db, url_key(address)), stored_recipe(db)
-        if download is None or stored is None:
-            if db.rows("SELECT 1 FROM pages WHERE key = ?", url_key(address)):
-                raise StoreError(f"{db.name} kept no HTML for {address}: SITEVEC_KEEP_HTML was off")
-            raise StoreError(f"{address} is not in {db.name}: crawl it, or explain a saved file")
+        download, stored = _stored_page(db, name), stored_recipe(db) or recipe
     # Trying another noise setting on a stored page is what `-s` is for here.
     if any(
         is_customised(settings, each) for each in ("SITEVEC_NOISE", "SITEVEC_DENSITY_THRESHOLD")
@@ -45,6 +45,15 @@ def extraction_of(
     for group in stored.custom:
         group.check()
     return Extraction(parse_page(download.body, download.url, download.content_type), stored)
+
+
+def _stored_page(db: Database, url: str) -> Download:
+    for key in typed_keys(db, url):
+        if download := stored_download(db, key):
+            return download
+        if db.rows("SELECT 1 FROM pages WHERE key = ?", key):
+            raise StoreError(f"{db.name} kept no HTML for {url}: SITEVEC_KEEP_HTML was off")
+    raise StoreError(f"{url} is not in {db.name}: crawl it, or explain a saved file")
 
 
 def _read_file(path: Path) -> bytes:

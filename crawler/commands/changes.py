@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from sitevec.crawler.command import StoreCommand
-from sitevec.crawler.terminal import print_json, printable, say, spreadsheet_safe
+from sitevec.crawler.terminal import counted, print_json, printable, say, spreadsheet_safe
 
 if TYPE_CHECKING:
     from sitevec.features.store.changes import PageChange, TermsByGroup
@@ -29,20 +29,30 @@ class Command(StoreCommand):
         from sitevec.features.errors import InputError
         from sitevec.features.store.changes import page_changes
         from sitevec.features.store.migrations import open_database
-        from sitevec.features.store.runs import find_run
+        from sitevec.features.store.runs import RunState, find_run, tallies
 
         if opts.json and opts.csv:
             raise InputError("give --json or --csv, not both")
         with open_database(opts.store) as db, db.reading():
-            run = find_run(db, opts.run).id
-            changes = page_changes(db, run)
+            run = find_run(db, opts.run)
+            changes = page_changes(db, run.id)
             if opts.json:
                 for change in changes:
                     print_json(asdict(change))
             elif opts.csv:
                 _write_csv(changes)
             else:
-                _show(changes, run)
+                _show(changes, run.id)
+            # Silence must not pass for an all-clear.
+            unchecked = sum(
+                tally.urls
+                for tally in tallies(db, run.id)
+                if tally.outcome == "failed" and tally.cause not in ("HTTP 404", "HTTP 410")
+            )
+        if unchecked:
+            say(f"warning: {counted(unchecked, 'URL')} could not be checked; see `status`")
+        if run.state is not RunState.FINISHED:
+            say(f"warning: run {run.id} did not finish, so it may have missed changes")
 
 
 def _write_csv(changes: Iterable["PageChange"]) -> None:
@@ -62,6 +72,8 @@ def _show(changes: Iterable["PageChange"], run: int) -> None:
     for page in changes:
         counts[page.change] += 1
         print(f"{page.change:<8} {printable(page.url)}")
+        if page.change == "changed" and not (page.gained or page.lost):
+            print("         in numbers, stop words, or the order or counts of its terms")
         for sign, terms in (("+", page.gained), ("-", page.lost)):
             # All of a new page's terms are gained, so its words say enough.
             for group in terms if page.change == "changed" else terms.keys() & {"body"}:

@@ -8,6 +8,7 @@ from sitevec.crawler.arguments import (
     SITE_ARGUMENTS,
     Arguments,
     describe,
+    named_once,
     suggestion,
 )
 from sitevec.crawler.command import PlainCommand, plain_errors
@@ -30,6 +31,7 @@ class Command(PlainCommand, crawl.Command):
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         with plain_errors():
+            named_once(opts.spargs)
             super().process_options(args, opts)
             assert self.settings is not None
             level = self.settings["LOG_LEVEL"]
@@ -57,7 +59,9 @@ class Command(PlainCommand, crawl.Command):
             if not args:
                 raise InputError("name the spider, as in: crawl site -a seeds=URL")
             if len(args) > 1:
-                raise InputError(f"unexpected {args[1]!r}: arguments are given as -a NAME=VALUE")
+                name = args[1].removeprefix("--").partition("=")[0].replace("-", "_")
+                form = name if name in (*SITE_ARGUMENTS, *ARCHIVE_ARGUMENTS) else "NAME"
+                raise InputError(f"unexpected {args[1]!r}: arguments are given as -a {form}=VALUE")
             if args[0] not in spiders.list():
                 raise InputError(f"unknown spider {args[0]!r}{suggestion(args[0], spiders.list())}")
             if issubclass(spiders.load(args[0]), FrontierSpider):

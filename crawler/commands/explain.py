@@ -21,7 +21,7 @@ class Command(StoreCommand):
     """
 
     usage = "URL_OR_FILE [options]"
-    lists_things = True
+    lists_things = extracts = True
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("page", metavar="URL_OR_FILE", help="a stored page, or an HTML file")

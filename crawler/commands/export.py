@@ -1,9 +1,13 @@
 """`export DIR`"""
 
 import argparse
+from typing import TYPE_CHECKING
 
 from sitevec.crawler.command import StoreCommand
 from sitevec.crawler.terminal import counted, say
+
+if TYPE_CHECKING:
+    from sitevec.features.matrix.options import Options
 
 
 class Command(StoreCommand):
@@ -31,20 +35,9 @@ class Command(StoreCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         from sitevec.features.matrix.export import export
-        from sitevec.features.matrix.options import Options
         from sitevec.features.store.migrations import open_database
 
-        options = Options.parse(
-            opts.groups,
-            opts.weighting,
-            min_df=opts.min_df,
-            max_df=opts.max_df,
-            max_features=opts.max_features,
-            like=opts.like,
-            run=opts.run,
-            min_relevance=opts.min_relevance,
-            strip_templates=opts.strip_templates,
-        )
+        options = options_of(opts)
         with open_database(opts.store) as db:
             manifest = export(db, opts.folder, options, opts.format)
         rows, columns = manifest["shape"]
@@ -54,6 +47,22 @@ class Command(StoreCommand):
             f"{manifest['nonzeros']:,} non-zero, {options.weighting}, "
             f"as of run {manifest['run']}{unfinished}"
         )
+
+
+def options_of(opts: argparse.Namespace) -> "Options":
+    from sitevec.features.matrix.options import Options
+
+    return Options.parse(
+        opts.groups,
+        opts.weighting,
+        min_df=opts.min_df,
+        max_df=opts.max_df,
+        max_features=opts.max_features,
+        like=opts.like,
+        run=opts.run,
+        min_relevance=opts.min_relevance,
+        strip_templates=opts.strip_templates,
+    )
 
 
 def number(text: str) -> float:

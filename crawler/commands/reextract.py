@@ -11,6 +11,8 @@ class Command(StoreCommand):
     and the same command goes on from where it stopped.
     """
 
+    extracts = True
+
     def execute(self, opts: argparse.Namespace) -> None:
         from tqdm import tqdm
 
@@ -28,4 +30,7 @@ class Command(StoreCommand):
             total = db.value("SELECT count(*) FROM versions")
             with tqdm(total=total, unit=" pages", leave=False, disable=None) as bar:
                 rebuilt = reextract(db, recipe, bar.update)
+            scheduled = [name for (name,) in db.rows("SELECT name FROM schedules ORDER BY name")]
         say(f"Rebuilt {counted(rebuilt, 'vector')} in {db.name}. Crawl it with the same settings.")
+        if scheduled:
+            say(f"Its schedules must have them too, or be added again: {', '.join(scheduled)}.")

@@ -6,6 +6,7 @@ from typing import Any
 
 from scrapy.utils.conf import arglist_to_dict
 
+from sitevec.crawler.arguments import named_once
 from sitevec.crawler.command import StoreCommand
 from sitevec.crawler.terminal import print_json, print_table, program, say, timestamp
 from sitevec.features.errors import InputError
@@ -17,7 +18,7 @@ class Command(StoreCommand):
     """Add, list, remove and run recurring crawls."""
 
     usage = "add NAME | list [NAME] | remove NAME | run [--once]  [options]"
-    lists_things = True
+    lists_things = extracts = True
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("action", choices=("add", "list", "remove", "run"))
@@ -72,13 +73,11 @@ class Command(StoreCommand):
         from sitevec.features.store.migrations import open_database
 
         assert self.settings is not None
+        arguments, settings = named_once(opts.arguments), arglist_to_dict(opts.set)
         try:
-            arguments, settings = arglist_to_dict(opts.arguments), arglist_to_dict(opts.set)
             export = [opts.export, *shlex.split(opts.export_options)] if opts.export else []
         except ValueError:
-            raise InputError(
-                "write -a NAME=VALUE, and close every quote in --export-options"
-            ) from None
+            raise InputError("close every quote in --export-options") from None
         if opts.export_options and not opts.export:
             raise InputError("--export-options needs --export DIR")
         # A schedule crawls into the store that holds it.

@@ -13,7 +13,7 @@ class Command(StoreCommand):
     It takes the run's arguments and settings from the store, and ends when the run does.
     """
 
-    requires_crawler_process = True
+    requires_crawler_process = extracts = True
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("--supervised", action="store_true", help=argparse.SUPPRESS)

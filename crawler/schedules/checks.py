@@ -8,12 +8,16 @@ from scrapy.settings import Settings
 
 from sitevec.crawler.arguments import ARCHIVE_ARGUMENTS, SITE_ARGUMENTS, Arguments
 from sitevec.crawler.commands.export import Command as Export
+from sitevec.crawler.commands.export import options_of
 from sitevec.crawler.configuration import apply_preset, check_settings, recipe_from
 from sitevec.crawler.download.web import check_web
 from sitevec.crawler.schedules.book import Schedule
 from sitevec.crawler.seeds import read_seeds
 from sitevec.crawler.sharing import holds_secret
 from sitevec.features.errors import InputError
+from sitevec.features.groups import check_groups
+from sitevec.features.matrix.formats import writer_for
+from sitevec.features.recipe import Recipe
 
 
 def check_schedule(schedule: Schedule, settings: Settings) -> None:
@@ -26,7 +30,7 @@ def check_schedule(schedule: Schedule, settings: Settings) -> None:
     apply_preset(settings, settings["SITEVEC_PRESET"])
     check_settings(settings)
     check_web(settings, arguments)
-    recipe_from(settings)
+    recipe = recipe_from(settings)
     seeds = read_seeds(arguments.seeds) if arguments.seeds else []
     # A seed file is read anew for each run, and so is not stored.
     if any(seed.login for seed in seeds) and not _is_file(arguments.seeds or ""):
@@ -35,10 +39,17 @@ def check_schedule(schedule: Schedule, settings: Settings) -> None:
         if holds_secret(name, value):
             raise _secret(name)
     if schedule.export:
-        export, parser = Export(), argparse.ArgumentParser(conflict_handler="resolve")
-        export.settings = settings
-        export.add_options(parser)
-        parser.parse_args(schedule.export)
+        _check_export(schedule.export, settings, recipe)
+
+
+def _check_export(words: list[str], settings: Settings, recipe: Recipe) -> None:
+    export, parser = Export(), argparse.ArgumentParser(conflict_handler="resolve")
+    export.settings = settings
+    export.add_options(parser)
+    opts = parser.parse_args(words)
+    opts.like = None  # That export may be yet to come.
+    writer_for(opts.format)
+    check_groups(options_of(opts).groups, recipe.group_names)
 
 
 def _is_file(text: str) -> bool:

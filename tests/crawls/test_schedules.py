@@ -91,6 +91,10 @@ def test_the_service_repeats_without_overlap_and_resumes_what_was_killed(serve, 
         (["--every", "1h", "-a", "scop=web"], "did you mean 'scope'"),
         (["--every", "1h", "-s", 'SITEVEC_LOGINS={"a.example": "ann:pw"}'], "environment variable"),
         (["--every", "1h", "--export", "out", "--export-options=--wieghting=x"], "--wieghting"),
+        (["--every", "1h", "--export", "out", "--export-options=--weighting tf"], "one of binary"),
+        (["--every", "1h", "--export", "out", "--export-options=--groups titel"], "no group"),
+        (["--every", "1h", "--export", "out", "--export-options=--format xls"], "one of npz"),
+        (["--every", "1h", "-a", "deny=a", "-a", "deny=b"], "given twice"),
     ],
 )
 def test_a_bad_schedule_is_refused_when_it_is_added(sitevec, words, message):
