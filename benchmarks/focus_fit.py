@@ -171,17 +171,21 @@ def fit_order(queues: list[tuple[Queue, float]], penalty: float = 0.02) -> dict[
     return dict(zip(names, (best.x / scale).tolist(), strict=True))
 
 
-def fit(crawls: list[tuple[Task, Crawl]], old: Weights) -> Weights:
+def fit_pages(crawls: list[tuple[Task, Crawl]], old: Weights) -> Weights:
     """Longer crawls count for more, but not in proportion."""
     pages = [
         (signals, path in task.relevant, len(crawl.pages) ** -0.5)
         for task, crawl in crawls
         for path, signals in crawl.pages
     ]
+    words, page = fit_chance(pages, list(old.words)), fit_chance(pages, list(pages[0][0]))
+    return replace(old, words=words, page=page)
+
+
+def fit_links(crawls: list[tuple[Task, Crawl]], old: Weights) -> Weights:
     queues = weighted_queues(crawls)
     order = fit_order([(replace(q, signals=q.part(meanings=False)), w) for q, w in queues])
-    words, page = fit_chance(pages, list(old.words)), fit_chance(pages, list(pages[0][0]))
-    return Weights(words, page, *calibrate(order, queues))
+    return Weights(old.words, old.page, *calibrate(order, queues))
 
 
 def add_meanings(crawls: list[tuple[Task, Crawl]], old: Weights) -> Weights:
@@ -260,8 +264,10 @@ def main() -> None:
     weights, crawls = FIRST_GUESS, []
     for _ in range(ROUNDS):
         crawls += simulate(tasks, weights)
-        weights = fit(crawls, weights)
+        weights = fit_links(crawls, fit_pages(crawls, weights))
     weights = add_meanings(crawls, weights)
+    # Meanings lead to other pages, and to fewer that are off topic.
+    weights = fit_pages(simulate(tasks, weights), weights)
     if options.score:
         simulate(list(focus_tasks.wikispeedia_tasks(options.score, options.topic_web)), weights)
     rounded = {

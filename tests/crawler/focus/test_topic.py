@@ -132,7 +132,7 @@ def test_a_link_promises_more_for_its_words_and_those_around_it(good, plain):
 def test_a_link_promises_more_for_what_its_words_mean(topic, near, far):
     links = f'<a href="/x">{near}</a>', f'<a href="/y">{far}</a>'
     for first, second in (links, links[::-1]):
-        scores = promises(article("Page", f"<p>{first}</p><p>{second}</p>"), lexicon=Lexicon(topic))
+        scores = promises(about("baking", first, second), lexicon=Lexicon(topic))
         assert scores["/x"] > scores["/y"]
 
 
