@@ -23,16 +23,16 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks import focus_tasks
 from benchmarks.focus_tasks import Task
-from sitevec.crawler.focus.topic.guide import TopicGuide
 from sitevec.crawler.focus.topic.leads import Leads
 from sitevec.crawler.focus.topic.learner import Learner, Weights
 from sitevec.crawler.focus.topic.lexicon import Lexicon
 from sitevec.crawler.focus.topic.promise import link_signals
 from sitevec.crawler.focus.topic.reading import read
-from sitevec.crawler.frontier.guide import Sighting
+from sitevec.crawler.focus.topic.strategy import TopicStrategy
+from sitevec.crawler.frontier.strategy import FetchedPage
+from sitevec.features.base.urls import url_key
 from sitevec.features.extraction import Extraction, parse_page
-from sitevec.features.recipe import Recipe
-from sitevec.features.urls import url_key
+from sitevec.features.extraction.recipe import Recipe
 
 ORIGIN = "http://site.test/"
 ROUNDS = 2
@@ -66,11 +66,11 @@ lexicon_for = cache(Lexicon)
 
 
 @cache
-def sight(site: Path, topic: str, url: str) -> Sighting:
+def sight(site: Path, topic: str, url: str) -> FetchedPage:
     page = parse_page((site / path_of(url)).read_bytes(), url)
     reading = read(page, Extraction(page, Recipe()).run(), lexicon_for(topic))
     links = {link: url_key(link) for link in reading.targets if is_page(site, link)}
-    return Sighting(url_key(url), url, 0, False, reading, links)
+    return FetchedPage(url_key(url), url, 0, False, reading, links)
 
 
 def path_of(url: str) -> str:
@@ -121,7 +121,7 @@ class Crawl(Learner):
             urls |= {key: url for page in pages for url, key in page.links.items()}
             keys, records = leads.unfetched()
             order = np.argsort(-self.promise(records), kind="stable")
-            wave = [urls[keys[row]] for row in order[: TopicGuide.wave]]
+            wave = [urls[keys[row]] for row in order[: TopicStrategy.batch_size]]
             rows = np.r_[order[:SAMPLE], chance.permutation(order[SAMPLE:])[:SAMPLE]]
             signals = link_signals(records[rows], self.memory, self.lexicon.meaning)
             self.queues.append(
@@ -216,7 +216,7 @@ def calibrate(order: dict[str, float], queues: list[tuple[Queue, float]]) -> tup
     heads = []
     for queue, weight in queues:
         scores = queue.scores(order)
-        for row in np.argsort(-scores)[: 2 * TopicGuide.wave]:
+        for row in np.argsort(-scores)[: 2 * TopicStrategy.batch_size]:
             heads.append(({"bias": 1, "score": scores[row]}, queue.relevant[row], weight))
     chance = fit_chance(heads, ["bias", "score"])
     link = {name: chance["score"] * weight for name, weight in order.items()}

@@ -18,12 +18,12 @@ from itertools import islice
 from pathlib import Path
 
 from benchmarks.saved import saved_pages
-from sitevec.crawler.listings import read_listing
-from sitevec.crawler.robots import Rules
-from sitevec.crawler.seeds import read_seeds
+from sitevec.crawler.web.robots import Rules
+from sitevec.crawler.web.seeds import read_seeds
+from sitevec.crawler.web.sitemaps import read_sitemap
 from sitevec.features import extract
-from sitevec.features.encoding import is_html
-from sitevec.features.errors import SitevecError
+from sitevec.features.base.errors import SitevecError
+from sitevec.features.html.encoding import is_html
 
 URL = "https://example.org/a/b"
 SLOW_SECONDS = 2
@@ -83,7 +83,7 @@ def read_typed_seeds(data: bytes, _: Path) -> None:
 
 
 def read_listings(data: bytes, _: Path) -> None:
-    assert read_listing(data, URL) == read_listing(gzip.compress(data, 1), URL)
+    assert read_sitemap(data, URL) == read_sitemap(gzip.compress(data, 1), URL)
 
 
 def read_robots(data: bytes, _: Path) -> None:

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from sitevec.features.recipe import Recipe
+from sitevec.features.base.urls import url_key
+from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.compression import compress
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import PageRecord, PageWriter
 from sitevec.features.store.recipes import adopt_recipe
 from sitevec.features.store.runs import RunState, end_run, new_run
-from sitevec.features.urls import url_key
 
 HOSTS = 1000
 _LETTERS = str.maketrans("0123456789", "aeioubdgkm")

@@ -17,12 +17,12 @@ from pathlib import Path
 from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.saved import saved_pages
-from sitevec.crawler.listings import read_listing
+from sitevec.crawler.web.sitemaps import read_sitemap
 from sitevec.features import extract
-from sitevec.features.encoding import decode
-from sitevec.features.errors import LimitError
-from sitevec.features.markup import check_markup
-from sitevec.features.markup.glance import looks_harmless
+from sitevec.features.base.errors import LimitError
+from sitevec.features.html.encoding import decode
+from sitevec.features.html.markup import check_markup
+from sitevec.features.html.markup.estimate import looks_harmless
 
 URL = "https://example.org/a/"
 PROSE = "The quick brown fox jumps over the lazy dog, and then it sleeps. "
@@ -89,7 +89,7 @@ def cpu(function: Callable[..., object], *arguments: object) -> float:
 
 def refusals() -> bool:
     all_refused = True
-    for read, inputs in ((extract, PAST_A_LIMIT), (read_listing, LISTINGS_PAST_A_LIMIT)):
+    for read, inputs in ((extract, PAST_A_LIMIT), (read_sitemap, LISTINGS_PAST_A_LIMIT)):
         for name, make in inputs.items():
             data, start = make(), time.process_time()
             try:

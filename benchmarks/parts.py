@@ -14,11 +14,11 @@ from contextlib import suppress
 from scrapy.cmdline import execute
 
 from benchmarks.servers import nginx
-from sitevec.crawler.engine.scheduler import FrontierScheduler
+from sitevec.crawler.components.scheduler import FrontierScheduler
 from sitevec.crawler.frontier.worker import Worker
 from sitevec.features import extraction
 from sitevec.features.extraction import Extraction
-from sitevec.features.page import Page
+from sitevec.features.html.page import Page
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import page_count
 

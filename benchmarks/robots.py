@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from sitevec.crawler.robots import Rules
+from sitevec.crawler.web.robots import Rules
 
 STRING = rb'"(?:[^"\\]|\\.)*"'
 FIELD = re.compile(rb"#.*|(\w+):\s*((?:%s\s*)+|\w+)" % STRING)

@@ -10,18 +10,18 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings, Settings
 
 import sitevec.settings as defaults
-from sitevec.crawler.configuration import recipe_from
-from sitevec.crawler.frontier.roster import worker_name
-from sitevec.crawler.replies import download_of
-from sitevec.features.encoding import is_html
-from sitevec.features.errors import SitevecError
+from sitevec.crawler.config.settings import recipe_from
+from sitevec.crawler.download.responses import download_of
+from sitevec.crawler.frontier.registry import worker_name
+from sitevec.features.base.errors import SitevecError
+from sitevec.features.base.urls import absolute, url_key
 from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.groups.links import followable
+from sitevec.features.html.encoding import is_html
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import PageRecord, PageWriter
 from sitevec.features.store.reextraction import settle_recipe
 from sitevec.features.store.runs import RunState, end_run, new_run, take_run_lock
-from sitevec.features.urls import absolute, url_key
 
 __all__ = ["Addon"]
 
@@ -72,7 +72,7 @@ class _Recorder:
                 with self._db.writing():
                     self._pages.remove(url_key(url))
         except SitevecError as error:
-            self._pages.vocabulary.forget()
+            self._pages.vocabulary.clear_cache()
             logger.error("%s", error)
             raise CloseSpider("sitevec_store_failed") from None
 

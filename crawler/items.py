@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from scrapy.http import Response
 
-from sitevec.crawler.frontier.records import Lease
-from sitevec.crawler.replies import header
+from sitevec.crawler.download.responses import header
+from sitevec.crawler.frontier.outcomes import Lease
 from sitevec.features.extraction import Extraction, Features
 from sitevec.features.groups import Groups
 from sitevec.features.store.pages import Download, PageRecord

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sitevec.features.errors import SitevecError
+    from sitevec.features.base.errors import SitevecError
     from sitevec.features.extraction import extract
     from sitevec.features.matrix.reader import open_store
     from sitevec.features.matrix.vectorizer import PageVectorizer
@@ -13,7 +13,7 @@ __all__ = ["PageVectorizer", "SitevecError", "extract", "open_store"]
 
 _HOMES = {
     "PageVectorizer": "matrix.vectorizer",
-    "SitevecError": "errors",
+    "SitevecError": "base.errors",
     "extract": "extraction",
     "open_store": "matrix.reader",
 }

@@ -1,6 +1,6 @@
 """sitevec's Scrapy settings. docs/settings.md explains each."""
 
-from sitevec.features.limits import MAX_PAGE_BYTES as _MAX_PAGE_BYTES
+from sitevec.features.base.limits import MAX_PAGE_BYTES as _MAX_PAGE_BYTES
 from sitevec.settings.defaults import PublicDefault as _PublicDefault
 
 BOT_NAME = "sitevec"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from sitevec.crawler.demo.web import build_web, serving
+from sitevec.crawler.cli.demo.web import build_web, serving
 
 from support.cli import Sitevec
 

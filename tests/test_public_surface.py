@@ -15,7 +15,7 @@ import sitevec.crawler.commands
 import sitevec.features
 import sitevec.settings
 from sitevec.crawler import addon, pipelines
-from sitevec.crawler.arguments import ARCHIVE_ARGUMENTS, SITE_ARGUMENTS
+from sitevec.crawler.config.arguments import ARCHIVE_ARGUMENTS, SITE_ARGUMENTS
 from sitevec.crawler.items import PageItem
 from sitevec.features import PageVectorizer, extract, open_store
 

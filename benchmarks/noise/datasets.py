@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from sitevec.features.page import Page
+from sitevec.features.html.page import Page
 
 
 @dataclass(frozen=True)

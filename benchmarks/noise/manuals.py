@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.noise.datasets import Sample
 from sitevec.features.content.blocks import segment
-from sitevec.features.page import Page
+from sitevec.features.html.page import Page
 
 SPHINX = "div[role=main]"
 MAIN_CONTAINERS = {

@@ -2,8 +2,8 @@
 
 import argparse
 
-from sitevec.crawler.command import StoreCommand
-from sitevec.crawler.terminal import counted, print_json, print_table, say
+from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.output.terminal import counted, print_json, print_table, say
 
 
 class Command(StoreCommand):

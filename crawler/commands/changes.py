@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from sitevec.crawler.command import StoreCommand
-from sitevec.crawler.terminal import counted, print_json, printable, say, spreadsheet_safe
+from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.output.terminal import counted, print_json, printable, say, spreadsheet_safe
 
 if TYPE_CHECKING:
     from sitevec.features.store.changes import PageChange, TermsByGroup
@@ -26,7 +26,7 @@ class Command(StoreCommand):
         parser.add_argument("--csv", action="store_true", help="print CSV for a spreadsheet")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from sitevec.features.errors import InputError
+        from sitevec.features.base.errors import InputError
         from sitevec.features.store.changes import page_changes
         from sitevec.features.store.migrations import open_database
         from sitevec.features.store.runs import RunState, find_run, tallies

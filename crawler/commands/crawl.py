@@ -3,7 +3,8 @@ import logging
 
 from scrapy.commands import crawl
 
-from sitevec.crawler.arguments import (
+from sitevec.crawler.cli.command import PlainCommand, plain_errors
+from sitevec.crawler.config.arguments import (
     ARCHIVE_ARGUMENTS,
     SITE_ARGUMENTS,
     Arguments,
@@ -11,8 +12,7 @@ from sitevec.crawler.arguments import (
     named_once,
     suggestion,
 )
-from sitevec.crawler.command import PlainCommand, plain_errors
-from sitevec.features.errors import InputError
+from sitevec.features.base.errors import InputError
 
 
 class Command(PlainCommand, crawl.Command):
@@ -40,17 +40,17 @@ class Command(PlainCommand, crawl.Command):
                     f"the log level must be DEBUG, INFO, WARNING or ERROR, not {level!r}"
                 )
             if self.settings["LOG_FILE"]:
-                from sitevec.crawler.configuration import check_writable
+                from sitevec.crawler.config.settings import check_writable
 
                 check_writable(self.settings["LOG_FILE"])
             if "workers" in opts.spargs and "dask" not in opts.spargs:
-                from sitevec.crawler.crews.standby import stand_by
+                from sitevec.crawler.run.standby import stand_by
 
                 asked = Arguments.parse({"workers": opts.spargs["workers"]}, SITE_ARGUMENTS)
                 stand_by(asked.workers if asked.workers > 1 else 0)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from sitevec.crawler.launch import launch_for
+        from sitevec.crawler.cli.launch import launch_for
         from sitevec.crawler.spiders.base import FrontierSpider
 
         assert self.crawler_process is not None

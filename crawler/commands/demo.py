@@ -1,8 +1,8 @@
 import argparse
 from pathlib import Path
 
-from sitevec.crawler.command import PlainCommand, plain_errors
-from sitevec.features.errors import InputError
+from sitevec.crawler.cli.command import PlainCommand, plain_errors
+from sitevec.features.base.errors import InputError
 
 
 class Command(PlainCommand):
@@ -21,7 +21,7 @@ class Command(PlainCommand):
         )
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from sitevec.crawler.demo.tour import give_tour
+        from sitevec.crawler.cli.demo.tour import give_tour
 
         with plain_errors():
             if args:

@@ -3,8 +3,8 @@
 import argparse
 from dataclasses import asdict
 
-from sitevec.crawler.command import StoreCommand
-from sitevec.crawler.terminal import counted, print_json, printable, say
+from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.output.terminal import counted, print_json, printable, say
 
 
 class Command(StoreCommand):

@@ -3,8 +3,8 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sitevec.crawler.command import StoreCommand
-from sitevec.crawler.terminal import print_json, print_table, printable, say
+from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.output.terminal import print_json, print_table, printable, say
 
 if TYPE_CHECKING:
     from sitevec.features.extraction import Extraction, Features
@@ -29,7 +29,7 @@ class Command(StoreCommand):
         parser.add_argument("--url", help="the URL that the file was saved from")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from sitevec.crawler.explaining import extraction_of
+        from sitevec.crawler.cli.explaining import extraction_of
 
         assert self.settings is not None
         extraction = extraction_of(opts.page, opts.url, opts.store, self.settings)

@@ -3,8 +3,8 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from sitevec.crawler.command import StoreCommand
-from sitevec.crawler.terminal import counted, say
+from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.output.terminal import counted, say
 
 if TYPE_CHECKING:
     from sitevec.features.matrix.options import Options

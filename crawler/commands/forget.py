@@ -1,8 +1,8 @@
 import argparse
 
-from sitevec.crawler.command import StoreCommand
-from sitevec.crawler.terminal import counted, say
-from sitevec.features.errors import InputError
+from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.output.terminal import counted, say
+from sitevec.features.base.errors import InputError
 
 
 class Command(StoreCommand):

@@ -1,7 +1,7 @@
 import argparse
 
-from sitevec.crawler.command import StoreCommand
-from sitevec.crawler.terminal import counted, say
+from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.output.terminal import counted, say
 
 
 class Command(StoreCommand):
@@ -16,7 +16,7 @@ class Command(StoreCommand):
     def execute(self, opts: argparse.Namespace) -> None:
         from tqdm import tqdm
 
-        from sitevec.crawler.configuration import check_settings, recipe_from
+        from sitevec.crawler.config.settings import check_settings, recipe_from
         from sitevec.features.store.migrations import open_database
         from sitevec.features.store.reextraction import check_reextractable, reextract
         from sitevec.features.store.runs import take_run_lock

@@ -2,8 +2,8 @@
 
 import argparse
 
-from sitevec.crawler.command import StoreCommand
-from sitevec.crawler.terminal import counted, say
+from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.output.terminal import counted, say
 
 
 class Command(StoreCommand):

@@ -6,10 +6,10 @@ from typing import Any
 
 from scrapy.utils.conf import arglist_to_dict
 
-from sitevec.crawler.arguments import named_once
-from sitevec.crawler.command import StoreCommand
-from sitevec.crawler.terminal import print_json, print_table, program, say, timestamp
-from sitevec.features.errors import InputError
+from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.config.arguments import named_once
+from sitevec.crawler.output.terminal import print_json, print_table, program, say, timestamp
+from sitevec.features.base.errors import InputError
 
 _HISTORY_SHOWN = 50
 
@@ -67,7 +67,7 @@ class Command(StoreCommand):
         actions[opts.action](opts)
 
     def _add(self, opts: argparse.Namespace) -> None:
-        from sitevec.crawler.schedules import book
+        from sitevec.crawler.schedules import schedule_table
         from sitevec.crawler.schedules.checks import check_schedule
         from sitevec.crawler.schedules.timing import Timing
         from sitevec.features.store.migrations import open_database
@@ -86,12 +86,12 @@ class Command(StoreCommand):
         timing = Timing(opts.every, opts.cron, opts.tz)
         spider = "archive" if "source" in arguments else "site"
         due_at = timing.first(time.time())
-        schedule = book.Schedule(
+        schedule = schedule_table.Schedule(
             opts.name, timing, spider, arguments, settings, export, str(Path.cwd()), due_at
         )
         check_schedule(schedule, self.settings)
         with open_database(store, create=True) as db:
-            book.add(db, schedule)
+            schedule_table.add(db, schedule)
         say(
             f"Added {opts.name}, {timing}, first due at {timestamp(due_at)}.",
             f"Next: {program()} schedule run{f' --store {shlex.quote(db.name)}' if store else ''}",
@@ -111,11 +111,11 @@ class Command(StoreCommand):
 
 
 def _remove(opts: argparse.Namespace) -> None:
-    from sitevec.crawler.schedules import book
+    from sitevec.crawler.schedules import schedule_table
     from sitevec.features.store.migrations import open_database
 
     with open_database(opts.store, write=True) as db:
-        book.remove(db, opts.name)
+        schedule_table.remove(db, opts.name)
     say(f"Removed {opts.name}. Its pages stay in the store.")
 
 

@@ -3,9 +3,9 @@
 import argparse
 from dataclasses import asdict
 
-from sitevec.crawler.command import StoreCommand
-from sitevec.crawler.terminal import print_json, print_table, say
-from sitevec.features.errors import InputError
+from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.output.terminal import print_json, print_table, say
+from sitevec.features.base.errors import InputError
 
 
 class Command(StoreCommand):

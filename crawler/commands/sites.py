@@ -2,8 +2,8 @@
 
 import argparse
 
-from sitevec.crawler.command import StoreCommand
-from sitevec.crawler.terminal import print_json, print_table
+from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.output.terminal import print_json, print_table
 
 
 class Command(StoreCommand):

@@ -1,8 +1,8 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from sitevec.crawler.command import StoreCommand
-from sitevec.crawler.terminal import counted, print_json, print_table, printable, timestamp
+from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.output.terminal import counted, print_json, print_table, printable, timestamp
 
 if TYPE_CHECKING:
     from sitevec.features.store.status import RunStatus, Status
@@ -44,7 +44,7 @@ def _record(status: "RunStatus") -> dict[str, Any]:
 
 
 def _show(name: str, status: "Status") -> None:
-    from sitevec.crawler.summary import problem_lines
+    from sitevec.crawler.run.summary import problem_lines
 
     queued = f", {status.queued:,} URLs queued" if status.queued else ""
     terms = counted(sum(status.terms.values()), "term")

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sitevec.crawler.command import StoreCommand, plain_errors
+from sitevec.crawler.cli.command import StoreCommand, plain_errors
 
 
 class Command(StoreCommand):
@@ -19,8 +19,8 @@ class Command(StoreCommand):
         parser.add_argument("--supervised", action="store_true", help=argparse.SUPPRESS)
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
-        from sitevec.crawler.job import live_run
-        from sitevec.crawler.sharing import inherit
+        from sitevec.crawler.config.sharing import inherit
+        from sitevec.crawler.run.start import live_run
         from sitevec.features.store.locations import store_location
         from sitevec.features.store.migrations import open_database
 
@@ -37,8 +37,8 @@ class Command(StoreCommand):
             inherit(self.settings, {k: v for k, v in run.settings.items() if k != "FEEDS"})
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from sitevec.crawler.launch import launch_for
-        from sitevec.crawler.terminal import say
+        from sitevec.crawler.cli.launch import launch_for
+        from sitevec.crawler.output.terminal import say
 
         if not opts.supervised:
             say("Joining the live run; the process that started it shows the progress.")
@@ -50,7 +50,7 @@ class Command(StoreCommand):
 @contextmanager
 def _unless_over(opts: argparse.Namespace) -> Iterator[None]:
     """A short run can be over before its last worker is up, which is no error."""
-    from sitevec.crawler.job import NoLiveRun
+    from sitevec.crawler.run.start import NoLiveRun
 
     try:
         yield

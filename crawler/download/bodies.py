@@ -6,9 +6,9 @@ from enum import Enum, auto
 from aiohttp import ClientResponse
 
 from sitevec.crawler.download.errors import too_large
-from sitevec.crawler.download.inflate import inflate
-from sitevec.features.encoding import is_html
-from sitevec.features.limits import MAX_LISTING_BYTES
+from sitevec.crawler.web.inflate import inflate
+from sitevec.features.base.limits import MAX_SITEMAP_BYTES
+from sitevec.features.html.encoding import is_html
 
 _MAX_ROBOTS_BYTES = 2**20
 _SNIFFED_BYTES = 2048
@@ -42,7 +42,7 @@ async def read_body(reply: ClientResponse, want: Want, limit: int) -> bytes | No
             if head and not is_html(head, content_type) and not may_be_listing(head, want):
                 return None
     if want is Want.LISTING and "html" not in content_type.lower():
-        limit = max(limit, MAX_LISTING_BYTES)
+        limit = max(limit, MAX_SITEMAP_BYTES)
     if (reply.content_length or 0) > limit or len(body := await _read(reply, head, limit)) > limit:
         raise too_large(limit)
     return inflate(body, encoding, limit) if encoding else body

@@ -17,12 +17,12 @@ from scrapy.settings import BaseSettings
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
 
-from sitevec.crawler.configuration import user_agent
+from sitevec.crawler.config.settings import user_agent
 from sitevec.crawler.download.client import Reply
 from sitevec.crawler.download.errors import FetchError
 from sitevec.crawler.download.parts import PartFetcher
-from sitevec.features.encoding import decode
-from sitevec.features.errors import SitevecError
+from sitevec.features.base.errors import SitevecError
+from sitevec.features.html.encoding import decode
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _NEEDED = ("script", "xhr", "fetch")

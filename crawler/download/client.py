@@ -11,15 +11,15 @@ from multidict import CIMultiDict, CIMultiDictProxy
 from scrapy.settings import BaseSettings
 from yarl import URL
 
-from sitevec.crawler.configuration import user_agent
-from sitevec.crawler.download.addresses import AddressGuard, Network, common_network, network_of
+from sitevec.crawler.config.settings import user_agent
 from sitevec.crawler.download.bodies import Want, read_body
 from sitevec.crawler.download.credentials import Credentials
 from sitevec.crawler.download.errors import Refused, explain
-from sitevec.crawler.download.inflate import ACCEPT_ENCODING
 from sitevec.crawler.download.resolver import PinnedResolver, approved
-from sitevec.features.limits import MAX_PAGE_BYTES
-from sitevec.features.urls import host_of, without_port
+from sitevec.crawler.web.addresses import AddressGuard, Network, common_network, network_of
+from sitevec.crawler.web.inflate import ACCEPT_ENCODING
+from sitevec.features.base.limits import MAX_PAGE_BYTES
+from sitevec.features.base.urls import host_of, without_port
 
 _CONNECT_SECONDS = 15
 _MAX_HEADER_BYTES = 2**16

@@ -9,10 +9,10 @@ from urllib.request import getproxies, proxy_bypass
 
 from scrapy.settings import BaseSettings
 
-from sitevec.crawler.download.addresses import is_loopback
-from sitevec.crawler.seeds import Seed
-from sitevec.features.errors import InputError
-from sitevec.features.urls import absolute, host_of, origin_of, without_port
+from sitevec.crawler.web.addresses import is_loopback
+from sitevec.crawler.web.seeds import Seed
+from sitevec.features.base.errors import InputError
+from sitevec.features.base.urls import absolute, host_of, origin_of, without_port
 
 
 class Credentials:

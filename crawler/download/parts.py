@@ -5,15 +5,15 @@ from collections import defaultdict
 from collections.abc import Collection
 from contextlib import nullcontext
 
-from sitevec.crawler.download.addresses import Network
 from sitevec.crawler.download.bodies import Want
 from sitevec.crawler.download.client import Client, Reply
 from sitevec.crawler.download.errors import FetchError
+from sitevec.crawler.download.responses import REDIRECTS, is_transient
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.robots import RobotsCache, Unreachable
-from sitevec.crawler.replies import REDIRECTS, is_transient
-from sitevec.crawler.robots import Rules
-from sitevec.features.urls import absolute, host_of, origin_of
+from sitevec.crawler.web.addresses import Network
+from sitevec.crawler.web.robots import Rules
+from sitevec.features.base.urls import absolute, host_of, origin_of
 
 _MAX_HOPS = 5
 _CACHE_BYTES = 64 * 2**20

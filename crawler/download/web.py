@@ -8,20 +8,20 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, HtmlResponse, Response
 from scrapy.settings import BaseSettings
 
-from sitevec.crawler.arguments import Arguments
-from sitevec.crawler.configuration import check_writable
-from sitevec.crawler.download.addresses import AddressGuard, Network
+from sitevec.crawler.config.arguments import Arguments
+from sitevec.crawler.config.settings import check_writable
 from sitevec.crawler.download.bodies import Want
 from sitevec.crawler.download.client import Client, Reply
 from sitevec.crawler.download.credentials import Credentials
 from sitevec.crawler.download.downloader import Source
 from sitevec.crawler.frontier.robots import RobotsCache
-from sitevec.crawler.job import Job
-from sitevec.features.encoding import is_html
-from sitevec.features.errors import import_extra
+from sitevec.crawler.run.start import Job
+from sitevec.crawler.web.addresses import AddressGuard, Network
+from sitevec.features.base.errors import import_extra
+from sitevec.features.html.encoding import is_html
 
 if TYPE_CHECKING:
-    from sitevec.crawler.archives.writer import WarcWriter
+    from sitevec.crawler.download.archives.writer import WarcWriter
     from sitevec.crawler.download.browser import Browser
 
 
@@ -78,7 +78,7 @@ def open_web(
     warc = browser = None
     if arguments.warc:
         import_extra("warcio", "warc", "-a warc")
-        from sitevec.crawler.archives.writer import WarcWriter
+        from sitevec.crawler.download.archives.writer import WarcWriter
 
         warc = WarcWriter(arguments.warc)
     if arguments.render and not job.coordinates:

@@ -3,71 +3,75 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sitevec.crawler.arguments import Arguments
-from sitevec.crawler.frontier.guide import Advice, Appraiser, Guide, Sighting
-from sitevec.crawler.scope import ScopeKind
+from sitevec.crawler.config.arguments import Arguments
+from sitevec.crawler.frontier.strategy import Appraiser, CrawlStrategy, FetchedPage, PageScore
+from sitevec.crawler.web.scope import ScopeKind
 from sitevec.features.extraction import Features
-from sitevec.features.page import Page
+from sitevec.features.html.page import Page
 from sitevec.features.store.database import Database
 
 
-def choose_guide(db: Database, arguments: Arguments) -> Guide[Any] | None:
+def choose_strategy(db: Database, arguments: Arguments) -> CrawlStrategy[Any] | None:
     # Imported here, so that a plain crawl does not wait for them.
-    topic: Guide[Any] | None = None
-    site: Guide[Any] | None = None
+    topic: CrawlStrategy[Any] | None = None
+    site: CrawlStrategy[Any] | None = None
     if arguments.topic:
-        from sitevec.crawler.focus.topic.guide import TopicGuide
+        from sitevec.crawler.focus.topic.strategy import TopicStrategy
 
-        topic = TopicGuide(db, arguments.topic, arguments.avoid or "")
+        topic = TopicStrategy(db, arguments.topic, arguments.avoid or "")
     if arguments.scope is ScopeKind.SITE:
-        from sitevec.crawler.focus.site import SiteGuide
+        from sitevec.crawler.focus.site import SiteStrategy
 
-        site = SiteGuide(db)
+        site = SiteStrategy(db)
     return TopicWithinSite(topic, site) if topic and site else topic or site
 
 
 class TopicWithinSite:
     """The site's guide says which pages count, and the topic's in which order they come."""
 
-    def __init__(self, topic: Guide[Any], site: Guide[Any]) -> None:
+    def __init__(self, topic: CrawlStrategy[Any], site: CrawlStrategy[Any]) -> None:
         self._topic = topic
         self._site = site
-        self.wave = min(topic.wave, site.wave)
+        self.batch_size = min(topic.batch_size, site.batch_size)
 
-    def study(self, page: Page, features: Features) -> tuple[Any, Any]:
-        return self._topic.study(page, features), self._site.study(page, features)
+    def observe(self, page: Page, features: Features) -> tuple[Any, Any]:
+        return self._topic.observe(page, features), self._site.observe(page, features)
 
-    def advise(self, sightings: Sequence[Sighting[tuple[Any, Any]]]) -> list[Advice]:
-        verdicts = self._site.advise([_part(each, 1, each.links) for each in sightings])
+    def score_pages(self, sightings: Sequence[FetchedPage[tuple[Any, Any]]]) -> list[PageScore]:
+        verdicts = self._site.score_pages([_part(each, 1, each.links) for each in sightings])
         seen = zip(sightings, verdicts, strict=True)
-        scores = self._topic.advise(
+        scores = self._topic.score_pages(
             [_part(each, 0, {} if verdict.outside else each.links) for each, verdict in seen]
         )
         return [
-            Advice(score.relevance, verdict.outside, score.promise)
+            PageScore(score.relevance, verdict.outside, score.promise)
             for score, verdict in zip(scores, verdicts, strict=True)
         ]
 
-    def appraise(self, links: Mapping[str, int]) -> dict[int, float]:
-        return self._topic.appraise(links) if isinstance(self._topic, Appraiser) else {}
+    def score_urls(self, links: Mapping[str, int]) -> dict[int, float]:
+        return self._topic.score_urls(links) if isinstance(self._topic, Appraiser) else {}
 
     def redirect(self, key: int, target_key: int) -> None:
         self._site.redirect(key, target_key)
         self._topic.redirect(key, target_key)
 
-    def revise(self) -> None:
-        self._site.revise()
-        self._topic.revise()
+    def rerank(self) -> None:
+        self._site.rerank()
+        self._topic.rerank()
 
     def reset(self) -> None:
         self._site.reset()
         self._topic.reset()
 
-    def forget(self) -> None:
-        self._site.forget()
-        self._topic.forget()
+    def clear_cache(self) -> None:
+        self._site.clear_cache()
+        self._topic.clear_cache()
 
 
-def _part(sighting: Sighting[tuple[Any, Any]], index: int, links: dict[str, int]) -> Sighting[Any]:
+def _part(
+    sighting: FetchedPage[tuple[Any, Any]], index: int, links: dict[str, int]
+) -> FetchedPage[Any]:
     evidence = sighting.evidence[index]
-    return Sighting(sighting.key, sighting.url, sighting.depth, sighting.is_seed, evidence, links)
+    return FetchedPage(
+        sighting.key, sighting.url, sighting.depth, sighting.is_seed, evidence, links
+    )

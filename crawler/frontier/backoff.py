@@ -4,9 +4,9 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sitevec.crawler.frontier.books import Books
-from sitevec.crawler.frontier.records import Failed, Outcome, RobotsFailed, RobotsRead
-from sitevec.crawler.politeness import MAX_ROUNDS, Politeness, pause
+from sitevec.crawler.config.politeness import MAX_ROUNDS, Politeness, pause
+from sitevec.crawler.frontier.batch import FrontierBatch
+from sitevec.crawler.frontier.outcomes import Failed, Outcome, RobotsFailed, RobotsRead
 from sitevec.features.store.database import Database
 
 _LONGEST_RETRY_AFTER = 7 * 86400
@@ -14,7 +14,7 @@ _ROUNDS_FOR_BROKEN_PAGES = 3
 
 
 def pace_hosts(
-    db: Database, books: Books, politeness: Politeness, outcomes: Sequence[Outcome]
+    db: Database, books: FrontierBatch, politeness: Politeness, outcomes: Sequence[Outcome]
 ) -> float | None:
     """Returns the seconds until the first of the hosts that must wait is ready."""
     by_host: defaultdict[str, list[Outcome]] = defaultdict(list)

@@ -4,8 +4,8 @@ from collections import deque
 from dataclasses import dataclass, field
 from itertools import count
 
-from sitevec.crawler.frontier.leasing import Grant
-from sitevec.crawler.frontier.records import Failed, Lease, Outcome, Returned
+from sitevec.crawler.frontier.leaser import Grant
+from sitevec.crawler.frontier.outcomes import Failed, Lease, Outcome, Returned
 
 
 @dataclass(slots=True)

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
-from sitevec.crawler.arguments import Revisit
-from sitevec.crawler.frontier import revisits, roster
-from sitevec.crawler.frontier.books import TOO_DEEP, Books, Candidate
-from sitevec.crawler.frontier.intake import Intake
+from sitevec.crawler.config.arguments import Revisit
+from sitevec.crawler.frontier import registry, revisits
+from sitevec.crawler.frontier.batch import TOO_DEEP, Candidate, FrontierBatch
+from sitevec.crawler.frontier.links import LinkFilter
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.features.store.database import Database
 from sitevec.features.store.runs import RunState, end_run, latest_run, new_run
@@ -32,9 +32,9 @@ def start_run(
     with db.writing():
         last = latest_run(db)
         if last and last.state is RunState.UNFINISHED:
-            books = Books(db, last.id, plan)
+            books = FrontierBatch(db, last.id, plan)
             for (worker,) in db.rows("SELECT id FROM workers"):
-                roster.dismiss(db, books, plan, worker)
+                registry.dismiss(db, books, plan, worker)
             books.close()
         resumed = bool(last and last.state is RunState.UNFINISHED and last.identity == identity)
         run = last.id if last and resumed else new_run(db, spider, identity)
@@ -43,7 +43,7 @@ def start_run(
             *(
                 json.dumps(plan.arguments.storable()),
                 json.dumps(settings),
-                roster.worker_name(),
+                registry.worker_name(),
                 run,
             ),
         )
@@ -60,7 +60,7 @@ def start_run(
 def _begin(db: Database, plan: Plan, run: int, starts: Iterable[Candidate]) -> None:
     for table in _RUN_TABLES:
         db.execute(f"DELETE FROM {table}")
-    books = Books(db, run, plan)
+    books = FrontierBatch(db, run, plan)
     db.execute("DELETE FROM hosts WHERE ready_at <= ?", books.now)
     db.execute(
         "UPDATE hosts SET delay = NULL, failures = 0, given_up = NULL,"
@@ -84,7 +84,7 @@ def _resume(db: Database, plan: Plan, run: int) -> None:
     db.execute("DELETE FROM robots WHERE body IS NULL")
     db.execute("UPDATE hosts SET failures = 0, given_up = NULL WHERE failures > 0")
     max_depth = 2**30 if plan.arguments.max_depth is None else plan.arguments.max_depth
-    books = Books(db, run, plan)
+    books = FrontierBatch(db, run, plan)
     shelved, too_deep = "state = 4 AND depth <= ?", "state = 0 AND depth > ?"
     for host, outcome, cause, urls in db.rows(
         f"SELECT host, outcome, cause, count(*) FROM frontier WHERE {shelved} GROUP BY 1, 2, 3",
@@ -111,7 +111,7 @@ def _resume(db: Database, plan: Plan, run: int) -> None:
 
 def _admit_again(db: Database, plan: Plan, run: int) -> None:
     """Other patterns may let in links of the pages that are already done."""
-    books, intake = Books(db, run, plan), Intake(db, plan)
+    books, intake = FrontierBatch(db, run, plan), LinkFilter(db, plan)
     intake.refresh_scope()
     for (key,) in db.rows("SELECT key FROM frontier WHERE outcome = 'page' ORDER BY id"):
         intake.admit(books, intake.stored_findings(key))
@@ -136,7 +136,7 @@ def finish_if_done(db: Database, plan: Plan, run: int) -> bool:
         return False
     swept, pages = db.rows("SELECT swept, pages FROM runs WHERE id = ?", run)[0]
     sweeps = plan.online and plan.arguments.revisit is Revisit.ALL and run > 1
-    books = Books(db, run, plan)
+    books = FrontierBatch(db, run, plan)
     if sweeps and not swept and not _is_full(plan, pages):
         db.execute("UPDATE runs SET swept = 1 WHERE id = ?", run)
         plan.scope.widen(url for (url,) in db.rows("SELECT url FROM landings"))

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sitevec.crawler.arguments import Arguments
-from sitevec.crawler.frontier.guide import Guide
-from sitevec.crawler.politeness import Politeness
-from sitevec.crawler.scope import Scope
+from sitevec.crawler.config.arguments import Arguments
+from sitevec.crawler.config.politeness import Politeness
+from sitevec.crawler.frontier.strategy import CrawlStrategy
+from sitevec.crawler.web.scope import Scope
+from sitevec.features.base.urls import fingerprint
 from sitevec.features.text.tokens import words
-from sitevec.features.urls import fingerprint
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Plan:
     arguments: Arguments
     scope: Scope
     politeness: Politeness
-    guide: Guide[Any] | None = None
+    guide: CrawlStrategy[Any] | None = None
     concurrency: int = 64  # a worker's requests at once, over all hosts
     lease_seconds: float = 30
     online: bool = True  # an archive's links are stored, but not followed

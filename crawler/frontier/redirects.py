@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 
-from sitevec.crawler.frontier.books import Books, Candidate
-from sitevec.crawler.frontier.intake import Intake
+from sitevec.crawler.frontier.batch import Candidate, FrontierBatch
+from sitevec.crawler.frontier.links import LinkFilter
+from sitevec.crawler.frontier.outcomes import Redirected, listing_key
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.records import Redirected, listing_key
+from sitevec.features.base.urls import host_of, url_key
 from sitevec.features.store.database import Database
-from sitevec.features.urls import host_of, url_key
 
 MAX_HOPS = 10
 
 
-def follow(db: Database, plan: Plan, books: Books, intake: Intake, redirect: Redirected) -> bool:
+def follow(
+    db: Database, plan: Plan, books: FrontierBatch, intake: LinkFilter, redirect: Redirected
+) -> bool:
     """Record a redirect. Returns whether the page now lives at another URL."""
     lease, target = redirect.lease, redirect.target
     key_of = listing_key if lease.listing else url_key
@@ -46,7 +48,7 @@ def follow(db: Database, plan: Plan, books: Books, intake: Intake, redirect: Red
     return True
 
 
-def _in_scope(db: Database, plan: Plan, intake: Intake, redirect: Redirected) -> bool:
+def _in_scope(db: Database, plan: Plan, intake: LinkFilter, redirect: Redirected) -> bool:
     lease, target = redirect.lease, redirect.target
     if lease.listing:
         return plan.scope.permits_aid(target, lease.url)

@@ -5,10 +5,10 @@ import math
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from sitevec.crawler.frontier.books import Books, Candidate
+from sitevec.crawler.frontier.batch import Candidate, FrontierBatch
 from sitevec.crawler.frontier.plan import Plan
+from sitevec.features.base.urls import host_of
 from sitevec.features.store.database import Database, Row
-from sitevec.features.urls import host_of
 
 DUE_CHANCE = 0.25
 # A URL that no run has stored is news for certain, so due pages rank after all new ones.
@@ -36,14 +36,14 @@ def change_chance(checks: int, changes: int, watched: float, unwatched: float) -
     return 1 - math.exp(-per_interval * max(unwatched, 0) * checks / watched)
 
 
-def queue_unlinked(db: Database, books: Books, plan: Plan) -> None:
+def queue_unlinked(db: Database, books: FrontierBatch, plan: Plan) -> None:
     """Queue the known pages in scope that no link has led to in this run."""
     rows = _known(db, plan)
     while chunk := list(islice(rows, _CHUNK)):
         books.add([_candidate(row, -(row[4] or 0.0) if plan.guide else None) for row in chunk])
 
 
-def queue_due(db: Database, books: Books, plan: Plan) -> None:
+def queue_due(db: Database, books: FrontierBatch, plan: Plan) -> None:
     """Queue the known pages in scope that are due, the likeliest first."""
     due: list[tuple[float, Row]] = []
     for row in _known(db, plan):
@@ -58,7 +58,7 @@ def queue_due(db: Database, books: Books, plan: Plan) -> None:
 
 
 def queue_modified(
-    db: Database, books: Books, plan: Plan, hints: Mapping[int, float | None]
+    db: Database, books: FrontierBatch, plan: Plan, hints: Mapping[int, float | None]
 ) -> None:
     """Queue the known pages that a sitemap or feed says changed after their last check."""
     rows = db.among(f"{_NOT_QUEUED} AND key IN (...)", hints)

@@ -3,10 +3,10 @@
 import time
 from dataclasses import dataclass
 
-from sitevec.crawler.frontier.records import RobotsFailed, RobotsRead
-from sitevec.crawler.robots import Rules
+from sitevec.crawler.frontier.outcomes import RobotsFailed, RobotsRead
+from sitevec.crawler.web.robots import Rules
+from sitevec.features.base.urls import origin_of
 from sitevec.features.store.database import Database
-from sitevec.features.urls import origin_of
 
 _RULES_SECONDS = 24 * 3600
 _UNREACHABLE_SECONDS = 3600

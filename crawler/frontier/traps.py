@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 from urllib.parse import unquote
 
-from sitevec.crawler.frontier.records import Stored
-from sitevec.features.limits import MAX_URL_LENGTH
+from sitevec.crawler.frontier.outcomes import Stored
+from sitevec.features.base.limits import MAX_URL_LENGTH
+from sitevec.features.base.urls import fingerprint, host_of
 from sitevec.features.store.database import Database
-from sitevec.features.urls import fingerprint, host_of
 
 MAX_SEGMENTS = 40
 MAX_REPEATS = 3  # of one path segment or query parameter

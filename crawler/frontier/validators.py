@@ -1,7 +1,7 @@
 """Deciding which requests may be conditional: those for which a 304 tells enough."""
 
+from sitevec.crawler.frontier.outcomes import Lease
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.records import Lease
 from sitevec.features.store.database import Database
 
 

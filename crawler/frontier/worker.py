@@ -3,13 +3,13 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sitevec.crawler.frontier import lifecycle, roster
+from sitevec.crawler.frontier import lifecycle, registry
 from sitevec.crawler.frontier.backoff import pace_hosts
-from sitevec.crawler.frontier.books import Books
-from sitevec.crawler.frontier.leasing import Grant, Lessor
-from sitevec.crawler.frontier.ledger import Ledger
+from sitevec.crawler.frontier.batch import FrontierBatch
+from sitevec.crawler.frontier.committer import Committer
+from sitevec.crawler.frontier.leaser import Grant, Leaser
+from sitevec.crawler.frontier.outcomes import Lease, Outcome
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.records import Lease, Outcome
 from sitevec.features.store.database import Database
 
 
@@ -22,16 +22,16 @@ class Worker:
         self._db = db
         self._run = run
         self._plan = plan
-        self._ledger = Ledger(db, run, plan)
-        self._lessor = Lessor(db, run, plan)
+        self._ledger = Committer(db, run, plan)
+        self._lessor = Leaser(db, run, plan)
         self._id: int | None = None
 
     def join(self) -> None:
         """Start afresh under a new id, giving back all that the old one held."""
-        self._ledger.forget()
+        self._ledger.clear_cache()
         with self._db.writing():
             self.leave()
-            worker = roster.enlist(self._db)
+            worker = registry.enlist(self._db)
         self._id = worker
 
     def leave(self) -> None:
@@ -40,7 +40,7 @@ class Worker:
 
     def bury(self, pid: int) -> None:
         """Return the leases of a local process that is known to be dead."""
-        self._dismiss("name = ?", roster.worker_name(pid))
+        self._dismiss("name = ?", registry.worker_name(pid))
 
     def dismiss_silent(self) -> None:
         deadline = self._db.now() - self._plan.lease_seconds
@@ -51,7 +51,7 @@ class Worker:
         """Returns the seconds until a host that these outcomes made wait is ready again."""
         db, plan = self._db, self._plan
         with db.writing():
-            books = Books(db, self._run, plan)
+            books = FrontierBatch(db, self._run, plan)
             self._check_in(books.now)
             wait = None
             if outcomes:
@@ -89,13 +89,13 @@ class Worker:
             return lifecycle.finish_if_done(self._db, self._plan, self._run)
 
     def _check_in(self, now: float) -> int:
-        if self._id is None or not roster.check_in(self._db, self._id, now):
+        if self._id is None or not registry.check_in(self._db, self._id, now):
             raise Dismissed
         return self._id
 
     def _dismiss(self, condition: str, value: Any) -> None:
         with self._db.writing():
             for (worker,) in self._db.rows(f"SELECT id FROM workers WHERE {condition}", value):
-                books = Books(self._db, self._run, self._plan)
-                roster.dismiss(self._db, books, self._plan, worker)
+                books = FrontierBatch(self._db, self._run, self._plan)
+                registry.dismiss(self._db, books, self._plan, worker)
                 books.close()

@@ -6,18 +6,18 @@ from pathlib import Path
 
 from scrapy.settings import Settings
 
-from sitevec.crawler.arguments import ARCHIVE_ARGUMENTS, SITE_ARGUMENTS, Arguments
 from sitevec.crawler.commands.export import Command as Export
 from sitevec.crawler.commands.export import options_of
-from sitevec.crawler.configuration import apply_preset, check_settings, recipe_from
+from sitevec.crawler.config.arguments import ARCHIVE_ARGUMENTS, SITE_ARGUMENTS, Arguments
+from sitevec.crawler.config.settings import apply_preset, check_settings, recipe_from
+from sitevec.crawler.config.sharing import holds_secret
 from sitevec.crawler.download.web import check_web
-from sitevec.crawler.schedules.book import Schedule
-from sitevec.crawler.seeds import read_seeds
-from sitevec.crawler.sharing import holds_secret
-from sitevec.features.errors import InputError
+from sitevec.crawler.schedules.schedule_table import Schedule
+from sitevec.crawler.web.seeds import read_seeds
+from sitevec.features.base.errors import InputError
+from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.groups import check_groups
 from sitevec.features.matrix.formats import writer_for
-from sitevec.features.recipe import Recipe
 
 
 def check_schedule(schedule: Schedule, settings: Settings) -> None:

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from sitevec.crawler.schedules import book
-from sitevec.crawler.terminal import timestamp
-from sitevec.features.errors import InputError
+from sitevec.crawler.output.terminal import timestamp
+from sitevec.crawler.schedules import schedule_table
+from sitevec.features.base.errors import InputError
 from sitevec.features.store.database import Database, Lock
 
 
 def schedule_records(db: Database) -> list[dict[str, Any]]:
     records = []
-    for schedule in book.schedules(db):
+    for schedule in schedule_table.schedules(db):
         last = next(iter(history_records(db, schedule.name, 1)), {})
         records.append(
             {
@@ -37,5 +37,5 @@ def history_records(db: Database, name: str, count: int) -> list[dict[str, Any]]
             "result": attempt.result or open_ended,
             "detail": attempt.detail,
         }
-        for attempt in book.history(db, name, count)
+        for attempt in schedule_table.history(db, name, count)
     ]

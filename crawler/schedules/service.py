@@ -5,11 +5,11 @@ import subprocess
 import time
 from contextlib import suppress
 
-from sitevec.crawler.crews.contract import SITEVEC
-from sitevec.crawler.schedules import book
-from sitevec.crawler.schedules.book import Schedule
-from sitevec.crawler.terminal import say, timestamp
-from sitevec.features.errors import StoreError
+from sitevec.crawler.output.terminal import say, timestamp
+from sitevec.crawler.run.workers import SITEVEC
+from sitevec.crawler.schedules import schedule_table
+from sitevec.crawler.schedules.schedule_table import Schedule
+from sitevec.features.base.errors import StoreError
 from sitevec.features.store.database import Database, Lock, StoreUnavailable
 
 _POLL_SECONDS = 0.5
@@ -43,9 +43,9 @@ class Service:
 
     def _run_due(self) -> bool:
         now, succeeded = self._db.now(), True
-        for schedule in book.schedules(self._db):
+        for schedule in schedule_table.schedules(self._db):
             # It may have been removed while an earlier one ran.
-            if schedule.due_at <= now and schedule in book.schedules(self._db):
+            if schedule.due_at <= now and schedule in schedule_table.schedules(self._db):
                 succeeded &= self._run(schedule)
         return succeeded
 
@@ -53,18 +53,18 @@ class Service:
         for kills in range(_MAX_KILLS + 1):
             if not self._store_comes_free():
                 return True
-            attempt = book.begin_attempt(self._db, schedule.name)
+            attempt = schedule_table.begin_attempt(self._db, schedule.name)
             say(f"{timestamp(time.time())} {schedule.name}: starting")
             try:
                 status, detail = self._crawl_and_export(schedule)
             except KeyboardInterrupt:
-                book.end_attempt(
+                schedule_table.end_attempt(
                     self._db, schedule, attempt, "interrupted", "the service was stopped"
                 )
                 raise
             resumes = (status < 0 or status == 130) and kills < _MAX_KILLS
             result = "ok" if status == 0 else "interrupted" if resumes else "failed"
-            book.end_attempt(self._db, schedule, attempt, result, detail)
+            schedule_table.end_attempt(self._db, schedule, attempt, result, detail)
             say(f"{timestamp(time.time())} {schedule.name}: {result}")
             if not resumes:
                 break

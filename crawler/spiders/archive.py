@@ -6,24 +6,24 @@ from pathlib import Path
 from scrapy import Request
 from scrapy.http import Response
 
-from sitevec.crawler.archives.captures import Capture, Holder
-from sitevec.crawler.archives.folders import find_captures
-from sitevec.crawler.archives.shelf import Shelf
-from sitevec.crawler.arguments import ARCHIVE_ARGUMENTS, Arguments
-from sitevec.crawler.download.addresses import Network
+from sitevec.crawler.config.arguments import ARCHIVE_ARGUMENTS, Arguments
+from sitevec.crawler.download.archives.captures import Capture, Holder
+from sitevec.crawler.download.archives.folders import find_captures
+from sitevec.crawler.download.archives.shelf import Shelf
 from sitevec.crawler.download.downloader import Source
-from sitevec.crawler.frontier.books import Candidate
+from sitevec.crawler.download.responses import download_of
+from sitevec.crawler.frontier.batch import Candidate
+from sitevec.crawler.frontier.outcomes import NOT_A_PAGE, Failed, Lease, Outcome, Skipped
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.records import NOT_A_PAGE, Failed, Lease, Outcome, Skipped
 from sitevec.crawler.frontier.traps import too_long
 from sitevec.crawler.items import PageItem, page_item
-from sitevec.crawler.job import Job, start_job
-from sitevec.crawler.replies import download_of
+from sitevec.crawler.run.start import Job, start_job
 from sitevec.crawler.spiders.base import FrontierSpider
-from sitevec.features.encoding import is_html
-from sitevec.features.errors import InputError
-from sitevec.features.limits import MAX_PAGE_BYTES
-from sitevec.features.urls import absolute, fingerprint, url_key
+from sitevec.crawler.web.addresses import Network
+from sitevec.features.base.errors import InputError
+from sitevec.features.base.limits import MAX_PAGE_BYTES
+from sitevec.features.base.urls import absolute, fingerprint, url_key
+from sitevec.features.html.encoding import is_html
 
 
 class ArchiveSpider(FrontierSpider):

@@ -14,19 +14,19 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
-from sitevec.crawler.arguments import Arguments
-from sitevec.crawler.configuration import apply_preset, check_settings, idle_settings, user_agent
+from sitevec.crawler.components.feeds import check_feeds, continue_feeds
+from sitevec.crawler.components.scheduler import FrontierScheduler
+from sitevec.crawler.components.wiring import wire, wire_coordinator
+from sitevec.crawler.config.arguments import Arguments
+from sitevec.crawler.config.settings import apply_preset, check_settings, idle_settings, user_agent
 from sitevec.crawler.download.downloader import Source
 from sitevec.crawler.download.errors import Aborted, FetchError, Refused
-from sitevec.crawler.engine.feeds import check_feeds, continue_feeds
-from sitevec.crawler.engine.scheduler import FrontierScheduler
-from sitevec.crawler.engine.watchdog import Watchdog
-from sitevec.crawler.engine.wiring import wire, wire_coordinator
-from sitevec.crawler.frontier.records import Failed, Lease, Outcome, Returned, Skipped
+from sitevec.crawler.frontier.outcomes import Failed, Lease, Outcome, Returned, Skipped
 from sitevec.crawler.items import PageItem
-from sitevec.crawler.job import Job, join_job
-from sitevec.crawler.terminal import printable, say
-from sitevec.features.errors import LimitError, SitevecError
+from sitevec.crawler.output.terminal import printable, say
+from sitevec.crawler.run.start import Job, join_job
+from sitevec.crawler.run.watchdog import Watchdog
+from sitevec.features.base.errors import LimitError, SitevecError
 
 logger = logging.getLogger(__name__)
 

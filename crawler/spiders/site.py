@@ -8,17 +8,17 @@ from functools import cached_property
 from scrapy import Request
 from scrapy.http import Response
 
-from sitevec.crawler import replies
-from sitevec.crawler.arguments import SITE_ARGUMENTS, Arguments
-from sitevec.crawler.download.addresses import AddressGuard, Network
+from sitevec.crawler.config.arguments import SITE_ARGUMENTS, Arguments
+from sitevec.crawler.download import responses as replies
 from sitevec.crawler.download.bodies import Want, may_be_listing
 from sitevec.crawler.download.credentials import Credentials, adopt_logins
 from sitevec.crawler.download.downloader import Source
 from sitevec.crawler.download.errors import FetchError
+from sitevec.crawler.download.responses import download_of
 from sitevec.crawler.download.web import check_web, open_web
-from sitevec.crawler.frontier.books import Candidate
+from sitevec.crawler.frontier.batch import Candidate
 from sitevec.crawler.frontier.lifecycle import SEED_RANK
-from sitevec.crawler.frontier.records import (
+from sitevec.crawler.frontier.outcomes import (
     NOT_A_PAGE,
     Failed,
     Lease,
@@ -32,16 +32,16 @@ from sitevec.crawler.frontier.records import (
 from sitevec.crawler.frontier.robots import RobotsCache, Unreachable
 from sitevec.crawler.frontier.traps import too_long
 from sitevec.crawler.items import PageItem, page_item
-from sitevec.crawler.job import Job, start_job
-from sitevec.crawler.listings import read_listing
-from sitevec.crawler.replies import download_of
-from sitevec.crawler.robots import Rules
-from sitevec.crawler.seeds import read_seeds
+from sitevec.crawler.run.start import Job, start_job
 from sitevec.crawler.spiders.base import FrontierSpider
-from sitevec.features.encoding import is_html
-from sitevec.features.errors import InputError
+from sitevec.crawler.web.addresses import AddressGuard, Network
+from sitevec.crawler.web.robots import Rules
+from sitevec.crawler.web.seeds import read_seeds
+from sitevec.crawler.web.sitemaps import read_sitemap
+from sitevec.features.base.errors import InputError
+from sitevec.features.base.urls import fingerprint, host_of, origin_of, url_key
+from sitevec.features.html.encoding import is_html
 from sitevec.features.store.pages import stored_download
-from sitevec.features.urls import fingerprint, host_of, origin_of, url_key
 
 _ROBOTS_HOPS = 5
 
@@ -132,7 +132,7 @@ class SiteSpider(FrontierSpider):
                 return Skipped(lease, "not a sitemap or feed")
             return page_item(response, lease, download)
         with self.extracting(lease):
-            listing = may_be_listing(download.body, want) and read_listing(download.body, lease.url)
+            listing = may_be_listing(download.body, want) and read_sitemap(download.body, lease.url)
         return Listed(lease, listing) if listing else Skipped(lease, NOT_A_PAGE)
 
     def _read_robots(self, response: Response, lease: Lease) -> Request | Outcome:

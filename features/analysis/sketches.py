@@ -21,9 +21,9 @@ from sitevec.features.analysis.traits import (
     path_of,
     site_names,
 )
+from sitevec.features.base.urls import fingerprint, host_of
 from sitevec.features.extraction import Features
 from sitevec.features.groups import BUILT_IN_GROUPS
-from sitevec.features.urls import fingerprint, host_of
 
 TERM = np.dtype("<u4")  # a hash, whose last four bits give the group
 LINK = np.dtype("<i8")  # a URL's key

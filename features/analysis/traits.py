@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from sitevec.features.urls import domain_of, host_of, url_key, without_port
+from sitevec.features.base.urls import domain_of, host_of, url_key, without_port
 
 Indices = NDArray[np.intp]
 

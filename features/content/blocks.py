@@ -7,7 +7,7 @@ import numpy as np
 from selectolax.lexbor import LexborNode
 
 from sitevec.features.content.spans import Array
-from sitevec.features.page import Page
+from sitevec.features.html.page import Page
 
 _INLINE = """abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark math mi
 mn mo mrow msub msup nobr picture q rb ruby s samp semantics small source span strike strong sub

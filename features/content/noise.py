@@ -11,7 +11,7 @@ from sitevec.features.content.blocks import Layout, visible_blocks
 from sitevec.features.content.network import shipped_network
 from sitevec.features.content.signals import observe
 from sitevec.features.content.spans import Array
-from sitevec.features.page import Page
+from sitevec.features.html.page import Page
 from sitevec.features.text.stopwords import stop_words
 from sitevec.features.text.tokens import words
 

@@ -14,7 +14,7 @@ from sitevec.features.content.blocks import Layout, is_hidden
 from sitevec.features.content.lines import CLASS_COUNT, Tokens, tokenise
 from sitevec.features.content.outline import outline
 from sitevec.features.content.spans import Array, Spans
-from sitevec.features.page import Page
+from sitevec.features.html.page import Page
 
 _WIDE_LETTERS = 2.5
 """A Chinese, Japanese or Korean character says about as much as this many letters."""

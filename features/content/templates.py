@@ -17,7 +17,7 @@ from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
 from sitevec.features.content.noise import Verdict
 from sitevec.features.content.spans import Array
-from sitevec.features.page import Page
+from sitevec.features.html.page import Page
 
 MIN_PAGES = 3
 MIN_SHARE = 0.4

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from sitevec.features.errors import InputError
+from sitevec.features.base.errors import InputError
 
 Terms = Mapping[str, int]
 Groups = dict[str, Terms]

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
-from sitevec.features.errors import InputError
+from sitevec.features.base.errors import InputError
 from sitevec.features.groups import BUILT_IN_GROUPS, Terms
-from sitevec.features.page import Page
+from sitevec.features.html.page import Page
 from sitevec.features.text.analyzer import Analyzer
 
 GroupFunction = Callable[[Page], Iterable[str] | Mapping[str, int]]

@@ -6,10 +6,10 @@ from urllib.parse import unquote
 
 from ada_url import idna_to_unicode
 
-from sitevec.features.errors import LimitError
+from sitevec.features.base.errors import LimitError
+from sitevec.features.base.limits import MAX_LINKS, MAX_URL_LENGTH
 from sitevec.features.groups import Groups
-from sitevec.features.limits import MAX_LINKS, MAX_URL_LENGTH
-from sitevec.features.page import Page
+from sitevec.features.html.page import Page
 from sitevec.features.text.tokens import words
 
 

@@ -1,7 +1,7 @@
 """The `title`, `body` and `boilerplate` groups: what a page says."""
 
 from sitevec.features.groups import Groups
-from sitevec.features.page import Page
+from sitevec.features.html.page import Page
 from sitevec.features.text.analyzer import Analyzer
 
 

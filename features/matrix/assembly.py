@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, csr_matrix
 
+from sitevec.features.base.urls import domain_of, host_of
 from sitevec.features.matrix.columns import Columns, choose_columns
 from sitevec.features.matrix.counts import ABSENT, Counts
 from sitevec.features.matrix.options import Options
 from sitevec.features.matrix.stripped import StrippedCounts
 from sitevec.features.matrix.weighting import Weighting, weigh
 from sitevec.features.store.snapshot import Snapshot
-from sitevec.features.urls import domain_of, host_of
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from sitevec.features.errors import InputError
+from sitevec.features.base.errors import InputError
 from sitevec.features.matrix.counts import Counts
 from sitevec.features.matrix.manifest import Manifest
 from sitevec.features.matrix.options import Options

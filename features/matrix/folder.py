@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from sitevec.features.errors import InputError, SitevecError
+from sitevec.features.base.errors import InputError, SitevecError
 from sitevec.features.matrix.formats import MATRIX_FILES
 from sitevec.features.matrix.manifest import COLUMNS, MANIFEST, ROWS, Manifest, is_export
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_matrix, save_npz
 
-from sitevec.features.errors import InputError, import_extra
+from sitevec.features.base.errors import InputError, import_extra
 
 Writer = Callable[[csr_matrix, Path], None]
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from sitevec.features.errors import InputError
+from sitevec.features.base.errors import InputError
+from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.matrix.weighting import Weighting
-from sitevec.features.recipe import Recipe
 
 MANIFEST, ROWS, COLUMNS = "manifest.json", "rows.jsonl", "columns.jsonl"
 KIND = "sitevec export"

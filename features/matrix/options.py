@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Self
 
-from sitevec.features.errors import InputError
+from sitevec.features.base.errors import InputError
 from sitevec.features.groups import DEFAULT_GROUPS
 from sitevec.features.matrix.manifest import Manifest
 from sitevec.features.matrix.weighting import Weighting

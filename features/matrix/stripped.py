@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
+from sitevec.features.base.errors import StoreError
 from sitevec.features.content.blocks import segment
 from sitevec.features.content.noise import Verdict, judge
 from sitevec.features.content.templates import find_templates
-from sitevec.features.errors import StoreError
+from sitevec.features.html.page import Page
 from sitevec.features.matrix.counts import ABSENT, Counts
-from sitevec.features.page import Page
 from sitevec.features.store.snapshot import Snapshot
 
 logger = logging.getLogger(__name__)

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, csr_matrix
 
-from sitevec.features.errors import InputError, import_extra
+from sitevec.features.base.errors import InputError, import_extra
 from sitevec.features.extraction import Extraction, parse_page
+from sitevec.features.extraction.recipe import EXTRACTOR_VERSION
 from sitevec.features.matrix.manifest import Manifest
 from sitevec.features.matrix.weighting import weigh
-from sitevec.features.recipe import EXTRACTOR_VERSION
 
 import_extra("sklearn", "sklearn", "PageVectorizer")
 

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from enum import Enum
 from typing import Any, Self
 
-from sitevec.features.errors import StoreError
+from sitevec.features.base.errors import StoreError
 
 Row = tuple[Any, ...]
 

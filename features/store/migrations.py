@@ -4,7 +4,7 @@ import os
 import re
 from importlib import resources
 
-from sitevec.features.errors import InputError, StoreError, import_extra
+from sitevec.features.base.errors import InputError, StoreError, import_extra
 from sitevec.features.store.database import Database
 from sitevec.features.store.locations import is_postgres, store_location, without_password
 from sitevec.features.store.sqlite import SQLite

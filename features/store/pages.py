@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
 
+from sitevec.features.base.urls import canonical, fingerprint, spellings, url_key
 from sitevec.features.extraction import Extraction, Features
 from sitevec.features.groups import Terms
 from sitevec.features.store.compression import compress, decompress
 from sitevec.features.store.database import Database
 from sitevec.features.store.recipes import current_recipe_id
 from sitevec.features.store.vocabulary import Vocabulary
-from sitevec.features.urls import canonical, fingerprint, spellings, url_key
 
 
 class Change(StrEnum):
@@ -72,7 +72,7 @@ class PageRecord:
             title=features.title,
             language=features.language,
             groups=features.groups,
-            gist=gist_of(features),
+            gist=content_hash(features),
             kept_length=len(features.text),
             stripped_length=extraction.stripped_length,
             digest=fingerprint(download.body),
@@ -85,7 +85,7 @@ class PageRecord:
         )
 
 
-def gist_of(features: Features) -> int:
+def content_hash(features: Features) -> int:
     """A hash of title, main text and links: what makes a page count as changed."""
     links = sorted(set(map(canonical, features.groups["hyperlink"])))
     return fingerprint("\0".join([features.title, features.text, *links]))

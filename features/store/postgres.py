@@ -9,7 +9,7 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from sitevec.features.errors import InputError, StoreError
+from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.store.database import Database, Lock, Row, StoreUnavailable
 from sitevec.features.store.locations import passwords_in, without_password
 

@@ -2,7 +2,7 @@
 
 import json
 
-from sitevec.features.recipe import Recipe
+from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.database import Database
 
 

@@ -3,17 +3,17 @@
 import json
 from collections.abc import Callable, Mapping
 
-from sitevec.features.errors import InputError, StoreError
+from sitevec.features.base.errors import InputError, StoreError
+from sitevec.features.base.urls import fingerprint
 from sitevec.features.extraction import Extraction
+from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.groups import Terms
-from sitevec.features.page import Page
-from sitevec.features.recipe import Recipe
+from sitevec.features.html.page import Page
 from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database
-from sitevec.features.store.pages import gist_of
+from sitevec.features.store.pages import content_hash
 from sitevec.features.store.recipes import adopt_recipe, stored_recipe
 from sitevec.features.store.vocabulary import Vocabulary, term_count
-from sitevec.features.urls import fingerprint
 
 _BATCH = 32
 _WITH_HTML = "FROM versions JOIN bodies ON bodies.id = body WHERE html IS NOT NULL"
@@ -114,4 +114,4 @@ def _extract(
             f"nothing was changed, because extraction fails on {url}: {error}"
         ) from None
     lengths = len(features.text), extraction.stripped_length
-    return (features.title, features.language, gist_of(features), *lengths), features.groups
+    return (features.title, features.language, content_hash(features), *lengths), features.groups

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from sitevec.features.errors import InputError, StoreError
+from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.store.database import Database, Lock
 from sitevec.features.store.vocabulary import term_count
 

@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from sitevec.features.errors import InputError, StoreError
+from sitevec.features.base.errors import InputError, StoreError
+from sitevec.features.base.urls import spellings
+from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.groups import check_groups
-from sitevec.features.recipe import Recipe
 from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import typed_keys, unpack_links
@@ -24,7 +25,6 @@ from sitevec.features.store.recipes import stored_recipe
 from sitevec.features.store.runs import Run, find_run
 from sitevec.features.store.vectors import unpack
 from sitevec.features.store.vocabulary import term_count
-from sitevec.features.urls import spellings
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from sitevec.features.errors import StoreError
+from sitevec.features.base.errors import StoreError
 from sitevec.features.store.database import Database, Lock, Row, StoreUnavailable
 
 _APPLICATION_ID = int.from_bytes(b"svec")

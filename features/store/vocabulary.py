@@ -3,17 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from sitevec.features.base.urls import fingerprint
 from sitevec.features.groups import Terms
 from sitevec.features.store.database import Database
 from sitevec.features.store.vectors import pack
-from sitevec.features.urls import fingerprint
 
 _CACHE_BYTES = 96 * 2**20
 _ENTRY_BYTES = 130
 
 
 class Vocabulary:
-    """Turns feature groups into vectors. Needs a write transaction; `forget` after a rollback."""
+    """Turns groups into vectors. Needs a write transaction, and `clear_cache` after a rollback."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -22,11 +22,11 @@ class Vocabulary:
 
     def vectors(self, pages: Sequence[Mapping[str, Terms]]) -> list[bytes]:
         if self._cached_bytes > _CACHE_BYTES:
-            self.forget()
+            self.clear_cache()
         self._learn(pages)
         return [self._vector(groups) for groups in pages]
 
-    def forget(self) -> None:
+    def clear_cache(self) -> None:
         self._ids.clear()
         self._cached_bytes = 0
 

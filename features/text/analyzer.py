@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sitevec.features.errors import import_extra
+from sitevec.features.base.errors import import_extra
 from sitevec.features.text.stopwords import stop_words
 from sitevec.features.text.tokens import count_words, words
 

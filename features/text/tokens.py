@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import filterfalse
 from operator import add
 
-from sitevec.features.limits import MAX_WORD_LENGTH
+from sitevec.features.base.limits import MAX_WORD_LENGTH
 
 
 def words(text: str) -> list[str]:

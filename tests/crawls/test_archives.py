@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from sitevec.crawler.archives.captures import Holder
-from sitevec.crawler.archives.warc import scan
+from sitevec.crawler.download.archives.captures import Holder
+from sitevec.crawler.download.archives.warc import scan
 
 from support.server import Reply, page, redirect, tree
 

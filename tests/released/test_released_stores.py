@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from sitevec.crawler.focus.topic.guide import TopicGuide
+from sitevec.crawler.focus.topic.strategy import TopicStrategy
 from sitevec.features.store.migrations import migrate, migration_scripts, open_database
 
 from support.server import page
@@ -77,7 +77,7 @@ def test_it_reads_as_it_did_and_can_be_crawled_on(version, serve, sitevec_on_eac
 
     with open_database(sitevec.store, write=True) as db, db.writing():
         queued = dict(db.rows("SELECT url, key FROM frontier WHERE state = 0"))
-        promises = TopicGuide(db, "otter rivers").appraise(queued)
+        promises = TopicStrategy(db, "otter rivers").score_urls(queued)
         assert queued
         assert all(0 < promises[key] < 1 for key in queued.values())
 

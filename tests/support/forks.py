@@ -11,8 +11,8 @@ _CONTEXT.set_forkserver_preload(
     [
         "scrapy.cmdline",
         "scrapy.commands.shell",
-        "sitevec.crawler.engine.processor",
-        "sitevec.crawler.launch",
+        "sitevec.crawler.components.processor",
+        "sitevec.crawler.cli.launch",
         "sitevec.crawler.spiders.site",
         "sitevec.features.matrix.export",
     ]

@@ -3,14 +3,14 @@
 import json
 from html import escape
 
+from sitevec.features.base.urls import url_key
 from sitevec.features.extraction import Extraction, parse_page
-from sitevec.features.recipe import Recipe
+from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import Download, PageRecord, PageWriter
 from sitevec.features.store.ratings import rate
 from sitevec.features.store.recipes import adopt_recipe, stored_recipe
 from sitevec.features.store.runs import RunState, end_run, new_run
-from sitevec.features.urls import url_key
 
 START = 1_700_000_000  # 2023-11-14T22:13:20Z; each later run is a day on
 KEEP_ALL_TEXT = Recipe.from_dict({"noise": "off"})

@@ -1,5 +1,5 @@
 """`scope=site`: keeping a crawl to its seeds' sites, as their features and links tell them."""
 
-from sitevec.crawler.focus.site.guide import SiteGuide
+from sitevec.crawler.focus.site.strategy import SiteStrategy
 
-__all__ = ["SiteGuide"]
+__all__ = ["SiteStrategy"]

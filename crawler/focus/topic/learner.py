@@ -15,7 +15,7 @@ from sitevec.crawler.focus.topic.leads import Leads, Records, link_senses
 from sitevec.crawler.focus.topic.lexicon import Floats, Lexicon
 from sitevec.crawler.focus.topic.memory import Lesson, Memory, sigmoid
 from sitevec.crawler.focus.topic.reading import Reading, describe_url
-from sitevec.crawler.frontier.guide import Sighting
+from sitevec.crawler.frontier.strategy import FetchedPage
 
 _HOME = re.compile(r"https?://[^/]+/(index\.\w+)?")
 _SEED_BONUS, _SEED_FLOOR = 3.0, 0.5  # log odds
@@ -53,7 +53,7 @@ class Learner:
         new = {key: url for url, key in links.items() if key not in leads}
         leads.open({key: describe_url(url, self.lexicon, language) for key, url in new.items()})
 
-    def learn(self, wave: Sequence[Sighting[Reading]], leads: Leads) -> list[Lesson]:
+    def learn(self, wave: Sequence[FetchedPage[Reading]], leads: Leads) -> list[Lesson]:
         """Judge a wave of pages, remember them, and add what they say to the leads."""
         for page in wave:
             self.open_leads(leads, {page.url: page.key} | page.links, page.evidence.language)
@@ -71,7 +71,7 @@ class Learner:
         return lessons
 
     def judge(
-        self, page: Sighting[Reading], signals: dict[str, float], leads: Leads, link: Floats
+        self, page: FetchedPage[Reading], signals: dict[str, float], leads: Leads, link: Floats
     ) -> Lesson:
         reading, aversion = page.evidence, relevance.aversion(page.evidence)
         by_words = weigh(self.weights.words, signals) - aversion

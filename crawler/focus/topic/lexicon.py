@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from sitevec.crawler.focus.topic.meanings import find_senses, meaning
-from sitevec.features.errors import InputError
+from sitevec.features.base.errors import InputError
 from sitevec.features.text.stopwords import stop_words
 from sitevec.features.text.tokens import count_words, words
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
-from sitevec.features.page import Page
+from sitevec.features.html.page import Page
 
 _SILENT = {"script", "style", "svg", "template", "select", "textarea", "noscript"}
 _MENUS = {"nav", "header", "footer", "aside"}

@@ -11,7 +11,7 @@ from sitevec.crawler.focus.topic.lexicon import BLANK, Codes, Floats, Lexicon, c
 from sitevec.crawler.focus.topic.meanings import Senses, find_senses
 from sitevec.crawler.focus.topic.passages import Passage, passages
 from sitevec.features.extraction import Features
-from sitevec.features.page import Page
+from sitevec.features.html.page import Page
 from sitevec.features.text.tokens import words
 
 LINK_WORDS = 5

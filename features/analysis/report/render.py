@@ -14,11 +14,11 @@ from markupsafe import Markup
 
 from sitevec.features.analysis.duplicates import THRESHOLD, find_duplicates
 from sitevec.features.analysis.report import history
-from sitevec.features.analysis.report.atlas import COLOURS, make_atlas
-from sitevec.features.errors import InputError, SitevecError
+from sitevec.features.analysis.report.page_map import COLOURS, make_atlas
+from sitevec.features.base.errors import InputError, SitevecError
+from sitevec.features.base.urls import host_of
 from sitevec.features.store.database import Database
 from sitevec.features.store.snapshot import Snapshot, read_snapshot
-from sitevec.features.urls import host_of
 
 _PACKAGE = "sitevec.features.analysis.report"
 

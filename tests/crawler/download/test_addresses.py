@@ -5,12 +5,12 @@ import asyncio
 import pytest
 from scrapy.settings import Settings
 
-from sitevec.crawler.download.addresses import AddressGuard, Network, common_network
 from sitevec.crawler.download.client import Client
 from sitevec.crawler.download.credentials import Credentials
 from sitevec.crawler.download.errors import Refused
 from sitevec.crawler.download.resolver import PinnedResolver
-from sitevec.features.urls import absolute, host_of, without_port
+from sitevec.crawler.web.addresses import AddressGuard, Network, common_network
+from sitevec.features.base.urls import absolute, host_of, without_port
 
 GUARD = AddressGuard(frozenset({"intranet.example", "127.0.0.1:8000"}))
 PUBLIC = "93.184.216.34"

@@ -5,10 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sitevec.crawler.focus.topic import guide as guide_module
 from sitevec.crawler.focus.topic import memory as memory_module
+from sitevec.crawler.focus.topic import strategy as guide_module
 from sitevec.crawler.focus.topic.adaptation import adapt
-from sitevec.crawler.focus.topic.guide import TopicGuide
 from sitevec.crawler.focus.topic.leads import LEAD, Leads
 from sitevec.crawler.focus.topic.learner import Learner
 from sitevec.crawler.focus.topic.lexicon import AVOIDED, CODES, Lexicon, is_form_of, is_topical
@@ -16,12 +15,13 @@ from sitevec.crawler.focus.topic.meanings import find_senses, meaning
 from sitevec.crawler.focus.topic.memory import Lesson
 from sitevec.crawler.focus.topic.passages import passages
 from sitevec.crawler.focus.topic.reading import describe_url, read
-from sitevec.crawler.frontier.guide import Sighting
+from sitevec.crawler.focus.topic.strategy import TopicStrategy
+from sitevec.crawler.frontier.strategy import FetchedPage
 from sitevec.features import extract
-from sitevec.features.errors import InputError
-from sitevec.features.page import Page
+from sitevec.features.base.errors import InputError
+from sitevec.features.base.urls import url_key
+from sitevec.features.html.page import Page
 from sitevec.features.store.migrations import open_database
-from sitevec.features.urls import url_key
 
 from support.topics import Magazine, article, prose
 
@@ -33,7 +33,7 @@ def sight(html, path="/", *, is_seed=False, lexicon=None):
     url = ORIGIN + path
     reading = read(Page(html, url), extract(html, url), lexicon or Lexicon("bird"))
     links = {link: url_key(link) for link in reading.targets if link.startswith(ORIGIN)}
-    return Sighting(url_key(url), url, 0, is_seed, reading, links)
+    return FetchedPage(url_key(url), url, 0, is_seed, reading, links)
 
 
 def promises(*pages, lexicon=None):
@@ -207,12 +207,12 @@ def test_state_is_bounded_and_the_same_in_every_worker(db, monkeypatch):
     monkeypatch.setattr(memory_module, "RECENT_PAGES", 5)
     monkeypatch.setattr(memory_module, "_PINNED_PAGES", 3)
     monkeypatch.setattr(guide_module, "RECENT_PAGES", 5)
-    workers = [TopicGuide(db, "bird"), TopicGuide(db, "bird")]
+    workers = [TopicStrategy(db, "bird"), TopicStrategy(db, "bird")]
     for number, (path, html) in enumerate(MAGAZINE.routes.items()):
-        workers[number % 2].advise([sight(html, path)])
-    workers.append(TopicGuide(db, "bird"))
+        workers[number % 2].score_pages([sight(html, path)])
+    workers.append(TopicStrategy(db, "bird"))
     for worker in workers:
-        worker.appraise({})
+        worker.score_urls({})
 
     kept = [number for (number,) in db.rows("SELECT id FROM topic_lessons ORDER BY id")]
     assert kept == [5, 6, 7, 40, 41, 42, 43, 44]  # the first three on birds, and the latest five
@@ -224,15 +224,15 @@ def test_state_is_bounded_and_the_same_in_every_worker(db, monkeypatch):
 
 
 def test_a_page_rescores_a_bounded_part_of_the_queue_but_no_seed(db):
-    guide = TopicGuide(db, "bird")
+    guide = TopicStrategy(db, "bird")
     links = {f"{ORIGIN}/{number}": number for number in range(1, 5001)}
-    guide.appraise(links)
+    guide.score_urls(links)
     db.execute_many(
         "INSERT INTO frontier (key, url, host, state, rank, depth, seed, network)"
         " VALUES (?, ?, 'site.test', 0, ?, 0, 0, 0)",
         [(key, url, -2 if key == 1 else -0.9) for url, key in links.items()],
     )
-    guide.advise([sight(about("birds"))])
-    guide.revise()
+    guide.score_pages([sight(about("birds"))])
+    guide.rerank()
     assert 100 < db.value("SELECT count(*) FROM frontier WHERE rank > -0.9") < 1000
     assert db.value("SELECT rank FROM frontier WHERE key = 1") == -2

@@ -5,18 +5,18 @@ from collections import Counter
 
 import pytest
 
-from sitevec.crawler.arguments import Arguments
-from sitevec.crawler.frontier.books import Candidate
+from sitevec.crawler.config.arguments import Arguments
+from sitevec.crawler.config.politeness import Pace, Politeness
+from sitevec.crawler.frontier.batch import Candidate
 from sitevec.crawler.frontier.lifecycle import SEED_RANK, start_run
+from sitevec.crawler.frontier.outcomes import Failed, Redirected, Returned, Stored
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.records import Failed, Redirected, Returned, Stored
 from sitevec.crawler.frontier.worker import Dismissed, Worker
-from sitevec.crawler.politeness import Pace, Politeness
-from sitevec.crawler.scope import Scope, ScopeKind
-from sitevec.features.recipe import Recipe
+from sitevec.crawler.web.scope import Scope, ScopeKind
+from sitevec.features.base.urls import host_of, url_key
+from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.recipes import adopt_recipe
-from sitevec.features.urls import host_of, url_key
 
 from support.server import word
 from support.stores import page_record

@@ -9,8 +9,8 @@ from sitevec.features.analysis.report import atlas
 from sitevec.features.analysis.report.charts import curve
 from sitevec.features.analysis.report.embedding import embed
 from sitevec.features.analysis.report.render import write_report
-from sitevec.features.errors import InputError
-from sitevec.features.recipe import Recipe
+from sitevec.features.base.errors import InputError
+from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.migrations import open_database
 
 from support.stores import add_run, html_page

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sitevec.features.content.blocks import segment
 from sitevec.features.content.noise import Noise, judge
 from sitevec.features.content.outline import outline
-from sitevec.features.page import Page
+from sitevec.features.html.page import Page
 
 URL = "https://example.org/"
 PIECES = [

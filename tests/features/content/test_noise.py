@@ -4,7 +4,7 @@ import pytest
 from sitevec.features.content import noise as noise_module
 from sitevec.features.content.blocks import segment
 from sitevec.features.content.noise import DEFAULT_THRESHOLD, Noise, best_cut, judge
-from sitevec.features.page import Page
+from sitevec.features.html.page import Page
 
 NAV = '<nav><a href="/">Home</a> <a href="/about">About</a> <a href="/shop">Shop</a></nav>'
 FOOTER = "<footer>© 2024 Riverside Press. All rights reserved.</footer>"

@@ -7,7 +7,7 @@ import pytest
 
 from sitevec.features.content.blocks import segment
 from sitevec.features.content.noise import Noise, judge
-from sitevec.features.page import Page
+from sitevec.features.html.page import Page
 
 FLOOR = 0.9
 

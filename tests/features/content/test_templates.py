@@ -4,7 +4,7 @@ from sitevec.features.content import templates as templates_module
 from sitevec.features.content.blocks import segment
 from sitevec.features.content.noise import Noise, judge
 from sitevec.features.content.templates import find_templates
-from sitevec.features.page import Page
+from sitevec.features.html.page import Page
 
 NOTICE = "Our guides are written with care, but we cannot answer for how you use them."
 

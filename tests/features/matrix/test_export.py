@@ -8,8 +8,8 @@ from scipy.io import mmread
 from scipy.sparse import csr_matrix, load_npz
 from sklearn.datasets import load_svmlight_file
 
-from sitevec.features.errors import InputError, SitevecError
-from sitevec.features.recipe import Recipe
+from sitevec.features.base.errors import InputError, SitevecError
+from sitevec.features.extraction.recipe import Recipe
 
 from support.exports import export_to, matrix_of, read_export
 from support.stores import KEEP_ALL_TEXT, add_run, html_page

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from sitevec.features.errors import InputError, SitevecError
+from sitevec.features.base.errors import InputError, SitevecError
 from sitevec.features.matrix import folder
 
 from support.exports import export_to, read_export

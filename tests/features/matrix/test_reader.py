@@ -6,8 +6,8 @@ import pytest
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
 from sitevec.features import extract, open_store
+from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.groups import DEFAULT_GROUPS
-from sitevec.features.recipe import Recipe
 
 from support.exports import cells, export_to, matrix_of
 from support.stores import add_run, html_page

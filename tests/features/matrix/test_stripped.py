@@ -1,8 +1,8 @@
 import pytest
 
 from sitevec.features import PageVectorizer
-from sitevec.features.errors import StoreError
-from sitevec.features.recipe import Recipe
+from sitevec.features.base.errors import StoreError
+from sitevec.features.extraction.recipe import Recipe
 
 from support.exports import cells, export_to, matrix_of
 from support.stores import add_run

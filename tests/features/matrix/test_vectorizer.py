@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from sitevec.features import PageVectorizer
-from sitevec.features.recipe import Recipe
+from sitevec.features.extraction.recipe import Recipe
 
 from support.exports import export_to, read_export
 from support.stores import add_run, html_page

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sitevec.features.errors import SitevecError, StoreError
+from sitevec.features.base.errors import SitevecError, StoreError
 from sitevec.features.store.database import Lock
 from sitevec.features.store.locations import without_password
 from sitevec.features.store.migrations import migrate, migration_scripts, open_database

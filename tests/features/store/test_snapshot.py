@@ -1,11 +1,11 @@
 import pytest
 
-from sitevec.features.errors import InputError, StoreError
-from sitevec.features.recipe import Recipe
+from sitevec.features.base.errors import InputError, StoreError
+from sitevec.features.base.urls import url_key
+from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.snapshot import read_snapshot
 from sitevec.features.store.vocabulary import name_terms
-from sitevec.features.urls import url_key
 
 from support.stores import add_run, html_page
 

@@ -1,0 +1,114 @@
+"""What all commands share: `--store`, `--json`, and errors as one line with the right status."""
+
+import argparse
+import os
+import re
+import signal
+import sys
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import ClassVar, NoReturn
+
+from scrapy.commands import ScrapyCommand
+from scrapy.exceptions import UsageError
+
+from sitevec.crawler.output.terminal import program, say
+from sitevec.features.base.errors import InputError, SitevecError
+
+_PASSWORD = re.compile(r"(://[^\s:/@]*:)\S*(?=@)|([?&]password=)[^\s&']*")
+_HIDDEN = r"\1\2***"
+_FEATURE_SETTING = re.compile("SITEVEC_(NOISE|DENSITY_THRESHOLD|STOP_WORDS|STEM|GROUPS)=")
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Turn what a user can cause into one line and an exit status."""
+    try:
+        yield
+    except (InputError, UsageError) as error:
+        fail(str(error), 2)
+    except SitevecError as error:
+        fail(str(error), 1)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(0)
+    except OSError as error:
+        fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except KeyboardInterrupt:
+        say("interrupted")
+        sys.exit(130)
+
+
+def fail(message: str, status: int) -> NoReturn:
+    # A message may repeat a misplaced argument, such as a store's URL.
+    say(f"error: {_PASSWORD.sub(_HIDDEN, message)}")
+    sys.exit(status)
+
+
+class PlainCommand(ScrapyCommand):
+    """A command whose class docstring is its help, and whose errors are one line."""
+
+    usage: ClassVar[str] = "[options]"
+
+    def syntax(self) -> str:
+        return self.usage
+
+    def short_desc(self) -> str:
+        return self.long_desc().splitlines()[0].rstrip(".")
+
+    def long_desc(self) -> str:
+        return self.__doc__ or ""
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        # Scrapy's own formatter takes any wrapped line that ends in a colon for a heading.
+        parser.formatter_class = argparse.HelpFormatter
+        parser.usage = (parser.usage or "").replace("scrapy", program(), 1)
+        parser.error = lambda message: fail(message, 2)  # type: ignore[method-assign]
+
+
+class StoreCommand(PlainCommand):
+    """A command that works on a store and runs no spider.
+
+    Scrapy imports every command to run any one, so `execute` imports what is heavy.
+    """
+
+    requires_crawler_process = False
+    lists_things: ClassVar[bool] = False
+    extracts: ClassVar[bool] = False
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "--store",
+            help="SQLite path or postgresql:// URL (default: $SITEVEC_STORE, else sitevec.db)",
+        )
+        if self.lists_things:
+            parser.add_argument("--json", action="store_true", help="print an object a line")
+        self.add_arguments(parser)
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        """Add the command's own arguments."""
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        with plain_errors():
+            if args:
+                raise InputError(f"unknown argument {args[0]!r}; see --help")
+            super().process_options(args, opts)
+        if not self.extracts and (idle := list(filter(_FEATURE_SETTING.match, opts.set))):
+            name = idle[0].partition("=")[0]
+            say(f"warning: {name} has no effect here: `reextract` changes a store's features")
+        assert self.settings is not None
+        opts.store = opts.store or self.settings.get("SITEVEC_STORE")
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        # SIGTERM unwinds like Ctrl-C, so that half-written files are cleared away.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with plain_errors():
+            self.execute(opts)
+            sys.stdout.flush()
+
+    @abstractmethod
+    def execute(self, opts: argparse.Namespace) -> None: ...

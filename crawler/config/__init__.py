@@ -1,0 +1,1 @@
+"""A crawl's arguments and settings, checked."""

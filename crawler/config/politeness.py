@@ -1,0 +1,67 @@
+"""How fast each host may be fetched, and how long to leave a failing one alone."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from scrapy.settings import BaseSettings
+
+from sitevec.crawler.web.addresses import is_loopback
+from sitevec.features.base.urls import without_port
+from sitevec.settings.defaults import PublicDefault
+
+LOOPBACK_CONCURRENCY = 16
+MAX_ROUNDS = 8  # of failures in a row, after which a host is given up for the run
+MAX_PAUSE = 60.0
+MAX_WAIT = 900.0  # a host that asks for longer is left for a later run
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    """A host with a delay gets one request at a time, the delay after the last one ended."""
+
+    delay: float
+    concurrency: int
+
+
+@dataclass(frozen=True)
+class Politeness:
+    public: Pace
+    loopback: Pace
+    by_host: dict[str, dict[str, Any]] = field(default_factory=dict)
+    tries: int = 3
+    obeys_robots: bool = True
+
+    @classmethod
+    def from_settings(cls, settings: BaseSettings) -> Self:
+        delay = settings.getfloat("DOWNLOAD_DELAY")
+        concurrency = settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+        default_delay, default_concurrency = (
+            isinstance(settings[name], PublicDefault)
+            for name in ("DOWNLOAD_DELAY", "CONCURRENT_REQUESTS_PER_DOMAIN")
+        )
+        return cls(
+            public=Pace(delay, concurrency),
+            loopback=Pace(
+                0 if default_delay else delay,
+                LOOPBACK_CONCURRENCY if default_concurrency else concurrency,
+            ),
+            by_host=settings.getdict("DOWNLOAD_SLOTS"),
+            tries=1 + (settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0),
+            obeys_robots=settings.getbool("ROBOTSTXT_OBEY"),
+        )
+
+    def pace(self, host: str, crawl_delay: float | None, failures: int = 0) -> Pace:
+        """`crawl_delay` is None until the host's robots.txt has been read."""
+        usual = self.loopback if is_loopback(host) else self.public
+        own = self.by_host.get(host) or self.by_host.get(without_port(host), {})
+        delay = max(float(own.get("delay", usual.delay)), crawl_delay or 0)
+        if delay or (crawl_delay is None and self.obeys_robots):
+            return Pace(delay, 1)
+        return Pace(0, max(1, int(own.get("concurrency", usual.concurrency)) >> failures))
+
+
+def pause(delay: float, failures: int) -> float:
+    """The time to leave a host alone after a request. It doubles with each round of failures."""
+    if not failures:
+        return delay
+    return max(delay, min(MAX_PAUSE, max(delay, 0.25) * 2.0 ** (failures - 1)))

@@ -1,0 +1,168 @@
+"""Checking Scrapy settings, and reading from them what is not tied to one component."""
+
+import math
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.utils.misc import load_object
+
+import sitevec.settings as defaults
+from sitevec.crawler.config.arguments import suggestion
+from sitevec.features.base.errors import InputError, SitevecError
+from sitevec.features.extraction.recipe import Recipe
+from sitevec.features.html.encoding import decode
+from sitevec.settings.presets import PRESETS
+
+_OURS = [name for name in dir(defaults) if name.startswith("SITEVEC_")]
+_LEAST: dict[str, float] = {
+    "CONCURRENT_REQUESTS": 1,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 1,
+    "DEPTH_LIMIT": 0,
+    "DOWNLOAD_MAXSIZE": 0,
+    "RETRY_TIMES": 0,
+    "DOWNLOAD_DELAY": 0.0,
+    "DOWNLOAD_TIMEOUT": 0.001,
+    "SITEVEC_EXTRACTION_TIMEOUT": 0.001,
+    "SITEVEC_LEASE_SECONDS": 1.0,
+}
+_SWITCHES = [name for name in dir(defaults) if isinstance(getattr(defaults, name), bool)]
+_MAPPINGS = (
+    "DEFAULT_REQUEST_HEADERS",
+    "DOWNLOAD_SLOTS",
+    "SITEVEC_GROUPS",
+    "SITEVEC_HEADERS",
+    "SITEVEC_LOGINS",
+)
+_IDLE = {
+    "AUTOTHROTTLE_ENABLED": "set DOWNLOAD_DELAY; a failing host is slowed down in any case",
+    "HTTPCACHE_ENABLED": "a new run on the same store downloads only what changed",
+    "JOBDIR": "the same command resumes from the store",
+    "DOWNLOAD_HANDLERS": "sitevec makes its own requests; for JavaScript, add -a render=true",
+}
+_OFF: tuple[Any, ...] = (None, False, "", "0", "False", "false")
+
+
+def check_settings(settings: BaseSettings) -> None:
+    for name in settings:
+        if name.startswith("SITEVEC_") and name not in _OURS:
+            raise InputError(f"unknown setting {name}{suggestion(name, _OURS)}")
+    for name, least in _LEAST.items():
+        whole = isinstance(least, int)
+        number = _read(settings.getint if whole else settings.getfloat, name, "a number")
+        if not least <= number < math.inf:
+            raise InputError(f"the setting {name} must be {least:g} or more")
+    for name in _SWITCHES:
+        _read(settings.getbool, name, "True or False")
+    for name in _MAPPINGS:
+        _read(settings.getdict, name, "a JSON object")
+    for host, slot in settings.getdict("DOWNLOAD_SLOTS").items():
+        if not isinstance(slot, dict) or not all(isinstance(n, int | float) for n in slot.values()):
+            raise InputError(f'DOWNLOAD_SLOTS needs numbers for {host}, as in {{"delay": 2}}')
+
+
+def _read(getter: Callable[[str], Any], name: str, kind: str) -> Any:
+    try:
+        return getter(name)
+    except (TypeError, ValueError):
+        # The value is left out: it may be a secret.
+        raise InputError(f"the setting {name} must be {kind}") from None
+
+
+def check_writable(path: str) -> None:
+    target = Path(path).expanduser().absolute()
+    existing = next(place for place in (target, *target.parents) if os.path.lexists(place))
+    if existing.is_dir() == (existing == target) or not os.access(existing, os.W_OK):
+        raise SitevecError(f"cannot write to {path}")
+    if existing.is_dir():
+        try:
+            TemporaryFile(dir=existing).close()
+        except OSError as error:
+            raise SitevecError(f"cannot write to {path}: {error.strerror}") from None
+
+
+def idle_settings(settings: BaseSettings) -> list[str]:
+    """A warning for each of Scrapy's settings that the user gave, and that has no effect here."""
+    return [
+        f"warning: {name} has no effect: {instead}"
+        for name, instead in _IDLE.items()
+        if is_customised(settings, name) and settings[name] not in _OFF
+    ]
+
+
+def apply_preset(settings: BaseSettings, preset: str | None) -> None:
+    if not preset:
+        return
+    if preset not in PRESETS:
+        raise InputError(f"unknown preset {preset!r}{suggestion(preset, PRESETS)}")
+    settings.set("SITEVEC_PRESET", preset, "cmdline")
+    for name, value in PRESETS[preset].items():
+        if not is_customised(settings, name):
+            settings.set(name, value, "spider")
+
+
+def is_customised(settings: BaseSettings, name: str) -> bool:
+    """Whether the user set a value, on the command line or in a settings module."""
+    priority = settings.getpriority(name) or 0
+    if priority > SETTINGS_PRIORITIES["project"]:
+        return True
+    value, default = settings[name], getattr(defaults, name, None)
+    if isinstance(value, BaseSettings):
+        return value.maxpriority() > 0 and dict(value) != default
+    return priority > 0 and (value != default or type(value) is not type(default))
+
+
+def user_agent(settings: BaseSettings) -> str:
+    agent, contact = str(settings["USER_AGENT"] or defaults.USER_AGENT), settings["SITEVEC_CONTACT"]
+    if contact:
+        agent = f"{agent[:-1]}; +{contact})" if agent.endswith(")") else f"{agent} (+{contact})"
+    if not agent.isprintable():
+        raise InputError("USER_AGENT and SITEVEC_CONTACT must be one line of text")
+    return agent
+
+
+def pipeline_groups(settings: BaseSettings) -> list[str]:
+    """The groups that the enabled pipelines make."""
+    try:
+        enabled = settings.getwithbase("ITEM_PIPELINES")
+        pipelines = [load_object(path) for path, order in enabled.items() if order is not None]
+    except (ImportError, NameError, TypeError, ValueError) as error:
+        raise InputError(f"ITEM_PIPELINES cannot be loaded: {error}") from None
+    if not any(getattr(pipeline, "is_final", False) for pipeline in pipelines):
+        raise InputError("ITEM_PIPELINES must hold sitevec.crawler.pipelines.VectorPipeline")
+    return [group for pipeline in pipelines for group in getattr(pipeline, "makes", ())]
+
+
+def recipe_from(settings: BaseSettings) -> Recipe:
+    recipe = Recipe.from_dict(
+        {
+            "noise": settings["SITEVEC_NOISE"],
+            "threshold": settings["SITEVEC_DENSITY_THRESHOLD"],
+            "stop_words": _stop_words(settings["SITEVEC_STOP_WORDS"]),
+            "stem": settings.getbool("SITEVEC_STEM"),
+            "groups": pipeline_groups(settings),
+            "custom_groups": settings.getdict("SITEVEC_GROUPS"),
+        }
+    )
+    # A missing extra or a bad selector is reported now, not on every page.
+    recipe.analyzer.terms("checking", "en")
+    for group in recipe.custom:
+        group.check()
+    return recipe
+
+
+def _stop_words(given: Any) -> list[str]:
+    """A list, words separated by commas or spaces, or the path of a file of them."""
+    if not isinstance(given, str | Path):
+        return list(given or ())
+    text = str(given)
+    if isinstance(given, Path) or re.search(r"/|\.\w{2,4}$", text):
+        try:
+            text = re.sub(r"#.*", "", decode(Path(text).expanduser().read_bytes()))
+        except OSError as error:
+            raise InputError(f"SITEVEC_STOP_WORDS: cannot read {given}: {error.strerror}") from None
+    return re.findall(r'[^\s,;"\[\]]+', text)

@@ -1,0 +1,86 @@
+"""Finding the pages of a source: WARC files, and pages that a browser or a mirror saved."""
+
+import gzip
+import os
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from sitevec.crawler.download.archives.captures import Capture, Holder
+from sitevec.crawler.download.errors import FetchError, too_large
+from sitevec.features.base.errors import import_extra
+from sitevec.features.base.urls import absolute, public_suffixes
+from sitevec.features.html.encoding import is_html
+
+DEFAULT_BASE = "http://saved.invalid/"
+_PAGE_NAME = re.compile(r"\.[sx]?html?(\.gz)?$", re.IGNORECASE)
+# Chrome and Edge write the first form, the SingleFile extension the second.
+_SAVED_FROM = re.compile(
+    rb"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url: )(\S+)"
+)
+
+
+def find_captures(source: Path, base: str | None) -> Iterator[Capture]:
+    for path in _files(source) if source.is_dir() else [source]:
+        try:
+            head = _read(path, 4096)
+        except FetchError:
+            head = b""
+        if head.startswith(b"WARC/") or path.name.lower().endswith((".warc", ".warc.gz")):
+            import_extra("warcio", "warc", "reading WARC")
+            from sitevec.crawler.download.archives.warc import scan
+
+            yield from scan(path)
+        elif _PAGE_NAME.search(path.name) or is_html(head, ""):
+            root = source if source.is_dir() else source.parent
+            saved_at = path.stat().st_mtime if path.exists() else 0
+            yield Capture(saved_url(path, root, base, head), saved_at, Holder.FILE, str(path))
+
+
+def _files(root: Path) -> Iterator[Path]:
+    for folder, folders, names in os.walk(root):
+        # A browser puts what a page loads, frames too, into NAME_files beside it.
+        beside = {f"{Path(name).stem}_files" for name in names} | {"__MACOSX"}
+        folders[:] = sorted(name for name in folders if name[0] != "." and name not in beside)
+        paths = (Path(folder, name) for name in sorted(names) if name[0] != ".")
+        yield from (path for path in paths if path.is_file())
+
+
+def saved_url(path: Path, root: Path, base: str | None, head: bytes) -> str:
+    """The URL of a saved page: under `base`, or what the page or its folder says, or made up."""
+    parts = path.relative_to(root).parts
+    relative = quote(os.fsencode("/".join(parts).removesuffix(".gz")), "/!$&'()*+,;=@")
+    if base is None:
+        noted = _SAVED_FROM.search(head.replace(b"\0", b""))
+        if noted and (url := absolute(noted[1].decode(errors="replace"))):
+            return url
+        # wget names a mirror's top folder after its host.
+        host = public_suffixes()(parts[0]) if len(parts) > 1 else None
+        if (
+            host
+            and host.top_domain_under_public_suffix
+            and (url := absolute(f"https://{relative}"))
+        ):
+            return url
+    return absolute(f"{(base or DEFAULT_BASE).rstrip('/')}/{relative}") or DEFAULT_BASE
+
+
+def read_saved(path: Path, limit: int) -> bytes:
+    body = _read(path, limit + 1)
+    if len(body) > limit:
+        raise too_large(limit)
+    return body
+
+
+def _read(path: Path, size: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            if file.peek(2).startswith(b"\x1f\x8b"):
+                return gzip.GzipFile(fileobj=file).read(size)
+            return file.read(size)
+    except (EOFError, OSError, zlib.error) as error:
+        raise FetchError(
+            f"unreadable file ({getattr(error, 'strerror', None) or 'damaged'})"
+        ) from None

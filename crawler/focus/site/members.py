@@ -1,0 +1,96 @@
+"""The store's record of which pages a run has admitted to which site, and who linked to what."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from sitevec.features.analysis.sketches import LINK, TERM, Sketch
+from sitevec.features.store.database import Database, Row
+
+_CACHED_LINKS = 200_000
+_MEMBERS = "SELECT site, key, home, terms, links, far_links FROM site_members"
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    site: int  # the key of the seed that it descends from
+    sketch: Sketch
+
+
+class SiteMembers:
+    """Every method but `clear_cache` needs a write transaction."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._referred: set[int] = set()
+
+    def admit(self, members: Collection[Member]) -> None:
+        self._db.execute_many(
+            "INSERT INTO site_members (site, key, home, terms, links, far_links)"
+            " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO NOTHING",
+            [_row(member) for member in members],
+        )
+        if len(self._referred) > _CACHED_LINKS:
+            self.clear_cache()
+        new = []
+        for member in members:
+            for key in member.sketch.all_links():
+                if key not in self._referred:
+                    self._referred.add(key)
+                    new.append((key, member.sketch.key, member.site))
+        self._db.execute_many("INSERT INTO site_links VALUES (?, ?, ?) ON CONFLICT DO NOTHING", new)
+
+    def redirect(self, key: int, target_key: int) -> None:
+        self._db.execute(
+            "INSERT INTO site_links SELECT CAST(? AS BIGINT), referrer, site FROM site_links"
+            " WHERE key = ? ON CONFLICT DO NOTHING",
+            *(target_key, key),
+        )
+
+    def referrers(self, keys: Iterable[int]) -> Mapping[int, tuple[int, int]]:
+        """For each URL, the first member that linked to it, and that member's site."""
+        rows = self._db.among("SELECT key, referrer, site FROM site_links WHERE key IN (...)", keys)
+        return {key: (referrer, site) for key, referrer, site in rows}
+
+    def members(self, keys: Iterable[int], limit: int) -> list[Member]:
+        """The first `limit` of these URLs that are members."""
+        keys = list(dict.fromkeys(keys))
+        known = set(self._db.among("SELECT key FROM site_members WHERE key IN (...)", keys))
+        wanted = [key for key in keys if (key,) in known][:limit]
+        return [
+            _member(row) for row in sorted(self._db.among(f"{_MEMBERS} WHERE key IN (...)", wanted))
+        ]
+
+    def founders(self, site: int, limit: int) -> list[Member]:
+        """The first members of a site: the nearest to its seed."""
+        rows = self._db.rows(f"{_MEMBERS} WHERE site = ? ORDER BY id LIMIT ?", site, limit)
+        return [_member(row) for row in rows]
+
+    def first_site_on(self, home: int) -> int | None:
+        sql = "SELECT site FROM site_members WHERE home = ? ORDER BY id LIMIT 1"
+        site: int | None = self._db.value(sql, home)
+        return site
+
+    def is_empty(self) -> bool:
+        return not self._db.rows("SELECT 1 FROM site_members LIMIT 1")
+
+    def clear(self) -> None:
+        self._db.execute("DELETE FROM site_members")
+        self._db.execute("DELETE FROM site_links")
+        self.clear_cache()
+
+    def clear_cache(self) -> None:
+        self._referred.clear()
+
+
+def _row(member: Member) -> Row:
+    sketch = member.sketch
+    arrays = (sketch.terms, sketch.links, sketch.far_links)
+    return (member.site, sketch.key, sketch.home, *(array.tobytes() for array in arrays))
+
+
+def _member(row: Row) -> Member:
+    site, key, home, terms, links, far_links = row
+    near, far = np.frombuffer(links, LINK), np.frombuffer(far_links, LINK)
+    return Member(site, Sketch(key, home, np.frombuffer(terms, TERM), near, far))

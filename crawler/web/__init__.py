@@ -1,0 +1,1 @@
+"""The web's rules, without Scrapy: robots.txt, sitemaps, scope, addresses and seeds."""

@@ -1,0 +1,72 @@
+"""The address guard: a page may lead to public addresses, and to those of its own kind."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+from sitevec.features.base.urls import without_port
+
+_NAT64 = ip_network("64:ff9b::/96")
+_IPV4_COMPATIBLE = ip_network("::/96")
+_INTRANETS = tuple(
+    map(ip_network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "fc00::/7"))
+)
+
+
+class Network(IntEnum):
+    PUBLIC = 0
+    PRIVATE = 1
+    LOOPBACK = 2
+    SPECIAL = 3  # link-local, multicast, reserved and the like
+
+
+@lru_cache(maxsize=2**14)
+def network_of(name: str) -> Network | None:
+    """The kind of an address. None for a name that only DNS can tell."""
+    name = name.strip("[]").rstrip(".")
+    try:
+        address = _unwrapped(ip_address(name))
+    except ValueError:
+        return Network.LOOPBACK if name == "localhost" or name.endswith(".localhost") else None
+    if address.is_loopback:
+        return Network.LOOPBACK
+    if any(address in intranet for intranet in _INTRANETS):
+        return Network.PRIVATE
+    site_local = isinstance(address, IPv6Address) and address.is_site_local
+    if address.is_global and not (address.is_multicast or address.is_reserved or site_local):
+        return Network.PUBLIC
+    return Network.SPECIAL
+
+
+def _unwrapped(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
+    """The IPv4 address that an IPv6 address stands for, if any."""
+    if isinstance(address, IPv4Address) or address.is_loopback:
+        return address
+    if address in _NAT64 or address in _IPV4_COMPATIBLE:
+        return IPv4Address(int(address) & 0xFFFFFFFF)
+    return address.ipv4_mapped or address.sixtofour or address
+
+
+def is_loopback(host: str) -> bool:
+    return network_of(without_port(host)) is Network.LOOPBACK
+
+
+@dataclass(frozen=True)
+class AddressGuard:
+    seed_hosts: frozenset[str]
+    lifted: bool = False
+
+    def allows(self, host: str, addresses: Iterable[str], source: Network) -> bool:
+        """Whether a page from the `source` network may lead to a host with these addresses."""
+        if self.lifted or host in self.seed_hosts:
+            return True
+        reachable = {Network.PUBLIC, source} - {Network.SPECIAL}
+        return all(network_of(address) in reachable for address in addresses)
+
+
+def common_network(addresses: Iterable[str]) -> Network:
+    """The network of a host. One with addresses of several kinds earns no trust."""
+    networks = {network_of(address) for address in addresses}
+    return (networks.pop() or Network.PUBLIC) if len(networks) == 1 else Network.PUBLIC

@@ -1,0 +1,131 @@
+"""The rules of one robots.txt, read as RFC 9309 says.
+
+Protego matches the paths. Groups and precedence are settled here, because Protego gives `site`'s
+rules to `sitevec`, lets any line part two user agents, and measures a rule after escaping it.
+"""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from protego import Protego
+
+from sitevec.features.base.urls import absolute
+
+MAX_ROBOTS_BYTES = 512 * 2**10
+MAX_CRAWL_DELAY = 24 * 3600.0
+
+_LINE = re.compile(
+    r"[ \t]*(?:(?P<agent>user[- ]?agent)|(?P<delay>crawl[- ]?delay)|(?P<sitemap>site-?maps?)"
+    r"|(?P<allow>allow)|(?P<disallow>diss?all?ow|diasllow|disallaw))(?:[ \t]*:|[ \t])",
+    re.IGNORECASE,
+)
+_TOKEN = re.compile(r"[\w-]+|\*(?!\S)", re.ASCII)
+_COMPATIBLE = re.compile(r"compatible;\s*(?!MSIE)([\w-]+)", re.IGNORECASE)
+_SECONDS = re.compile(r"\+?(\d+(?:[.,]\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
+_ESCAPE = re.compile(r"%([89a-f][0-9a-f]|2a|24)", re.IGNORECASE)
+
+
+class Rules:
+    """What a robots.txt asks of `agent`, which is a product token or a whole User-Agent."""
+
+    def __init__(self, body: bytes, agent: str) -> None:
+        lines = list(_lines(body))
+        group = _group(lines, product_token(agent))
+        self.crawl_delay = max((_seconds(v) for field, v in group if field == "delay"), default=0.0)
+        sitemaps = (absolute(_escaped(value)) for field, value in lines if field == "sitemap")
+        self.sitemaps = list(dict.fromkeys(filter(None, sitemaps)))
+
+        # The longest rule wins, and of two as long the one that allows.
+        rules = {(_escaped(v), field == "allow") for field, v in group if field != "delay" and v}
+        ranked = sorted(rules, key=lambda rule: (len(rule[0]), rule[1]), reverse=True)
+        self._verdicts: list[tuple[Protego, bool]] = [
+            (_forbidding(pattern for pattern, _ in run), allowed)
+            for allowed, run in groupby(ranked, key=lambda rule: rule[1])
+        ]
+
+    def allows(self, url: str) -> bool:
+        """`url` is absolute and escaped, as it would be requested."""
+        if self._verdicts:
+            url = _opaque(url).replace("*", "%252A").replace("$", "%2524")
+        for patterns, allowed in self._verdicts:
+            if not patterns.can_fetch(url, "*"):
+                return allowed
+        return True
+
+
+def product_token(agent: str) -> str:
+    """`sitevec` for `sitevec/1.0 (…)` and for `Mozilla/5.0 (compatible; sitevec/1.0)`."""
+    if named := _COMPATIBLE.search(agent):
+        return named[1].lower()
+    return _token(agent.strip())
+
+
+def _token(value: str) -> str:
+    match = _TOKEN.match(value)
+    return match[0].lower() if match else ""
+
+
+def _lines(body: bytes) -> Iterator[tuple[str, str]]:
+    """The field and value of each known line, with one character for each byte."""
+    cut = len(body) > MAX_ROBOTS_BYTES
+    body = body[:MAX_ROBOTS_BYTES]
+    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        body = body.decode("utf-16", errors="replace").encode()
+    lines = re.sub(rb"\A\xef(\xbb\xbf?)?", b"", body).splitlines()
+    # Half of "Allow: /public" would allow more than the site meant.
+    if cut and not body.endswith((b"\n", b"\r")):
+        lines.pop()
+    for raw in lines:
+        line = raw.decode("latin-1").partition("#")[0]
+        if (match := _LINE.match(line)) and match.lastgroup:
+            yield match.lastgroup, line[match.end() :].strip(" \t")
+
+
+def _group(lines: list[tuple[str, str]], token: str) -> list[tuple[str, str]]:
+    """The lines of all groups that name the token, or else of all groups for `*`."""
+    groups: dict[str, list[tuple[str, str]]] = {}
+    agents: set[str] = set()  # Those of the two that the current group names.
+    latest: set[str] = set()  # The same, since the last line of any other kind.
+    previous, has_rules = "", False
+    for field, value in lines:
+        if field == "agent":
+            agents = set() if has_rules else agents
+            latest = latest if previous == "agent" else set()
+            has_rules = False
+            if (name := _token(value)) and name in (token, "*"):
+                agents.add(name)
+                latest.add(name)
+                groups.setdefault(name, [])
+        elif field != "sitemap":
+            # Only a rule ends the list of agents, but a delay is meant for those just above it.
+            has_rules = has_rules or field != "delay"
+            for name in latest if field == "delay" else agents:
+                groups[name].append((field, value))
+        previous = previous if field == "sitemap" else field
+    return groups.get(token, groups.get("*", []))
+
+
+def _seconds(value: str) -> float:
+    number = _SECONDS.match(value)
+    return min(float(number[0].replace(",", ".")), MAX_CRAWL_DELAY) if number else 0.0
+
+
+def _escaped(value: str) -> str:
+    return re.sub(r"[^ -~]", lambda byte: f"%{ord(byte[0]):02X}", value)
+
+
+def _forbidding(patterns: Iterable[str]) -> Protego:
+    """A Protego that refuses just the URLs that match one of the patterns."""
+    lines = ["user-agent: *"]
+    for pattern in patterns:
+        anchor = "$" if pattern.endswith("$") else ""
+        path = _opaque(pattern.removesuffix("$")).replace("$", "%2524")
+        lines.append(f"disallow: {path}{anchor}")
+    return Protego.parse("\n".join(lines))
+
+
+def _opaque(text: str) -> str:
+    """Escapes again what Protego must not decode: bytes that may not be UTF-8, `*` and `$`."""
+    return _ESCAPE.sub(lambda escape: f"%25{escape[1].upper()}", text)

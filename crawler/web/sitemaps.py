@@ -1,0 +1,164 @@
+"""Sitemaps and feeds: lists of a site's pages, with hints of when each last changed."""
+
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from html import escape, unescape
+from io import BytesIO
+from itertools import islice
+
+from lxml import etree  # type: ignore[import-untyped]
+
+from sitevec.features.base.errors import LimitError
+from sitevec.features.base.limits import MAX_SITEMAP_BYTES, MAX_SITEMAP_ENTRIES, MAX_URL_LENGTH
+from sitevec.features.base.urls import absolute
+from sitevec.features.html.encoding import decode
+
+_GZIP = b"\x1f\x8b"
+_MAX_TAGS = 100 * MAX_SITEMAP_ENTRIES
+_XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
+_ROOT = re.compile(r"<(?:[\w-]{1,32}:)?(urlset|sitemapindex|rss|RDF|feed)[\s/>]")
+_PROLOGUE = re.compile(
+    r"(?:[^<]+|<\?.*?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*+", re.DOTALL
+)
+_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(#?\w{1,8};)?", re.DOTALL)
+_ENTRY_TAGS = {
+    "urlset": "url",
+    "sitemapindex": "sitemap",
+    "rss": "item",
+    "RDF": "item",
+    "feed": "entry",
+}
+_DATE_TAGS = ("lastmod", "updated", "modified", "pubdate", "date", "published")
+
+
+@dataclass(frozen=True)
+class Entry:
+    url: str
+    modified: float | None = None  # Seconds since the epoch.
+
+
+@dataclass(frozen=True)
+class Sitemap:
+    pages: list[Entry]
+    listings: list[Entry]  # The sitemaps that an index names.
+
+
+def read_sitemap(body: bytes, url: str) -> Sitemap | None:
+    """A sitemap, sitemap index, list of URLs or feed, gzipped or not; None for anything else."""
+    if body.startswith(_GZIP):
+        body = _inflate(body)
+    if len(body) > MAX_SITEMAP_BYTES:
+        raise LimitError(f"the listing is larger than {MAX_SITEMAP_BYTES // 2**20} MiB")
+    text = decode(body)
+    if re.match(r"\s*+(?:#.*+\s*+)*+https?://", text, re.IGNORECASE):
+        return _read_lines(text)
+    prologue = _PROLOGUE.match(text)
+    root = _ROOT.match(text, prologue.end() if prologue else 0)
+    if root is None:
+        return None
+    entries = _distinct(_read_xml(text[root.start() :], _ENTRY_TAGS[root[1]], url))
+    return Sitemap([], entries) if root[1] == "sitemapindex" else Sitemap(entries, [])
+
+
+def _inflate(body: bytes) -> bytes:
+    """At most one byte past the limit. A damaged file gives what comes before the damage."""
+    inflated = bytearray()
+    source, member = BytesIO(body), zlib.decompressobj(wbits=31)
+    while len(inflated) <= MAX_SITEMAP_BYTES:
+        pending = member.unused_data
+        if member.eof:
+            member = zlib.decompressobj(wbits=31)
+        if not (chunk := pending or source.read(2**12)):
+            break
+        try:
+            inflated += member.decompress(chunk, MAX_SITEMAP_BYTES + 1 - len(inflated))
+        except zlib.error:
+            break
+    return bytes(inflated)
+
+
+def _read_lines(text: str) -> Sitemap:
+    lines = (match[0].strip() for match in re.finditer(r"[^\s][^\r\n]*", text))
+    return Sitemap(_distinct(_entry(line, None, None) for line in lines), [])
+
+
+def _read_xml(text: str, entry_tag: str, url: str) -> Iterator[Entry | None]:
+    """The text begins at its root element, so it has no DTD and can declare no entity."""
+    if text.count("<") + text.count("=") + text.count("&") > _MAX_TAGS:
+        raise LimitError(f"the listing has more than {_MAX_TAGS:,} tags, attributes and entities")
+    text = text[: text.rfind(">") + 1]  # A file that was cut short may end in half a URL.
+    text = _AMPERSAND.sub(_mend_reference, text)
+    events = etree.iterparse(
+        BytesIO(text.encode()), recover=True, resolve_entities=False, no_network=True
+    )
+    try:
+        for _, element in events:
+            if _name(element) == entry_tag and len(element):
+                yield _read_entry(element, url)
+                element.clear()
+    except etree.XMLSyntaxError:
+        return
+
+
+def _mend_reference(match: re.Match[str]) -> str:
+    """Feeds are full of bare ampersands and HTML's entities, which XML does not know."""
+    if match[0].startswith("<"):
+        return match[0]
+    return escape(unescape(match[0]))
+
+
+def _read_entry(element: etree._Element, url: str) -> Entry | None:
+    texts: dict[str, str] = {}
+    for child in element:
+        name, text = _name(child), (child.text or "").strip()
+        if name == "link" and not text and child.get("rel", "alternate") == "alternate":
+            name, text = "href", child.get("href", "")
+        if name == "guid" and (child.get("isPermaLink") == "false" or "://" not in text):
+            continue
+        # An extension's element, such as <image:loc>, does not name the page.
+        if text and (child.prefix == element.prefix or name in _DATE_TAGS):
+            texts.setdefault(name, text)
+    reference = next(filter(None, map(texts.get, ("loc", "link", "href", "guid"))), None)
+    if reference is None:
+        return None
+    for holder in (element.getroottree().getroot(), element):
+        if base := holder.get(_XML_BASE):
+            url = absolute(base, url) or url
+    dates = (_timestamp(texts[name]) for name in _DATE_TAGS if name in texts)
+    return _entry(reference, url, next((date for date in dates if date is not None), None))
+
+
+def _name(element: etree._Element) -> str:
+    return str(element.tag).rpartition("}")[2].rpartition(":")[2].lower()
+
+
+def _entry(reference: str, base: str | None, modified: float | None) -> Entry | None:
+    url = absolute(reference, base) if len(reference) <= MAX_URL_LENGTH else None
+    return Entry(url, modified) if url else None
+
+
+def _distinct(entries: Iterable[Entry | None]) -> list[Entry]:
+    found = list(islice(entries, MAX_SITEMAP_ENTRIES + 1))
+    if len(found) > MAX_SITEMAP_ENTRIES:
+        raise LimitError(f"the listing has more than {MAX_SITEMAP_ENTRIES:,} entries")
+    first: dict[str, Entry] = {}
+    for entry in filter(None, found):
+        first.setdefault(entry.url, entry)
+    return list(first.values())
+
+
+def _timestamp(text: str) -> float | None:
+    """A W3C or an RFC 822 date. One that names no zone is taken as UTC."""
+    if re.fullmatch(r"\d{4}(-\d\d)?", text):
+        text = f"{text}-01-01"[:10]
+    for parse in (datetime.fromisoformat, parsedate_to_datetime):
+        try:
+            moment = parse(text.upper())
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        except (ValueError, OverflowError):
+            continue
+    return None

@@ -1,0 +1,125 @@
+"""A page's features, made step by step in the pipelines or at once by `extract()`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from sitevec.features.base.errors import InputError, LimitError
+from sitevec.features.base.limits import MAX_TERMS
+from sitevec.features.base.urls import absolute
+from sitevec.features.content.blocks import Layout, segment
+from sitevec.features.content.noise import Verdict, judge
+from sitevec.features.extraction.recipe import Recipe
+from sitevec.features.groups import BUILT_IN_GROUPS, Groups, Terms
+from sitevec.features.groups.links import Links, find_links, link_groups
+from sitevec.features.groups.resources import resource_groups
+from sitevec.features.groups.words import body_groups, title_groups
+from sitevec.features.html.page import Page
+
+
+@dataclass(frozen=True)
+class Features:
+    """What a page holds. `text` is the kept blocks, a line each; every group is present."""
+
+    url: str
+    title: str
+    language: str | None
+    text: str = field(repr=False)
+    groups: Mapping[str, Terms] = field(repr=False)
+
+
+class Extraction:
+    """One page on its way to its features. Each pipeline takes one step."""
+
+    def __init__(self, page: Page, recipe: Recipe) -> None:
+        self.page = page
+        self.recipe = recipe
+        self.groups: Groups = {name: {} for name in BUILT_IN_GROUPS}
+        self.layout: Layout | None = None
+        self.verdicts: Iterable[Verdict] = ()
+        self.stripped_length = 0
+
+    @cached_property
+    def links(self) -> Links:
+        return find_links(self.page)
+
+    def add_links(self) -> None:
+        self.groups |= link_groups(self.page, self.links)
+
+    def add_resources(self) -> None:
+        self.groups |= resource_groups(self.page)
+
+    def add_title(self) -> None:
+        self.groups |= title_groups(self.page, self.recipe.analyzer)
+
+    def add_blocks(self) -> None:
+        self.layout = segment(self.page)
+
+    def finish(self) -> Features:
+        """Strip the noisy blocks, and add the groups that remain to be made."""
+        page, recipe, text = self.page, self.recipe, ""
+        if self.layout is not None:
+            self.verdicts = verdicts = judge(page, self.layout, recipe.noise, recipe.threshold)
+            text, stripped = verdicts.content, verdicts.noise
+            self.stripped_length = len(stripped)
+            self.groups |= body_groups(page, text, stripped, recipe.analyzer)
+        for group in recipe.custom:
+            self.groups[group.name] = group.terms(page, recipe.analyzer)
+        if sum(map(len, self.groups.values())) > MAX_TERMS:
+            raise LimitError(f"the page has more than {MAX_TERMS:,} different terms")
+        return Features(page.url, page.title, page.language, text, self.groups)
+
+    def run(self) -> Features:
+        """Take every step that the recipe asks for."""
+        steps = {
+            "hyperlink": self.add_links,
+            "image": self.add_resources,
+            "title": self.add_title,
+            "body": self.add_blocks,
+        }
+        for group, step in steps.items():
+            if group in self.recipe.groups:
+                step()
+        return self.finish()
+
+
+def extract(
+    html: bytes | str,
+    url: str,
+    noise: str = "model",
+    *,
+    threshold: float | None = None,
+    stop_words: Iterable[str] = (),
+    stem: bool = False,
+    custom_groups: Mapping[str, Any] | None = None,
+    content_type: str = "",
+) -> Features:
+    """The features of one page, equal to what a crawl with the same settings stores.
+
+    `noise` is "model", "density" (with `threshold`, in characters per tag) or "off".
+    `content_type` is the HTTP header, which may name the encoding of `html` as bytes.
+    Raises `ValueError` for a wrong argument, or a page that is past a stated limit.
+    """
+    recipe = Recipe.from_dict(
+        {
+            "noise": noise,
+            "threshold": threshold,
+            "stop_words": stop_words,
+            "stem": stem,
+            "custom_groups": custom_groups,
+        }
+    )
+    for group in recipe.custom:
+        group.check()
+    return Extraction(parse_page(html, url, content_type), recipe).run()
+
+
+def parse_page(html: bytes | str, url: str, content_type: str = "") -> Page:
+    """Parse a page that a user hands in, whose URL is not yet known to be sound."""
+    if not isinstance(html, bytes | str):
+        raise InputError(f"html must be bytes or str, not {type(html).__name__}")
+    address = absolute(url) if isinstance(url, str) else None
+    if address is None:
+        raise InputError(f"the page's URL must be an absolute http(s) URL, not {url!r}")
+    return Page(html, address, content_type)

@@ -1,0 +1,155 @@
+import random
+
+import pytest
+
+from sitevec.features.analysis.sites import find_sites, site_of
+from sitevec.features.analysis.traits import home_of, site_names
+from sitevec.features.base.errors import InputError
+from sitevec.features.store.migrations import open_database
+from sitevec.features.store.snapshot import read_snapshot
+
+from support.stores import add_run, html_page
+from support.webs import SHAPES, addresses, link, mixed, themed_site
+
+A, B = "http://a.test/", "http://b.test/"
+
+
+@pytest.fixture
+def sites_in(tmp_path):
+    """The sites of a web, each as a set of URLs."""
+
+    def find(web, **options):
+        add_run(tmp_path / "web.db", web)
+        with open_database(tmp_path / "web.db") as db, read_snapshot(db) as snapshot:
+            sites = find_sites(snapshot, **options)
+        return {frozenset(snapshot.pages[m.row].url for m in site.members) for site in sites}
+
+    return find
+
+
+def exactly(*sites):
+    return set(map(frozenset, sites))
+
+
+def on_one_host(*sizes):
+    """URLs that do not give their site away."""
+    urls = addresses(sum(sizes), A)
+    random.Random(0).shuffle(urls)
+    return [[urls.pop() for _ in range(size)] for size in sizes]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("size", [1, 2, 3, 10, 60])
+def test_a_single_site_stays_whole(sites_in, shape, size):
+    site = themed_site("Acme", addresses(size, A), shape=shape)
+    assert sites_in(site) == exactly(site)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_plain_html_is_held_together_by_its_links(sites_in, shape):
+    urls = addresses(20, A)
+    site = {
+        url: html_page(url[len(A) : -5], links=[urls[m] for m in SHAPES[shape](n, 20) if m < 20])
+        for n, url in enumerate(urls)
+    }
+    assert sites_in(site) == exactly(site)
+
+
+def test_sections_with_long_menus_of_their_own_are_one_site(sites_in):
+    sections, site = [addresses(15, f"{A}{name}/") for name in ("guide", "api", "blog")], {}
+    for urls in sections:
+        site |= themed_site("Acme", urls, extra="".join(map(link, [sections[0][0], *urls])))
+    assert sites_in(site) == exactly(site)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_one_site_may_span_two_hosts(sites_in, shape):
+    site = themed_site("Acme", addresses(30, A, B), shape=shape)
+    assert sites_in(site) == exactly(site)
+
+
+def test_a_mirror_belongs_to_its_site(sites_in):
+    web = themed_site("Acme", addresses(12, A)) | themed_site("Acme", addresses(12, B))
+    assert sites_in(web) == exactly(web)
+
+
+def test_the_same_paths_on_two_hosts_are_two_sites(sites_in):
+    sites = themed_site("Acme", addresses(12, A)), themed_site("Zenith", addresses(12, B))
+    assert sites_in(mixed(*sites)) == exactly(*sites)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("seed", range(3))
+def test_sites_on_one_theme_and_one_host_come_apart(sites_in, shape, seed):
+    named = zip(["Acme", "Zenith", "Orbit"], on_one_host(40, 25, 8), strict=True)
+    sites = [themed_site(name, urls, shape=shape) for name, urls in named]
+    assert sites_in(mixed(*sites, seed=seed)) == exactly(*sites)
+
+
+def test_editions_that_differ_only_in_their_menus_come_apart(sites_in):
+    sites = [themed_site("Acme", urls) for urls in on_one_host(30, 30)]
+    assert sites_in(mixed(*sites)) == exactly(*sites)
+
+
+def test_links_on_every_page_do_not_join_sites_that_look_different(sites_in):
+    first, second = on_one_host(15, 15)
+    acme = themed_site("Acme", first, "light", extra=link(second[0]))
+    zenith = themed_site("Zenith", second, "dark", extra=link(first[0]))
+    assert sites_in(acme | zenith) == exactly(acme, zenith)
+
+
+def test_a_front_page_and_a_dead_end_need_not_look_like_their_site(sites_in):
+    urls = addresses(20, A)
+    site = themed_site("Acme", urls)
+    site[A] = '<title>Hello</title><link rel="stylesheet" href="splash.css">'
+    site[A] += "".join(map(link, urls[:4]))
+    site[urls[5]] += link(f"{A}licence")
+    site[f"{A}licence"] = html_page("Licence", "Permission is granted")
+    assert sites_in(site) == exactly(site)
+
+
+def test_only_the_chosen_groups_count(sites_in):
+    first, second, third = on_one_host(20, 20, 20)
+    acme, zenith = themed_site("Acme", first), themed_site("Zenith", second)
+    orbit = themed_site("Orbit", third, "dark")
+    assert sites_in(mixed(acme, zenith, orbit), groups=["script"]) == exactly(acme | zenith, orbit)
+
+
+def test_a_sample_without_the_hubs_still_falls_into_sites(sites_in):
+    sites = themed_site("Acme", addresses(40, A)), themed_site("Zenith", addresses(40, f"{A}z/"))
+    web = mixed(*sites)
+    urls = sorted(web)
+    rows = [row for row, url in enumerate(urls) if len(url.rpartition("/")[2]) > 7][::3]
+    sample = {urls[row] for row in rows}
+    assert sites_in(web, rows=rows) == exactly(*(sample & site.keys() for site in sites))
+
+
+def test_a_site_names_its_home_and_what_sets_it_apart(store):
+    acme = themed_site("Acme", addresses(20, A), shape="home link")
+    zenith = themed_site("Zenith", addresses(10, B), shape="home link")
+    add_run(store, mixed(acme, zenith))
+    with open_database(store) as db, read_snapshot(db) as snapshot:
+        sites = find_sites(snapshot)
+        assert sites == find_sites(snapshot)
+        home = snapshot.row_of(next(iter(zenith)))
+        with pytest.raises(InputError, match="no group 'colour'"):
+            find_sites(snapshot, ["colour"])
+    site = site_of(sites, home)
+    assert (sites.index(site), site.home) == (1, home)
+    assert {"title:zenith", f"resource:{B}plain.css"} <= set(site.features)
+    assert not any(A in feature or "acme" in feature for feature in site.features)
+    assert all("title:zenith" in member.shared for member in site.members)
+    scores = [member.score for member in site.members]
+    assert scores == sorted(scores, reverse=True)
+    assert scores[0] == 1 > scores[-1] > 0.5
+
+
+def test_empty_pages_on_two_hosts_are_two_sites(sites_in):
+    assert sites_in({A: "", B: ""}, groups=["mailto", "hyperlink"]) == exactly([A], [B])
+
+
+def test_homes_and_names():
+    assert home_of("https://docs.example.co.uk/a") == "example.co.uk"
+    assert home_of("http://127.0.0.1:81/") != home_of("http://127.0.0.1:82/")
+    assert site_names("Pricing | Plans — Acme") == ["Pricing", "Acme"]
+    assert site_names("Well-known URIs") == []
