@@ -6,9 +6,6 @@ TOPIC_WEB is what topic_web.py wrote. focus_tasks.py credits the data.
 """
 
 import argparse
-import resource
-import subprocess
-import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +13,7 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
-from benchmarks import focus_tasks
+from benchmarks import commands, focus_tasks
 from benchmarks.focus_tasks import Task
 from benchmarks.servers import nginx
 from sitevec.features.store.migrations import open_database
@@ -26,7 +23,7 @@ from sitevec.features.store.migrations import open_database
 class Result:
     task: Task
     relevant: np.ndarray  # for each page, in the order of fetching
-    relevance: np.ndarray  # what the crawl made of it
+    relevance: np.ndarray  # the crawl's own estimate
     cpu_seconds: float
 
     @property
@@ -34,23 +31,13 @@ class Result:
         return self.relevant.sum() / len(self.task.relevant)
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def crawl(task: Task, *, focused: bool) -> Result:
     with nginx(task.site) as served, tempfile.TemporaryDirectory() as folder:
         root, store = served.urls[0], f"{folder}/sitevec.db"
-        arguments = {"seeds": " ".join(root + quote(seed) for seed in task.seeds), "store": store}
-        arguments |= {"max_pages": len(task.relevant)} | ({"topic": task.topic} if focused else {})
-        command = [sys.executable, "-m", "sitevec.crawler", "crawl", "site", "-L", "ERROR"]
-        command += [word for pair in arguments.items() for word in ("-a", "{}={}".format(*pair))]
-        before = cpu_seconds()
-        finished = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        if finished.returncode:
-            sys.exit(finished.stderr)
-        spent = cpu_seconds() - before
+        seeds = [root + quote(seed) for seed in task.seeds]
+        options = ["-L", "ERROR", "-a", f"max_pages={len(task.relevant)}"]
+        options += ["-a", f"topic={task.topic}"] if focused else []
+        spent = commands.measure(commands.crawl(store, seeds, *options), folder).cpu
         with open_database(store) as db:
             pages = db.rows(
                 "SELECT url, relevance FROM versions LEFT JOIN ratings USING (page)"

@@ -1,10 +1,10 @@
-"""Fit the topic guide's weights, by crawls that are simulated on files.
+"""Fit the topic strategy's weights, by crawls that are simulated on files.
 
 Usage: python -m benchmarks.focus_fit TOPIC_WEB SITES [--manuals-only] [--score TASKS]
 
 It prints weights.json.
 Each round crawls with the weights of the round before, and fits new ones to all that was seen.
-The meanings of words are added last, so that the other weights still suit pages in other languages.
+The embeddings are added last, so that the other weights still suit pages in other languages.
 The topics of Wikispeedia's own tasks.json take no part. focus_tasks.py credits the data.
 """
 
@@ -23,11 +23,11 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks import focus_tasks
 from benchmarks.focus_tasks import Task
-from sitevec.crawler.focus.topic.leads import Leads
+from sitevec.crawler.focus.topic.document import make_document
 from sitevec.crawler.focus.topic.learner import Learner, Weights
 from sitevec.crawler.focus.topic.lexicon import Lexicon
-from sitevec.crawler.focus.topic.promise import link_signals
-from sitevec.crawler.focus.topic.reading import read
+from sitevec.crawler.focus.topic.link_features import LinkFeatures
+from sitevec.crawler.focus.topic.link_score import link_signals
 from sitevec.crawler.focus.topic.strategy import TopicStrategy
 from sitevec.crawler.frontier.strategy import FetchedPage
 from sitevec.features.base.urls import url_key
@@ -36,41 +36,41 @@ from sitevec.features.extraction.recipe import Recipe
 
 ORIGIN = "http://site.test/"
 ROUNDS = 2
-SAMPLE = 80  # of each wave's queue: this many from its head, and as many from the rest
-# Left free, signals that move together take large weights of opposite signs, which suit one site.
-NEGATIVE = {"reach off topic"}
-LEAST = 0.05  # for a typical change in any other signal, so that none is ignored on other sites
-LEAST_TRAIL = 0.4  # Well-linked sites need no tunnelling, so they would give it no weight.
-FREE = {"in a list", "links beside it", "position", "means nothing known"}
+SAMPLE = 80  # of each batch's queue: this many from its head, and as many from the rest
+# Unconstrained, correlated signals get large weights of opposite signs, which overfit one site.
+NEGATIVE = {"off-topic inlinks"}
+MIN_WEIGHT = 0.05  # per standard deviation of any other signal, so that none is ignored elsewhere
+MIN_INHERITED = 0.4  # Well-linked sites need no tunnelling, so they would give it no weight.
+FREE = {"in a list", "siblings", "position", "embedding missing"}
 _WORDS = {"any topic word": 0.4, "every topic word": 0.8, "topic in opening": 0.6, "length": -0.2}
 _LINK = {
-    "close votes": (0.3, 1),
-    "reach off topic": (-3, 0.05),
+    "soft relevant votes": (0.3, 1),
+    "off-topic inlinks": (-3, 0.05),
     "context": (0.8, 0.4),
     "topic in all contexts": (0.4, 0.5),
     "topic in URL": (1.5, 0.2),
-    "most salient word": (4, 0.05),
-    "company of words": (3, 0.1),
-    "payoff of best siblings": (4, 0.05),
-    "payoff of shape": (3, 0.05),
-    "payoff of ending": (5, 0.03),
+    "highest Rocchio weight": (4, 0.05),
+    "relevance of pages with words": (3, 0.1),
+    "reward of best siblings": (4, 0.05),
+    "reward of shape": (3, 0.05),
+    "reward of ending": (5, 0.03),
 }
-FIRST_GUESS = Weights(
+INITIAL_WEIGHTS = Weights(
     words=_WORDS | {"bias": -0.7},
-    page=_WORDS | {"like the core": 2, "like pages off topic": -1, "opening": 1},
+    page=_WORDS | {"similarity to core": 2, "similarity to off-topic pages": -1, "opening": 1},
     link={"bias": -2} | {name: weight for name, (weight, _) in _LINK.items()},
-    spread={"bias": 1} | {name: spread for name, (_, spread) in _LINK.items()},
+    std={"bias": 1} | {name: std for name, (_, std) in _LINK.items()},
 )
 MANUAL_WEIGHT = 0.2
 lexicon_for = cache(Lexicon)
 
 
 @cache
-def sight(site: Path, topic: str, url: str) -> FetchedPage:
+def fetch(site: Path, topic: str, url: str) -> FetchedPage:
     page = parse_page((site / path_of(url)).read_bytes(), url)
-    reading = read(page, Extraction(page, Recipe()).run(), lexicon_for(topic))
-    links = {link: url_key(link) for link in reading.targets if is_page(site, link)}
-    return FetchedPage(url_key(url), url, 0, False, reading, links)
+    document = make_document(page, Extraction(page, Recipe()).run(), lexicon_for(topic))
+    links = {link: url_key(link) for link in document.targets if is_page(site, link)}
+    return FetchedPage(url_key(url), url, 0, False, document, links)
 
 
 def path_of(url: str) -> str:
@@ -84,46 +84,46 @@ def is_page(site: Path, url: str) -> bool:
 
 @dataclass
 class Queue:
-    """A sample of the queue before one wave, best first."""
+    """A sample of the queue before one batch, best first."""
 
     signals: dict[str, np.ndarray]
     relevant: np.ndarray
-    stands_for: np.ndarray
+    frequency: np.ndarray  # how many queued URLs each row represents
 
     def scores(self, weights: dict[str, float]) -> np.ndarray:
         return sum(weight * self.signals[name] for name, weight in weights.items())
 
-    def part(self, *, meanings: bool) -> dict[str, np.ndarray]:
-        return {n: v for n, v in self.signals.items() if n.startswith("means") == meanings}
+    def part(self, *, embeddings: bool) -> dict[str, np.ndarray]:
+        return {n: v for n, v in self.signals.items() if n.startswith("embedding") == embeddings}
 
 
 @dataclass
 class Crawl(Learner):
-    """A learner that notes what it saw."""
+    """A learner that records its signals as training data."""
 
     pages: list[tuple[str, dict[str, float]]] = field(default_factory=list)
     queues: list[Queue] = field(default_factory=list)
 
-    def judge(self, page, signals, *links):
+    def classify(self, page, signals, *links):
         if not page.is_seed:
             self.pages.append((path_of(page.url), signals))
-        return super().judge(page, signals, *links)
+        return super().classify(page, signals, *links)
 
     def run(self, task: Task, budget: int) -> list[str]:
-        leads, urls, fetched = Leads(), {}, []
-        wave, chance = [ORIGIN + quote(seed) for seed in task.seeds], np.random.default_rng(0)
-        while wave and len(fetched) < budget:
+        features, urls, fetched = LinkFeatures(), {}, []
+        batch, rng = [ORIGIN + quote(seed) for seed in task.seeds], np.random.default_rng(0)
+        while batch and len(fetched) < budget:
             pages = [
-                replace(sight(task.site, task.topic, url), is_seed=not fetched) for url in wave
+                replace(fetch(task.site, task.topic, url), is_seed=not fetched) for url in batch
             ]
-            self.learn(pages, leads)
-            fetched += map(path_of, wave)
+            self.learn(pages, features)
+            fetched += map(path_of, batch)
             urls |= {key: url for page in pages for url, key in page.links.items()}
-            keys, records = leads.unfetched()
-            order = np.argsort(-self.promise(records), kind="stable")
-            wave = [urls[keys[row]] for row in order[: TopicStrategy.batch_size]]
-            rows = np.r_[order[:SAMPLE], chance.permutation(order[SAMPLE:])[:SAMPLE]]
-            signals = link_signals(records[rows], self.memory, self.lexicon.meaning)
+            keys, records = features.unfetched()
+            order = np.argsort(-self.score_links(records), kind="stable")
+            batch = [urls[keys[row]] for row in order[: TopicStrategy.batch_size]]
+            rows = np.r_[order[:SAMPLE], rng.permutation(order[SAMPLE:])[:SAMPLE]]
+            signals = link_signals(records[rows], self.stats, self.lexicon)
             self.queues.append(
                 Queue(
                     {name: values.astype("f4") for name, values in signals.items()},
@@ -134,7 +134,7 @@ class Crawl(Learner):
         return fetched[:budget]
 
 
-def fit_chance(rows: list[tuple[dict, bool, float]], names: list[str]) -> dict[str, float]:
+def fit_logistic(rows: list[tuple[dict, bool, float]], names: list[str]) -> dict[str, float]:
     """Logistic regression on rows of signals, label and weight."""
     signals, labels, weights = zip(*rows, strict=True)
     table = np.array([[each[name] for name in names] for each in signals])
@@ -143,30 +143,30 @@ def fit_chance(rows: list[tuple[dict, bool, float]], names: list[str]) -> dict[s
     return dict(zip(names, model.coef_[0].tolist(), strict=True))
 
 
-def fit_order(queues: list[tuple[Queue, float]], penalty: float = 0.02) -> dict[str, float]:
-    """Maximise the log chance that a URL drawn by the softmax of its queue's scores is relevant."""
+def fit_ranking(queues: list[tuple[Queue, float]], penalty: float = 0.02) -> dict[str, float]:
+    """Maximise the log likelihood that a URL drawn by a softmax over its queue is relevant."""
     queues = [(queue, weight) for queue, weight in queues if queue.relevant.any()]
     names = list(queues[0][0].signals)
     table = np.vstack([np.column_stack(list(queue.signals.values())) for queue, _ in queues])
     scale = table.std(axis=0) + 1e-6
     table = (table - table.mean(axis=0)) / scale
     relevant = np.concatenate([queue.relevant for queue, _ in queues])
-    stands_for = np.concatenate([queue.stands_for for queue, _ in queues])
+    frequency = np.concatenate([queue.frequency for queue, _ in queues])
     queue_of = np.repeat(np.arange(len(queues)), [len(queue.relevant) for queue, _ in queues])
     weights = np.array([weight for _, weight in queues])
     weights /= weights.sum()
 
     def loss(coefficients):
-        odds = stands_for * np.exp((table @ coefficients.astype("f4")).astype(float).clip(-80, 80))
-        chances = odds / np.bincount(queue_of, odds)[queue_of]
-        hits = np.bincount(queue_of, chances * relevant) + 1e-6
-        slopes = (weights / hits)[queue_of] * chances * (hits[queue_of] - relevant)
+        odds = frequency * np.exp((table @ coefficients.astype("f4")).astype(float).clip(-80, 80))
+        probabilities = odds / np.bincount(queue_of, odds)[queue_of]
+        hits = np.bincount(queue_of, probabilities * relevant) + 1e-6
+        slopes = (weights / hits)[queue_of] * probabilities * (hits[queue_of] - relevant)
         value = penalty / 2 * coefficients @ coefficients - weights @ np.log(hits)
         return value, penalty * coefficients + table.T @ slopes.astype("f4")
 
-    limits = dict.fromkeys(FREE, (None, None)) | dict.fromkeys(NEGATIVE, (None, -LEAST))
-    limits["trail"] = LEAST_TRAIL, None
-    bounds = [(0, 0) if name == "bias" else limits.get(name, (LEAST, None)) for name in names]
+    limits = dict.fromkeys(FREE, (None, None)) | dict.fromkeys(NEGATIVE, (None, -MIN_WEIGHT))
+    limits["inherited relevance"] = MIN_INHERITED, None
+    bounds = [(0, 0) if name == "bias" else limits.get(name, (MIN_WEIGHT, None)) for name in names]
     best = minimize(loss, np.zeros(len(names)), jac=True, bounds=bounds, options={"maxiter": 50})
     return dict(zip(names, (best.x / scale).tolist(), strict=True))
 
@@ -178,22 +178,22 @@ def fit_pages(crawls: list[tuple[Task, Crawl]], old: Weights) -> Weights:
         for task, crawl in crawls
         for path, signals in crawl.pages
     ]
-    words, page = fit_chance(pages, list(old.words)), fit_chance(pages, list(pages[0][0]))
+    words, page = fit_logistic(pages, list(old.words)), fit_logistic(pages, list(pages[0][0]))
     return replace(old, words=words, page=page)
 
 
 def fit_links(crawls: list[tuple[Task, Crawl]], old: Weights) -> Weights:
     queues = weighted_queues(crawls)
-    order = fit_order([(replace(q, signals=q.part(meanings=False)), w) for q, w in queues])
+    order = fit_ranking([(replace(q, signals=q.part(embeddings=False)), w) for q, w in queues])
     return Weights(old.words, old.page, *calibrate(order, queues))
 
 
-def add_meanings(crawls: list[tuple[Task, Crawl]], old: Weights) -> Weights:
+def add_embeddings(crawls: list[tuple[Task, Crawl]], old: Weights) -> Weights:
     """The other signals of a link enter as one, and so keep their proportions."""
     queues = weighted_queues(crawls)
-    order = fit_order(
+    order = fit_ranking(
         [
-            (replace(q, signals={"rest": q.scores(old.link)} | q.part(meanings=True)), weight)
+            (replace(q, signals={"rest": q.scores(old.link)} | q.part(embeddings=True)), weight)
             for q, weight in queues
         ]
     )
@@ -212,30 +212,30 @@ def weighted_queues(crawls: list[tuple[Task, Crawl]]) -> list[tuple[Queue, float
 
 
 def calibrate(order: dict[str, float], queues: list[tuple[Queue, float]]) -> tuple[dict, dict]:
-    """A link's weights and spreads. Its chances are fitted on the heads of the queues."""
+    """A link's weights and standard deviations. It is calibrated on the heads of the queues."""
     heads = []
     for queue, weight in queues:
         scores = queue.scores(order)
         for row in np.argsort(-scores)[: 2 * TopicStrategy.batch_size]:
             heads.append(({"bias": 1, "score": scores[row]}, queue.relevant[row], weight))
-    chance = fit_chance(heads, ["bias", "score"])
-    link = {name: chance["score"] * weight for name, weight in order.items()}
-    spread = {
+    scaling = fit_logistic(heads, ["bias", "score"])
+    link = {name: scaling["score"] * weight for name, weight in order.items()}
+    std = {
         name: float(np.concatenate([queue.signals[name][:SAMPLE] for queue, _ in queues]).std())
         for name in order
     }
-    return link | {"bias": chance["bias"]}, spread | {"bias": 1.0}
+    return link | {"bias": scaling["bias"]}, std | {"bias": 1.0}
 
 
 def training_tasks(topic_web: Path) -> list[Task]:
     """Each topic as given, with fewer words and seeds, and from a seed that is off topic."""
     tasks = focus_tasks.wikispeedia_tasks(focus_tasks.FURTHER_TOPICS, topic_web)
-    varied, chance = [], random.Random(0)
+    varied, rng = [], random.Random(0)
     for number, task in enumerate(t for t in tasks if t.name not in focus_tasks.UNSEEN_TOPICS):
         if number % 6 == 2:
             task = replace(task, topic=" ".join(task.topic.split()[:2]), seeds=task.seeds[:1])
         elif number % 6 == 5:
-            task = replace(task, seeds=[chance.choice(["England.html", "India.html"])])
+            task = replace(task, seeds=[rng.choice(["England.html", "India.html"])])
         varied.append(task)
     return varied
 
@@ -244,7 +244,7 @@ def simulate(tasks: list[Task], weights: Weights) -> list[tuple[Task, Crawl]]:
     crawls, harvests = [], []
     for task in tasks:
         crawl, budget = Crawl(lexicon_for(task.topic), weights), len(task.relevant)
-        # Going past the budget shows what a topic looks like when it runs dry.
+        # Going past the budget shows what happens when few relevant pages are left.
         fetched = crawl.run(task, budget * 5 // 4 + 12)
         harvests.append(len(task.relevant.intersection(fetched[:budget])) / budget)
         crawls.append((task, crawl))
@@ -261,12 +261,12 @@ def main() -> None:
     options = parser.parse_args()
     tasks = list(focus_tasks.manual_tasks(options.sites))
     tasks += [] if options.manuals_only else training_tasks(options.topic_web)
-    weights, crawls = FIRST_GUESS, []
+    weights, crawls = INITIAL_WEIGHTS, []
     for _ in range(ROUNDS):
         crawls += simulate(tasks, weights)
         weights = fit_links(crawls, fit_pages(crawls, weights))
-    weights = add_meanings(crawls, weights)
-    # Meanings lead to other pages, and to fewer that are off topic.
+    weights = add_embeddings(crawls, weights)
+    # With embeddings a crawl meets other pages, and fewer off topic, so refit the page models.
     weights = fit_pages(simulate(tasks, weights), weights)
     if options.score:
         simulate(list(focus_tasks.wikispeedia_tasks(options.score, options.topic_web)), weights)

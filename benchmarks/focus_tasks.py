@@ -2,7 +2,7 @@
 
 Wikispeedia: 4,598 Wikipedia articles (GFDL) and their links, from West and Leskovec, WWW 2012, and
 West, Pineau and Precup, IJCAI 2009. The topics of its tasks.json follow the data set's categories.
-Those of focus_topics.json are model-labelled from the articles' titles, so their edges are rough.
+Those of focus_topics.json are model-labelled from the articles' titles, so they are approximate.
 The manuals are Debian's packages; a page of theirs is relevant by its place in the manual.
 """
 
@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FURTHER_TOPICS = Path(__file__).with_name("focus_topics.json")
-# No weight and no choice of design rests on these.
+# Held out from both the fitting and the design.
 UNSEEN_TOPICS = ("monarchs", "films", "volcanoes", "fish", "philosophy", "aircraft")
 
 _CHAPTERS = [

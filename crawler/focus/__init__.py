@@ -1,1 +1,1 @@
-"""Guides that steer a crawl towards a topic or within a site."""
+"""Strategies that steer a crawl towards a topic or within a site."""

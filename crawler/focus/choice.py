@@ -1,6 +1,7 @@
-"""Which guide a crawl's arguments ask for."""
+"""Build the crawl strategy that the arguments ask for."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sitevec.crawler.config.arguments import Arguments
@@ -27,7 +28,7 @@ def choose_strategy(db: Database, arguments: Arguments) -> CrawlStrategy[Any] | 
 
 
 class TopicWithinSite:
-    """The site's guide says which pages count, and the topic's in which order they come."""
+    """The site strategy decides which pages are in scope, and the topic strategy orders them."""
 
     def __init__(self, topic: CrawlStrategy[Any], site: CrawlStrategy[Any]) -> None:
         self._topic = topic
@@ -37,16 +38,15 @@ class TopicWithinSite:
     def observe(self, page: Page, features: Features) -> tuple[Any, Any]:
         return self._topic.observe(page, features), self._site.observe(page, features)
 
-    def score_pages(self, sightings: Sequence[FetchedPage[tuple[Any, Any]]]) -> list[PageScore]:
-        verdicts = self._site.score_pages([_part(each, 1, each.links) for each in sightings])
-        seen = zip(sightings, verdicts, strict=True)
-        scores = self._topic.score_pages(
-            [_part(each, 0, {} if verdict.outside else each.links) for each, verdict in seen]
-        )
-        return [
-            PageScore(score.relevance, verdict.outside, score.promise)
-            for score, verdict in zip(scores, verdicts, strict=True)
+    def score_pages(self, pages: Sequence[FetchedPage[Any]]) -> list[PageScore]:
+        site_pages = [replace(page, evidence=page.evidence[1]) for page in pages]
+        outside = [score.outside for score in self._site.score_pages(site_pages)]
+        topic_pages = [
+            replace(page, evidence=page.evidence[0], links={} if out else page.links)
+            for page, out in zip(pages, outside, strict=True)
         ]
+        scores = self._topic.score_pages(topic_pages)
+        return [replace(score, outside=out) for score, out in zip(scores, outside, strict=True)]
 
     def score_urls(self, links: Mapping[str, int]) -> dict[int, float]:
         return self._topic.score_urls(links) if isinstance(self._topic, Appraiser) else {}
@@ -66,12 +66,3 @@ class TopicWithinSite:
     def clear_cache(self) -> None:
         self._site.clear_cache()
         self._topic.clear_cache()
-
-
-def _part(
-    sighting: FetchedPage[tuple[Any, Any]], index: int, links: dict[str, int]
-) -> FetchedPage[Any]:
-    evidence = sighting.evidence[index]
-    return FetchedPage(
-        sighting.key, sighting.url, sighting.depth, sighting.is_seed, evidence, links
-    )

@@ -1,4 +1,4 @@
-"""`scope=site`: keeping a crawl to its seeds' sites, as their features and links tell them."""
+"""`scope=site`: keep a crawl within its seeds' sites, which are told by features and links."""
 
 from sitevec.crawler.focus.site.strategy import SiteStrategy
 

@@ -1,4 +1,4 @@
-"""The store's record of which pages a run has admitted to which site, and who linked to what."""
+"""All SQL on which pages belong to which site, and on which member first linked to each URL."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -23,21 +23,21 @@ class SiteMembers:
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._referred: set[int] = set()
+        self._known_links: set[int] = set()
 
-    def admit(self, members: Collection[Member]) -> None:
+    def add(self, members: Collection[Member]) -> None:
         self._db.execute_many(
             "INSERT INTO site_members (site, key, home, terms, links, far_links)"
             " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO NOTHING",
             [_row(member) for member in members],
         )
-        if len(self._referred) > _CACHED_LINKS:
+        if len(self._known_links) > _CACHED_LINKS:
             self.clear_cache()
         new = []
         for member in members:
             for key in member.sketch.all_links():
-                if key not in self._referred:
-                    self._referred.add(key)
+                if key not in self._known_links:
+                    self._known_links.add(key)
                     new.append((key, member.sketch.key, member.site))
         self._db.execute_many("INSERT INTO site_links VALUES (?, ?, ?) ON CONFLICT DO NOTHING", new)
 
@@ -62,8 +62,8 @@ class SiteMembers:
             _member(row) for row in sorted(self._db.among(f"{_MEMBERS} WHERE key IN (...)", wanted))
         ]
 
-    def founders(self, site: int, limit: int) -> list[Member]:
-        """The first members of a site: the nearest to its seed."""
+    def first_members(self, site: int, limit: int) -> list[Member]:
+        """The members that were added first, and so are nearest to the site's seed."""
         rows = self._db.rows(f"{_MEMBERS} WHERE site = ? ORDER BY id LIMIT ?", site, limit)
         return [_member(row) for row in rows]
 
@@ -81,7 +81,7 @@ class SiteMembers:
         self.clear_cache()
 
     def clear_cache(self) -> None:
-        self._referred.clear()
+        self._known_links.clear()
 
 
 def _row(member: Member) -> Row:

@@ -1,4 +1,4 @@
-"""Judging each page as it arrives: at a glance if it is typical, else as `sites` would."""
+"""Decide if a page is in a site: by the site's template if it fits, else by clustering."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -18,9 +18,9 @@ from sitevec.features.store.database import Database
 
 Terms = NDArray[np.uint32]
 
-_FOUNDERS = 40  # the pages that stand for a site
-_FEWEST_FOUNDERS = 8  # with fewer, a template is mostly chance
-_WITNESSES = 64  # further members that doubtful pages link to, or are linked from
+_SAMPLE_PAGES = 40  # a site is represented by its first pages
+_MIN_SAMPLE_PAGES = 8  # with fewer, a template is mostly chance
+_MAX_NEIGHBOURS = 64  # further members that uncertain pages link to, or are linked from
 _CACHED_TEMPLATES = 2000
 
 
@@ -28,101 +28,101 @@ class SiteStrategy:
     batch_size = 32
 
     def __init__(self, db: Database) -> None:
-        self._roll = SiteMembers(db)
+        self._members = SiteMembers(db)
         self._templates: dict[int, Template] = {}
 
     def observe(self, page: Page, features: Features) -> Terms:
         return hash_terms(features)
 
-    def score_pages(self, sightings: Sequence[FetchedPage[Terms]]) -> list[PageScore]:
-        referrers = self._roll.referrers(each.key for each in sightings)
+    def score_pages(self, pages: Sequence[FetchedPage[Terms]]) -> list[PageScore]:
+        referrers = self._members.referrers(page.key for page in pages)
         sites = {site for _, site in referrers.values()}
         templates = {site: self._template(site) for site in sites}
-        # A seed that is a sitemap has no look, so the first page that it lists stands in.
-        unfounded = not any(each.is_seed for each in sightings) and self._roll.is_empty()
+        # A seed that is a sitemap has no features, so the first page that it lists acts as one.
+        needs_seed = not any(page.is_seed for page in pages) and self._members.is_empty()
         members: list[Member] = []
-        doubtful: list[Sketch] = []
-        for each in sightings:
-            sketch = Sketch.of(each.key, each.url, each.evidence, each.links)
-            _, site = referrers.get(each.key, (0, 0))
-            if each.is_seed or (unfounded and not members):
-                members.append(Member(each.key, sketch))
+        uncertain: list[Sketch] = []
+        for page in pages:
+            sketch = Sketch.of(page.key, page.url, page.evidence, page.links)
+            _, site = referrers.get(page.key, (0, 0))
+            if page.is_seed or (needs_seed and not members):
+                members.append(Member(page.key, sketch))
             elif (template := templates.get(site)) and template.plainly_fits(sketch):
                 members.append(Member(site, sketch))
             else:
-                doubtful.append(sketch)
-        self._roll.admit(members)
-        if doubtful:
-            cleared = self._review(doubtful, referrers)
-            self._roll.admit(cleared)
-            members += cleared
+                uncertain.append(sketch)
+        self._members.add(members)
+        if uncertain:
+            accepted = self._cluster(uncertain, referrers)
+            self._members.add(accepted)
+            members += accepted
         inside = {member.sketch.key for member in members}
         return [
-            PageScore(promise=_promise(each)) if each.key in inside else PageScore(outside=True)
-            for each in sightings
+            PageScore(promise=_link_scores(page)) if page.key in inside else PageScore(outside=True)
+            for page in pages
         ]
 
     def redirect(self, key: int, target_key: int) -> None:
-        self._roll.redirect(key, target_key)
+        self._members.redirect(key, target_key)
 
     def rerank(self) -> None:
         """Nothing is left to do: `score_pages` writes what it learns."""
 
     def reset(self) -> None:
-        self._roll.clear()
+        self._members.clear()
         self._templates.clear()
 
     def clear_cache(self) -> None:
-        self._roll.clear_cache()
+        self._members.clear_cache()
         self._templates.clear()
 
     def _template(self, site: int) -> Template | None:
         if site in self._templates:
             return self._templates[site]
-        founders = self._roll.founders(site, _FOUNDERS)
-        if len(founders) < _FEWEST_FOUNDERS:
+        sample = self._members.first_members(site, _SAMPLE_PAGES)
+        if len(sample) < _MIN_SAMPLE_PAGES:
             return None
-        template = Template.of([member.sketch for member in founders])
-        if len(founders) == _FOUNDERS:
+        template = Template.of([member.sketch for member in sample])
+        if len(sample) == _SAMPLE_PAGES:
             if len(self._templates) == _CACHED_TEMPLATES:
                 self._templates.clear()
             self._templates[site] = template
         return template
 
-    def _review(
-        self, doubtful: list[Sketch], referrers: Mapping[int, tuple[int, int]]
+    def _cluster(
+        self, uncertain: list[Sketch], referrers: Mapping[int, tuple[int, int]]
     ) -> list[Member]:
-        """Group the doubtful pages with the members around them, and see which ones stick."""
-        context = self._context(doubtful, referrers)
+        """Cluster the uncertain pages with nearby members, and return those that join a site."""
+        context = self._context(uncertain, referrers)
         if not context:
             return []
         sites = np.unique([member.site for member in context], return_inverse=True)[1]
-        start = np.r_[sites, sites.max() + 1 + np.arange(len(doubtful))]
-        sketches = [member.sketch for member in context] + doubtful
+        start = np.r_[sites, sites.max() + 1 + np.arange(len(uncertain))]
+        sketches = [member.sketch for member in context] + uncertain
         labels = group_pages(traits_of(sketches), start).tolist()
         site_of = {label: member.site for label, member in zip(labels, context, strict=False)}
         return [
             Member(site_of[label], sketch)
-            for label, sketch in zip(labels[len(context) :], doubtful, strict=True)
+            for label, sketch in zip(labels[len(context) :], uncertain, strict=True)
             if label in site_of
         ]
 
     def _context(
-        self, doubtful: list[Sketch], referrers: Mapping[int, tuple[int, int]]
+        self, uncertain: list[Sketch], referrers: Mapping[int, tuple[int, int]]
     ) -> list[Member]:
-        """The members that doubtful pages are linked with, and the founders of their sites."""
-        roll = self._roll
+        """The members that uncertain pages are linked with, and the first pages of their sites."""
+        store = self._members
         linked: dict[int, list[int]] = {}
-        for sketch in doubtful:
+        for sketch in uncertain:
             if sketch.key in referrers:
                 linked.setdefault(referrers[sketch.key][0], []).append(sketch.key)
-        targets = (key for sketch in doubtful for key in sketch.all_links())
-        witnesses = roll.members([*linked, *targets], len(linked) + _WITNESSES)
-        sites = {member.site for member in witnesses}
-        sites |= {site for s in doubtful if (site := roll.first_site_on(s.home)) is not None}
-        founders = [member for site in sorted(sites) for member in roll.founders(site, _FOUNDERS)]
-        context = {member.sketch.key: member for member in founders + witnesses}
-        # A referrer knew a page by the URL before its redirect.
+        targets = (key for sketch in uncertain for key in sketch.all_links())
+        neighbours = store.members([*linked, *targets], len(linked) + _MAX_NEIGHBOURS)
+        sites = {member.site for member in neighbours}
+        sites |= {site for s in uncertain if (site := store.first_site_on(s.home)) is not None}
+        sample = [m for site in sorted(sites) for m in store.first_members(site, _SAMPLE_PAGES)]
+        context = {member.sketch.key: member for member in sample + neighbours}
+        # A referrer may have linked to a URL that redirected, so add a link to the final one.
         for key, keys in linked.items():
             site, sketch = context[key].site, context[key].sketch
             far_links = np.r_[sketch.far_links, np.array(keys, LINK)]
@@ -130,10 +130,10 @@ class SiteStrategy:
         return list(context.values())
 
 
-def _promise(sighting: FetchedPage[Terms]) -> dict[int, float]:
-    """The nearer a link stays, the likelier it leads to a member."""
-    host, home = host_of(sighting.url), home_of(sighting.url)
+def _link_scores(page: FetchedPage[Terms]) -> dict[int, float]:
+    """Links on the same host are likeliest to stay in the site, then those on the same domain."""
+    host, home = host_of(page.url), home_of(page.url)
     return {
         key: 1.0 if host_of(url) == host else 0.7 if home_of(url) == home else 0.3
-        for url, key in sighting.links.items()
+        for url, key in page.links.items()
     }

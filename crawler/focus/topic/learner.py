@@ -1,4 +1,4 @@
-"""Judging pages, learning from them and scoring links, apart from where any of it is kept."""
+"""Classify pages, learn from them and score links. Nothing here touches the store."""
 
 import json
 import re
@@ -9,28 +9,27 @@ from typing import Self
 
 import numpy as np
 
-from sitevec.crawler.focus.topic import promise, relevance
+from sitevec.crawler.focus.topic import link_score, relevance
 from sitevec.crawler.focus.topic.adaptation import adapt
-from sitevec.crawler.focus.topic.leads import Leads, Records, link_senses
+from sitevec.crawler.focus.topic.document import Document, FetchedDocument
 from sitevec.crawler.focus.topic.lexicon import Floats, Lexicon
-from sitevec.crawler.focus.topic.memory import Lesson, Memory, sigmoid
-from sitevec.crawler.focus.topic.reading import Reading, describe_url
-from sitevec.crawler.frontier.strategy import FetchedPage
+from sitevec.crawler.focus.topic.link_features import LinkFeatures, Records, link_codes, link_keys
+from sitevec.crawler.focus.topic.statistics import Example, TopicStatistics, sigmoid
 
 _HOME = re.compile(r"https?://[^/]+/(index\.\w+)?")
 _SEED_BONUS, _SEED_FLOOR = 3.0, 0.5  # log odds
-_BY_EXAMPLE = {"bias": 0.5, "like the seeds": 7.0}
-MAX_PROMISE = 0.999  # Seeds and sitemaps go before any link.
+_BY_SEEDS = {"bias": 0.5, "similarity to seeds": 7.0}
+MAX_LINK_SCORE = 0.999  # Seeds and sitemaps go before any link.
 
 
 @dataclass(frozen=True)
 class Weights:
-    """Linear models that belong to no topic. `python -m benchmarks.focus_fit` fits them."""
+    """Linear models shared by all topics. `python -m benchmarks.focus_fit` fits them."""
 
     words: dict[str, float]  # a page's relevance, by the topic's words alone
-    page: dict[str, float]  # and with all that was learned
-    link: dict[str, float]  # a link's promise, until the crawl has learned better
-    spread: dict[str, float]  # how much each signal of a link tends to vary
+    page: dict[str, float]  # a page's relevance, by all signals
+    link: dict[str, float]  # a link's score: the prior that `adapt` starts from
+    std: dict[str, float]  # the standard deviation of each link signal
 
     @classmethod
     def shipped(cls) -> Self:
@@ -46,75 +45,72 @@ def weigh(weights: Mapping[str, float], signals: Mapping[str, float]) -> float:
 class Learner:
     lexicon: Lexicon
     weights: Weights = field(default_factory=Weights.shipped)
-    memory: Memory = field(default_factory=Memory)
-    _adapted: tuple[int, Floats] | None = None  # the link weights, as of that lesson
+    stats: TopicStatistics = field(default_factory=TopicStatistics)
+    _adapted: tuple[int, Floats] | None = None  # an example's number, and the link weights then
 
-    def open_leads(self, leads: Leads, links: Mapping[str, int], language: str | None) -> None:
-        new = {key: url for url, key in links.items() if key not in leads}
-        leads.open({key: describe_url(url, self.lexicon, language) for key, url in new.items()})
+    def learn(self, batch: Sequence[FetchedDocument], features: LinkFeatures) -> list[Example]:
+        """Classify a batch of pages, then update the statistics and the features of their links."""
+        for page in batch:
+            urls = {page.url: page.key} | page.links
+            features.add_urls(urls, self.lexicon, page.evidence.language)
+        records = features.records[features.rows(page.key for page in batch)]
+        page_signals, examples = relevance.PageSignals(self.stats), []
+        for page, record, link in zip(batch, records, self._link_signals(records), strict=True):
+            linked = features.records["relevance"][features.rows(set(page.links.values()))]
+            signals = page_signals.signals(page.evidence, len(linked), float(np.nansum(linked)))
+            examples.append(self.classify(page, signals, record, link))
+        for page, example in zip(batch, examples, strict=True):
+            self.stats.add(self.stats.last + 1, example)
+            features.records["relevance"][features.rows([page.key])] = example.relevance
+        for page, example in zip(batch, examples, strict=True):
+            features.add_links(page, example, self.stats)
+        return examples
 
-    def learn(self, wave: Sequence[FetchedPage[Reading]], leads: Leads) -> list[Lesson]:
-        """Judge a wave of pages, remember them, and add what they say to the leads."""
-        for page in wave:
-            self.open_leads(leads, {page.url: page.key} | page.links, page.evidence.language)
-        links = self._link_signals(leads.records[leads.rows(page.key for page in wave)])
-        likeness, lessons = relevance.Likeness(self.memory), []
-        for page, link in zip(wave, links, strict=True):
-            linked = leads.records["relevance"][leads.rows(set(page.links.values()))]
-            signals = likeness.signals(page.evidence, len(linked), float(np.nansum(linked)))
-            lessons.append(self.judge(page, signals, leads, link))
-        for page, lesson in zip(wave, lessons, strict=True):
-            self.memory.add(self.memory.last + 1, lesson)
-            leads.records["relevance"][leads.rows([page.key])] = lesson.relevance
-        for page, lesson in zip(wave, lessons, strict=True):
-            leads.add_links(page.key, page.evidence, page.links, lesson, self.memory)
-        return lessons
-
-    def judge(
-        self, page: FetchedPage[Reading], signals: dict[str, float], leads: Leads, link: Floats
-    ) -> Lesson:
-        reading, aversion = page.evidence, relevance.aversion(page.evidence)
-        by_words = weigh(self.weights.words, signals) - aversion
+    def classify(
+        self, page: FetchedDocument, signals: dict[str, float], record: Records, link: Floats
+    ) -> Example:
+        document, penalty = page.evidence, relevance.avoid_penalty(page.evidence)
+        by_words = weigh(self.weights.words, signals) - penalty
         if not page.is_seed:
             log_odds = weigh(self.weights.page, signals)
-            if self._has_only_examples(reading):
-                log_odds = max(log_odds, weigh(_BY_EXAMPLE, signals))
-            log_odds -= aversion
-        elif reading.is_hub or _HOME.fullmatch(page.url):
-            log_odds = by_words  # It says where to start, but is not meant as an example.
+            if self._seeds_lack_topic_words(document):
+                log_odds = max(log_odds, weigh(_BY_SEEDS, signals))
+            log_odds -= penalty
+        elif document.is_hub or _HOME.fullmatch(page.url):
+            log_odds = by_words  # Such a seed is a starting point, not a sample of the topic.
         else:
             log_odds = max(by_words + _SEED_BONUS, _SEED_FLOOR)
-        chance = sigmoid(log_odds)
-        return Lesson(
+        probability = sigmoid(log_odds)
+        return Example(
             log_odds,
-            as_seed=chance * page.is_seed,
-            as_core=chance * sigmoid(by_words),
-            pinned=chance > 0.5 and self.memory.has_room_to_pin(),
-            terms=reading.terms,
-            counts=reading.counts,
-            cues=leads.cues(page.key),
-            link=link[:0] if page.is_seed else link,
-            link_senses=link_senses(leads.records[leads.rows([page.key])])[0],
-            opening_senses=reading.opening_senses,
+            seed_weight=probability * page.is_seed,
+            core_weight=probability * sigmoid(by_words),
+            pinned=probability > 0.5 and self.stats.has_room_to_pin(),
+            terms=document.terms,
+            counts=document.counts,
+            attributes=link_codes(record),
+            link_signals=link[:0] if page.is_seed else link,
+            link_keys=link_keys(record),
+            opening_keys=document.opening_keys,
         )
 
-    def _has_only_examples(self, reading: Reading) -> bool:
-        """Whether several seeds show a topic without using any of its words."""
-        seeds = self.memory.seeds
-        return seeds.weight > 1 and not seeds[reading.topic].any()
+    def _seeds_lack_topic_words(self, document: Document) -> bool:
+        """Whether several seeds define the topic, though none of them uses its words."""
+        seeds = self.stats.seeds
+        return seeds.weight > 1 and not seeds[document.topic].any()
 
-    def promise(self, leads: Records) -> Floats:
-        """The chance that each lead's page is on topic."""
-        log_odds = self._link_signals(leads) @ self._link_weights()
-        return MAX_PROMISE * sigmoid(log_odds - promise.aversion(leads))
+    def score_links(self, records: Records) -> Floats:
+        """The probability that each record's page is on topic."""
+        log_odds = self._link_signals(records) @ self._link_weights()
+        return MAX_LINK_SCORE * sigmoid(log_odds - link_score.avoid_penalty(records))
 
-    def _link_signals(self, leads: Records) -> Floats:
-        signals = promise.link_signals(leads, self.memory, self.lexicon.meaning)
+    def _link_signals(self, records: Records) -> Floats:
+        signals = link_score.link_signals(records, self.stats, self.lexicon)
         return np.column_stack([signals[name] for name in self.weights.link])
 
     def _link_weights(self) -> Floats:
-        if self._adapted is None or self._adapted[0] != self.memory.last:
+        if self._adapted is None or self._adapted[0] != self.stats.last:
             prior = np.array(list(self.weights.link.values()), float)
-            spreads = np.array([self.weights.spread[name] for name in self.weights.link])
-            self._adapted = self.memory.last, adapt(prior, spreads, self.memory.latest())
+            stds = np.array([self.weights.std[name] for name in self.weights.link])
+            self._adapted = self.stats.last, adapt(prior, stds, self.stats.latest())
         return self._adapted[1]

@@ -1,13 +1,14 @@
-"""Words and other cues as small numbers, so that all that is learned fits tables of one size."""
+"""Feature hashing: words and link attributes become codes that index tables of a fixed size."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from sitevec.crawler.focus.topic.meanings import find_senses, meaning
+from sitevec.crawler.focus.topic.embeddings import Vectors, embed, embedding_keys
 from sitevec.features.base.errors import InputError
 from sitevec.features.text.stopwords import stop_words
 from sitevec.features.text.tokens import count_words, words
@@ -19,12 +20,12 @@ MAX_TOPIC_WORDS = 100
 CODES = 2**18
 BLANK, AVOIDED, FIRST_TOPIC_WORD = 0, 1, 2
 _FIRST_HASHED = FIRST_TOPIC_WORD + MAX_TOPIC_WORDS
-_STEM_LENGTH = 6  # Cutting words short stems them tolerably in any language.
-_REMEMBERED_WORDS = 100_000
+_STEM_LENGTH = 6  # Truncation is a crude stemmer that works in any language.
+_CACHED_WORDS = 100_000
 
 
 class Lexicon:
-    """Gives each topic word a code of its own, which its other forms share."""
+    """Encodes words. A topic word and its inflections share a reserved code; others are hashed."""
 
     def __init__(self, topic: str, avoid: str = "") -> None:
         self._topic = list(dict.fromkeys(words(topic)))
@@ -35,22 +36,24 @@ class Lexicon:
             raise InputError(f"topic and avoid may have at most {MAX_TOPIC_WORDS} words each")
         if both := [word for word in self._avoid if word in self._topic]:
             raise InputError(f"{both[0]!r} is in both topic and avoid")
-        self.meaning = meaning(np.array(find_senses(self._topic, None), np.uint32))
         self._reserved = {word: FIRST_TOPIC_WORD + i for i, word in enumerate(self._topic)}
         self._reserved |= dict.fromkeys(self._avoid, AVOIDED)
         self._codes: dict[str, int] = {}
 
+    @cached_property
+    def topic_embedding(self) -> Vectors:
+        return embed(np.array(embedding_keys(self._topic, None), np.uint32))
+
     def encode(self, text: Iterable[str], language: str | None) -> list[int]:
         """The codes of these words, without the stop words."""
-        if len(self._codes) > _REMEMBERED_WORDS:
-            self._codes.clear()
         stop, known = self._stop_words(language), self._codes.get
         return [known(word) or self._code(word) for word in text if word not in stop]
 
     def count(self, text: str, language: str | None) -> tuple[Codes, Floats]:
         """Each code in a text, and how often it occurs."""
         counts = count_words(text, self._stop_words(language))
-        codes, where = np.unique(np.array(self.encode(counts, language), "u4"), return_inverse=True)
+        encoded = [self._codes.get(word) or self._code(word) for word in counts]
+        codes, where = np.unique(np.array(encoded, np.uint32), return_inverse=True)
         return codes, np.bincount(where, list(counts.values())).astype(float)
 
     def topic_codes(self, language: str | None) -> Codes:
@@ -63,13 +66,15 @@ class Lexicon:
         return stop.difference(self._topic) if stop.issuperset(self._topic) else stop
 
     def _code(self, word: str) -> int:
+        if len(self._codes) > _CACHED_WORDS:
+            self._codes.clear()
         forms = (code for given, code in self._reserved.items() if is_form_of(word, given))
         stem = (word.removesuffix("s") if len(word) > 3 else word)[:_STEM_LENGTH]
-        self._codes[word] = self._reserved.get(word) or next(forms, None) or cue("word", stem)
-        return self._codes[word]
+        code = self._reserved.get(word) or next(forms, None) or hash_code("word", stem)
+        return self._codes.setdefault(word, code)
 
 
-def cue(kind: str, value: object) -> int:
+def hash_code(kind: str, value: object) -> int:
     digest = xxh3_64_intdigest(f"{kind} {value}".encode(errors="replace"))
     return _FIRST_HASHED + digest % (CODES - _FIRST_HASHED)
 
@@ -79,7 +84,7 @@ def is_topical(codes: Codes) -> NDArray[np.bool_]:
 
 
 def is_form_of(word: str, given: str) -> bool:
-    """Whether `word` looks like an inflection of `given`, or a compound that holds it."""
+    """Whether `word` appearance like an inflection of `given`, or a compound that holds it."""
     if len(given) >= 6 and given in word:
         return True
     if word[:3] != given[:3]:

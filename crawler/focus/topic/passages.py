@@ -1,4 +1,4 @@
-"""A page's visible text as one stream, and where in it each link stands."""
+"""Split a page's visible text into links and the text between them, in reading order."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ from selectolax.lexbor import LexborNode
 
 from sitevec.features.html.page import Page
 
-_SILENT = {"script", "style", "svg", "template", "select", "textarea", "noscript"}
+_INVISIBLE = {"script", "style", "svg", "template", "select", "textarea", "noscript"}
 _MENUS = {"nav", "header", "footer", "aside"}
 _LISTS = {"ul", "ol", "dl", "table", "menu"}
 _GROUPS = _LISTS | _MENUS | {"p", "div", "section", "article", "main", "blockquote", "body"}
@@ -15,7 +15,7 @@ _LINES = {"h1", "h2", "h3", "h4", "h5", "h6", "li", "dt", "dd", "td", "th", "br"
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    """A paragraph, list or box. Links that share one tend to lead to like pages."""
+    """A paragraph, list or box. Links that share one tend to lead to similar pages."""
 
     number: int
     style: str  # the nearest class, which means the same on the site's other pages
@@ -60,7 +60,7 @@ def passages(page: Page) -> list[Passage]:
             group = outer
         elif (text := node.text_content) is not None:
             parts.append(text)
-        elif node.is_element_node and (tag := node.tag) not in _SILENT:
+        elif node.is_element_node and (tag := node.tag) not in _INVISIBLE:
             stack.append((node, group))
             if link is not None:
                 if tag == "img" or tag in _GROUPS or tag in _LINES:
@@ -83,7 +83,7 @@ def passages(page: Page) -> list[Passage]:
 def _group(node: LexborNode, number: int, outer: Group) -> Group:
     attributes = node.attributes
     in_menu = outer.in_menu or node.tag in _MENUS or attributes.get("role") == "navigation"
-    if node.tag == "p" and outer.is_list:  # An item's own paragraph does not part it from the rest.
+    if node.tag == "p" and outer.is_list:  # A paragraph in a list stays in the list's group.
         number = outer.number
     is_list = node.tag in _LISTS or number == outer.number
     style = "menu" if in_menu else attributes.get("class") or outer.style

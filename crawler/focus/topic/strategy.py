@@ -1,14 +1,15 @@
-"""The topic's guide: it keeps the learner's state in the store, and the frontier's ranks fresh."""
+"""The topic strategy: keeps the learner's state in the store, and reranks the frontier."""
 
 import heapq
 import math
 from collections.abc import Mapping, Sequence
 
-from sitevec.crawler.focus.topic.leads import Leads
-from sitevec.crawler.focus.topic.learner import MAX_PROMISE, Learner
+from sitevec.crawler.focus.topic.document import Document, make_document
+from sitevec.crawler.focus.topic.learner import MAX_LINK_SCORE, Learner
 from sitevec.crawler.focus.topic.lexicon import Lexicon
-from sitevec.crawler.focus.topic.memory import RECENT_PAGES, Lesson
-from sitevec.crawler.focus.topic.reading import Reading, read
+from sitevec.crawler.focus.topic.link_features import LinkFeatures
+from sitevec.crawler.focus.topic.statistics import RECENT_PAGES
+from sitevec.crawler.focus.topic.storage import TopicStore
 from sitevec.crawler.frontier.strategy import FetchedPage, PageScore
 from sitevec.features.extraction import Features
 from sitevec.features.html.page import Page
@@ -16,8 +17,8 @@ from sitevec.features.store.database import Database, Row
 
 _HEAD = 200  # URLs rescored at the head of the queue, in each of at most `_HEAD_ROUNDS` rounds
 _HEAD_ROUNDS = 3
-_SLICE = 100  # and from the rest of the queue, for each page
-_SEARCH_PAGES = 50  # are spent looking for the first relevant one, whatever `min_relevance` is
+_SLICE = 100  # URLs rescored in the rest of the queue, per fetched page
+_SEARCH_PAGES = 50  # pages fetched in search of a first relevant one, despite `min_relevance`
 _QUEUED = "SELECT id, key, rank FROM frontier WHERE state = 0"
 
 
@@ -26,46 +27,45 @@ class TopicStrategy:
 
     def __init__(self, db: Database, topic: str, avoid: str = "") -> None:
         self._db = db
+        self._store = TopicStore(db)
         self._learner = Learner(Lexicon(topic, avoid))
-        self._linked: dict[int, float] = {}  # the promises made since the last revision
-        self._pages = 0  # judged since then
+        self._linked: dict[int, float] = {}  # link scores computed since the last rerank
+        self._pages = 0  # pages scored since then
         self._cursor = 0  # the frontier row at which the last slice ended
 
-    def observe(self, page: Page, features: Features) -> Reading:
-        return read(page, features, self._learner.lexicon)
+    def observe(self, page: Page, features: Features) -> Document:
+        return make_document(page, features, self._learner.lexicon)
 
-    def score_pages(self, sightings: Sequence[FetchedPage[Reading]]) -> list[PageScore]:
+    def score_pages(self, pages: Sequence[FetchedPage[Document]]) -> list[PageScore]:
         self._catch_up()
-        fetched = [page.key for page in sightings]
-        leads = self._load([*fetched, *{key for page in sightings for key in page.links.values()}])
-        first = self._learner.memory.last + 1
-        lessons = self._learner.learn(sightings, leads)
-        self._save_lessons(first, lessons)
-        promises = self._promise(leads)
-        self._save(leads, [*fetched, *promises])
-        self._linked |= promises
-        self._pages += len(sightings)
-        return [PageScore(lesson.relevance, promise=promises) for lesson in lessons]
+        fetched = [page.key for page in pages]
+        linked = {key for page in pages for key in page.links.values()}
+        features = self._store.load_features([*fetched, *linked])
+        first = self._learner.stats.last + 1
+        examples = self._learner.learn(pages, features)
+        self._store.add_examples(first, examples)
+        self._store.expire_examples(self._learner.stats.last - RECENT_PAGES)
+        scores = self._score_links(features)
+        self._store.save_features(features, [*fetched, *scores])
+        self._linked |= scores
+        self._pages += len(pages)
+        return [PageScore(example.relevance, promise=scores) for example in examples]
 
     def score_urls(self, links: Mapping[str, int]) -> dict[int, float]:
-        """The promise of URLs that come with no link to read, as those of a sitemap do."""
+        """Score URLs that no page links to, such as those of a sitemap."""
         self._catch_up()
-        leads = self._load(list(links.values()))
-        self._learner.open_leads(leads, links, None)
-        promises = self._promise(leads)
-        self._save(leads, list(promises))
-        if not self._learner.memory.last:
-            # URLs alone promise little, and `min_relevance` must not end a crawl before it starts.
-            best = heapq.nlargest(self.batch_size, promises, key=promises.__getitem__)
-            promises |= dict.fromkeys(best, MAX_PROMISE)
-        return promises
+        features = self._store.load_features(list(links.values()))
+        features.add_urls(links, self._learner.lexicon, None)
+        scores = self._score_links(features)
+        self._store.save_features(features, list(scores))
+        if not self._learner.stats.last:
+            # Bare URLs score low, and `min_relevance` must not end a crawl before it starts.
+            best = heapq.nlargest(self.batch_size, scores, key=scores.__getitem__)
+            scores |= dict.fromkeys(best, MAX_LINK_SCORE)
+        return scores
 
     def redirect(self, key: int, target_key: int) -> None:
-        self._db.execute(
-            "INSERT INTO topic_leads SELECT ?, lead FROM topic_leads WHERE key = ?"
-            " ON CONFLICT (key) DO NOTHING",
-            *(target_key, key),
-        )
+        self._store.copy_features(key, target_key)
 
     def rerank(self) -> None:
         """Rescore the URLs just linked to, a rotating slice of the queue, and its head."""
@@ -74,19 +74,18 @@ class TopicStrategy:
         db, fresh = self._db, self._linked
         self._rerank(db.among(f"{_QUEUED} AND key IN (...)", fresh), fresh)
         self._rerank(self._next_slice(_SLICE * self._pages), fresh)
-        # When the head sinks, stale ranks come up from below.
+        # When the head's scores drop, URLs with stale scores take its place.
         for _ in range(_HEAD_ROUNDS):
             head = db.rows(f"{_QUEUED} ORDER BY rank, id LIMIT {_HEAD}")
             if not self._rerank(head, fresh):
                 break
-        memory = self._learner.memory
-        if not memory.pinned and memory.last < _SEARCH_PAGES:
+        stats = self._learner.stats
+        if not stats.pinned and stats.last < _SEARCH_PAGES:
             self._keep_searching()
         self._linked, self._pages = {}, 0
 
     def reset(self) -> None:
-        self._db.execute("DELETE FROM topic_lessons")
-        self._db.execute("DELETE FROM topic_leads")
+        self._store.clear()
         self.clear_cache()
 
     def clear_cache(self) -> None:
@@ -94,37 +93,19 @@ class TopicStrategy:
         self._linked, self._pages = {}, 0
 
     def _keep_searching(self) -> None:
-        """Raise the next wave to the highest promise, keeping its order."""
+        """Raise the next batch to the highest score, keeping its order."""
         head = self._db.rows(f"{_QUEUED} AND rank > -1 ORDER BY rank, id LIMIT {self.batch_size}")
-        raised = [(rank / 1000 - MAX_PROMISE, row) for row, _, rank in head]
+        raised = [(rank / 1000 - MAX_LINK_SCORE, row) for row, _, rank in head]
         self._db.execute_many("UPDATE frontier SET rank = ? WHERE id = ?", raised)
 
     def _catch_up(self) -> None:
-        """Take in the lessons of other workers, or of the process that was killed."""
-        memory = self._learner.memory
-        unseen = "SELECT id, lesson FROM topic_lessons WHERE id > ? ORDER BY id"
-        for number, packed in self._db.rows(unseen, memory.last):
-            memory.add(number, Lesson.unpack(packed))
+        """Load the examples of other workers, or of the process that was killed."""
+        for number, example in self._store.examples_after(self._learner.stats.last):
+            self._learner.stats.add(number, example)
 
-    def _save_lessons(self, first: int, lessons: list[Lesson]) -> None:
-        rows = [(n, int(each.pinned), each.pack()) for n, each in enumerate(lessons, first)]
-        self._db.execute_many("INSERT INTO topic_lessons VALUES (?, ?, ?)", rows)
-        expired = self._learner.memory.last - RECENT_PAGES
-        self._db.execute("DELETE FROM topic_lessons WHERE id <= ? AND pinned = 0", expired)
-
-    def _load(self, keys: list[int]) -> Leads:
-        return Leads(self._db.among("SELECT key, lead FROM topic_leads WHERE key IN (...)", keys))
-
-    def _save(self, leads: Leads, keys: list[int]) -> None:
-        self._db.execute_many(
-            "INSERT INTO topic_leads VALUES (?, ?)"
-            " ON CONFLICT (key) DO UPDATE SET lead = excluded.lead",
-            leads.pack(keys),
-        )
-
-    def _promise(self, leads: Leads) -> dict[int, float]:
-        keys, records = leads.unfetched()
-        return dict(zip(keys, self._learner.promise(records).tolist(), strict=True))
+    def _score_links(self, features: LinkFeatures) -> dict[int, float]:
+        keys, records = features.unfetched()
+        return dict(zip(keys, self._learner.score_links(records).tolist(), strict=True))
 
     def _next_slice(self, size: int) -> list[Row]:
         """Done rows count towards `size`, or the search for queued ones would have no bound."""
@@ -135,9 +116,9 @@ class TopicStrategy:
         return rows
 
     def _rerank(self, queued: list[Row], fresh: dict[int, float]) -> bool:
-        """Write the ranks that have moved, and say whether any has. `fresh` grows."""
+        """Write the ranks that changed, and return whether any did. New scores go into `fresh`."""
         if stale := [key for _, key, _ in queued if key not in fresh]:
-            fresh |= self._promise(self._load(stale))
+            fresh |= self._score_links(self._store.load_features(stale))
         moved = [
             (-fresh[key], row)
             for row, key, rank in queued

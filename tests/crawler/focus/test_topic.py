@@ -5,16 +5,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sitevec.crawler.focus.topic import memory as memory_module
-from sitevec.crawler.focus.topic import strategy as guide_module
+from sitevec.crawler.focus.topic import statistics as statistics_module
+from sitevec.crawler.focus.topic import strategy as strategy_module
 from sitevec.crawler.focus.topic.adaptation import adapt
-from sitevec.crawler.focus.topic.leads import LEAD, Leads
+from sitevec.crawler.focus.topic.document import describe_url, make_document
+from sitevec.crawler.focus.topic.embeddings import embed, embedding_keys
 from sitevec.crawler.focus.topic.learner import Learner
 from sitevec.crawler.focus.topic.lexicon import AVOIDED, CODES, Lexicon, is_form_of, is_topical
-from sitevec.crawler.focus.topic.meanings import find_senses, meaning
-from sitevec.crawler.focus.topic.memory import Lesson
+from sitevec.crawler.focus.topic.link_features import LINK_RECORD, LinkFeatures
 from sitevec.crawler.focus.topic.passages import passages
-from sitevec.crawler.focus.topic.reading import describe_url, read
+from sitevec.crawler.focus.topic.statistics import Example
 from sitevec.crawler.focus.topic.strategy import TopicStrategy
 from sitevec.crawler.frontier.strategy import FetchedPage
 from sitevec.features import extract
@@ -29,22 +29,22 @@ ORIGIN = "http://site.test"
 MAGAZINE = Magazine(size=8)
 
 
-def sight(html, path="/", *, is_seed=False, lexicon=None):
+def fetch(html, path="/", *, is_seed=False, lexicon=None):
     url = ORIGIN + path
-    reading = read(Page(html, url), extract(html, url), lexicon or Lexicon("bird"))
-    links = {link: url_key(link) for link in reading.targets if link.startswith(ORIGIN)}
-    return FetchedPage(url_key(url), url, 0, is_seed, reading, links)
+    document = make_document(Page(html, url), extract(html, url), lexicon or Lexicon("bird"))
+    links = {link: url_key(link) for link in document.targets if link.startswith(ORIGIN)}
+    return FetchedPage(url_key(url), url, 0, is_seed, document, links)
 
 
-def promises(*pages, lexicon=None):
-    """The promise of each path that these pages link to. The first page is a seed."""
-    learner, leads, paths = Learner(lexicon or Lexicon("bird")), Leads(), {}
+def link_scores(*pages, lexicon=None):
+    """The score of each path that these pages link to. The first page is a seed."""
+    learner, features, paths = Learner(lexicon or Lexicon("bird")), LinkFeatures(), {}
     for number, html in enumerate(pages):
-        page = sight(html, f"/{number}", is_seed=number == 0, lexicon=learner.lexicon)
-        learner.learn([page], leads)
+        page = fetch(html, f"/{number}", is_seed=number == 0, lexicon=learner.lexicon)
+        learner.learn([page], features)
         paths |= {key: url.removeprefix(ORIGIN) for url, key in page.links.items()}
-    keys, records = leads.unfetched()
-    return dict(zip(map(paths.get, keys), learner.promise(records), strict=True))
+    keys, records = features.unfetched()
+    return dict(zip(map(paths.get, keys), learner.score_links(records), strict=True))
 
 
 def about(subject, *more):
@@ -114,9 +114,9 @@ def test_topic_words_are_found_anywhere_in_a_url(path):
         ('bird nest <a href="/x">here</a>', 'some things <a href="/y">here</a>'),
     ],
 )
-def test_a_link_promises_more_for_its_words_and_those_around_it(good, plain):
+def test_a_link_scores_higher_for_its_words_and_those_around_it(good, plain):
     filler = prose("money", 30)
-    scores = promises(about("birds", filler, good, filler, plain, filler))
+    scores = link_scores(about("birds", filler, good, filler, plain, filler))
     assert scores["/x"] > scores["/y"]
 
 
@@ -129,38 +129,38 @@ def test_a_link_promises_more_for_its_words_and_those_around_it(good, plain):
         ("banking money", "mortgage", "lichen"),
     ],
 )
-def test_a_link_promises_more_for_what_its_words_mean(topic, near, far):
+def test_a_link_scores_higher_for_what_its_words_mean(topic, near, far):
     links = f'<a href="/x">{near}</a>', f'<a href="/y">{far}</a>'
     for first, second in (links, links[::-1]):
-        scores = promises(about("baking", first, second), lexicon=Lexicon(topic))
+        scores = link_scores(about("baking", first, second), lexicon=Lexicon(topic))
         assert scores["/x"] > scores["/y"]
 
 
-def test_only_known_english_words_have_a_meaning():
-    assert len(find_senses(["bald", "eagles", "of", "qwzzyx"], "en")) == 3
-    assert find_senses(["gift"], "de") == []
-    assert not meaning(np.zeros((2, 5), np.uint32)).any()
+def test_only_known_english_words_have_an_embedding():
+    assert len(embedding_keys(["bald", "eagles", "of", "qwzzyx"], "en")) == 3
+    assert embedding_keys(["gift"], "de") == []
+    assert not embed(np.zeros((2, 5), np.uint32)).any()
 
 
-def test_a_page_that_all_subjects_link_to_promises_less_than_one_of_the_topic_alone():
+def test_a_page_that_all_subjects_link_to_scores_lower_than_one_of_the_topic_alone():
     both, popular = '<a href="/x">see</a> <a href="/y">see</a>', '<a href="/y">see</a>'
     others = (about(subject, popular) for subject in ("money", "trains", "baking", "sailing"))
-    scores = promises(about("birds", both), about("birds", both), *others)
+    scores = link_scores(about("birds", both), about("birds", both), *others)
     assert scores["/x"] > scores["/y"]
 
 
-def test_a_link_with_an_unwanted_word_promises_next_to_nothing():
+def test_a_link_with_an_unwanted_word_scores_next_to_nothing():
     page = about("birds", '<a href="/x">bird</a> <a href="/y">bird hunting</a>')
-    scores = promises(page, lexicon=Lexicon("bird", "hunting"))
+    scores = link_scores(page, lexicon=Lexicon("bird", "hunting"))
     assert scores["/y"] < scores["/x"] / 10
 
 
 def test_a_seed_of_prose_is_an_example_even_without_the_topic_words():
-    learner, leads = Learner(Lexicon("ornithology")), Leads()
+    learner, features = Learner(Lexicon("ornithology")), LinkFeatures()
 
     def relevance(path, *, is_seed=False):
-        page = sight(MAGAZINE.routes[path], path, is_seed=is_seed, lexicon=learner.lexicon)
-        return learner.learn([page], leads)[0].relevance
+        page = fetch(MAGAZINE.routes[path], path, is_seed=is_seed, lexicon=learner.lexicon)
+        return learner.learn([page], features)[0].relevance
 
     birds, trains = MAGAZINE.paths["birds"], MAGAZINE.paths["trains"]
     assert relevance("/", is_seed=True) < 0.5
@@ -168,71 +168,78 @@ def test_a_seed_of_prose_is_an_example_even_without_the_topic_words():
     assert relevance(trains[0]) < 0.5 < relevance(birds[2])
 
 
-_PIECES = [
-    "<a href=/x>",
-    "<a href='http://['>",
-    "<a href>",
-    "</a>",
-    "<nav>",
-    "<p>",
-    "<li>",
-    " bird ",
-]
+LINKS = [f"<a href='{href}'>" for href in ("/x", "/y", "/1", "//other.test/", "http://[", "")]
+PIECES = st.sampled_from([*LINKS, "</a>", "<nav>", "<p>", "<li>", " bird "]) | st.text(max_size=5)
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.lists(st.lists(st.sampled_from(_PIECES) | st.text(max_size=5)), min_size=1, max_size=3))
-def test_any_pages_give_promises_between_0_and_1(pages):
-    assert all(0 <= promise < 1 for promise in promises(*map("".join, pages)).values())
+@given(st.lists(st.lists(PIECES).map("".join), min_size=1, max_size=3))
+def test_exactly_the_unfetched_links_in_scope_get_a_score_that_survives_packing(htmls):
+    pages = [fetch(html, f"/{number}") for number, html in enumerate(htmls)]
+    learner, features, restored = Learner(Lexicon("bird")), LinkFeatures(), Learner(Lexicon("bird"))
+    for number, example in enumerate(learner.learn(pages, features), 1):
+        restored.stats.add(number, Example.unpack(example.pack()))
+    keys, records = features.unfetched()
+    linked = {key for page in pages for key in page.links.values()}
+    assert set(keys) == linked - {page.key for page in pages}
+    scores = learner.score_links(records)
+    assert np.isfinite(scores).all()
+    assert np.array_equal(scores, restored.score_links(LinkFeatures(features.pack(keys)).records))
+
+
+def test_a_crawl_in_another_language_never_loads_the_embeddings(db, monkeypatch):
+    monkeypatch.delattr("sitevec.crawler.focus.topic.embeddings._table")
+    page = fetch(article("Vögel", '<a href="/nest">Das Nest</a>', "de"))
+    assert TopicStrategy(db, "Vogel").score_pages([page])
 
 
 def test_a_signal_gains_weight_when_it_predicts_relevance_and_loses_it_when_it_misleads():
-    (lesson,) = Learner(Lexicon("bird")).learn([sight(about("birds"))], Leads())
+    (example,) = Learner(Lexicon("bird")).learn([fetch(about("birds"))], LinkFeatures())
     signals = np.random.default_rng(0).normal(size=(200, 3))
-    lessons = [
-        replace(lesson, log_odds=4 * (good - bad), link=np.array([1, good, bad, noise]))
+    examples = [
+        replace(example, log_odds=4 * (good - bad), link_signals=np.array([1, good, bad, noise]))
         for good, bad, noise in signals
     ]
-    _, good, bad, noise = adapt(np.array([0, 0.1, 0.1, 0.1]), np.ones(4), lessons)
+    _, good, bad, noise = adapt(np.array([0, 0.1, 0.1, 0.1]), np.ones(4), examples)
     assert bad < 0 < noise < 0.2 < good
 
 
-def test_a_lesson_survives_packing():
-    (lesson,) = Learner(Lexicon("bird")).learn([sight(about("birds"))], Leads())
-    for name, value in vars(Lesson.unpack(lesson.pack())).items():
-        assert np.array_equal(value, getattr(lesson, name))
+def test_an_example_survives_packing():
+    (example,) = Learner(Lexicon("bird")).learn([fetch(about("birds"))], LinkFeatures())
+    for name, value in vars(Example.unpack(example.pack())).items():
+        assert np.array_equal(value, getattr(example, name))
 
 
 def test_state_is_bounded_and_the_same_in_every_worker(db, monkeypatch):
-    monkeypatch.setattr(memory_module, "RECENT_PAGES", 5)
-    monkeypatch.setattr(memory_module, "_PINNED_PAGES", 3)
-    monkeypatch.setattr(guide_module, "RECENT_PAGES", 5)
+    monkeypatch.setattr(statistics_module, "RECENT_PAGES", 5)
+    monkeypatch.setattr(statistics_module, "_PINNED_PAGES", 3)
+    monkeypatch.setattr(strategy_module, "RECENT_PAGES", 5)
     workers = [TopicStrategy(db, "bird"), TopicStrategy(db, "bird")]
     for number, (path, html) in enumerate(MAGAZINE.routes.items()):
-        workers[number % 2].score_pages([sight(html, path)])
+        workers[number % 2].score_pages([fetch(html, path)])
     workers.append(TopicStrategy(db, "bird"))
     for worker in workers:
         worker.score_urls({})
 
     kept = [number for (number,) in db.rows("SELECT id FROM topic_lessons ORDER BY id")]
     assert kept == [5, 6, 7, 40, 41, 42, 43, 44]  # the first three on birds, and the latest five
-    assert db.rows("SELECT DISTINCT length(lead) FROM topic_leads") == [(LEAD.itemsize,)]
+    assert db.rows("SELECT DISTINCT length(lead) FROM topic_leads") == [(LINK_RECORD.itemsize,)]
     codes = np.arange(CODES, dtype=np.uint32)
-    first, *others = (worker._learner.memory.log_ratio(codes) for worker in workers)
+    first, *others = (worker._learner.stats.log_ratio(codes) for worker in workers)
     assert first.any()
     assert all(np.allclose(first, other) for other in others)
 
 
 def test_a_page_rescores_a_bounded_part_of_the_queue_but_no_seed(db):
-    guide = TopicStrategy(db, "bird")
+    strategy = TopicStrategy(db, "bird")
     links = {f"{ORIGIN}/{number}": number for number in range(1, 5001)}
-    guide.score_urls(links)
+    strategy.score_urls(links)
     db.execute_many(
         "INSERT INTO frontier (key, url, host, state, rank, depth, seed, network)"
         " VALUES (?, ?, 'site.test', 0, ?, 0, 0, 0)",
         [(key, url, -2 if key == 1 else -0.9) for url, key in links.items()],
     )
-    guide.score_pages([sight(about("birds"))])
-    guide.rerank()
+    strategy.score_pages([fetch(about("birds"))])
+    strategy.rerank()
     assert 100 < db.value("SELECT count(*) FROM frontier WHERE rank > -0.9") < 1000
     assert db.value("SELECT rank FROM frontier WHERE key = 1") == -2

@@ -1,4 +1,4 @@
-"""All that the topic guide takes from a parsed page."""
+"""A parsed page reduced to what the topic strategy needs: word codes and outlinks."""
 
 import re
 from dataclasses import dataclass
@@ -7,21 +7,22 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import NDArray
 
-from sitevec.crawler.focus.topic.lexicon import BLANK, Codes, Floats, Lexicon, cue
-from sitevec.crawler.focus.topic.meanings import Senses, find_senses
+from sitevec.crawler.focus.topic.embeddings import EmbeddingKeys, embedding_keys
+from sitevec.crawler.focus.topic.lexicon import BLANK, Codes, Floats, Lexicon, hash_code
 from sitevec.crawler.focus.topic.passages import Passage, passages
+from sitevec.crawler.frontier.strategy import FetchedPage
 from sitevec.features.extraction import Features
 from sitevec.features.html.page import Page
 from sitevec.features.text.tokens import words
 
 LINK_WORDS = 5
 _MAX_TEXT = 100_000  # characters; the rest of a page says nothing new about its topic
-_MAX_MENTIONS = 5_000
+_MAX_OUTLINKS = 5_000
 _OPENING_WORDS = 60
-_HUB_SHARE = 0.3  # of its words are in links
+_HUB_SHARE = 0.3  # A page with more of its words in links is a hub.
 
-# One link on one page. Positions count the words of `Reading.stream`.
-MENTION = np.dtype(
+# One link on one page. Positions count the words of `Document.stream`.
+OUTLINK = np.dtype(
     [
         ("start", "i4"),
         ("end", "i4"),
@@ -29,75 +30,78 @@ MENTION = np.dtype(
         ("in_list", "?"),
         ("in_menu", "?"),
         ("anchor", "u4", LINK_WORDS),
-        ("senses", "u4", LINK_WORDS),
-        ("looks", "u4", 3),  # cues: the group's style, the anchor's shape, the word before it
+        ("anchor_keys", "u4", LINK_WORDS),
+        ("appearance", "u4", 3),  # hashes of the group's style, anchor's shape and preceding word
     ]
 )
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Document:
     language: str | None
     topic: Codes  # the topic's words, less those that are stop words in this language
     title: Codes
     opening: Codes
-    opening_senses: Senses
+    opening_keys: EmbeddingKeys
     terms: Codes  # of the main text, each once
     counts: Floats
     stream: Codes  # all visible words, in order
     targets: list[str]
-    mentions: NDArray[np.void]  # one for each of `targets`
+    outlinks: NDArray[np.void]  # one for each of `targets`
 
     @property
     def is_hub(self) -> bool:
         """Whether the page is mostly there to link to others, as a home page is."""
-        linked = (self.mentions["end"] - self.mentions["start"])[~self.mentions["in_menu"]].sum()
+        linked = (self.outlinks["end"] - self.outlinks["start"])[~self.outlinks["in_menu"]].sum()
         return bool(linked > _HUB_SHARE * len(self.stream))
 
 
-def read(page: Page, features: Features, lexicon: Lexicon) -> Reading:
+FetchedDocument = FetchedPage[Document]
+
+
+def make_document(page: Page, features: Features, lexicon: Lexicon) -> Document:
     language = features.language
     stream: list[int] = []
-    targets, mentions = [], []
+    targets, outlinks = [], []
     before = ""
     for passage in (visible := passages(page)):
         start = len(stream)
-        said = words(passage.text[:_MAX_TEXT])
-        stream += lexicon.encode(said, language)
+        tokens = words(passage.text[:_MAX_TEXT])
+        stream += lexicon.encode(tokens, language)
         if passage.href is not None and (url := page.resolve(passage.href.strip())):
             targets.append(url)
-            senses = find_senses(said[: 2 * LINK_WORDS], language)
-            mentions.append(_mention(passage, stream[start:], senses, start, before))
-            if len(mentions) == _MAX_MENTIONS:
+            keys = embedding_keys(tokens[: 2 * LINK_WORDS], language)
+            outlinks.append(_outlink(passage, stream[start:], keys, start, before))
+            if len(outlinks) == _MAX_OUTLINKS:
                 break
         before = passage.text
     # A page of links may have no main text.
     text = (features.text or " ".join(passage.text for passage in visible))[:_MAX_TEXT]
     terms, counts = lexicon.count(f"{features.title} {text}", language)
     title, opening = words(features.title[:_MAX_TEXT]), words(text[: 30 * _OPENING_WORDS])
-    return Reading(
+    return Document(
         language,
         lexicon.topic_codes(language),
         np.array(lexicon.encode(title, language), np.uint32),
         np.array(lexicon.encode(opening, language)[:_OPENING_WORDS], np.uint32),
-        np.array(find_senses(opening[: 2 * _OPENING_WORDS], language), np.uint32),
+        np.array(embedding_keys(opening[: 2 * _OPENING_WORDS], language), np.uint32),
         terms,
         counts,
         np.array(stream, np.uint32),
         targets,
-        np.array(mentions, MENTION),
+        np.array(outlinks, OUTLINK),
     )
 
 
-def _mention(
-    link: Passage, anchor: list[int], senses: list[int], start: int, before: str
+def _outlink(
+    link: Passage, anchor: list[int], keys: list[int], start: int, before: str
 ) -> tuple[object, ...]:
     group = link.group
     last_word = before[-20:].lower().split()[-1:]
-    style = cue("style", group.style) if group.style else BLANK
-    looks = style, cue("shape", _shape(link.text)), cue("after", last_word)
+    style = hash_code("style", group.style) if group.style else BLANK
+    appearance = style, hash_code("shape", _shape(link.text)), hash_code("after", last_word)
     place = start, start + len(anchor), group.number, group.is_list, group.in_menu
-    return *place, _padded(anchor), _padded(senses), looks
+    return *place, _padded(anchor), _padded(keys), appearance
 
 
 def _shape(text: str) -> str:
@@ -109,19 +113,19 @@ def _shape(text: str) -> str:
 
 
 def describe_url(url: str, lexicon: Lexicon, language: str | None) -> tuple[list[int], ...]:
-    """The codes and senses of a URL's last words; cues for its host, folder, first word and end."""
+    """A URL's word codes, embedding keys, and hashes of its host, folder, first word and ending."""
     _, _, host, rest = url.split("/", 3)
     path, _, query = unquote(rest).partition("?")
     folder, _, name = re.sub(r"(^|/)(index\.\w+)?$|\.\w{2,5}$", "", path).rpartition("/")
     own = words(f"{name} {query}")
     codes = lexicon.encode(own + words(folder)[::-1], language)
-    cues = [
-        cue("host", host),
-        cue("folder", f"{host}/{folder}"),
-        cue("first", own[:1]),
-        cue("ending", name[-3:].lower()),
+    attributes = [
+        hash_code("host", host),
+        hash_code("folder", f"{host}/{folder}"),
+        hash_code("first", own[:1]),
+        hash_code("ending", name[-3:].lower()),
     ]
-    return _padded(codes), _padded(find_senses(own, language)), cues
+    return _padded(codes), _padded(embedding_keys(own, language)), attributes
 
 
 def _padded(codes: list[int]) -> list[int]:

@@ -1,6 +1,6 @@
-"""What English words are about, as vectors: `kestrel` lies near `bird` before any page says so.
+"""English word embeddings, which place `kestrel` near `bird` before any page has used the word.
 
-`python -m benchmarks.focus_meanings` trains meanings.npz on WordNet; meanings.txt has its licence.
+`python -m benchmarks.focus_embeddings` trains them on WordNet, whose licence is in embeddings.txt.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,16 +14,17 @@ from xxhash import xxh32_intdigest
 
 from sitevec.features.text.stopwords import stop_words
 
-Senses = NDArray[np.uint32]
+EmbeddingKeys = NDArray[np.uint32]
 """The keys of the words and phrases that have a vector, and 0 for none."""
 Vectors = NDArray[np.float32]
 
+DIMENSIONS = 128
 _KEY_BITS = 27  # Short keys compress well, and still few unknown words hit one by chance.
 _PHRASE_WEIGHT = 3  # `bald eagle` says more than its words do.
 
 
-def find_senses(words: Iterable[str], language: str | None) -> list[int]:
-    """The known phrases of two words, then the known words."""
+def embedding_keys(words: Iterable[str], language: str | None) -> list[int]:
+    """The keys of the known two-word phrases, then those of the known words."""
     if language not in (None, "en"):
         return []
     stems, known = content_stems(words), _table().known
@@ -31,11 +32,13 @@ def find_senses(words: Iterable[str], language: str | None) -> list[int]:
     return [key for key in keys if key in known]
 
 
-def meaning(senses: Senses) -> Vectors:
-    """A unit vector for each row of senses, or zeros for a row of none."""
+def embed(keys: EmbeddingKeys) -> Vectors:
+    """The normalised sum of the vectors in each row of keys, or zeros for an empty row."""
+    if not keys.any():  # A crawl in another language never loads the table.
+        return np.zeros((*keys.shape[:-1], DIMENSIONS), np.float32)
     table = _table()
     # A run may be resumed under a release whose table lacks some of its keys.
-    vectors = table.vectors.take(table.keys.searchsorted(senses), axis=0, mode="clip")
+    vectors = table.vectors.take(table.keys.searchsorted(keys), axis=0, mode="clip")
     return unit(vectors.sum(axis=-2, dtype=np.float32))
 
 
@@ -64,14 +67,14 @@ def key_of(stems: Sequence[str]) -> int:
 
 
 class _Table:
-    """A vector is stored as one row of each codebook, and the keys as the steps between them."""
+    """The file holds each vector as a sum of one row per codebook, and the keys delta-encoded."""
 
     def __init__(self) -> None:
-        with (files(__package__) / "meanings.npz").open("rb") as file, np.load(file) as stored:
+        with (files(__package__) / "embeddings.npz").open("rb") as file, np.load(file) as stored:
             steps, choices, codebooks = stored["steps"], stored["choices"], stored["codebooks"]
         self.keys = np.r_[0, steps.cumsum()].astype(np.uint32)
         self.known = frozenset(self.keys[1:].tolist())
-        self.vectors = np.zeros((len(self.keys), codebooks.shape[-1]), np.int16)
+        self.vectors = np.zeros((len(self.keys), DIMENSIONS), np.int16)
         for codebook, chosen in zip(codebooks, choices, strict=True):
             self.vectors[1:] += codebook[chosen]
         self.vectors *= np.where(self.keys % 2, _PHRASE_WEIGHT, 1).astype(np.int16)[:, None]

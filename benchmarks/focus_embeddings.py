@@ -1,9 +1,9 @@
 """Train the word vectors that topic focus ships, on WordNet 3.0 (Princeton University).
 
-Usage: python -m benchmarks.focus_meanings WORDNET
+Usage: python -m benchmarks.focus_embeddings WORDNET
 
 WORDNET holds data.noun and the like, as Debian's wordnet-base has them in /usr/share/wordnet.
-A sense is described by its definition and those of its kin, and a truncated SVD makes that short.
+A sense is described by its definition and those of related senses, then reduced by truncated SVD.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from sitevec.crawler.focus.topic.meanings import content_stems, key_of
+from sitevec.crawler.focus.topic.embeddings import DIMENSIONS, content_stems, key_of
 from sitevec.features.text.tokens import words
 
 PARTS = {"noun": "n", "verb": "v", "adj": "a"}
@@ -28,7 +28,6 @@ PARTS = {"noun": "n", "verb": "v", "adj": "a"}
 BROADER = {"@", "@i", ";c", "#m", "#p", "\\", "&"}
 NARROWER = {"~", "~i", "-c", "%p", "+"}
 BROADER_STEPS, BROADER_WEIGHT, NARROWER_WEIGHT = 3, 0.7, 0.5
-WIDTH = 128
 CODEBOOKS = 6
 
 
@@ -64,7 +63,7 @@ def read_senses(wordnet: Path) -> dict[str, Sense]:
 def sense_vectors(senses: dict[str, Sense]) -> dict[str, np.ndarray]:
     rows = {name: row for row, name in enumerate(senses)}
 
-    def kin(kinds: set[str]) -> csr_array:
+    def related(kinds: set[str]) -> csr_array:
         edges = [
             (row, rows[target])
             for row, sense in enumerate(senses.values())
@@ -79,11 +78,11 @@ def sense_vectors(senses: dict[str, Sense]) -> dict[str, np.ndarray]:
     df = uses.sum(axis=0)
     # A very rare word ties too few senses together to deserve its full IDF.
     own = normalize(uses @ diags_array(np.log(len(rows) / df) * np.sqrt(np.minimum(df / 30, 1))))
-    described, broader = own, kin(BROADER)
+    described, broader = own, related(BROADER)
     for _ in range(BROADER_STEPS):
         described = own + BROADER_WEIGHT * broader @ described
-    described = normalize(described + NARROWER_WEIGHT * kin(NARROWER) @ own).astype(np.float32)
-    left, scales, _ = randomized_svd(described, WIDTH, n_iter=4, random_state=0)
+    described = normalize(described + NARROWER_WEIGHT * related(NARROWER) @ own).astype(np.float32)
+    left, scales, _ = randomized_svd(described, DIMENSIONS, n_iter=4, random_state=0)
     return dict(zip(senses, normalize(left * scales**0.3), strict=True))
 
 
@@ -114,7 +113,7 @@ def quantise(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("wordnet", type=Path)
-    shipped = files("sitevec.crawler.focus.topic") / "meanings.npz"
+    shipped = files("sitevec.crawler.focus.topic") / "embeddings.npz"
     parser.add_argument("--out", type=Path, default=shipped)
     options = parser.parse_args()
     by_key = word_vectors(options.wordnet, sense_vectors(read_senses(options.wordnet)))
