@@ -22,7 +22,7 @@ from sitevec.features import extract
 from sitevec.features.base.errors import LimitError
 from sitevec.features.html.encoding import decode
 from sitevec.features.html.markup import check_markup
-from sitevec.features.html.markup.estimate import looks_harmless
+from sitevec.features.html.markup.estimate import is_clearly_within_limits
 
 URL = "https://example.org/a/"
 PROSE = "The quick brown fox jumps over the lazy dog, and then it sleeps. "
@@ -41,7 +41,7 @@ PAST_A_LIMIT: dict[str, Callable[[], str]] = {
     "misnested formatting": lambda: "<b><div></b>" * 100_000,
     "16,000 attributes": lambda: f"<a {numbered('a§=1 ', 16_000)}>",
     "a million attributes": lambda: f"<a {numbered('a§ ', 1_000_000)}>",
-    "many crowded tags": lambda: f"<br {numbered('a§ ', 4000)}>" * 500,
+    "many attribute_count tags": lambda: f"<br {numbered('a§ ', 4000)}>" * 500,
     "attributes merged into body": lambda: numbered("<body a§>", 100_000),
     "different tag names": lambda: numbered("<x§></x§>", 400_000),
     "reopened formatting": lambda: numbered("<p><b id=§>x", 4000),
@@ -113,16 +113,16 @@ def growth() -> None:
 
 def real_pages(folder: Path) -> None:
     """A LimitError here ends the benchmark."""
-    pages = rehearsed = 0
+    pages = simulated = 0
     checking = parsing = 0.0
     for _, body in saved_pages(folder):
         html = decode(body).encode()
         checking += cpu(check_markup, html)
         parsing += cpu(LexborHTMLParser, html)
         pages += 1
-        rehearsed += not looks_harmless(html)
+        simulated += not is_clearly_within_limits(html)
     print(
-        f"{folder.name}: {pages} pages, none refused, {rehearsed} not cleared at a glance; "
+        f"{folder.name}: {pages} pages, none refused, {simulated} simulated; "
         f"check {checking / pages * 1e3:.2f} ms, parse {parsing / pages * 1e3:.2f} ms a page"
     )
 

@@ -2,13 +2,13 @@
 
 The standard's tree construction searches the open elements at most tags, compares each
 attribute with those before it, and copies unclosed formatting elements into every new block.
-A glance at where the tags lie clears nearly every page. The rest are rehearsed: their tags go
-through a model of the parser, and only the model's counts refuse a page.
+A quick estimate from the positions of the tags accepts nearly every page. For the rest, a model
+of the parser simulates the work, and only its counts can refuse a page.
 """
 
 from sitevec.features.base.errors import LimitError
 from sitevec.features.base.limits import MAX_PAGE_BYTES, MAX_TAGS
-from sitevec.features.html.markup.estimate import looks_harmless
+from sitevec.features.html.markup.estimate import is_clearly_within_limits
 from sitevec.features.html.markup.model import ParserModel
 from sitevec.features.html.markup.syntax import ATTRIBUTE_NAME, END_OF_RAW_TEXT, TOKEN
 
@@ -22,11 +22,11 @@ def check_markup(html: bytes) -> None:
     """Raise LimitError if a page, given in UTF-8, is past one of the limits on markup."""
     if len(html) > MAX_TAGS and html.count(b"<") > MAX_TAGS:
         raise LimitError(f"the page has more than {MAX_TAGS:,} tags")
-    if not looks_harmless(html):
-        rehearse(html)
+    if not is_clearly_within_limits(html):
+        simulate(html)
 
 
-def rehearse(page: bytes) -> None:
+def simulate(page: bytes) -> None:
     html = page.decode("latin-1")
     parser = ParserModel()
     counts: dict[str, int] = {}

@@ -1,26 +1,12 @@
-"""A quick estimate, from where a page's tags lie, that no limit on markup is in reach."""
+"""A quick estimate, from the positions of a page's tags, of whether it is within the limits."""
 
 from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sitevec.features.base.limits import (
-    MAX_ATTRIBUTES,
-    MAX_COPIED_BYTES,
-    MAX_DEPTH,
-    MAX_NAMES,
-    MAX_PARSER_STEPS,
-)
-from sitevec.features.html.markup.syntax import (
-    ATTRIBUTE_NAME,
-    END_TAG_IN_VALUE,
-    FORMATTING,
-    NOT_MARKUP,
-    START_TAG,
-    VOID,
-    element_bytes,
-)
+from sitevec.features.base import limits
+from sitevec.features.html.markup import syntax
 
 _LONG_TAG = 2048  # Bytes. A shorter tag has too few attributes to matter.
 _LONG_SPAN = 50  # Tags. A formatting element that ends sooner is seldom reopened.
@@ -55,36 +41,36 @@ def _keys(names: frozenset[str]) -> NDArray[np.uint64]:
     return _Tags("".join(f"<{name}>" for name in names).encode()).keys
 
 
-_VOID_KEYS = _keys(VOID)
-_REOPENED_KEYS = _keys(FORMATTING - {"a"})
+_VOID_KEYS = _keys(syntax.VOID)
+_REOPENED_KEYS = _keys(syntax.FORMATTING - {"a"})
 _SIBLING_KEYS = _keys(frozenset({"dd", "li", "option", "p", "td"}))  # Each ends the one before.
 _CODE_KEYS = _keys(frozenset({"script", "style"}))
 _ROOT_KEYS = _keys(frozenset({"html", "body"}))
 
 
-def looks_harmless(html: bytes) -> bool:
-    if len(html) > 5 * MAX_NAMES and _many_names(html):
+def is_clearly_within_limits(html: bytes) -> bool:
+    if len(html) > 5 * limits.MAX_NAMES and _many_names(html):
         return False
     tags = _Tags(html)
-    # A small page is harmless even if no tag is closed but those whose end tag comes next.
+    # A small page passes even if only the tags that their end tag follows at once count as closed.
     closed = np.zeros_like(tags.closing)
     closed[:-1] = tags.closing[1:] & (tags.keys[1:] == tags.keys[:-1])
-    if _affordable(tags, len(tags.at), closed):
+    if _within_limits(tags, len(tags.at), closed):
         return True
     # In a larger one end tags must count, but not those in comments, scripts or attributes.
-    html = NOT_MARKUP.sub(lambda match: match[0].replace(b"</", b"  "), html)
+    html = syntax.NOT_MARKUP.sub(lambda match: match[0].replace(b"</", b"  "), html)
     tags = _Tags(html)
-    return not END_TAG_IN_VALUE.search(html) and _affordable(tags, *_pair(tags))
+    return not syntax.END_TAG_IN_VALUE.search(html) and _within_limits(tags, *_pair(tags))
 
 
 def _many_names(html: bytes) -> bool:
-    """Counts all different words, since names are among them; a sample is usually enough."""
+    """Whether there may be too many names. Every word counts as one; a sample usually decides."""
 
     def different(text: bytes) -> int:
         return len(set(text.translate(_ONLY_NAMES).split()))
 
     sample = b" ".join(html[start : start + 256] for start in range(0, len(html), 256 * 16))
-    return different(sample) * 16 > MAX_NAMES and different(html) > MAX_NAMES
+    return different(sample) * 16 > limits.MAX_NAMES and different(html) > limits.MAX_NAMES
 
 
 def _pair(tags: _Tags) -> tuple[int, NDArray[np.bool_]]:
@@ -104,34 +90,39 @@ def _pair(tags: _Tags) -> tuple[int, NDArray[np.bool_]]:
     return int(level.max(initial=0) + len(index) - 2 * paired.sum()), closed
 
 
-def _affordable(tags: _Tags, depth: int, closed: NDArray[np.bool_]) -> bool:
+def _within_limits(tags: _Tags, depth: int, closed: NDArray[np.bool_]) -> bool:
     count = len(tags.at)
-    if depth > MAX_DEPTH or depth * count > MAX_PARSER_STEPS:
+    if depth > limits.MAX_DEPTH or depth * count > limits.MAX_PARSER_STEPS:
         return False
     gaps = np.concatenate((tags.at[1:], [len(tags.html)])) - tags.at
     # Any unmatched tag may have the parser copy the text before it, unless that is a script's.
-    if depth * len(tags.html) > 8 * MAX_COPIED_BYTES:
+    if depth * len(tags.html) > 8 * limits.MAX_COPIED_BYTES:
         code = int(gaps[tags.named(_CODE_KEYS) & ~tags.closing].sum())
-        if depth * (len(tags.html) - code) > 8 * MAX_COPIED_BYTES:
+        if depth * (len(tags.html) - code) > 8 * limits.MAX_COPIED_BYTES:
             return False
     long = gaps > _LONG_TAG
-    notable = ~tags.closing & (long | tags.named(_ROOT_KEYS) | tags.named(_REOPENED_KEYS) & ~closed)
+    to_parse = ~tags.closing & (
+        long | tags.named(_ROOT_KEYS) | tags.named(_REOPENED_KEYS) & ~closed
+    )
     read: Counter[tuple[bytes, ...]] = Counter()
     end = 0
-    for position in tags.at[notable].tolist():
-        if position >= end and (tag := START_TAG.match(tags.html, position)):
+    for position in tags.at[to_parse].tolist():
+        if position >= end and (tag := syntax.START_TAG.match(tags.html, position)):
             read[tag.group(1, 2)] += 1
             end = tag.end()
 
-    crowded = formatting = link = 0
+    attribute_count = formatting = link = 0
     for (raw_name, raw_attributes), times in read.items():
         name, attributes = raw_name.decode("latin-1").lower(), raw_attributes.decode("latin-1")
-        number = len(ATTRIBUTE_NAME.split(attributes, MAX_ATTRIBUTES + 1)) // 2
+        number = len(syntax.ATTRIBUTE_NAME.split(attributes, limits.MAX_ATTRIBUTES + 1)) // 2
         if number > 32 or name in ("html", "body"):
-            crowded += number * times
+            attribute_count += number * times
         # The parser reopens one link, and at most three formatting elements that are alike.
         if name == "a":
-            link = max(link, element_bytes(attributes, number))
-        elif name in FORMATTING:
-            formatting += element_bytes(attributes, number) * min(times, 3)
-    return crowded <= MAX_ATTRIBUTES and (formatting + link) * count <= MAX_COPIED_BYTES
+            link = max(link, syntax.element_bytes(attributes, number))
+        elif name in syntax.FORMATTING:
+            formatting += syntax.element_bytes(attributes, number) * min(times, 3)
+    return (
+        attribute_count <= limits.MAX_ATTRIBUTES
+        and (formatting + link) * count <= limits.MAX_COPIED_BYTES
+    )

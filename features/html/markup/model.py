@@ -8,31 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from sitevec.features.base import limits
 from sitevec.features.base.errors import LimitError
-from sitevec.features.base.limits import (
-    MAX_ATTRIBUTES,
-    MAX_COPIED_BYTES,
-    MAX_DEPTH,
-    MAX_NAMES,
-    MAX_PARSER_STEPS,
-)
-from sitevec.features.html.markup.syntax import (
-    BLOCKS,
-    FOLLOWS,
-    FORMATTING,
-    HEADINGS,
-    HOLD_HTML,
-    ITEMS,
-    LEAVE_FOREIGN,
-    MARKERS,
-    ROWS,
-    SCOPES,
-    SECTIONS,
-    SPECIAL,
-    TABLE_PARTS,
-    VOID,
-    element_bytes,
-)
+from sitevec.features.html.markup import syntax
 
 
 @dataclass(slots=True, eq=False)
@@ -42,11 +20,11 @@ class _Element:
     size: int = 0
     foreign: bool = False
     depth: int = 0  # Zero once it is closed.
-    # The depths of the nearest elements, this one included, at which a search gives up.
+    # The depths of the nearest elements, this one included, that end a search of the stack.
     special: int = 0
     scope: int = 0
     item_scope: int = 0
-    # The active formatting elements, which each table cell and the like begins afresh.
+    # The active formatting elements. Each marker, such as a table cell, starts a new list.
     active: list["_Element"] = field(default_factory=list)
 
 
@@ -69,13 +47,13 @@ class ParserModel:
         """Note the names of a tag's attributes, and return how many it has."""
         count = 0
         for count, name in enumerate(names, 1):
-            self._learn(name)
+            self._count_name(name)
             _check_attributes(count)
         return count
 
     def text(self, text: str) -> None:
         # Text is joined to the text before it by copying both; a table's stray text is one run.
-        if self._stack[-1].name not in ROWS:
+        if self._stack[-1].name not in syntax.ROWS:
             if self._text_run:
                 self._copy(self._text_run)
             self._reopen()
@@ -86,70 +64,70 @@ class ParserModel:
             self._stray_text += len(text)
 
     def start(self, name: str, attributes: str, count: int, *, self_closing: bool) -> None:
-        self._learn(name)
+        self._count_name(name)
         if name in ("html", "body"):  # A repeated one adds its attributes to the first.
             count = self._root_attributes = self._root_attributes + count
             _check_attributes(count)
         self._step(len(self._stack) + count * count)
-        while self.foreign and name in LEAVE_FOREIGN:
+        while self.foreign and name in syntax.LEAVE_FOREIGN:
             self._close(self._stack[-1])
         foreign = self.foreign or name in ("svg", "math")
-        if not foreign and not self._make_room(name):
+        if not foreign and not self._close_implied(name):
             return
         self._text_run = 0
-        if self_closing if foreign else name in VOID:
+        if self_closing if foreign else name in syntax.VOID:
             return
-        element = _Element(name, attributes, foreign=foreign and name not in HOLD_HTML)
+        element = _Element(name, attributes, foreign=foreign and name not in syntax.HOLD_HTML)
         self._push(element)
-        if name in FORMATTING and not foreign:
-            element.size = element_bytes(attributes, count)
+        if name in syntax.FORMATTING and not foreign:
+            element.size = syntax.element_bytes(attributes, count)
             self._activate(element, count)
 
     def end(self, name: str) -> None:
-        self._learn(name)
+        self._count_name(name)
         top = self._stack[-1]
-        if name in FORMATTING and not top.foreign:
+        if name in syntax.FORMATTING and not top.foreign:
             self._end_formatting(name)
         elif name == top.name:
             self._close(top)
         else:
             self._step(len(self._stack))
-            if name == "table" or name in TABLE_PARTS:
+            if name == "table" or name in syntax.TABLE_PARTS:
                 self._close_within(name, self._depth_of("table"))
             elif name == "li":
                 self._close_within(name, max(top.scope, *map(self._depth_of, ("ul", "ol"))))
             elif name == "p":
                 self._close_within(name, max(top.scope, self._depth_of("button")))
-            elif name in HEADINGS:
-                self._close_within(max(HEADINGS, key=self._depth_of), top.scope)
+            elif name in syntax.HEADINGS:
+                self._close_within(max(syntax.HEADINGS, key=self._depth_of), top.scope)
             elif name == "form" and self._open[name]:
                 self._remove(self._open[name][-1])
             else:
-                self._close_within(name, top.scope if name in SPECIAL else top.special)
+                self._close_within(name, top.scope if name in syntax.SPECIAL else top.special)
 
-    def _make_room(self, name: str) -> bool:
+    def _close_implied(self, name: str) -> bool:
         """Close what this start tag implies; False if the parser ignores the tag."""
         if name in ("html", "head", "body") or (name == "form" and self._open[name]):
             return False
-        if name in TABLE_PARTS:
+        if name in syntax.TABLE_PARTS:
             parents = ["table"]
             if name in ("td", "th", "tr"):
-                parents += SECTIONS if name == "tr" else [*SECTIONS, "tr"]
+                parents += syntax.SECTIONS if name == "tr" else [*syntax.SECTIONS, "tr"]
             parent = max(map(self._depth_of, parents))
             if parent and parent + 1 < len(self._stack):
                 self._close(self._stack[parent + 1])
             return bool(parent)
-        for item in ITEMS.get(name, ()):
+        for item in syntax.ITEMS.get(name, ()):
             self._close_within(item, self._stack[-1].item_scope)
-        if name in BLOCKS:
+        if name in syntax.BLOCKS:
             self._close_within("p", max(self._stack[-1].scope, self._depth_of("button")))
         elif name in ("a", "nobr"):
             self._end_formatting(name)
         elif name in ("button", "select"):
             self._close_within(name, self._stack[-1].scope)
-        while self._stack[-1].name in FOLLOWS.get(name, ()):
+        while self._stack[-1].name in syntax.FOLLOWS.get(name, ()):
             self._close(self._stack[-1])
-        if name not in BLOCKS:
+        if name not in syntax.BLOCKS:
             self._reopen()
         return True
 
@@ -159,15 +137,15 @@ class ParserModel:
 
     def _push(self, element: _Element) -> None:
         parent, name, depth = self._stack[-1], element.name, len(self._stack)
-        if depth > MAX_DEPTH:
-            raise LimitError(f"elements are nested more than {MAX_DEPTH:,} deep")
-        special = name in SPECIAL
+        if depth > limits.MAX_DEPTH:
+            raise LimitError(f"elements are nested more than {limits.MAX_DEPTH:,} deep")
+        special = name in syntax.SPECIAL
         element.depth = depth
         element.special = depth if special else parent.special
-        element.scope = depth if name in SCOPES else parent.scope
+        element.scope = depth if name in syntax.SCOPES else parent.scope
         bounds_items = special and name not in ("address", "div", "p")
         element.item_scope = depth if bounds_items else parent.item_scope
-        element.active = [] if name in MARKERS else parent.active
+        element.active = [] if name in syntax.MARKERS else parent.active
         self._stack.append(element)
         self._open[name].append(element)
 
@@ -229,22 +207,24 @@ class ParserModel:
             self._copy(element.size)
             self._push(element)
 
-    def _learn(self, name: str) -> None:
+    def _count_name(self, name: str) -> None:
         self._names.add(name)
-        if len(self._names) > MAX_NAMES:
-            raise LimitError(f"the page has more than {MAX_NAMES:,} names of tags and attributes")
+        if len(self._names) > limits.MAX_NAMES:
+            raise LimitError(
+                f"the page has more than {limits.MAX_NAMES:,} names of tags and attributes"
+            )
 
     def _step(self, steps: int) -> None:
         self._steps += steps
-        if self._steps > MAX_PARSER_STEPS:
+        if self._steps > limits.MAX_PARSER_STEPS:
             raise LimitError("the page has too many deeply nested tags or crowded attributes")
 
     def _copy(self, size: int) -> None:
         self._copied += size
-        if self._copied > MAX_COPIED_BYTES:
+        if self._copied > limits.MAX_COPIED_BYTES:
             raise LimitError("unclosed or stray tags make the parser copy too much of the page")
 
 
 def _check_attributes(count: int) -> None:
-    if count > MAX_ATTRIBUTES:
-        raise LimitError(f"an element has more than {MAX_ATTRIBUTES:,} attributes")
+    if count > limits.MAX_ATTRIBUTES:
+        raise LimitError(f"an element has more than {limits.MAX_ATTRIBUTES:,} attributes")

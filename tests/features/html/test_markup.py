@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from sitevec.features.base.errors import LimitError
 from sitevec.features.base.limits import MAX_ATTRIBUTES, MAX_DEPTH, MAX_PAGE_BYTES, MAX_TAGS
-from sitevec.features.html.markup import rehearse
-from sitevec.features.html.markup.estimate import looks_harmless
+from sitevec.features.html.markup import simulate
+from sitevec.features.html.markup.estimate import is_clearly_within_limits
 from sitevec.features.html.page import Page
 
 URL = "https://a.org/"
@@ -85,9 +85,9 @@ def test_the_limits_are_exact():
 
 
 @pytest.mark.parametrize("rows", [0, 10, 20_000])
-def test_tidy_pages_need_no_rehearsal(rows):
+def test_tidy_pages_need_no_simulation(rows):
     rows = numbered('<li><a href="/#"><code><span>x</span></code></a><br></li>', rows)
-    assert looks_harmless(f"<html><body><ul>{rows}</ul></body></html>".encode())
+    assert is_clearly_within_limits(f"<html><body><ul>{rows}</ul></body></html>".encode())
 
 
 NAMES = "a b body button dd div form h1 li math object option p select svg table td title tr x"
@@ -98,5 +98,5 @@ TAGS = [form.format(name) for name in NAMES.split() for form in ("<{}>", "</{}>"
 @given(st.lists(st.sampled_from([*TAGS, "text", "<!--", "<", "\0"]), max_size=60))
 def test_no_small_page_is_refused(tokens):
     html = "".join(tokens).encode()
-    assert looks_harmless(html)
-    rehearse(html)
+    assert is_clearly_within_limits(html)
+    simulate(html)
