@@ -11,7 +11,7 @@ from benchmarks.noise.scores import WORD
 from sitevec.features.content.blocks import segment
 from sitevec.features.content.network import Network
 from sitevec.features.content.noise import best_cut
-from sitevec.features.content.signals import Signals, observe
+from sitevec.features.content.signals import Signals, extract_signals
 
 _split_host = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)
 
@@ -28,7 +28,7 @@ class Example:
 
     @property
     def site(self) -> str:
-        """The registered name, so that a site's hosts and its twins abroad stay together."""
+        """The domain without its suffix, so that example.com and example.de are one site."""
         return _split_host(self.sample.url).domain
 
     @property
@@ -38,7 +38,7 @@ class Example:
     def extracted_by(self, network: Network) -> str:
         if self.signals is None:
             return ""
-        kept = best_cut(network.scores(self.signals), self.signals.size)[self.signals.row_of]
+        kept = best_cut(network.scores(self.signals), self.signals.size)[self.signals.tree.row_of]
         return "\n".join(text for text, keep in zip(self.texts, kept, strict=True) if keep)
 
 
@@ -48,10 +48,11 @@ def prepare(sample: Sample) -> Example:
     sample = replace(sample, html=b"")
     if not (texts := layout.texts):
         return Example(sample, texts, None, np.empty(0), np.empty(0))
-    signals, labels = observe(page, layout), label(texts, sample)
+    signals, labels = extract_signals(page, layout), label(texts, sample)
     words = np.array([len(WORD.findall(text)) for text in texts])
     weights = (words + 1e-3) * ~np.isnan(labels)
-    known = np.bincount(signals.row_of, weights)
-    content = np.bincount(signals.row_of, weights * np.nan_to_num(labels))
+    row_of = signals.tree.row_of
+    known = np.bincount(row_of, weights)
+    content = np.bincount(row_of, weights * np.nan_to_num(labels))
     row_labels = content / np.where(known, known, np.nan)
-    return Example(sample, texts, signals, row_labels, np.bincount(signals.row_of, words))
+    return Example(sample, texts, signals, row_labels, np.bincount(row_of, words))

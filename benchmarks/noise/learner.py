@@ -1,4 +1,4 @@
-"""The network with a memory of its steps, so that gradients can flow back through them."""
+"""The network with reverse-mode automatic differentiation, for training."""
 
 from collections import defaultdict
 from string import digits
@@ -12,7 +12,7 @@ WIDTHS = {"block": 32, "box": 32, "up": 16, "down": 16, "guess": 1}
 TOKEN_WIDTH = 16
 DROPOUT = 0.1
 TOKEN_DROPOUT = 0.6
-BLIND_PAGES = 0.15
+NO_TOKENS_RATE = 0.15
 _TAGS = """a article aside b blockquote body button code dd div dl dt em figcaption figure footer
 form h1 h2 h3 h4 h5 h6 header hidden label li main nav noscript ol p pre section span strong table
 tbody td th time tr ul"""
@@ -29,7 +29,7 @@ def sum_rows(rows, index, count):
 
 
 class Learner(Network):
-    """Each step notes on a tape how to turn its result's gradient into those of its inputs."""
+    """Each step records on a tape how to turn its result's gradient into those of its inputs."""
 
     def __init__(self, vocabulary, rng):
         super().__init__({})
@@ -53,7 +53,7 @@ class Learner(Network):
                 earlier = flowing.get(id(each))
                 flowing[id(each)] = gradient if earlier is None else earlier + gradient
 
-    def noted(self, result, inputs, step_back):
+    def record(self, result, inputs, step_back):
         self.tape.append((result, inputs, step_back))
         return result
 
@@ -72,18 +72,18 @@ class Learner(Network):
             for each in inputs:
                 yield gradient @ matrix[start : (start := start + each.shape[1])].T.copy()
 
-        return self.noted(rows @ matrix + self.weights[f"{name}.bias"], inputs, step_back)
+        return self.record(rows @ matrix + self.weights[f"{name}.bias"], inputs, step_back)
 
     def layer(self, name, *inputs):
         sums = self.linear(name, *inputs)
         # A unit drops out for a whole page: noise drawn for each block would average away.
         alive = (self.rng.random(sums.shape[1]) > DROPOUT) / np.float32(1 - DROPOUT)
         slope = (sums > 0) * alive
-        return self.noted(sums * slope, [sums], lambda gradient: [gradient * slope])
+        return self.record(sums * slope, [sums], lambda gradient: [gradient * slope])
 
     def embed(self, tokens):
         # Hiding tokens teaches the network to cope with other languages and unnamed markup.
-        rate = 1 if self.rng.random() < BLIND_PAGES else TOKEN_DROPOUT * self.rng.random()
+        rate = 1 if self.rng.random() < NO_TOKENS_RATE else TOKEN_DROPOUT * self.rng.random()
         table = self.weights["tokens"]
         shown = self.rng.random(len(table)) >= rate
         shown[self.weights["slots"][TAGS]] = True
@@ -96,21 +96,21 @@ class Learner(Network):
             self.gradients["tokens"] += sum_rows(gradient[lines], rows[used], len(table))
             return []
 
-        return self.noted(sum_rows(table[rows[used]], lines, len(tokens.starts)), [], step_back)
+        return self.record(sum_rows(table[rows[used]], lines, len(tokens.starts)), [], step_back)
 
     def pick(self, rows, index):
         def step_back(gradient):
             return [sum_rows(gradient.reshape(index.size, -1), index.ravel(), len(rows))]
 
-        return self.noted(super().pick(rows, index), [rows], step_back)
+        return self.record(super().pick(rows, index), [rows], step_back)
 
     def pool(self, blocks, spans, weight, per_weight):
         result = super().pool(blocks, spans, weight, per_weight)
-        return self.noted(
+        return self.record(
             result, [blocks], lambda gradient: [spans.scatter(gradient * per_weight) * weight]
         )
 
     def inherit(self, boxes, spans):
         result = super().inherit(boxes, spans)
         slope = (1 - result) ** 2
-        return self.noted(result, [boxes], lambda gradient: [spans.gather(gradient * slope)])
+        return self.record(result, [boxes], lambda gradient: [spans.gather(gradient * slope)])

@@ -3,15 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from statistics import fmean
+from statistics import fmean, harmonic_mean
 
 from benchmarks.noise.datasets import Sample
 
 WORD = re.compile(r"\w+")
-
-
-def f1(precision: float, recall: float) -> float:
-    return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
 
 
 def word_f1(text: str, answer: str) -> float:
@@ -37,7 +33,7 @@ def shingle_f1(results: Iterable[tuple[Sample, str]]) -> float:
             precisions.append(shared / found.total())
         if wanted:
             recalls.append(shared / wanted.total())
-    return f1(fmean(precisions), fmean(recalls))
+    return harmonic_mean([fmean(precisions), fmean(recalls)])
 
 
 def fold_space(text: str) -> str:

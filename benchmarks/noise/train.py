@@ -6,6 +6,7 @@ python -m benchmarks.noise.train DATA SITES [--folds 5]
 import argparse
 import sys
 import zlib
+from collections import Counter, defaultdict
 from importlib.resources import files
 from pathlib import Path
 
@@ -13,11 +14,80 @@ import numpy as np
 
 from benchmarks.noise import datasets, manuals
 from benchmarks.noise.examples import Example, prepare
+from benchmarks.noise.learner import Learner
 from benchmarks.noise.plain import plain_pages
 from benchmarks.noise.scores import report, score
-from benchmarks.noise.training import train
+from sitevec.features.content.network import Network, sigmoid
 
 PLAIN_PAGES = 500
+EPOCHS = 9
+BATCH_PAGES = 8
+LEARNING_RATE = 0.005
+MATRIX_RATE = 3
+WEIGHT_DECAY = 0.3
+MAX_GRADIENT = 5
+MIN_SITES = 14
+F1_WEIGHT = 0.3
+EARLY_GUESS_WEIGHT = 0.3
+SET_WEIGHTS = {"wcxb": 1.0, "articles": 2.0, "snippets": 1.6, "manuals": 0.7, "plain": 0.5}
+
+
+def vocabulary(examples: list[Example]) -> np.ndarray:
+    """The tokens that many sites use: a rarer one would only help to memorise its site."""
+    by_site = defaultdict(set)
+    for example in examples:
+        by_site[example.site].update(example.signals.tokens.slots.tolist())
+    sites = Counter(slot for slots in by_site.values() for slot in slots)
+    return np.array(sorted(slot for slot, count in sites.items() if count >= MIN_SITES), int)
+
+
+def loss_gradient(logits: np.ndarray, example: Example) -> np.ndarray:
+    """Of cross-entropy, less the page's expected F1 where the answer is scored by its words."""
+    guess, known = sigmoid(logits), ~np.isnan(example.labels)
+    labels, words, dataset = np.nan_to_num(example.labels), example.words, example.sample.dataset
+    if dataset in ("snippets", "plain"):
+        gradient = (guess - labels) * known / max(known.sum(), 6)
+    else:
+        weight = words**0.7 * known
+        gradient = (guess - labels) * weight / np.sqrt(weight.sum() * (weight @ labels))
+        total = words @ guess + words @ labels
+        f1 = 2 * (words * labels) @ guess / total
+        gradient += F1_WEIGHT * (f1 - 2 * labels) * words / total * guess * (1 - guess)
+    return (gradient * SET_WEIGHTS[dataset]).astype(np.float32)[:, None]
+
+
+def orthogonal(matrix: np.ndarray) -> np.ndarray:
+    """The matrix with its singular values brought near to 1."""
+    values, vectors = np.linalg.eigh(matrix.T @ matrix)
+    return matrix @ (vectors / np.sqrt(abs(values) + 1e-4 * values[-1] + 1e-20)) @ vectors.T
+
+
+def train(examples: list[Example], seed: int) -> Network:
+    """Orthogonalised momentum (Muon) for the layers' matrices, and AdamW for the rest."""
+    examples = [example for example in examples if example.has_content]
+    rng = np.random.default_rng(seed)
+    learner = Learner(vocabulary(examples), rng)
+    order = np.concatenate([rng.permutation(len(examples)) for _ in range(EPOCHS)])
+    batches = np.array_split(order, len(order) // BATCH_PAGES)
+    means, squares = defaultdict(float), defaultdict(float)
+    for step, batch in enumerate(batches, 1):
+        for example in (examples[i] for i in batch):
+            logits = learner.logits(example.signals)
+            *early, last = (loss_gradient(each, example) for each in logits)
+            learner.backward(logits, [*(EARLY_GUESS_WEIGHT * each for each in early), last])
+        rate = LEARNING_RATE * min(step / 100, 1 - step / len(batches))
+        norm = sum(float(np.vdot(each, each)) for each in learner.gradients.values()) ** 0.5
+        for name, gradient in learner.gradients.items():
+            gradient /= max(norm, MAX_GRADIENT)
+            means[name] += 0.1 * (gradient - means[name])
+            if name != "tokens" and gradient.ndim == 2 and gradient.shape[1] > 1:
+                change = MATRIX_RATE * orthogonal(0.9 * means[name] + 0.1 * gradient)
+            else:
+                squares[name] += 0.005 * (gradient**2 - squares[name])
+                change = means[name] / (np.sqrt(squares[name] / (1 - 0.995**step)) + 1e-4)
+            learner.weights[name] -= rate * (change + WEIGHT_DECAY * learner.weights[name])
+        learner.gradients.clear()
+    return Network(learner.weights)
 
 
 def cross_validate(

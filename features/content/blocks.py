@@ -12,14 +12,14 @@ from sitevec.features.html.page import Page
 _INLINE = """abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark math mi
 mn mo mrow msub msup nobr picture q rb ruby s samp semantics small source span strike strong sub
 sup time tt u var wbr"""
-_SILENT = """annotation audio canvas datalist embed iframe link meta noembed noframes rp rt script
-select style svg template textarea title video"""
+_INVISIBLE = """annotation audio canvas datalist embed iframe link meta noembed noframes rp rt
+script select style svg template textarea title video"""
 
-# Plain integers, because looking up an enum member would show in the walk's cost.
+# Plain integers, because looking up an enum member would slow the walk measurably.
 _BOX, _BOX_END, _PHRASE, _PHRASE_END, _LINK, _LINK_END, _BREAK, _IMAGE, _SKIP, _TEXT = range(10)
 _KINDS: dict[str | None, int] = {
     **dict.fromkeys(_INLINE.split(), _PHRASE),
-    **dict.fromkeys(_SILENT.split(), _SKIP),
+    **dict.fromkeys(_INVISIBLE.split(), _SKIP),
     **dict.fromkeys(["-comment", None], _SKIP),
     "-text": _TEXT,
     "a": _LINK,
@@ -33,7 +33,7 @@ _KINDS_BY_ID: dict[int, int] = {}
 
 
 BLOCK_END = "\0"
-"""Ends each block in a joined text. The HTML parser lets none through."""
+"""Ends each block in a joined text. The HTML parser removes it from a page's own text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,7 +127,7 @@ def segment(page: Page) -> Layout:
             tags += 1
             open_links += 1
             if in_block and len(parts) == link_end:
-                parts.append(" ")  # Style sheets set touching links apart.
+                parts.append(" ")  # Adjacent links are usually separated by CSS.
             stack.append((node, _LINK_END, blocks))
             node = node.first_child
             continue

@@ -12,8 +12,7 @@ SLOT_BITS = 17
 """Tokens are hashed to numbers of this many bits."""
 
 _CLASSES = (
-    bytes(range(0x80, 0xC0))
-    + BLOCK_END.encode(),  # The later bytes of a character count for nothing.
+    bytes(range(0x80, 0xC0)) + BLOCK_END.encode(),  # Not counted: UTF-8 continuation bytes.
     bytes(range(0xE3, 0xEE)),  # The first byte of a Chinese, Japanese or Korean character.
     b"0123456789",
     b"ABCDEFGHIJKLMNOPQRSTUVWXYZ",
@@ -31,13 +30,13 @@ _CLASS_OF = bytes(
 )
 _PLAIN_MARKS = tuple(zip("。।，、،？！：€£»›•·©", "..,,,?!:$$>>||@", strict=True))
 
-_APART, _LOWER, _UPPER = range(3)
+_SEPARATOR, _LOWER, _UPPER = range(3)
 _CASE_OF = bytes(
     _UPPER if char == "<" or "A" <= char <= "Z" else _LOWER * (char.isalnum() or char > "\x7f")
     for char in map(chr, range(256))
 )
 _FACTOR = 0x9E3779B97F4A7C15
-# A factor shifted to the left pushes the bytes past a length out of the product.
+# Multiplying by _FACTORS[n] hashes only the first n bytes of a word: the others overflow.
 _FACTORS = np.array([(_FACTOR << 64 - 8 * length) % 2**64 for length in range(8)], np.uint64)
 _RUN = 6
 
@@ -52,7 +51,7 @@ class Tokens(NamedTuple):
 class Lines:
     """Texts joined into one, so that each measure takes a few array operations.
 
-    A line runs from each of the texts that `firsts` names to the next.
+    `firsts` holds the index of each line's first text.
     """
 
     def __init__(self, texts: Iterable[str], firsts: Array) -> None:
@@ -96,7 +95,7 @@ def tokenise(lines: Iterable[str]) -> Tokens:
     case = np.frombuffer(data.translate(_CASE_OF), np.uint8)
     before, at = case[:-1], case[1:]
     rises = at > before
-    edges = (rises | ((at == _APART) & (before != _APART))).nonzero()[0]
+    edges = (rises | ((at == _SEPARATOR) & (before != _SEPARATOR))).nonzero()[0]
     opening = rises[edges].nonzero()[0]
     starts = edges[opening]
     factors = _FACTORS.take(edges[opening + 1] - starts, mode="clip")

@@ -26,28 +26,28 @@ class Network:
 
     def logits(self, page: Signals) -> list[Array]:
         """The log odds of each block: a first guess, then one after each round."""
-        around = Surroundings(page)
+        tree, around = page.tree, Surroundings(page)
         vectors = self.embed(page.tokens)
         boxes = self.layer("box", page.boxes, self.pick(vectors, around.box_lines))
         blocks = self.layer(
             "block",
             page.blocks,
             self.pick(vectors, around.rows),
-            self.pick(boxes, page.owner),
-            self.inherit(self.layer("down", boxes), page.spans),
+            self.pick(boxes, tree.owner),
+            self.inherit(self.layer("down", boxes), tree.spans),
         )
         logits = [self.linear("guess", blocks)]
         for step in range(ROUNDS):
             near_block, near_box = around.content(sigmoid(logits[-1]))
             message = self.layer(f"up{step}", blocks)
-            inside = self.pool(message, page.spans, around.weight, around.per_weight)
-            boxes = self.layer(f"box{step}", boxes, self.pick(boxes, page.parent), inside, near_box)
+            inside = self.pool(message, tree.spans, around.weight, around.per_weight)
+            boxes = self.layer(f"box{step}", boxes, self.pick(boxes, tree.parent), inside, near_box)
             blocks = self.layer(
                 f"block{step}",
                 blocks,
                 self.pick(blocks, around.neighbours),
                 self.pick(boxes, around.owner_and_body),
-                self.inherit(self.layer(f"down{step}", boxes), page.spans),
+                self.inherit(self.layer(f"down{step}", boxes), tree.spans),
                 near_block,
             )
             logits.append(self.linear(f"guess{step}", blocks))
@@ -72,8 +72,7 @@ class Network:
     def embed(self, tokens: Tokens) -> Array:
         """For each line, the sum of its tokens' vectors. An unknown token's is zero."""
         vectors = self.weights["tokens"].take(self.weights["slots"].take(tokens.slots), axis=0)
-        sums: Array = np.add.reduceat(vectors.view(np.complex64), tokens.starts).view(np.float32)
-        return sums
+        return np.add.reduceat(vectors.view(np.complex64), tokens.starts).view(np.float32)
 
     def pick(self, rows: Array, index: Array) -> Array:
         """The rows at `index`; side by side, if it has several columns."""
@@ -81,8 +80,7 @@ class Network:
 
     def pool(self, blocks: Array, spans: Spans, weight: Array, per_weight: Array) -> Array:
         """Up the tree: each box takes the weighted mean of its blocks."""
-        mean: Array = spans.gather(blocks * weight) * per_weight
-        return mean
+        return spans.gather(blocks * weight) * per_weight
 
     def inherit(self, boxes: Array, spans: Spans) -> Array:
         """Down the tree: each block takes the sum over the boxes around it, softly capped."""
@@ -92,8 +90,7 @@ class Network:
 
 
 def sigmoid(logits: Array) -> Array:
-    odds: Array = 0.5 + 0.5 * np.tanh(0.5 * logits[:, 0])
-    return odds
+    return 0.5 + 0.5 * np.tanh(0.5 * logits[:, 0])
 
 
 @cache

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sitevec.features.content.blocks import Layout, visible_blocks
 from sitevec.features.content.network import shipped_network
-from sitevec.features.content.signals import observe
+from sitevec.features.content.signals import extract_signals
 from sitevec.features.content.spans import Array
 from sitevec.features.html.page import Page
 from sitevec.features.text.stopwords import stop_words
@@ -31,7 +31,7 @@ class Noise(StrEnum):
 
 
 class Verdict(NamedTuple):
-    """A block, judged. `score` runs from 0 for noise to 1 for content."""
+    """The decision on one block. `score` runs from 0 for noise to 1 for content."""
 
     text: str
     density: float
@@ -66,10 +66,10 @@ def judge(
 ) -> Verdicts:
     """`threshold` is the density rule's, in characters per tag."""
     fits = noise == Noise.MODEL and 0 < len(layout.texts) <= MAX_MODEL_BLOCKS
-    if fits and (signals := observe(page, layout)).depth <= MAX_MODEL_DEPTH:
+    if fits and (signals := extract_signals(page, layout)).tree.depth <= MAX_MODEL_DEPTH:
         scores = shipped_network().scores(signals)
-        cut = best_cut(scores, signals.size)
-        return Verdicts(layout, scores[signals.row_of].tolist(), cut[signals.row_of].tolist())
+        cut, rows = best_cut(scores, signals.size), signals.tree.row_of
+        return Verdicts(layout, scores[rows].tolist(), cut[rows].tolist())
     kept = visible_blocks(layout)
     if noise != Noise.OFF:
         passed = list(map(and_, kept, density_rule(page, layout, threshold)))

@@ -1,7 +1,7 @@
 """A layout as arrays, with each menu folded into one row.
 
-Half of a usual page's blocks are short links in lists. They stand or fall together, so the model
-judges each list once.
+Half of a usual page's blocks are short links in lists. A list is kept or stripped as a whole, so
+the model judges it once.
 """
 
 from dataclasses import dataclass
@@ -19,11 +19,24 @@ _BULLET_LENGTH = 3
 
 
 @dataclass(frozen=True)
-class Outline:
-    """A row is a block or a whole menu. The boxes inside menus are left out."""
+class BoxTree:
+    """How boxes nest around rows. A row is a block or a whole menu, whose boxes are left out."""
 
     row_of: Array
     """The row of each of the layout's blocks."""
+    spans: Spans
+    """The rows of each box."""
+    parent: Array
+    """The box around each box; the body is its own."""
+    owner: Array
+    """The smallest box around each row."""
+    depth: int
+    """The most boxes around any one row."""
+
+
+@dataclass(frozen=True)
+class Outline:
+    tree: BoxTree
     lines: Lines
     """The text of each row."""
     heads: list[str]
@@ -32,16 +45,8 @@ class Outline:
     """The inline element in which that text starts."""
     markup: Array
     """Each row's blocks, tags, linked characters, gaps and images, as five arrays."""
-    spans: Spans
-    """The rows of each box."""
     elements: list[list[LexborNode]]
     """The elements of each box."""
-    parent: Array
-    """The box around each box; the body is its own."""
-    owner: Array
-    """The smallest box around each row."""
-    depth: int
-    """The most boxes around any one row."""
 
 
 def outline(layout: Layout) -> Outline:
@@ -59,22 +64,18 @@ def outline(layout: Layout) -> Outline:
     row_of = is_first.cumsum() - 1
     firsts = is_first[:-1].nonzero()[0]
     spans = Spans(row_of[start[is_outer]], row_of[end[is_outer]], len(firsts))
-    depth, parent = _family(spans)
+    depth, parent = _depths_and_parents(spans)
     # Along the path from the body, the steps from parent to child add up to the last box's number.
     steps = np.subtract(np.arange(len(parent)), parent, dtype=np.float32)
     owner = spans.scatter(steps).astype(np.intp) + parent[-1]
     heading = is_first.tolist()
     return Outline(
-        row_of=row_of[:-1],
+        tree=BoxTree(row_of[:-1], spans, parent, owner, int(depth.max())),
         lines=Lines(layout.texts, firsts),
         heads=list(compress(layout.texts, heading)),
         openers=list(compress(layout.openers, heading)),
         markup=np.add.reduceat(markup, firsts, axis=1),
-        spans=spans,
         elements=list(compress(layout.elements, is_outer.tolist())),
-        parent=parent,
-        owner=owner,
-        depth=int(depth.max()),
     )
 
 
@@ -88,10 +89,10 @@ def _row_starts(is_item: Array, start: Array, end: Array) -> Array:
     return is_first
 
 
-def _family(spans: Spans) -> tuple[Array, Array]:
+def _depths_and_parents(spans: Spans) -> tuple[Array, Array]:
     """The depth and the parent of each box, given that children come before their parent."""
     count = len(spans.start)
-    # What starts before a box's end is a box that comes before it, itself, or a box around it.
+    # The boxes that start before a box ends are the earlier ones, itself, and its ancestors.
     depth = np.sort(spans.start).searchsorted(spans.end) - (index := np.arange(count))
     # The parent is the next box that is one level higher.
     places = depth * count + index

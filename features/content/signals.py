@@ -1,7 +1,7 @@
 """What the noise model sees of a page: numbers and tokens for each block and each box.
 
-The weights in model.npz fit these very columns, so any change here calls for retraining. The odd
-divisors and offsets only bring each column near to unit size.
+The weights in model.npz are trained on exactly these columns, so any change needs retraining. The
+constant divisors and offsets only scale each column to about unit size.
 """
 
 from collections.abc import Sequence
@@ -12,15 +12,15 @@ from selectolax.lexbor import LexborNode
 
 from sitevec.features.content.blocks import Layout, is_hidden
 from sitevec.features.content.lines import CLASS_COUNT, Tokens, tokenise
-from sitevec.features.content.outline import outline
-from sitevec.features.content.spans import Array, Spans
+from sitevec.features.content.outline import BoxTree, outline
+from sitevec.features.content.spans import Array
 from sitevec.features.html.page import Page
 
 _WIDE_LETTERS = 2.5
 """A Chinese, Japanese or Korean character says about as much as this many letters."""
 _PROSE_LETTERS = 80
 _MAX_WRAPPERS = 8
-_DESCRIBING = '[property^="og:"], [name^="og:"], [name=description]'
+_META_TAGS = '[property^="og:"], [name^="og:"], [name=description]'
 _ONE_HOT = np.eye(CLASS_COUNT, dtype=np.float32)
 
 # The first columns of a table of amounts. Those from _UNLINKED on are parts of _SIZE.
@@ -29,7 +29,7 @@ _BLOCKS, _TAGS, _IMAGES, _SIZE, _UNLINKED, _PROSE, _TITLE, _SUMMARY, _COPIED = r
 
 @dataclass(frozen=True)
 class Signals:
-    """The network's input."""
+    """The network's input. A block here is a row of the outline, so a menu is one block."""
 
     blocks: Array
     """A row of numbers for each block."""
@@ -39,24 +39,15 @@ class Signals:
     """A line for each block, with its first words, then one for each box, with its names."""
     size: Array
     """The length of each block, comparable between scripts."""
-    spans: Spans
-    """The blocks of each box."""
-    parent: Array
-    """The box around each box; the body is its own."""
-    owner: Array
-    """The smallest box around each block."""
-    row_of: Array
-    """Which of these blocks each of the layout's is part of: a menu is one block here."""
-    depth: int
-    """The most boxes around any one block."""
+    tree: BoxTree
 
 
-def observe(page: Page, layout: Layout) -> Signals:
+def extract_signals(page: Page, layout: Layout) -> Signals:
     """The signals of a page that has at least one block."""
     rows = outline(layout)
-    spans, parent, count = rows.spans, rows.parent, len(rows.heads)
+    spans, parent, count = rows.tree.spans, rows.tree.parent, len(rows.heads)
     names = list(map(_names, rows.elements))
-    kind, summary_text = _self_description(page)
+    kind, summary_text = _type_and_summary(page)
     names[-1] += kind[:80]
 
     classes, ending = rows.lines.classes()
@@ -77,7 +68,7 @@ def observe(page: Page, layout: Layout) -> Signals:
     totals = spans.gather(amounts)
     described = _describe(np.concatenate([amounts, totals]))
 
-    kin, kin_count = _repeats(names)
+    same_names, same_count = _repeats(names)
     before = np.concatenate([[0], prose.cumsum()]) / (totals[-1, _PROSE] + 1)
     headline = title * np.minimum(unlinked / (len(page.title) + 1), 1)
     block_columns = [
@@ -92,8 +83,11 @@ def observe(page: Page, layout: Layout) -> Signals:
     ]
     children = np.bincount(parent)
     box_columns = [
-        *np.log1p([kin_count, children, children[parent]]) / 2,
-        np.minimum(np.bincount(kin, totals[:, _UNLINKED])[kin] / (totals[-1, _UNLINKED] + 1), 1),
+        *np.log1p([same_count, children, children[parent]]) / 2,
+        np.minimum(
+            np.bincount(same_names, totals[:, _UNLINKED])[same_names] / (totals[-1, _UNLINKED] + 1),
+            1,
+        ),
         *(totals[:, _SIZE:_TITLE] / (totals[parent, _SIZE:_TITLE] + 1)).T,
         before[spans.start],
         before[spans.end],
@@ -109,11 +103,7 @@ def observe(page: Page, layout: Layout) -> Signals:
         boxes=_table(described[count:], box_columns),
         tokens=tokenise(beginnings + names),
         size=size,
-        spans=spans,
-        parent=parent,
-        owner=rows.owner,
-        row_of=rows.row_of,
-        depth=rows.depth,
+        tree=rows.tree,
     )
 
 
@@ -134,7 +124,7 @@ def _table(table: Array, columns: list[Array], *more: Array) -> Array:
 
 
 def _repeats(texts: Sequence[str]) -> tuple[Array, Array]:
-    """For each text, where it first stands and how often."""
+    """For each text, the index of its first occurrence, and how often it occurs."""
     seen: dict[str, int] = {}
     first = np.fromiter(map(seen.setdefault, texts, range(len(texts))), np.intp)
     return first, np.bincount(first)[first]
@@ -155,14 +145,14 @@ def _names(elements: Sequence[LexborNode]) -> str:
 
 
 def _opening(element: LexborNode) -> str:
-    # Links are many, and their names say little that their boxes' do not.
+    # Skip the attributes of links, which are many and add little to those of their boxes.
     return "<a" if element.tag == "a" else _names([element])
 
 
-def _self_description(page: Page) -> tuple[str, str]:
+def _type_and_summary(page: Page) -> tuple[str, str]:
     """The kind of page and its summary, as it gives them to search engines and social networks."""
     kind = summary = ""
-    for meta in head.css(_DESCRIBING) if (head := page.tree.head) else ():
+    for meta in head.css(_META_TAGS) if (head := page.tree.head) else ():
         get = meta.attributes.get
         name = get("property") or get("name")
         if name == "og:type":

@@ -1,4 +1,4 @@
-"""Sums over ranges of rows, which is all that it takes to move values up and down a tree."""
+"""Sums over ranges of rows, which move values up and down a tree."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,7 +23,7 @@ def running_sums(rows: Array) -> Array:
     return sums
 
 
-def _single(array: Array) -> Array:
+def _float32(array: Array) -> Array:
     return array.astype(np.float32, copy=False)
 
 
@@ -38,17 +38,17 @@ class Spans:
     def gather(self, rows: Array) -> Array:
         """For each span, the sum of its rows."""
         if self._is_small(rows):
-            return _single(self._holds.dot(rows))
+            return _float32(self._holds.dot(rows))
         sums = running_sums(rows)
-        return _single(sums.take(self.end, axis=0) - sums.take(self.start, axis=0))
+        return _float32(sums.take(self.end, axis=0) - sums.take(self.start, axis=0))
 
     def scatter(self, values: Array) -> Array:
         """For each row, the sum of the values of the spans that hold it."""
         if self._is_small(values):
-            return _single(self._holds.T.dot(values))
+            return _float32(self._holds.T.dot(values))
         order, passed = self._edges
         steps = np.concatenate([values, -values]).take(order, axis=0)
-        return _single(running_sums(steps).take(passed, axis=0))
+        return _float32(running_sums(steps).take(passed, axis=0))
 
     def _is_small(self, table: Array) -> bool:
         """On a usual page, one product with a dense matrix takes less than the running sums."""
@@ -58,7 +58,7 @@ class Spans:
     def _holds(self) -> Array:
         rows = np.arange(self.size, dtype=np.int16)
         start, end = np.array([self.start, self.end], np.int16)[:, :, None]
-        return _single((start <= rows) & (rows < end))
+        return _float32((start <= rows) & (rows < end))
 
     @cached_property
     def _edges(self) -> tuple[Array, Array]:

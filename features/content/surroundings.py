@@ -1,4 +1,4 @@
-"""What lies around each block and box: its neighbours, and the content guessed to be near it."""
+"""The context of each block and box: its neighbours, and the predicted content near it."""
 
 import numpy as np
 
@@ -13,22 +13,23 @@ class Surroundings:
     """The indexes and weights that all rounds of the network share."""
 
     def __init__(self, page: Signals) -> None:
-        count, box_count = len(page.size), len(page.parent)
+        tree = page.tree
+        count, box_count = len(page.size), len(tree.parent)
         self.rows = np.arange(count)
         self.box_lines = np.arange(count, count + box_count)
         shifts = np.array([[-_REACH], [-1], [0], [1], [1 + _REACH]])
         far_back, back, here, on, far_on = np.minimum(np.maximum(self.rows + shifts, 0), count)
         self.neighbours = np.array([back, np.minimum(on, count - 1)]).T
-        self.owner_and_body = np.array([page.owner, np.full(count, box_count - 1)]).T
+        self.owner_and_body = np.array([tree.owner, np.full(count, box_count - 1)]).T
         self.weight = np.sqrt(page.size, dtype=np.float32)[:, None]
-        self.per_weight = 1 / page.spans.gather(self.weight)
+        self.per_weight = 1 / tree.spans.gather(self.weight)
 
         # Four ranges of blocks: behind and ahead of each block, then each box and its parent.
-        start, end = page.spans.start, page.spans.end
+        start, end = tree.spans.start, tree.spans.end
         self._ranges = np.array(
             [
-                np.concatenate([far_back, on, start, start[page.parent]]),
-                np.concatenate([here, far_on, end, end[page.parent]]),
+                np.concatenate([far_back, on, start, start[tree.parent]]),
+                np.concatenate([here, far_on, end, end[tree.parent]]),
             ]
         )
         self._size = page.size

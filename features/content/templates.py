@@ -10,20 +10,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 import numpy as np
 from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
+from sitevec.features.base.urls import host_of
 from sitevec.features.content.noise import Verdict
 from sitevec.features.content.spans import Array
 from sitevec.features.html.page import Page
 
 MIN_PAGES = 3
 MIN_SHARE = 0.4
-"""A template block stands on this share of a layout's distinct pages, and on `MIN_PAGES`."""
+"""A template block occurs on at least this share of a layout's distinct pages, and `MIN_PAGES`."""
 MIN_OWN_TEXT = 0.1
-"""A page with a smaller share of text of its own is a copy, and proves nothing."""
+"""A page with a smaller share of text of its own is a copy, and is not counted."""
 SAMPLE_PAGES = 2000
 """How many pages of a host are compared. They are chosen by hash, so order does not matter."""
 
@@ -38,7 +38,7 @@ Landmarks = frozenset[str]
 @dataclass(frozen=True)
 class HostTemplates:
     landmarks: Landmarks
-    """Those that several pages have. The others are accidents of one page, not of a layout."""
+    """Those that several pages have. Rarer ones do not identify a layout."""
     blocks: dict[Landmarks, Array]
     """The hashes of each layout's template blocks."""
 
@@ -49,7 +49,7 @@ class Templates:
 
     def strip(self, page: Page, verdicts: Sequence[Verdict]) -> list[Verdict]:
         """The verdicts with template blocks no longer kept, unless that would empty the page."""
-        host = self.hosts.get(_host(page))
+        host = self.hosts.get(host_of(page.url))
         template = host.blocks.get(_landmarks(page) & host.landmarks) if host else None
         if template is None:
             return list(verdicts)
@@ -62,13 +62,13 @@ class Templates:
 
 
 def find_templates(pages: Iterable[tuple[Page, Sequence[Verdict]]]) -> Templates:
-    """Read the pages once, in any order. Their fingerprints wait on disk, not in memory."""
+    """Read the pages once, in any order. Their fingerprints are spooled to disk."""
     with closing(sqlite3.connect("")) as spool:
         spool.execute("CREATE TABLE page (host, digest, landmarks, blocks, UNIQUE (host, digest))")
         for page, verdicts in pages:
             landmarks = " ".join(sorted(_landmarks(page)))
             blocks = _fingerprints(verdicts).tobytes()
-            row = _host(page), xxh3_64_digest(landmarks.encode() + blocks), landmarks, blocks
+            row = host_of(page.url), xxh3_64_digest(landmarks.encode() + blocks), landmarks, blocks
             spool.execute("INSERT OR IGNORE INTO page VALUES (?, ?, ?, ?)", row)
         hosts = "SELECT host FROM page GROUP BY host HAVING count(*) >= ?"
         sample = "SELECT landmarks, blocks FROM page WHERE host = ? ORDER BY digest LIMIT ?"
@@ -91,14 +91,14 @@ def _compare(rows: Iterable[tuple[str, bytes]]) -> HostTemplates:
 
 
 def _template(pages: list[Array]) -> Array:
-    """What frames many different texts. An article that is merely copied frames none."""
-    suspects = _frequent(pages)
-    witnesses = {}
+    """The blocks that occur with many different texts, which those of a copied article do not."""
+    candidates = _frequent(pages)
+    distinct = {}
     for blocks in pages:
-        own = blocks[(blocks["kept_size"] > 0) & ~np.isin(blocks["hash"], suspects)]
+        own = blocks[(blocks["kept_size"] > 0) & ~np.isin(blocks["hash"], candidates)]
         if own["kept_size"].sum() > MIN_OWN_TEXT * blocks["kept_size"].sum():
-            witnesses[own.tobytes()] = blocks
-    return _frequent(list(witnesses.values()))
+            distinct[own.tobytes()] = blocks
+    return _frequent(list(distinct.values()))
 
 
 def _frequent(pages: list[Array]) -> Array:
@@ -106,18 +106,13 @@ def _frequent(pages: list[Array]) -> Array:
         return np.empty(0, np.uint64)
     everywhere = np.concatenate([np.unique(blocks["hash"]) for blocks in pages])
     hashes, counts = np.unique(everywhere, return_counts=True)
-    frequent: Array = hashes[counts >= max(MIN_PAGES, MIN_SHARE * len(pages))]
-    return frequent
+    return hashes[counts >= max(MIN_PAGES, MIN_SHARE * len(pages))]
 
 
 def _fingerprints(verdicts: Sequence[Verdict]) -> Array:
     """Stripped blocks count too: a block that is stripped on most pages may slip through on one."""
     texts = ((verdict.text.encode(errors="replace"), verdict.kept) for verdict in verdicts)
     return np.array([(xxh3_64_intdigest(text), len(text) * kept) for text, kept in texts], _BLOCK)
-
-
-def _host(page: Page) -> str:
-    return urlsplit(page.url).netloc
 
 
 def _landmarks(page: Page) -> Landmarks:

@@ -1,7 +1,7 @@
 from selectolax.lexbor import LexborHTMLParser
 
 from sitevec.features.content.noise import Verdict
-from sitevec.features.content.view import TERMS_IN_SIGHT, render_html
+from sitevec.features.content.view import VISIBLE_TERMS, render_html
 
 URL = "https://example.org/"
 
@@ -15,7 +15,7 @@ def test_each_block_has_its_verdict_score_and_density():
 
 
 def test_all_terms_are_there_with_the_most_frequent_first():
-    terms = {f"word{count}": count for count in range(1, TERMS_IN_SIGHT + 5)}
+    terms = {f"word{count}": count for count in range(1, VISIBLE_TERMS + 5)}
     tree = LexborHTMLParser(render_html(URL, "", {"body": terms, "mailto": {}}, []))
     assert [node.text() for node in tree.css(".terms bdi")] == list(terms)[::-1]
 
