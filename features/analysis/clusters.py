@@ -12,7 +12,7 @@ Shares = NDArray[np.float64]
 
 TEMPLATE_SHARE = 0.55  # a term is template when this share of a cluster's pages have it
 _RARE_SHARE = 0.2  # below this a term counts as absent, which bounds the length of a row
-HUB_LINKS = 3  # any page in the middle of a chain has two
+HUB_LINKS = 3  # inlinks that make a hub; any page in a previous/next chain already has two
 _PAIRS_AT_ONCE = 4096
 
 
@@ -36,25 +36,25 @@ class Clusters:
     def __len__(self) -> int:
         return len(self.sizes)
 
-    def fit(self, rows: Indices, others: Indices) -> Shares:
-        """For each pair and group, how much of the other's template a cluster carries."""
+    def fit(self, terms: csr_array, rows: Indices, others: Indices) -> Shares:
+        """For each pair and group, how much of cluster `other`'s template a row of `terms` has."""
         traits = self.traits
-        return fits(self.terms, rows, self.template, others, traits.term_groups, len(traits.groups))
+        return _fits(terms, rows, self.template, others, traits.term_groups, len(traits.groups))
 
     def menu_fit(self, rows: Indices, others: Indices) -> Shares:
         one_group = np.zeros(self.links.shape[1], np.int16)
-        return np.nan_to_num(fits(self.links, rows, self.menu, others, one_group, 1)[:, 0])
+        return np.nan_to_num(_fits(self.links, rows, self.menu, others, one_group, 1)[:, 0])
 
     @cached_property
-    def homes(self) -> csr_array:
-        return self._members @ self.traits.homes
+    def domains(self) -> csr_array:
+        return self._members @ self.traits.domains
 
     @cached_property
     def _page_links(self) -> csr_array:
         return self.traits.links[:, : len(self.labels)]
 
     @cached_property
-    def traffic(self) -> csr_array:
+    def link_counts(self) -> csr_array:
         """How many links lead from one cluster to another."""
         return self._members @ self._page_links @ self._members.T
 
@@ -71,26 +71,28 @@ class Clusters:
         return _at_least(own.rint(), HUB_LINKS).sign()
 
     @cached_property
-    def headed(self) -> NDArray[np.bool_]:
-        headed: NDArray[np.bool_] = np.diff(self.hubs.indptr) > 0
-        return headed
+    def has_hubs(self) -> NDArray[np.bool_]:
+        has_hubs: NDArray[np.bool_] = np.diff(self.hubs.indptr) > 0
+        return has_hubs
 
     @cached_property
-    def handshakes(self) -> csr_array:
+    def mutual_links(self) -> csr_array:
         """How many links go both ways between a cluster's hubs, or its only page, and another."""
-        heads = self.hubs + self._members.multiply((self.sizes == 1)[:, None])
-        return heads @ self._page_links.multiply(self._page_links.T) @ self._members.T
+        hubs = self.hubs + self._members.multiply((self.sizes == 1)[:, None])
+        return hubs @ self._page_links.multiply(self._page_links.T) @ self._members.T
 
     @cached_property
-    def leaving(self) -> Shares:
+    def outlinks(self) -> Shares:
         """How many links leave each cluster, for stored pages or for others."""
-        leaving: Shares = self._members @ self.traits.links.sum(axis=1) - self.traffic.diagonal()
-        return leaving
+        outlinks: Shares = (
+            self._members @ self.traits.links.sum(axis=1) - self.link_counts.diagonal()
+        )
+        return outlinks
 
     @cached_property
-    def link_ends(self) -> Shares:
+    def degree(self) -> Shares:
         """How many links leave or reach each cluster, or stay within it."""
-        ends: Shares = self.leaving + self.traffic.sum(axis=0)
+        ends: Shares = self.outlinks + self.link_counts.sum(axis=0)
         return ends
 
 
@@ -110,7 +112,7 @@ def _membership(labels: Indices) -> csr_array:
     return csr_array((np.ones(len(labels), np.float32), (labels.astype(np.int32), pages)))
 
 
-def fits(
+def _fits(
     shares: csr_array,
     rows: Indices,
     templates: csr_array,

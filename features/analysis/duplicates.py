@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array, csr_array
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse import csr_array
 
+from sitevec.features.analysis.merging import merge_labels
 from sitevec.features.store.snapshot import Snapshot
 
 THRESHOLD = 0.8
@@ -52,10 +52,10 @@ def find_duplicates(snapshot: Snapshot) -> list[Duplicates]:
     eligible = words @ in_body > 0
     eligible[list(snapshot.duplicate_of)] = False
 
-    sets = _join(np.arange(len(pages)), _pairs(snapshot.duplicate_of.items()))
+    sets = merge_labels(np.arange(len(pages)), *_pairs(snapshot.duplicate_of.items()))
     for pairs in _candidates(words, np.flatnonzero(eligible)):
         apart = pairs[:, sets[pairs[0]] != sets[pairs[1]]]
-        sets = _join(sets, apart[:, _similarity(words, apart) >= THRESHOLD])
+        sets = merge_labels(sets, *sets[apart[:, _similarity(words, apart) >= THRESHOLD]])
 
     originals: dict[int, int] = {}
     by_length = sorted(range(len(pages)), key=lambda row: len(pages[row].url))
@@ -94,13 +94,13 @@ def _signatures(words: csr_array) -> NDArray[np.uint32]:
     counts = words.data.astype(np.int64)
     starts = np.concatenate([[0], counts.cumsum()])
     nth = np.arange(starts[-1]) - np.repeat(starts[:-1], counts)
-    elements = _scramble(np.repeat(words.indices, counts).astype(np.int64) * _MAX_COUNT + nth)
+    elements = _hash(np.repeat(words.indices, counts).astype(np.int64) * _MAX_COUNT + nth)
     row_starts = starts[words.indptr[:-1]]
-    multipliers = _scramble(np.arange(1, _BANDS * _BAND_WIDTH + 1)) | 1
+    multipliers = _hash(np.arange(1, _BANDS * _BAND_WIDTH + 1)) | 1
     return np.stack([np.minimum.reduceat(elements * odd, row_starts) for odd in multipliers], 1)
 
 
-def _scramble(numbers: NDArray[np.int64]) -> NDArray[np.uint32]:
+def _hash(numbers: NDArray[np.int64]) -> NDArray[np.uint32]:
     """Term ids are consecutive, and MinHash needs them to look random."""
     mixed = (numbers + 1).astype(np.uint64)
     for _ in range(2):
@@ -117,13 +117,6 @@ def _similarity(words: csr_array, pairs: Pairs) -> NDArray[np.float64]:
         either = one.sum(axis=1) + other.sum(axis=1) - shared
         scores[start : start + _PAIRS] = shared / np.maximum(either, 1)
     return scores
-
-
-def _join(sets: NDArray[np.intp], pairs: Pairs) -> NDArray[np.intp]:
-    """Each page's set, once the sets of each pair are merged."""
-    graph = coo_array((np.ones(pairs.shape[1]), tuple(sets[pairs])), shape=(len(sets), len(sets)))
-    merged: NDArray[np.intp] = connected_components(graph, directed=False)[1][sets]
-    return merged
 
 
 def _pairs(pairs: Iterable[tuple[int, int]]) -> Pairs:

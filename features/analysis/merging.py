@@ -1,4 +1,4 @@
-"""Growing sites from single pages: in each round, a cluster joins the best of its neighbours."""
+"""Agglomerative clustering of pages into sites: each round, a cluster joins its best neighbour."""
 
 from collections.abc import Callable, Iterator
 
@@ -12,13 +12,13 @@ from sitevec.features.analysis.traits import Indices, Traits
 
 _MOST_LINKED = 3
 _MAX_ROUNDS = 30
-_NEARLY = 0.8
+_NEAR_BEST = 0.8
 
 
 def group_pages(traits: Traits, start: Indices | None = None) -> Indices:
     """A label for each page, equal within a site. Pages with one label in `start` stay together."""
-    clusters = Clusters(traits, np.arange(len(traits)) if start is None else start)
-    for rule in (Pairs.tied, Pairs.tied_or_stray):
+    clusters = Clusters(traits, np.arange(traits.terms.shape[0]) if start is None else start)
+    for rule in (Pairs.connected, Pairs.connected_or_orphan):
         for _ in range(_MAX_ROUNDS):
             labels = _merge(clusters, rule)
             if labels.max() + 1 == len(clusters):
@@ -38,15 +38,19 @@ def _merge(clusters: Clusters, rule: Callable[[Pairs], Mask]) -> Indices:
     one, other = np.r_[small, large], np.r_[large, small]
     score = np.r_[score, score]
     best = _best(one, score, 1)
-    # A cluster takes its surest parts first. They give it a template to hold against the rest.
-    surest = np.zeros(len(clusters))
-    surest[one[best]] = score[best]
-    best = best[score[best] >= _NEARLY * surest[other[best]]]
+    # A cluster takes its best matches first, which sharpens its template for judging the rest.
+    best_score = np.zeros(len(clusters))
+    best_score[one[best]] = score[best]
+    best = best[score[best] >= _NEAR_BEST * best_score[other[best]]]
     # Only the smaller side moves, so a stray page cannot become a bridge between two sites.
     best = best[clusters.sizes[one[best]] <= clusters.sizes[other[best]]]
-    graph = coo_array((np.ones(len(best)), (one[best], other[best])), shape=(len(clusters),) * 2)
-    merged: Indices = connected_components(graph, directed=False)[1]
-    return merged[clusters.labels].astype(np.intp)
+    return merge_labels(clusters.labels, one[best], other[best])
+
+
+def merge_labels(labels: Indices, one: Indices, other: Indices) -> Indices:
+    """New labels, in which each label in `one` is merged with its partner in `other`."""
+    graph = coo_array((np.ones(len(one)), (one, other)), shape=(labels.max(initial=0) + 1,) * 2)
+    return np.asarray(connected_components(graph, directed=False)[1][labels], np.intp)
 
 
 def _candidates(clusters: Clusters) -> tuple[Indices, Indices]:
@@ -61,22 +65,22 @@ def _candidates(clusters: Clusters) -> tuple[Indices, Indices]:
 
 def _neighbours(clusters: Clusters) -> Iterator[Indices]:
     """Pairs, as two rows: by their links, then by what their menus and templates share."""
-    traffic = (clusters.traffic + clusters.traffic.T).tocoo()
-    apart = traffic.row != traffic.col
-    row, col = traffic.row[apart], traffic.col[apart]
-    best = _best(row, traffic.data[apart], _MOST_LINKED)
+    link_counts = (clusters.link_counts + clusters.link_counts.T).tocoo()
+    apart = link_counts.row != link_counts.col
+    row, col = link_counts.row[apart], link_counts.col[apart]
+    best = _best(row, link_counts.data[apart], _MOST_LINKED)
     yield np.array([row[best], col[best]], np.intp)
-    chance = np.random.default_rng(len(clusters))
+    rng = np.random.default_rng(len(clusters))
     for templates in (clusters.menu, clusters.template, clusters.template):
-        yield _sharing(templates, clusters.sizes, chance)
+        yield _sharing(templates, clusters.sizes, rng)
 
 
-def _sharing(templates: csr_array, sizes: Indices, chance: np.random.Generator) -> Indices:
-    """Pairs each cluster with the largest one that draws the same term of its template."""
+def _sharing(templates: csr_array, sizes: Indices, rng: np.random.Generator) -> Indices:
+    """Each cluster samples a term of its template, and pairs with the largest that drew it too."""
     width = templates.shape[1]
     holders = np.bincount(templates.indices, minlength=width)
     # The more clusters hold a term, the likelier it is drawn.
-    place = chance.exponential(size=width) / (holders - 1).clip(min=1e-9)
+    place = rng.exponential(size=width) / (holders - 1).clip(min=1e-9)
     rows = np.flatnonzero(np.diff(templates.indptr))
     drawn = np.minimum.reduceat(place[templates.indices], templates.indptr[rows])
     first = _best(drawn, sizes[rows], 1)
@@ -84,8 +88,7 @@ def _sharing(templates: csr_array, sizes: Indices, chance: np.random.Generator) 
 
 
 def _best(owners: Indices | Shares, scores: Shares | Indices, count: int) -> Indices:
-    """The places of each owner's highest scores, by rising owner."""
+    """The indices of each owner's `count` highest scores, sorted by owner."""
     order = np.lexsort((-scores, owners))
     ranked = owners[order]
-    best: Indices = order[np.arange(len(order)) - np.searchsorted(ranked, ranked) < count]
-    return best
+    return order[np.arange(len(order)) - np.searchsorted(ranked, ranked) < count]

@@ -7,15 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from sitevec.features.analysis.clusters import Clusters, fits, shares_of
+from sitevec.features.analysis.clusters import Clusters, shares_of
 from sitevec.features.analysis.merging import group_pages
-from sitevec.features.analysis.pairs import likeness
+from sitevec.features.analysis.pairs import mean_fit
 from sitevec.features.analysis.traits import (
     ADDRESS_GROUPS,
     LONG_GROUP_TERMS,
     LONG_GROUPS,
     Indices,
-    Traits,
     find_traits,
 )
 from sitevec.features.store.snapshot import Snapshot
@@ -34,7 +33,7 @@ class Member:
 @dataclass(frozen=True, slots=True)
 class Site:
     home: int  # the row of the page that most of the others link to
-    features: tuple[str, ...]  # `group:term`, the most telling first
+    features: tuple[str, ...]  # `group:term`, the most distinctive first
     members: list[Member]  # by falling score
 
 
@@ -45,22 +44,23 @@ def find_sites(
     groups = groups or snapshot.groups
     rows = range(len(snapshot.pages)) if rows is None else sorted(rows)
     terms, ids = _read_terms(snapshot, groups, rows)
-    traits = _read_traits(snapshot, groups, rows, terms, ids)
+    urls = [snapshot.pages[row].url for row in rows]
+    titles = (snapshot.pages[row].title if "title" in groups else "" for row in rows)
+    term_groups = snapshot.term_groups[ids]
+    addresses = _addresses(snapshot, ids)
+    traits = find_traits(urls, titles, terms, snapshot.groups, term_groups, addresses)
     clusters = Clusters(traits, group_pages(traits))
     pages, labels = np.arange(len(rows)), clusters.labels
-    width = len(traits.groups)
-    fit = fits(traits.terms, pages, clusters.template, labels, traits.term_groups, width)
-    scores = likeness(fit, traits.groups).round(3)
+    scores = mean_fit(clusters.fit(traits.terms, pages, labels), traits.groups).round(3)
     referrers = clusters.links[labels, pages].round(1)
-    lengths = [len(snapshot.pages[row].url) for row in rows]
-    telling = list(_telling_terms(terms, snapshot.term_groups[ids], labels))
-    names = name_terms(snapshot.db, ids[np.unique(np.concatenate(telling))])
+    distinctive = list(_distinctive_terms(terms, term_groups, labels))
+    names = name_terms(snapshot.db, ids[np.unique(np.concatenate(distinctive))])
 
     sites = []
     by_site = np.split(np.lexsort((-scores, labels)), clusters.sizes.cumsum()[:-1])
-    for members, columns in zip(by_site, telling, strict=True):
+    for members, columns in zip(by_site, distinctive, strict=True):
         features = {column: ":".join(names[ids[column]]) for column in columns.tolist()}
-        home = min(members, key=lambda page: (-referrers[page], lengths[page]))
+        home = min(members, key=lambda page: (-referrers[page], len(urls[page])))
         listed = [
             Member(rows[page], float(scores[page]), _shared(terms, page, features))
             for page in members.tolist()
@@ -94,25 +94,16 @@ def _read_terms(
     return terms[:, ids], ids
 
 
-def _read_traits(
-    snapshot: Snapshot, groups: Sequence[str], rows: Sequence[int], terms: csr_array, ids: Indices
-) -> Traits:
-    term_groups = snapshot.term_groups[ids]
-    columns = np.flatnonzero(np.isin(term_groups, snapshot.places(ADDRESS_GROUPS)))
-    urls = [snapshot.pages[row].url for row in rows]
-    titles = (snapshot.pages[row].title if "title" in groups else "" for row in rows)
-    addresses = _spell(snapshot, columns, ids)
-    return find_traits(urls, titles, terms, snapshot.groups, term_groups, addresses)
-
-
-def _spell(snapshot: Snapshot, columns: Indices, ids: Indices) -> Iterator[tuple[int, str, str]]:
+def _addresses(snapshot: Snapshot, ids: Indices) -> Iterator[tuple[int, str, str]]:
+    """The column, group and text of each term that is a URL."""
+    columns = np.flatnonzero(np.isin(snapshot.term_groups[ids], snapshot.places(ADDRESS_GROUPS)))
     for part in np.array_split(columns, 1 + len(columns) // 10_000):
         names = name_terms(snapshot.db, ids[part])
         for column, term in zip(part.tolist(), ids[part].tolist(), strict=True):
             yield column, *names[term]
 
 
-def _telling_terms(
+def _distinctive_terms(
     terms: csr_array, groups: NDArray[np.int16], labels: Indices
 ) -> Iterator[Indices]:
     """For each site, the columns that most of its pages have and few others do."""

@@ -16,7 +16,7 @@ from sitevec.features.analysis.traits import (
     LONG_GROUPS,
     SITE_NAME,
     Traits,
-    home_of,
+    domain_key,
     incidence,
     path_of,
     site_names,
@@ -29,13 +29,13 @@ TERM = np.dtype("<u4")  # a hash, whose last four bits give the group
 LINK = np.dtype("<i8")  # a URL's key
 _GROUPS = (*BUILT_IN_GROUPS, SITE_NAME)
 _GROUP_BITS = 0b1111
-_PLAIN_SHARE = 0.75
+_MATCH_SHARE = 0.75
 
 
 @dataclass(frozen=True, slots=True)
 class Sketch:
     key: int
-    home: int
+    domain: int
     terms: NDArray[np.uint32]
     links: NDArray[np.int64]  # those on its own host
     far_links: NDArray[np.int64]
@@ -46,8 +46,8 @@ class Sketch:
         links = {link: target for link, target in links.items() if target != key}
         near = dict.fromkeys(target for link, target in links.items() if host_of(link) == host)
         far = [target for target in links.values() if target not in near]
-        home = fingerprint(home_of(url))
-        return cls(key, home, terms, np.array([*near], LINK), np.array(far, LINK))
+        domain = fingerprint(domain_key(url))
+        return cls(key, domain, terms, np.array([*near], LINK), np.array(far, LINK))
 
     def all_links(self) -> list[int]:
         return [*self.links.tolist(), *self.far_links.tolist()]
@@ -79,14 +79,14 @@ def traits_of(sketches: Sequence[Sketch]) -> Traits:
         [*sketch.links.tolist(), *(key for key in sketch.far_links.tolist() if key in pages)]
         for sketch in sketches
     )
-    homes = incidence([sketch.home] for sketch in sketches)
+    domains = incidence([sketch.domain] for sketch in sketches)
     term_groups = (hashes & _GROUP_BITS).astype(np.int16)
-    return Traits(_GROUPS, terms, term_groups, incidence(targets, pages), homes)
+    return Traits(_GROUPS, terms, term_groups, incidence(targets, pages), domains)
 
 
 @dataclass(frozen=True)
 class Template:
-    """What most pages of a site have. It spares the typical page a closer look."""
+    """What most pages of a site have. A page that matches it needs no clustering."""
 
     terms: frozenset[int]
     menu: frozenset[int]
@@ -100,11 +100,8 @@ class Template:
             *(frozenset(k for k, n in held.items() if n >= floor) for held in (terms, links))
         )
 
-    def plainly_fits(self, sketch: Sketch) -> bool:
-        return _carries(sketch.links.tolist(), self.menu) and _carries(
-            sketch.terms.tolist(), self.terms
+    def matches(self, sketch: Sketch) -> bool:
+        return all(
+            len(wanted.intersection(held.tolist())) > _MATCH_SHARE * len(wanted)
+            for wanted, held in ((self.menu, sketch.links), (self.terms, sketch.terms))
         )
-
-
-def _carries(held: list[int], wanted: frozenset[int]) -> bool:
-    return len(wanted.intersection(held)) > _PLAIN_SHARE * len(wanted)

@@ -1,4 +1,4 @@
-"""Pages as the search for sites sees them: what each looks like, and where it links."""
+"""The input of site clustering: each page's terms, links and domain, as sparse matrices."""
 
 import re
 from collections.abc import Hashable, Iterable, Sequence
@@ -13,7 +13,7 @@ from sitevec.features.base.urls import domain_of, host_of, url_key, without_port
 Indices = NDArray[np.intp]
 
 ADDRESS_GROUPS = ("hyperlink", "image", "resource", "script")
-# Of these a page gives only its most frequent terms. The rest cost much and tell little.
+# Only a page's most frequent terms in these groups are used. The rest are costly and add little.
 LONG_GROUPS = ("body", "anchor")
 LONG_GROUP_TERMS = 32
 SITE_NAME = "site name"  # a group made from titles; the space keeps it apart from users' groups
@@ -28,13 +28,10 @@ class Traits:
     terms: csr_array
     term_groups: NDArray[np.int16]  # each column's place in `groups`
     links: csr_array  # to the pages, then to the other URLs on the linking page's own domain
-    homes: csr_array  # a column for each `home_of`
-
-    def __len__(self) -> int:
-        return int(self.terms.shape[0])
+    domains: csr_array  # a column for each `domain_key`
 
 
-def home_of(url: str) -> str:
+def domain_key(url: str) -> str:
     """The registered domain of a URL; for an address or a bare name, its host and port."""
     host = host_of(url)
     name = without_port(host)
@@ -42,7 +39,7 @@ def home_of(url: str) -> str:
 
 
 def path_of(url: str) -> str:
-    """Looks ignore the host, since a site that spans hosts has its /style.css on each."""
+    """Templates ignore the host, since a site that spans hosts has its /style.css on each."""
     return url.split("/", 3)[3]
 
 
@@ -72,22 +69,22 @@ def find_traits(
     addresses: Iterable[tuple[int, str, str]],
 ) -> Traits:
     """`addresses` are the column, group and URL of each term of `ADDRESS_GROUPS`."""
-    homes = incidence([home_of(url)] for url in urls)
-    hosts = dict(zip(map(host_of, urls), homes.indices.tolist(), strict=True))
+    domains = incidence([domain_key(url)] for url in urls)
+    hosts = dict(zip(map(host_of, urls), domains.indices.tolist(), strict=True))
     targets = {url_key(url): row for row, url in enumerate(urls)}
     paths: dict[tuple[str, str], int] = {}
     folded = np.arange(len(term_groups), dtype=np.int32)
-    target_of, term_homes = np.full((2, len(term_groups)), -1, np.int32)
+    target_of, term_domains = np.full((2, len(term_groups)), -1, np.int32)
     for term, group, url in addresses:
         folded[term] = paths.setdefault((group, path_of(url)), term)
-        if group == "hyperlink" and (home := hosts.get(host_of(url))) is not None:
+        if group == "hyperlink" and (domain := hosts.get(host_of(url))) is not None:
             target_of[term] = targets.setdefault(url_key(url), len(targets))
-            term_homes[term] = home
+            term_domains[term] = domain
 
     link_terms = np.flatnonzero(target_of >= 0)
     rows, places = counts[:, link_terms].tocoo().coords
-    columns, link_homes = target_of[link_terms][places], term_homes[link_terms][places]
-    kept = ((columns < len(urls)) | (link_homes == homes.indices[rows])) & (rows != columns)
+    columns, link_domains = target_of[link_terms][places], term_domains[link_terms][places]
+    kept = ((columns < len(urls)) | (link_domains == domains.indices[rows])) & (rows != columns)
     ones = np.ones(kept.sum(), np.float32)
     links = csr_array((ones, (rows[kept], columns[kept])), shape=(len(urls), len(targets)))
 
@@ -95,7 +92,7 @@ def find_traits(
     counts = csr_array((counts.data, folded[counts.indices], counts.indptr), shape=counts.shape)
     terms = hstack([counts, names], format="csr")
     term_groups = np.r_[term_groups, np.full(names.shape[1], len(groups), np.int16)]
-    return Traits((*groups, SITE_NAME), _binary(terms), term_groups, _binary(links), homes)
+    return Traits((*groups, SITE_NAME), _binary(terms), term_groups, _binary(links), domains)
 
 
 def _binary(matrix: csr_array) -> csr_array:

@@ -67,9 +67,9 @@ class SiteMembers:
         rows = self._db.rows(f"{_MEMBERS} WHERE site = ? ORDER BY id LIMIT ?", site, limit)
         return [_member(row) for row in rows]
 
-    def first_site_on(self, home: int) -> int | None:
+    def first_site_on(self, domain: int) -> int | None:
         sql = "SELECT site FROM site_members WHERE home = ? ORDER BY id LIMIT 1"
-        site: int | None = self._db.value(sql, home)
+        site: int | None = self._db.value(sql, domain)
         return site
 
     def is_empty(self) -> bool:
@@ -87,10 +87,10 @@ class SiteMembers:
 def _row(member: Member) -> Row:
     sketch = member.sketch
     arrays = (sketch.terms, sketch.links, sketch.far_links)
-    return (member.site, sketch.key, sketch.home, *(array.tobytes() for array in arrays))
+    return (member.site, sketch.key, sketch.domain, *(array.tobytes() for array in arrays))
 
 
 def _member(row: Row) -> Member:
-    site, key, home, terms, links, far_links = row
+    site, key, domain, terms, links, far_links = row
     near, far = np.frombuffer(links, LINK), np.frombuffer(far_links, LINK)
-    return Member(site, Sketch(key, home, np.frombuffer(terms, TERM), near, far))
+    return Member(site, Sketch(key, domain, np.frombuffer(terms, TERM), near, far))

@@ -10,7 +10,7 @@ from sitevec.crawler.focus.site.members import Member, SiteMembers
 from sitevec.crawler.frontier.strategy import FetchedPage, PageScore
 from sitevec.features.analysis.merging import group_pages
 from sitevec.features.analysis.sketches import LINK, Sketch, Template, hash_terms, traits_of
-from sitevec.features.analysis.traits import home_of
+from sitevec.features.analysis.traits import domain_key
 from sitevec.features.base.urls import host_of
 from sitevec.features.extraction import Features
 from sitevec.features.html.page import Page
@@ -19,7 +19,7 @@ from sitevec.features.store.database import Database
 Terms = NDArray[np.uint32]
 
 _SAMPLE_PAGES = 40  # a site is represented by its first pages
-_MIN_SAMPLE_PAGES = 8  # with fewer, a template is mostly chance
+_MIN_SAMPLE_PAGES = 8  # with fewer, a template is mostly rng
 _MAX_NEIGHBOURS = 64  # further members that uncertain pages link to, or are linked from
 _CACHED_TEMPLATES = 2000
 
@@ -47,7 +47,7 @@ class SiteStrategy:
             _, site = referrers.get(page.key, (0, 0))
             if page.is_seed or (needs_seed and not members):
                 members.append(Member(page.key, sketch))
-            elif (template := templates.get(site)) and template.plainly_fits(sketch):
+            elif (template := templates.get(site)) and template.matches(sketch):
                 members.append(Member(site, sketch))
             else:
                 uncertain.append(sketch)
@@ -119,7 +119,7 @@ class SiteStrategy:
         targets = (key for sketch in uncertain for key in sketch.all_links())
         neighbours = store.members([*linked, *targets], len(linked) + _MAX_NEIGHBOURS)
         sites = {member.site for member in neighbours}
-        sites |= {site for s in uncertain if (site := store.first_site_on(s.home)) is not None}
+        sites |= {site for s in uncertain if (site := store.first_site_on(s.domain)) is not None}
         sample = [m for site in sorted(sites) for m in store.first_members(site, _SAMPLE_PAGES)]
         context = {member.sketch.key: member for member in sample + neighbours}
         # A referrer may have linked to a URL that redirected, so add a link to the final one.
@@ -132,8 +132,8 @@ class SiteStrategy:
 
 def _link_scores(page: FetchedPage[Terms]) -> dict[int, float]:
     """Links on the same host are likeliest to stay in the site, then those on the same domain."""
-    host, home = host_of(page.url), home_of(page.url)
+    host, domain = host_of(page.url), domain_key(page.url)
     return {
-        key: 1.0 if host_of(url) == host else 0.7 if home_of(url) == home else 0.3
+        key: 1.0 if host_of(url) == host else 0.7 if domain_key(url) == domain else 0.3
         for url, key in page.links.items()
     }

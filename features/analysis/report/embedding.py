@@ -1,4 +1,4 @@
-"""Places for pages on a plane, by t-SNE (van der Maaten and Hinton, 2008).
+"""Two-dimensional coordinates for pages, by t-SNE (van der Maaten and Hinton, 2008).
 
 The affinities come from the ranks of each page's nearest neighbours, not from a search for a
 perplexity. Repulsion is exact, so the cost is quadratic: this is for a few thousand pages.
@@ -32,10 +32,10 @@ def embed(X: csr_array) -> Floats:
 def _affinities(X: csr_array) -> csr_array:
     count = X.shape[0]
     products = (X @ X.T).toarray()
-    cosines = products / np.sqrt(products.diagonal().clip(min=1e-9))  # up to a factor a row
+    cosines = products / np.sqrt(products.diagonal().clip(min=1e-9))  # up to a constant per row
     np.fill_diagonal(cosines, -1)
     k = min(_NEIGHBOURS, count - 1)
-    # Copies tie. Always taking the first of them would make a few pages everyone's neighbours.
+    # Break ties between copies at random, or the first few would be everyone's neighbours.
     cosines += np.random.default_rng(0).uniform(0, 1e-6, cosines.shape)
     nearest = np.argsort(-cosines, axis=1)[:, :k]
     weights = np.exp(-np.arange(k) / min(_NEIGHBOURS / 3, count / 12))

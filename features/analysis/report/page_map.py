@@ -1,17 +1,15 @@
 """What the report shows of the pages: their sites, their places on the map, and the table.
 
-A large store is sampled. Pages are drawn by the hash of their URL, so each sample holds the
-smaller ones, and the next report of a grown store draws much the same pages.
+A large store is sampled. Pages are chosen by the hash of their URL, so each sample contains the
+smaller ones, and a later report of the same store shows mostly the same pages.
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from sitevec.features.analysis.report.embedding import embed
 from sitevec.features.analysis.sites import Site, find_sites
@@ -33,7 +31,7 @@ class Dot(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Atlas:
+class PageMap:
     sites: list[Site]
     grouped: int  # how many pages the sites were found among
     dots: list[Dot]
@@ -41,46 +39,39 @@ class Atlas:
     table: Markup  # JSON: a list of URL, title, language, relevance and site for each page
 
 
-def make_atlas(snapshot: Snapshot) -> Atlas:
+def make_page_map(snapshot: Snapshot) -> PageMap:
     pages = snapshot.pages
-    drawn = sorted(range(len(pages)), key=lambda row: pages[row].key)
-    sites = find_sites(snapshot, rows=drawn[:SITE_PAGES])
+    sampled = sorted(range(len(pages)), key=lambda row: pages[row].key)
+    sites = find_sites(snapshot, rows=sampled[:SITE_PAGES])
     colour_of = {
         member.row: min(number, COLOURS)
         for number, site in enumerate(sites)
         for member in site.members
     }
     lines, size = {}, 0
-    for row in drawn:
-        line = _json(_line(pages[row], colour_of.get(row)))
+    for row in sampled:
+        line = _table_line(pages[row], colour_of.get(row))
         if (size := size + len(line.encode()) + 1) > TABLE_BYTES:
             break
         lines[row] = line
     line_of = {row: line for line, row in enumerate(sorted(lines))}
     mapped = list(lines)[:MAP_PAGES]
-    places = _places(snapshot.counts(snapshot.groups, mapped), snapshot.term_groups)
-    return Atlas(
+    counts = snapshot.counts(snapshot.groups, mapped)
+    df = np.bincount(counts.indices, minlength=counts.shape[1])
+    places = embed(weigh(counts, Weighting.BALANCED, df, len(mapped), snapshot.term_groups))
+    return PageMap(
         sites=sites,
         grouped=len(colour_of),
         dots=[
-            Dot(line_of[row], colour_of[row], *xy) for row, xy in zip(mapped, places, strict=True)
+            Dot(line_of[row], colour_of[row], *xy)
+            for row, xy in zip(mapped, places.tolist(), strict=True)
         ],
         listed=len(lines),
         table=Markup(f"[{','.join(lines[row] for row in line_of)}]"),
     )
 
 
-def _line(page: StoredPage, colour: int | None) -> list[Any]:
+def _table_line(page: StoredPage, colour: int | None) -> str:
     relevance = None if page.relevance is None else round(page.relevance, 2)
-    return [page.url, page.title[:TITLE_LENGTH], page.language, relevance, colour]
-
-
-def _json(value: Any) -> str:
-    return htmlsafe_json_dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
-def _places(counts: csr_array, term_groups: NDArray[np.int16]) -> list[list[float]]:
-    df = np.bincount(counts.indices, minlength=counts.shape[1])
-    weights = weigh(counts, Weighting.BALANCED, df, counts.shape[0], term_groups)
-    places: list[list[float]] = embed(weights).tolist()
-    return places
+    cells = [page.url, page.title[:TITLE_LENGTH], page.language, relevance, colour]
+    return htmlsafe_json_dumps(cells, ensure_ascii=False, separators=(",", ":"))

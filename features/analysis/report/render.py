@@ -9,14 +9,15 @@ from importlib import resources
 from pathlib import Path
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup
 
 from sitevec.features.analysis.duplicates import THRESHOLD, find_duplicates
 from sitevec.features.analysis.report import history
-from sitevec.features.analysis.report.page_map import COLOURS, make_atlas
+from sitevec.features.analysis.report.page_map import COLOURS, make_page_map
 from sitevec.features.base.errors import InputError, SitevecError
 from sitevec.features.base.urls import host_of
+from sitevec.features.content.view import jinja_environment
 from sitevec.features.store.database import Database
 from sitevec.features.store.snapshot import Snapshot, read_snapshot
 
@@ -25,7 +26,7 @@ _PACKAGE = "sitevec.features.analysis.report"
 
 def write_report(db: Database, file: str | os.PathLike[str]) -> int:
     """Make or replace the report, and return how many pages it is about."""
-    # The suffix keeps a slip of the hand from overwriting a store.
+    # Requiring the suffix keeps a mistyped argument from overwriting a store.
     if Path(file).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"the report's name must end in .html, not {os.fspath(file)!r}")
     path = Path(os.path.realpath(Path(file).expanduser()))
@@ -50,29 +51,26 @@ def render(snapshot: Snapshot) -> str:
         resources.files(_PACKAGE).joinpath(name).read_text("utf-8")
         for name in ("report.css", "report.js")
     )
-    return (
-        _environment()
-        .get_template("report.jinja")
-        .render(
-            style=Markup(style),
-            script=Markup(script),
-            script_hash=b64encode(sha256(script.encode()).digest()).decode(),
-            store=db.name,
-            noise=snapshot.recipe.noise,
-            pages=snapshot.pages,
-            hosts=Counter(host_of(page.url) for page in snapshot.pages).most_common(),
-            atlas=make_atlas(snapshot),
-            colours=COLOURS,
-            runs=history.run_lines(db),
-            failed=history.causes(db, "failed"),
-            skipped=history.causes(db, "skipped"),
-            terms=_terms_by_group(snapshot),
-            growth=history.vocabulary_growth(db),
-            stripping=history.stripping(db),
-            harvest=history.harvest(db),
-            duplicates=find_duplicates(snapshot),
-            threshold=THRESHOLD,
-        )
+    template = _environment().get_template("report.jinja")
+    return template.render(
+        style=Markup(style),
+        script=Markup(script),
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        store=db.name,
+        noise=snapshot.recipe.noise,
+        pages=snapshot.pages,
+        hosts=Counter(host_of(page.url) for page in snapshot.pages).most_common(),
+        page_map=make_page_map(snapshot),
+        colours=COLOURS,
+        runs=history.run_lines(db),
+        failed=history.causes(db, "failed"),
+        skipped=history.causes(db, "skipped"),
+        terms=_terms_by_group(snapshot),
+        growth=history.vocabulary_growth(db),
+        stripping=history.stripping(db),
+        harvest=history.harvest(db),
+        duplicates=find_duplicates(snapshot),
+        threshold=THRESHOLD,
     )
 
 
@@ -84,13 +82,7 @@ def _terms_by_group(snapshot: Snapshot) -> Counter[str]:
 
 
 def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader(_PACKAGE, "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = jinja_environment(_PACKAGE)
     environment.filters |= {
         "number": "{:,}".format,
         "percent": "{:.0%}".format,

@@ -22,7 +22,7 @@ function setUpMap() {
   const dots = [...map.children];
   let current = null;
 
-  // The nearest dot answers, because dots are too small to hit, above all with a finger.
+  // Select the nearest dot, because dots are too small to hit, especially with a finger.
   function point(event) {
     const box = map.getBoundingClientRect();
     const [x, y] = [event.clientX - box.left, event.clientY - box.top];

@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import block_diag, csr_array
 from selectolax.lexbor import LexborHTMLParser
 
-from sitevec.features.analysis.report import atlas
+from sitevec.features.analysis.report import page_map
 from sitevec.features.analysis.report.charts import curve
 from sitevec.features.analysis.report.embedding import embed
 from sitevec.features.analysis.report.render import write_report
@@ -96,7 +96,7 @@ def test_a_few_empty_pages_make_a_report(tmp_path, count):
 def test_samples_are_bounded_and_declared(tmp_path, monkeypatch):
     fill(tmp_path / "sitevec.db")
     for name, limit in {"MAP_PAGES": 4, "SITE_PAGES": 6, "TABLE_BYTES": 500}.items():
-        monkeypatch.setattr(atlas, name, limit)
+        monkeypatch.setattr(page_map, name, limit)
     report = report_on(tmp_path / "sitevec.db", tmp_path / "report.html")
     assert len(texts(report, "circle")) == 4
     assert 400 < len(texts(report, "#table")[0]) <= 501

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from sitevec.features.analysis.sites import find_sites, site_of
-from sitevec.features.analysis.traits import home_of, site_names
+from sitevec.features.analysis.traits import domain_key, site_names
 from sitevec.features.base.errors import InputError
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.snapshot import read_snapshot
@@ -148,8 +148,8 @@ def test_empty_pages_on_two_hosts_are_two_sites(sites_in):
     assert sites_in({A: "", B: ""}, groups=["mailto", "hyperlink"]) == exactly([A], [B])
 
 
-def test_homes_and_names():
-    assert home_of("https://docs.example.co.uk/a") == "example.co.uk"
-    assert home_of("http://127.0.0.1:81/") != home_of("http://127.0.0.1:82/")
+def test_domains_and_names():
+    assert domain_key("https://docs.example.co.uk/a") == "example.co.uk"
+    assert domain_key("http://127.0.0.1:81/") != domain_key("http://127.0.0.1:82/")
     assert site_names("Pricing | Plans — Acme") == ["Pricing", "Acme"]
     assert site_names("Well-known URIs") == []
