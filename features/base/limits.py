@@ -1,4 +1,4 @@
-"""The most that one page or listing may hold. Each is far above what real ones need."""
+"""The most that one page or sitemap may hold. Each is far above what real ones need."""
 
 MAX_PAGE_BYTES = 16 * 2**20
 MAX_URL_LENGTH = 4096

@@ -20,7 +20,7 @@ _TRACKING = re.compile(
     r"|(g|d|fb|ms|tt|tw|y|ys)clid|msclkid|gclsrc|[gw]braid|gad_\w+|srsltid|igshid|mc_[ce]id"
     r"|_ga|_gl|mkt_tok|li_fat_id|vero_(id|conv)|oly_(anon|enc)_id|s_kwcid|wt\.mc_id|_openstat"
     r"|(j|php|asp)sess(ion)?id\w*|oscsid|zenid|cfid|cftoken)(=|$)"
-    # These names also number real things, such as conference sessions: the value decides.
+    # These names may also identify content, such as a conference session, so check the value too.
     r"|(s|sid|sess|session|sess(ion)?[_-]?(id|key|token))=(?=.*[a-z]|.{16})(?=.*\d)[0-9a-f-]{8,}$"
     r"|(sid|sess|session|sess(ion)?[_-]?(id|key|token))=(?=.*\d)[0-9a-z]{16,}$",
     re.IGNORECASE,

@@ -54,7 +54,7 @@ def followable(page: Page, links: Links, *, obey_nofollow: bool = True) -> list[
             source = node.attrs.get("src")
             frames += [url] if source and (url := page.resolve(source)) else []
         elif obey_nofollow and node.tag in ("a", "area"):
-            # A target is passed over only if every link to it says so.
+            # A target is skipped only if every link to it is nofollow.
             href = (node.attrs.get("href") or "").strip()
             if href[:1] != "#" and (url := page.resolve(href)):
                 targets[url] -= 1

@@ -1,4 +1,4 @@
-"""The `title`, `body` and `boilerplate` groups: what a page says."""
+"""The `title`, `body` and `boilerplate` groups: the words of a page."""
 
 from sitevec.features.groups import Groups
 from sitevec.features.html.page import Page

@@ -47,8 +47,8 @@ def assemble(snapshot: Snapshot, options: Options) -> Assembly:
 
 
 def _fill(counts: Counts, columns: Columns, weighting: Weighting) -> csr_matrix:
-    """The first pass told the size, so the matrix is allocated once and never copied."""
-    # Each table has a spare place at its end, which is where the terms that are `ABSENT` land.
+    """The first pass gave the size, so the matrix is allocated once and never copied."""
+    # Each lookup table has an extra last entry, since `ABSENT` is the index -1.
     column_of = np.full(len(counts.df) + 1, ABSENT, np.int32)
     column_of[columns.terms] = np.arange(len(columns.terms), dtype=np.int32)
     groups = np.append(counts.term_groups, np.int16(0))[columns.terms]

@@ -18,13 +18,13 @@ logger = logging.getLogger(__name__)
 
 _BATCH = 10_000
 
-# The fields of a `Column`. Making millions of those would show in an export's time.
+# The fields of a `Column`. Making millions of named tuples would slow an export.
 Named = tuple[int, str, str, int]
 
 
 @dataclass(frozen=True)
 class Columns:
-    """A number a column in each array. Names can outweigh the matrix, so they are streamed."""
+    """Each array has an entry per column. Names are streamed: they can outweigh the matrix."""
 
     terms: NDArray[np.integer]
     df: NDArray[np.integer]
@@ -41,7 +41,7 @@ def choose_columns(counts: Counts, options: Options) -> Columns:
     terms = np.flatnonzero(wanted).astype(np.int32)
     documents = len(snapshot.pages)
     if options.prunes:
-        terms = terms[_survivors(counts.df[terms], documents, options)]
+        terms = terms[_prune(counts.df[terms], documents, options)]
 
     def named() -> Iterator[Named]:
         group_names = np.array(snapshot.groups, object)
@@ -53,7 +53,7 @@ def choose_columns(counts: Counts, options: Options) -> Columns:
     return Columns(terms, counts.df[terms], documents, named)
 
 
-def _survivors(df: NDArray[np.int32], documents: int, options: Options) -> NDArray[np.intp]:
+def _prune(df: NDArray[np.int32], documents: int, options: Options) -> NDArray[np.intp]:
     def in_pages(limit: float | None, default: int) -> float:
         if limit is None:
             return default

@@ -1,4 +1,4 @@
-"""Replacing an export's folder: all at once, and without harm to anything that is not ours."""
+"""Replace an export's folder atomically, and keep any files in it that are the user's."""
 
 import ctypes
 import fcntl
@@ -59,7 +59,7 @@ def _our_files(folder: Path) -> list[str]:
 
 
 def _draft_of(folder: Path) -> Path:
-    """Beside the folder if they can be exchanged, which would strand a shell that is inside."""
+    """Beside the folder, to be swapped with it; inside, if it is the current one or cannot move."""
     movable = os.access(folder.parent, os.W_OK) and not folder.is_mount()
     if movable and not folder.samefile("."):
         return folder.with_name(f".{folder.name}{_DRAFT}")

@@ -1,4 +1,4 @@
-"""An export as seen from outside: what its `manifest.json` says, and the columns it names."""
+"""Read an export's `manifest.json` and `columns.jsonl`."""
 
 import json
 import os
@@ -68,15 +68,15 @@ class Manifest:
         if number != self.shape[1]:
             raise InputError(f"{path} is damaged: it has {number} of {self.shape[1]} columns")
 
-    def _column(self, line: bytes, complaint: str) -> Column:
+    def _column(self, line: bytes, message: str) -> Column:
         try:
             fields = json.loads(line)
             column = Column(int(fields["id"]), fields["group"], fields["term"], int(fields["df"]))
         except (KeyError, OverflowError, TypeError, ValueError):
-            raise InputError(complaint) from None
+            raise InputError(message) from None
         known = column.group in self.groups and isinstance(column.term, str)
         if not known or not 0 <= column.df <= self.documents:
-            raise InputError(complaint)
+            raise InputError(message)
         return column
 
 

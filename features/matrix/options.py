@@ -1,4 +1,4 @@
-"""What a user may ask of a matrix, checked before any work is done."""
+"""The options of a matrix, validated before any work is done."""
 
 import math
 import os

@@ -19,23 +19,25 @@ logger = logging.getLogger(__name__)
 
 # A word that no stored page has as boilerplate gets its id in `body` plus this, which is past
 # every id that a store can give.
-GUEST_IDS = 2**32
+NEW_TERM_IDS = 2**32
 
 
 class StrippedCounts(Counts):
-    """The store is only read: words that are new to `boilerplate` are guests after its terms."""
+    """The store is only read: words new to `boilerplate` are numbered after the stored terms."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         super().__init__(snapshot)
         self._stored = stored = Counts(snapshot)
         self._moved = _template_words(stored)
         words = np.unique(self._moved.indices).tolist()
-        twins = stored.find([("boilerplate", text) for text in stored.texts(words)])
-        self._guests = [word for word, twin in zip(words, twins, strict=True) if twin == ABSENT]
-        self._twin_of = np.full(snapshot.width, ABSENT, np.int32)
-        self._twin_of[words] = twins
-        self._twin_of[self._guests] = snapshot.width + np.arange(len(self._guests))
-        boilerplate = np.full(len(self._guests), snapshot.groups.index("boilerplate"), np.int16)
+        targets = stored.find([("boilerplate", text) for text in stored.texts(words)])
+        self._new_words = [
+            word for word, target in zip(words, targets, strict=True) if target == ABSENT
+        ]
+        self._target_of = np.full(snapshot.width, ABSENT, np.int32)
+        self._target_of[words] = targets
+        self._target_of[self._new_words] = snapshot.width + np.arange(len(self._new_words))
+        boilerplate = np.full(len(self._new_words), snapshot.groups.index("boilerplate"), np.int16)
         self.term_groups = np.concatenate([snapshot.term_groups, boilerplate])
 
     def batches(self) -> Iterator[csr_array]:
@@ -45,18 +47,18 @@ class StrippedCounts(Counts):
             moved = self._moved[row : row + batch.shape[0]].minimum(batch)
             row += batch.shape[0]
             shape = batch.shape[0], len(self.term_groups)
-            arrived = csr_array((moved.data, self._twin_of[moved.indices], moved.indptr), shape)
-            stayed = batch - moved
-            stayed.resize(shape)
-            yield stayed + arrived.sorted_indices()
+            added = csr_array((moved.data, self._target_of[moved.indices], moved.indptr), shape)
+            remaining = batch - moved
+            remaining.resize(shape)
+            yield remaining + added.sorted_indices()
 
     def ids(self, terms: list[int]) -> list[int]:
-        stored, guests = self._split(terms)
-        return stored + [GUEST_IDS + word for word in guests]
+        stored, new_words = self._split(terms)
+        return stored + [NEW_TERM_IDS + word for word in new_words]
 
     def texts(self, terms: list[int]) -> list[str]:
-        stored, guests = self._split(terms)
-        return self._stored.texts(stored) + self._stored.texts(guests)
+        stored, new_words = self._split(terms)
+        return self._stored.texts(stored) + self._stored.texts(new_words)
 
     def find(self, names: Sequence[tuple[str, str]]) -> list[int]:
         terms = self._stored.find(names)
@@ -68,14 +70,14 @@ class StrippedCounts(Counts):
         words = self._stored.find([("body", names[place][1]) for place in missing])
         for place, word in zip(missing, words, strict=True):
             if word != ABSENT:
-                terms[place] = int(self._twin_of[word])
+                terms[place] = int(self._target_of[word])
         return terms
 
     def _split(self, terms: list[int]) -> tuple[list[int], list[int]]:
-        """The stored terms, and the `body` ids of the guests."""
+        """The stored terms, and the `body` ids of the words that are new to `boilerplate`."""
         width = self.snapshot.width
-        guests = [self._guests[term - width] for term in terms if term >= width]
-        return terms[: len(terms) - len(guests)], guests
+        new_words = [self._new_words[term - width] for term in terms if term >= width]
+        return terms[: len(terms) - len(new_words)], new_words
 
 
 def _template_words(stored: Counts) -> csr_array:

@@ -15,7 +15,7 @@ class Weighting(StrEnum):
 
     @property
     def dtype(self) -> type[np.floating]:
-        """Whole numbers are exact in half the room."""
+        """float32 holds counts exactly, in half the memory."""
         return np.float32 if self in (Weighting.BINARY, Weighting.COUNT) else np.float64
 
 

@@ -1,4 +1,4 @@
-"""The language of a page: as declared, else told by its script and its function words."""
+"""The language of a page: as declared, else detected from its script and its function words."""
 
 import re
 import unicodedata
@@ -109,7 +109,7 @@ def _declarations(tree: LexborHTMLParser) -> Iterator[str | None]:
 
 
 def _sample(tree: LexborHTMLParser) -> str:
-    """The first sentences of the page. Menus and labels, which have few function words, fill up."""
+    """The page's first sentences, padded with menus and labels, which have few function words."""
     prose: list[str] = []
     labels: list[str] = []
     length = 0

@@ -6,7 +6,7 @@ from importlib.resources import files
 from sitevec.features.text.tokens import words
 
 _PACKAGE = "sitevec.features.text.stoplists"
-# Close kin that share most of their function words.
+# Closely related languages, which share most of their function words.
 _SHARED = {"nb": "no", "nn": "no", "bs": "hr", "ms": "id"}
 
 

@@ -1,7 +1,7 @@
 """Words in every script.
 
 ASCII is folded and cut at the speed of `bytes.translate`. Only the chunks that hold something
-else go through Unicode's rules, and short ones are remembered.
+else go through Unicode's rules, and short ones are cached.
 """
 
 import re
@@ -50,7 +50,7 @@ def _chunks(text: str) -> list[str]:
 
 
 class _Table(dict[int, str]):
-    """A table for `str.translate` that learns each character when it first meets it."""
+    """A table for `str.translate` that computes each entry on first use."""
 
     def __init__(self, rule: Callable[[str], str]) -> None:
         self._rule = rule
@@ -61,15 +61,15 @@ class _Table(dict[int, str]):
 
 
 def _visible(character: str) -> str:
-    """Drops what only steers the layout inside a word: soft hyphens, joiners, the tatweel."""
+    """Drops the format characters inside a word: soft hyphens, joiners, the tatweel."""
     if character in "\N{ZERO WIDTH SPACE}™℠":  # NFKC would glue "tm" to the word before.
         return " "
-    steers = (
+    is_format = (
         unicodedata.category(character) == "Cf"
         or character in "\N{ARABIC TATWEEL}\N{COMBINING GRAPHEME JOINER}"
         or "VARIATION SELECTOR" in unicodedata.name(character, "")
     )
-    return "" if steers else character
+    return "" if is_format else character
 
 
 _UNSPACED = {
@@ -96,13 +96,13 @@ _KINDS = _Table(_kind)
 _RUN = re.compile(r"(?P<word>L[LM]*|K[KM]*)|H[HM]*|G[GM]*|T[TM]*")
 _LETTER = re.compile(r".M{0,8}")
 # Normalisation sorts a letter's marks in quadratic time, and no word has this many.
-_HEAP_OF_MARKS = re.compile(r"[\W\uff9e\uff9f]{32,}")
+_TOO_MANY_MARKS = re.compile(r"[\W\uff9e\uff9f]{32,}")
 # Folding İ leaves a second dot on the i.
 _DOTTED_I = re.compile(r"(i\W*?)\u0307")
 
 
 def _fold(chunk: str) -> str:
-    chunk = _HEAP_OF_MARKS.sub(" ", chunk.translate(_VISIBLE))
+    chunk = _TOO_MANY_MARKS.sub(" ", chunk.translate(_VISIBLE))
     folded = unicodedata.normalize("NFKD", chunk).casefold().replace("l·l", "ll")  # Catalan.
     if "\u0307" in folded:
         folded = _DOTTED_I.sub(r"\1", folded)

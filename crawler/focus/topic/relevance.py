@@ -40,6 +40,7 @@ class PageSignals:
     def __init__(self, stats: TopicStatistics) -> None:
         self._memory = stats
         self._centroids = stats.core, stats.seeds, stats.off
+        self._weights = np.array([centroid.weight for centroid in self._centroids])
         references = stats.pinned[:_REFERENCE_PAGES]
         self._typical = np.ones(3)
         if references:
@@ -47,8 +48,7 @@ class PageSignals:
             core, seeds, _ = np.average(similarities, 0, [each.relevance for each in references])
             self._typical = np.array([core, seeds, core]) + 1e-6
         # A centroid of few pages says little.
-        weights = np.array([centroid.weight for centroid in self._centroids])
-        self._confidence = bool(references) * weights / (weights + 0.5)
+        self._confidence = bool(references) * self._weights / (self._weights + 0.5)
 
     def signals(self, page: Document, links: int, relevant_links: float) -> dict[str, float]:
         words = word_signals(page)
@@ -74,7 +74,6 @@ class PageSignals:
         query = vector * idf**2 / (np.linalg.norm(vector * idf) or 1.0)
         itself = query @ vector
         sums = np.array([query @ centroid[terms] for centroid in self._centroids]) - own * itself
-        weights = np.array([centroid.weight for centroid in self._centroids]) - own
         # Smoothing: an empty centroid gives a tenth of the page's similarity to itself.
-        means: Floats = (sums + 0.01 * itself) / (weights + 0.1)
+        means: Floats = (sums + 0.01 * itself) / (self._weights - own + 0.1)
         return means.clip(min=0)

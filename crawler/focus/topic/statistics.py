@@ -24,8 +24,7 @@ def sigmoid(log_odds: Number) -> Number:
 
 def log_tf_vector(counts: Floats) -> Floats:
     damped = np.log1p(counts)
-    unit: Floats = damped / (np.linalg.norm(damped) or 1.0)
-    return unit
+    return damped / (np.linalg.norm(damped) or 1.0)
 
 
 @dataclass(frozen=True)
