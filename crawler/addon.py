@@ -3,29 +3,32 @@
 import logging
 from typing import Self
 
-from scrapy import Spider, signals
+from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 from scrapy.settings import BaseSettings, Settings
+from scrapy.utils.misc import load_object
 
 import sitevec.settings as defaults
-from sitevec.crawler.config.settings import recipe_from
+from sitevec.crawler.config.extraction import ExtractionConfig
 from sitevec.crawler.download.responses import download_of
-from sitevec.crawler.frontier.registry import worker_name
+from sitevec.crawler.items import PageItem
+from sitevec.crawler.run.visit import Visit
+from sitevec.crawler.run.watchdog import TimeLimit
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.base.urls import absolute, url_key
-from sitevec.features.extraction import Extraction, parse_page
-from sitevec.features.groups.links import followable
 from sitevec.features.html.encoding import is_html
 from sitevec.features.store.migrations import open_database
-from sitevec.features.store.pages import PageRecord, PageWriter
+from sitevec.features.store.pages import PageWriter
 from sitevec.features.store.reextraction import settle_recipe
-from sitevec.features.store.runs import RunState, end_run, new_run, take_run_lock
+from sitevec.features.store.runs import RunState, count_pages, end_run, new_run, take_run_lock
 
 __all__ = ["Addon"]
 
 logger = logging.getLogger(__name__)
+
+_READ_FROM_THE_PROJECT = ("SITEVEC_", "USER_AGENT", "ROBOTSTXT_USER_AGENT")
 
 
 class Addon:
@@ -41,17 +44,17 @@ class Addon:
 
 class _Recorder:
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-        settings = Settings()
+        self._stats = crawler.stats
+        settings, given = Settings(), crawler.settings.items()
         settings.setmodule(defaults)
-        settings.update({k: v for k, v in crawler.settings.items() if k.startswith("SITEVEC_")})
-        self._recipe = recipe_from(settings)
-        self._keeps_html = settings.getbool("SITEVEC_KEEP_HTML")
+        settings.update({k: v for k, v in given if k.startswith(_READ_FROM_THE_PROJECT)})
+        self._config = ExtractionConfig.from_settings(settings)
+        self._pipelines = [load_object(path)() for path in defaults.ITEM_PIPELINES]
         self._db = open_database(settings["SITEVEC_STORE"], create=True)
         take_run_lock(self._db)
-        settle_recipe(self._db, self._recipe, logger.info)
+        settle_recipe(self._db, self._config.recipe, logger.info)
         with self._db.writing():
-            self._run = new_run(self._db, crawler.spidercls.name, owner=worker_name())
+            self._run = new_run(self._db, crawler.spidercls.name)
         self._pages = PageWriter(self._db, self._run)
         crawler.signals.connect(self._close, signals.spider_closed)
 
@@ -60,15 +63,16 @@ class _Recorder:
         return cls(crawler)
 
     def process_spider_input(self, response: Response) -> None:
-        url = absolute(response.url)
-        record = self._record(response, url) if url and response.status == 200 else None
+        if (url := absolute(response.url)) is None:
+            return
+        visit = self._visit(response, url) if response.status == 200 else None
         try:
-            if record:
+            if visit and visit.record:
                 with self._db.writing():
-                    self._pages.save([record])
-                    self._db.execute("UPDATE runs SET pages = pages + 1 WHERE id = ?", self._run)
-                self._crawler.stats.inc_value("sitevec/pages")
-            elif url and response.status in (404, 410):
+                    self._pages.save([visit.record])
+                    count_pages(self._db, self._run, 1, 0, 0)
+                self._stats.inc_value("sitevec/pages")
+            elif response.status in (404, 410) or (visit and visit.directives.noindex):
                 with self._db.writing():
                     self._pages.remove(url_key(url))
         except SitevecError as error:
@@ -76,25 +80,24 @@ class _Recorder:
             logger.error("%s", error)
             raise CloseSpider("sitevec_store_failed") from None
 
-    def _record(self, response: Response, url: str) -> PageRecord | None:
-        download = download_of(response, url)
+    def _visit(self, response: Response, url: str) -> Visit | None:
+        """Take a page through the same steps as a crawl of our own does."""
+        item, download = PageItem(url), download_of(response, url)
         if not is_html(download.body, download.content_type):
             return None
+        visit = item._visit = Visit(response, download, self._config)
         try:
-            extraction = Extraction(
-                parse_page(download.body, url, download.content_type), self._recipe
-            )
-            features = extraction.run()
+            with TimeLimit(self._config.seconds):
+                visit.parse()
+                for pipeline in self._pipelines:
+                    pipeline.process_item(item)
         except Exception as error:
             # The user's spider must get its response whatever happens here.
             logger.warning("No features for %s: %r", url, error)
-            self._crawler.stats.inc_value("sitevec/failed")
-            return None
-        links = followable(extraction.page, extraction.links)
-        return PageRecord.of(download, extraction, features, links, keep_html=self._keeps_html)
+            self._stats.inc_value("sitevec/failed")
+        return visit
 
-    def _close(self, spider: Spider, reason: str) -> None:
+    def _close(self, reason: str) -> None:
+        state = RunState.FINISHED if reason == "finished" else RunState.CLOSED
         with self._db, self._db.writing():
-            end_run(
-                self._db, self._run, RunState.FINISHED if reason == "finished" else RunState.CLOSED
-            )
+            end_run(self._db, self._run, state)

@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
-from sitevec.crawler.items import PageItem, Visit
+from sitevec.crawler.items import PageItem
+from sitevec.features.extraction import Extraction
 from sitevec.features.groups import BODY_GROUPS, LINK_GROUPS, RESOURCE_GROUPS, TITLE_GROUPS
-from sitevec.features.store.pages import PageRecord
 
 __all__ = ["BodyPipeline", "LinkPipeline", "ResourcePipeline", "TitlePipeline", "VectorPipeline"]
 
@@ -14,33 +14,33 @@ class _Step(ABC):
     makes: ClassVar[tuple[str, ...]] = ()
 
     def process_item(self, item: Any) -> Any:
-        if isinstance(item, PageItem) and item._visit:
-            self._take(item, item._visit)
+        if isinstance(item, PageItem) and item._visit and item._visit.extraction:
+            self._take(item, item._visit.extraction)
         return item
 
     @abstractmethod
-    def _take(self, item: PageItem, visit: Visit) -> None: ...
+    def _take(self, item: PageItem, extraction: Extraction) -> None: ...
 
 
 class LinkPipeline(_Step):
     makes = LINK_GROUPS
 
-    def _take(self, item: PageItem, visit: Visit) -> None:
-        visit.extraction.add_links()
+    def _take(self, item: PageItem, extraction: Extraction) -> None:
+        extraction.add_links()
 
 
 class ResourcePipeline(_Step):
     makes = RESOURCE_GROUPS
 
-    def _take(self, item: PageItem, visit: Visit) -> None:
-        visit.extraction.add_resources()
+    def _take(self, item: PageItem, extraction: Extraction) -> None:
+        extraction.add_resources()
 
 
 class TitlePipeline(_Step):
     makes = TITLE_GROUPS
 
-    def _take(self, item: PageItem, visit: Visit) -> None:
-        visit.extraction.add_title()
+    def _take(self, item: PageItem, extraction: Extraction) -> None:
+        extraction.add_title()
 
 
 class BodyPipeline(_Step):
@@ -48,8 +48,8 @@ class BodyPipeline(_Step):
 
     makes = BODY_GROUPS
 
-    def _take(self, item: PageItem, visit: Visit) -> None:
-        visit.extraction.add_blocks()
+    def _take(self, item: PageItem, extraction: Extraction) -> None:
+        extraction.add_blocks()
 
 
 class VectorPipeline(_Step):
@@ -61,9 +61,7 @@ class VectorPipeline(_Step):
 
     is_final = True
 
-    def _take(self, item: PageItem, visit: Visit) -> None:
-        features = visit.features = visit.extraction.finish()
+    def _take(self, item: PageItem, extraction: Extraction) -> None:
+        assert item._visit is not None
+        features = item._visit.finish(extraction)
         item.text, item.language = features.text, features.language
-        visit.record = PageRecord.of(
-            visit.download, visit.extraction, features, visit.links, keep_html=visit.keep_html
-        )

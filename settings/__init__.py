@@ -1,4 +1,4 @@
-"""sitevec's Scrapy settings. docs/settings.md explains each."""
+"""sitevec's Scrapy settings. docs/settings.md explains each, and components.py has the wiring."""
 
 from sitevec.features.base.limits import MAX_PAGE_BYTES as _MAX_PAGE_BYTES
 from sitevec.settings.defaults import PublicDefault as _PublicDefault
@@ -21,6 +21,7 @@ ROBOTSTXT_OBEY = True
 DOWNLOAD_DELAY = _PublicDefault(1)
 CONCURRENT_REQUESTS_PER_DOMAIN = _PublicDefault(1)
 CONCURRENT_REQUESTS = 64
+DOWNLOAD_DELAY_JITTER = 0
 SITEVEC_CONTACT = None
 SITEVEC_ROBOTS_META = True
 SITEVEC_DISCOVERY = True
@@ -28,6 +29,7 @@ SITEVEC_DISCOVERY = True
 # Requests
 DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 COOKIES_ENABLED = False
+HTTPCACHE_IGNORE_HTTP_CODES = [304]  # It answers one store's question, not the URL.
 SITEVEC_HEADERS = None
 SITEVEC_LOGINS = None
 SITEVEC_PROXY = None
@@ -40,6 +42,7 @@ DOWNLOAD_TIMEOUT = 30
 DOWNLOAD_VERIFY_CERTIFICATES = True
 REMOTE_CONTROL_ENABLED = False
 TELNETCONSOLE_ENABLED = False
+TWISTED_DNS_RESOLVER = "sitevec.crawler.download.resolver.PinnedResolver"
 SITEVEC_ALLOW_PRIVATE = False
 SITEVEC_EXTRACTION_TIMEOUT = 20
 SITEVEC_TRAPS = True

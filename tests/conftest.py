@@ -1,4 +1,7 @@
 import os
+import shutil
+import ssl
+import subprocess
 
 import pytest
 
@@ -37,6 +40,19 @@ def serve():
     yield start
     for site in sites:
         site.close()
+
+
+@pytest.fixture(scope="session")
+def tls(tmp_path_factory):
+    """A server's context, with a self-signed certificate."""
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not installed")
+    pem = tmp_path_factory.mktemp("tls") / "self-signed.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -days 1"
+    subprocess.run([*request.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    return context
 
 
 @pytest.fixture

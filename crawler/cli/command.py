@@ -13,6 +13,7 @@ from typing import ClassVar, NoReturn
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
+from sitevec.crawler.output.result import report_result
 from sitevec.crawler.output.terminal import program, say
 from sitevec.features.base.errors import InputError, SitevecError
 
@@ -43,7 +44,9 @@ def plain_errors() -> Iterator[None]:
 
 def fail(message: str, status: int) -> NoReturn:
     # A message may repeat a misplaced argument, such as a store's URL.
-    say(f"error: {_PASSWORD.sub(_HIDDEN, message)}")
+    message = _PASSWORD.sub(_HIDDEN, message)
+    say(f"error: {message}")
+    report_result(message)
     sys.exit(status)
 
 

@@ -1,26 +1,25 @@
 """Finding the page that `explain` is asked about, and the recipe that applies to it."""
 
 import os
-import re
 from dataclasses import replace
 from pathlib import Path
 
 from scrapy.settings import BaseSettings
 
-from sitevec.crawler.config.settings import check_settings, is_customised, recipe_from
+from sitevec.crawler.config.extraction import recipe_from
+from sitevec.crawler.config.settings import check_settings, is_customised
 from sitevec.crawler.download.archives.folders import read_saved, saved_url
-from sitevec.crawler.download.errors import FetchError
+from sitevec.crawler.web.errors import FetchError
+from sitevec.crawler.web.seeds.argument import typed_seed
 from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.base.limits import MAX_PAGE_BYTES
 from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.html.encoding import is_html
 from sitevec.features.store.database import Database
+from sitevec.features.store.known import stored_keys
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import Download, stored_download, typed_keys
 from sitevec.features.store.recipes import stored_recipe
-
-# `example.org/a` and `127.0.0.1:8000` are URLs, and `page.html` is a file that is not there.
-_HOST_FIRST = re.compile(r"\w[\w-]*(\.[\w-]+)+[:/]|localhost[:/]|www\.")
 
 
 def extraction_of(
@@ -29,7 +28,7 @@ def extraction_of(
     check_settings(settings)
     recipe = recipe_from(settings)
     path = Path(name).expanduser()
-    if "://" not in name and (os.path.lexists(path) or not _HOST_FIRST.match(name)):
+    if "://" not in name and (os.path.lexists(path) or not typed_seed(name)):
         body = _read_file(path)
         return Extraction(
             parse_page(body, url or saved_url(path, path.parent, None, body[:4096])), recipe
@@ -51,7 +50,7 @@ def _stored_page(db: Database, url: str) -> Download:
     for key in typed_keys(db, url):
         if download := stored_download(db, key):
             return download
-        if db.rows("SELECT 1 FROM pages WHERE key = ?", key):
+        if stored_keys(db, [key]):
             raise StoreError(f"{db.name} kept no HTML for {url}: SITEVEC_KEEP_HTML was off")
     raise StoreError(f"{url} is not in {db.name}: crawl it, or explain a saved file")
 
@@ -62,7 +61,7 @@ def _read_file(path: Path) -> bytes:
     try:
         body = read_saved(path, MAX_PAGE_BYTES)
     except FetchError as error:
-        raise InputError(f"{path}: {error.cause}") from None
+        raise InputError(f"{path}: {error}") from None
     if not is_html(body, "text/html"):
         raise InputError(f"{path} is not an HTML page")
     return body

@@ -27,9 +27,11 @@ class Command(StoreCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         from sitevec.features.base.errors import InputError
+        from sitevec.features.store import causes
         from sitevec.features.store.changes import page_changes
         from sitevec.features.store.migrations import open_database
-        from sitevec.features.store.runs import RunState, find_run, tallies
+        from sitevec.features.store.runs import RunState, find_run
+        from sitevec.features.store.tallies import Result, read_tallies
 
         if opts.json and opts.csv:
             raise InputError("give --json or --csv, not both")
@@ -43,12 +45,9 @@ class Command(StoreCommand):
                 _write_csv(changes)
             else:
                 _show(changes, run.id)
-            # Silence must not pass for an all-clear.
-            unchecked = sum(
-                tally.urls
-                for tally in tallies(db, run.id)
-                if tally.outcome == "failed" and tally.cause not in ("HTTP 404", "HTTP 410")
-            )
+            # No changes are no good news if pages could not be checked.
+            failed = read_tallies(db, run.id, Result.FAILED)
+            unchecked = sum(tally.urls for tally in failed if tally.cause != causes.GONE)
         if unchecked:
             say(f"warning: {counted(unchecked, 'URL')} could not be checked; see `status`")
         if run.state is not RunState.FINISHED:

@@ -7,11 +7,11 @@ from sitevec.crawler.cli.command import PlainCommand, plain_errors
 from sitevec.crawler.config.arguments import (
     ARCHIVE_ARGUMENTS,
     SITE_ARGUMENTS,
-    Arguments,
     describe,
     named_once,
     suggestion,
 )
+from sitevec.crawler.config.settings import check_writable
 from sitevec.features.base.errors import InputError
 
 
@@ -40,17 +40,10 @@ class Command(PlainCommand, crawl.Command):
                     f"the log level must be DEBUG, INFO, WARNING or ERROR, not {level!r}"
                 )
             if self.settings["LOG_FILE"]:
-                from sitevec.crawler.config.settings import check_writable
-
                 check_writable(self.settings["LOG_FILE"])
-            if "workers" in opts.spargs and "dask" not in opts.spargs:
-                from sitevec.crawler.run.standby import stand_by
-
-                asked = Arguments.parse({"workers": opts.spargs["workers"]}, SITE_ARGUMENTS)
-                stand_by(asked.workers if asked.workers > 1 else 0)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from sitevec.crawler.cli.launch import launch_for
+        from sitevec.crawler.cli.launch import Launch
         from sitevec.crawler.spiders.base import FrontierSpider
 
         assert self.crawler_process is not None
@@ -65,6 +58,8 @@ class Command(PlainCommand, crawl.Command):
             if args[0] not in spiders.list():
                 raise InputError(f"unknown spider {args[0]!r}{suggestion(args[0], spiders.list())}")
             if issubclass(spiders.load(args[0]), FrontierSpider):
-                self.exitcode = launch_for(self, args[0]).run(opts.spargs, opts.supervised)
+                self.exitcode = Launch(self.crawler_process, args[0]).run(
+                    opts.spargs, opts.supervised
+                )
             else:
                 super().run(args, opts)

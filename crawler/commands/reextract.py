@@ -16,8 +16,11 @@ class Command(StoreCommand):
     def execute(self, opts: argparse.Namespace) -> None:
         from tqdm import tqdm
 
-        from sitevec.crawler.config.settings import check_settings, recipe_from
+        from sitevec.crawler.config.extraction import recipe_from
+        from sitevec.crawler.config.settings import check_settings
+        from sitevec.crawler.schedules.schedule_table import schedules
         from sitevec.features.store.migrations import open_database
+        from sitevec.features.store.pages import version_count
         from sitevec.features.store.reextraction import check_reextractable, reextract
         from sitevec.features.store.runs import take_run_lock
 
@@ -27,10 +30,9 @@ class Command(StoreCommand):
         with open_database(opts.store, write=True) as db:
             take_run_lock(db)
             check_reextractable(db, recipe)
-            total = db.value("SELECT count(*) FROM versions")
-            with tqdm(total=total, unit=" pages", leave=False, disable=None) as bar:
+            with tqdm(total=version_count(db), unit=" pages", leave=False, disable=None) as bar:
                 rebuilt = reextract(db, recipe, bar.update)
-            scheduled = [name for (name,) in db.rows("SELECT name FROM schedules ORDER BY name")]
+            scheduled = sorted(schedule.name for schedule in schedules(db))
         say(f"Rebuilt {counted(rebuilt, 'vector')} in {db.name}. Crawl it with the same settings.")
         if scheduled:
             say(f"Its schedules must have them too, or be added again: {', '.join(scheduled)}.")

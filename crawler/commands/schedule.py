@@ -4,9 +4,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from scrapy.utils.conf import arglist_to_dict
-
 from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.commands import export as export_command
 from sitevec.crawler.config.arguments import named_once
 from sitevec.crawler.output.terminal import print_json, print_table, program, say, timestamp
 from sitevec.features.base.errors import InputError
@@ -73,7 +72,10 @@ class Command(StoreCommand):
         from sitevec.features.store.migrations import open_database
 
         assert self.settings is not None
-        arguments, settings = named_once(opts.arguments), arglist_to_dict(opts.set)
+        arguments, settings = (
+            named_once(opts.arguments),
+            dict(pair.split("=", 1) for pair in opts.set),
+        )
         try:
             export = [opts.export, *shlex.split(opts.export_options)] if opts.export else []
         except ValueError:
@@ -89,13 +91,30 @@ class Command(StoreCommand):
         schedule = schedule_table.Schedule(
             opts.name, timing, spider, arguments, settings, export, str(Path.cwd()), due_at
         )
-        check_schedule(schedule, self.settings)
+        recipe = check_schedule(schedule, self.settings)
+        if export:
+            self._check_export(export, recipe.group_names)
         with open_database(store, create=True) as db:
             schedule_table.add(db, schedule)
         say(
             f"Added {opts.name}, {timing}, first due at {timestamp(due_at)}.",
             f"Next: {program()} schedule run{f' --store {shlex.quote(db.name)}' if store else ''}",
         )
+
+    def _check_export(self, words: list[str], groups: tuple[str, ...]) -> None:
+        from sitevec.features.groups import check_groups
+        from sitevec.features.matrix.formats import writer_for
+
+        command, parser = (
+            export_command.Command(),
+            argparse.ArgumentParser(conflict_handler="resolve"),
+        )
+        command.settings = self.settings
+        command.add_options(parser)
+        opts = parser.parse_args(words)
+        opts.like = None  # That export may be yet to come.
+        writer_for(opts.format)
+        check_groups(export_command.options_of(opts).groups, groups)
 
     def _run(self, opts: argparse.Namespace) -> None:
         from sitevec.crawler.schedules.service import Service

@@ -5,7 +5,7 @@ from sitevec.crawler.cli.command import StoreCommand
 from sitevec.crawler.output.terminal import counted, print_json, print_table, printable, timestamp
 
 if TYPE_CHECKING:
-    from sitevec.features.store.status import RunStatus, Status
+    from sitevec.features.store.status import RunStatus
 
 _RUNS_SHOWN = 10
 _CHANGES = ("added", "changed", "removed")
@@ -17,16 +17,23 @@ class Command(StoreCommand):
     lists_things = True
 
     def execute(self, opts: argparse.Namespace) -> None:
+        from sitevec.crawler.frontier.host_table import queued_total
         from sitevec.features.store.migrations import open_database
-        from sitevec.features.store.status import read_status
+        from sitevec.features.store.pages import page_count
+        from sitevec.features.store.runs import find_run
+        from sitevec.features.store.status import run_statuses
+        from sitevec.features.store.vocabulary import terms_by_group
 
-        with open_database(opts.store) as db:
-            status = read_status(db)
+        with open_database(opts.store) as db, db.reading():
+            queued = 0 if find_run(db, None).finished_at else queued_total(db)
+            pages, terms, runs = page_count(db), terms_by_group(db), run_statuses(db)
         if opts.json:
-            counts = {"pages": status.pages, "queued": status.queued, "terms": status.terms}
-            print_json({"store": db.name, **counts, "runs": list(map(_record, status.runs))})
+            counts = {"pages": pages, "queued": queued, "terms": terms}
+            print_json({"store": db.name, **counts, "runs": list(map(_record, runs))})
         else:
-            _show(db.name, status)
+            sizes = f"{counted(pages, 'page')}, {counted(sum(terms.values()), 'term')}"
+            print(f"{printable(db.name)}: {sizes}{f', {queued:,} URLs queued' if queued else ''}\n")
+            _show(runs, terms)
 
 
 def _record(status: "RunStatus") -> dict[str, Any]:
@@ -38,23 +45,19 @@ def _record(status: "RunStatus") -> dict[str, Any]:
         "finished_at": timestamp(run.finished_at),
         "pages": run.pages,
         **{change: changes.get(change, 0) for change in _CHANGES},
-        "failed": status.causes("failed"),
-        "skipped": status.causes("skipped"),
+        "failed": {tally.cause.text: tally.urls for tally in status.failed},
+        "skipped": {tally.cause.text: tally.urls for tally in status.skipped},
     }
 
 
-def _show(name: str, status: "Status") -> None:
-    from sitevec.crawler.run.summary import problem_lines
+def _show(runs: list["RunStatus"], terms: dict[str, int]) -> None:
+    from sitevec.crawler.components.summary import problem_lines
 
-    queued = f", {status.queued:,} URLs queued" if status.queued else ""
-    terms = counted(sum(status.terms.values()), "term")
-    print(f"{printable(name)}: {counted(status.pages, 'page')}, {terms}{queued}\n")
     columns = ("run", "state", "started_at", "pages", *_CHANGES)
-    records = map(_record, status.runs[-_RUNS_SHOWN:])
-    rows = ([*map(each.get, columns), sum(each["failed"].values())] for each in records)
+    rows = ([*map(_record(each).get, columns), each.failures] for each in runs[-_RUNS_SHOWN:])
     print_table(rows, (*columns, "failed"))
-    if status.terms:
+    if terms:
         print()
-        print_table(status.terms.items(), ("group", "terms"))
-    if problems := problem_lines(status.runs[-1].tallies, most=None):
-        print(f"\nIn run {status.runs[-1].run.id}:", *problems, sep="\n")
+        print_table(terms.items(), ("group", "terms"))
+    if problems := problem_lines(runs[-1].failed, None) + problem_lines(runs[-1].skipped, None):
+        print(f"\nIn run {runs[-1].run.id}:", *problems, sep="\n")

@@ -27,9 +27,9 @@ class Command(StoreCommand):
         super().process_options(args, opts)
         assert self.settings is not None
         if opts.supervised:
-            orders = json.loads(sys.stdin.buffer.readline() or sys.exit(0))
-            opts.store = orders["store"]
-            self.settings.setdict(orders["settings"], "cmdline")
+            config = json.loads(sys.stdin.buffer.readline() or sys.exit(0))
+            opts.store = config["store"]
+            self.settings.setdict(config["settings"], "cmdline")
         opts.store = store_location(opts.store)
         with plain_errors(), _unless_over(opts), open_database(opts.store) as db:
             run = live_run(db)
@@ -37,12 +37,12 @@ class Command(StoreCommand):
             inherit(self.settings, {k: v for k, v in run.settings.items() if k != "FEEDS"})
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from sitevec.crawler.cli.launch import launch_for
+        from sitevec.crawler.cli.launch import Launch
         from sitevec.crawler.output.terminal import say
 
         if not opts.supervised:
             say("Joining the live run; the process that started it shows the progress.")
-        launch = launch_for(self, opts.spider)
+        launch = Launch(self.crawler_process, opts.spider)
         with _unless_over(opts):
             self.exitcode = launch.run({"_join": opts.store}, opts.supervised)
 

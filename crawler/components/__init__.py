@@ -1,1 +1,1 @@
-"""Where the frontier meets Scrapy's engine."""
+"""The schedulers, the extensions and the first pipeline. `settings/components.py` names them."""

@@ -1,45 +1,34 @@
-"""The scheduler of a process that fetches nothing itself, and keeps a crew of workers going."""
-
-from scrapy.crawler import Crawler
+"""The scheduler of a process that fetches nothing itself, and keeps its workers going."""
 
 from sitevec.crawler.components.polling import PollingScheduler
-from sitevec.crawler.config import sharing
-from sitevec.crawler.run.local import LocalCrew
-from sitevec.crawler.run.workers import Crew, WorkerConfig
+from sitevec.crawler.run.cluster import DaskWorkers
+from sitevec.crawler.run.local import LocalWorkers
+from sitevec.crawler.run.workers import WorkerConfig, Workers
 from sitevec.features.store.locations import is_postgres
 
 
-class Coordinator(PollingScheduler):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        assert self.job.owns_run, "a worker must never start workers"
-        self._crew: Crew | None = None
+class CoordinatorScheduler(PollingScheduler):
+    _workers: Workers | None = None
 
-    def _hire(self) -> Crew:
-        arguments = self.job.plan.arguments
-        orders = WorkerConfig(self.job.location, sharing.for_own_workers(self.crawler.settings))
-        if arguments.dask is None:
-            return LocalCrew(orders, arguments.workers)
-        from sitevec.crawler.run.cluster import DaskCrew
-
-        return DaskCrew(orders, arguments.workers, arguments.dask)
-
-    def tick(self) -> None:
-        self._crew = self._crew or self._hire()
+    def poll(self) -> None:
+        if self._workers is None:
+            config = WorkerConfig(self.job.location, self.job.worker_settings)
+            size, dask = self.job.plan.arguments.workers, self.job.plan.arguments.dask
+            self._workers = DaskWorkers(config, size, dask) if dask else LocalWorkers(config, size)
         if self.finish_if_done():
             return
-        for pid in self._crew.replace_dead():
-            self.worker.bury(pid)
-        self.worker.dismiss_silent()
+        for pid in self._workers.replace_dead():
+            self.worker.evict_dead(pid)
+        self.worker.evict_silent()
         self.write_feeds()
-        self.tick_within(0.1)
+        self.poll_within(0.1)
 
-    def lose_place(self) -> None:
+    def drop_leases(self) -> None:
         # A worker that stalls while it writes to SQLite keeps the lock until it dies.
-        if self._crew and self.away_since is not None and not is_postgres(self.job.location):
-            self._crew.kill_stalled()
+        if self._workers and self.away_since is not None and not is_postgres(self.job.location):
+            self._workers.kill_stalled()
 
-    def wind_up(self) -> None:
-        if self._crew:
-            self._crew.dismiss()
+    def flush(self) -> None:
+        if self._workers:
+            self._workers.stop()
         self.write_feeds()

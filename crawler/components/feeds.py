@@ -1,62 +1,103 @@
-"""`-o`: pages are written once they are committed, and by one process for all workers."""
+"""`-o`: items are written once they are committed, and by one process for all workers."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from io import BytesIO
 from mmap import mmap
 from pathlib import Path
 from typing import Any
 
-from scrapy import Spider
-from scrapy.exporters import CsvItemExporter
-from scrapy.extensions.feedexport import FeedExporter
-from scrapy.settings import BaseSettings
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.exporters import JsonLinesItemExporter
+from scrapy.extensions.feedexport import FeedExporter, ItemFilter
+from scrapy.utils.misc import build_from_crawler
 
-from sitevec.crawler.components import outbox
-from sitevec.crawler.config.settings import check_writable
-from sitevec.crawler.output.terminal import say, spreadsheet_safe
+from sitevec.crawler.config.settings import override
+from sitevec.crawler.download.base import Component
+from sitevec.crawler.frontier import outbox
+from sitevec.crawler.frontier.outcomes import Outcome, Stored
+from sitevec.crawler.frontier.signals import other_item_scraped
+from sitevec.crawler.items import PageItem
+from sitevec.crawler.output.terminal import say
 from sitevec.features.base.errors import SitevecError
-from sitevec.features.store.database import Database
 
 
-class CommittedFeeds(FeedExporter):
-    def item_scraped(self, item: Any, spider: Spider) -> None:
-        """Too early: the page may yet be lost to a crash, and then be scraped again."""
+class CommittedFeedExporter(Component):
+    """Every worker adds to the outbox. The run's owner hands it to Scrapy's feed exporter."""
 
-    def write(self, items: Sequence[Any]) -> None:
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        if not self.job.plan.has_feeds:
+            raise NotConfigured
+        crawler.signals.connect(self._add_other, other_item_scraped)
+        if self.job.owns_run:
+            given = self.settings.getdict("FEEDS").items()
+            feeds = {uri: {"item_filter": _ClassFilter, **options} for uri, options in given}
+            if self.job.resumed:
+                self._continue(feeds)
+            override(self.settings, "FEEDS", feeds)
+            self._exporter = build_from_crawler(FeedExporter, crawler)
+            # That signal is too early: the page may yet be lost to a crash, and be scraped again.
+            crawler.signals.disconnect(self._exporter.item_scraped, signals.item_scraped)
+
+    def add_pages(self, outcomes: Sequence[Outcome]) -> None:
+        """Called in the transaction that stored them."""
+        pages = [each for each in outcomes if isinstance(each, Stored) and not each.record.outside]
+        for page in pages:
+            if isinstance(page.item, PageItem):
+                page.item.relevance = page.relevance
+        outbox.add(self.job.db, [_packed(page.item) for page in pages if page.item is not None])
+
+    def _add_other(self, item: Any) -> None:
+        with self.job.db.writing():
+            outbox.add(self.job.db, [_packed(item)])
+
+    def write_outbox(self) -> None:
         assert self.crawler.spider is not None
         try:
-            for item in items:
-                super().item_scraped(item, self.crawler.spider)
-            for slot in self.slots:
-                if slot.file:
-                    slot.file.flush()
+            for items in outbox.batches(self.job.db) if self.job.owns_run else ():
+                for item in items:
+                    self._exporter.item_scraped(item, self.crawler.spider)
         except OSError as error:
             raise SitevecError(f"cannot write the feed: {error.strerror}") from None
 
-
-class SpreadsheetExporter(CsvItemExporter):
-    def serialize_field(self, field: Any, name: str, value: Any) -> Any:
-        if isinstance(value, dict):
-            return json.dumps(value, ensure_ascii=False)
-        serialized = super().serialize_field(field, name, value)
-        return spreadsheet_safe(serialized) if isinstance(serialized, str) else serialized
-
-
-def continue_feeds(settings: BaseSettings, db: Database) -> None:
-    """On a resume, a feed holds the run's earlier pages, so `-O` must not empty it."""
-    feeds = settings.getdict("FEEDS")
-    for uri, options in feeds.items():
-        if options.get("format") not in ("jl", "jsonl", "jsonlines"):
-            say(f"warning: {uri} cannot be continued, unlike a .jsonl feed: it will not be whole")
-            continue
-        options["overwrite"] = False
-        if "postprocessing" not in options and (unsure := outbox.first_batch(db)):
-            _take_back(Path(str(uri).removeprefix("file://")), {item.get("url") for item in unsure})
-    settings.set("FEEDS", feeds, "cmdline")
+    def _continue(self, feeds: dict[Any, dict[str, Any]]) -> None:
+        """On a resume, a feed holds the run's earlier pages, so `-O` must not empty it."""
+        perhaps_written = next(outbox.batches(self.job.db), [])
+        for uri, options in feeds.items():
+            if options.get("format") not in ("jl", "jsonl", "jsonlines"):
+                say(f"warning: {uri} will not be whole, since only .jsonl can be continued")
+                continue
+            options["overwrite"] = False
+            if perhaps_written and "postprocessing" not in options:
+                path = Path(str(uri).removeprefix("file://"))
+                _cut_off(path, {item.get("url") for item in perhaps_written})
 
 
-def _take_back(feed: Path, urls: set[str | None]) -> None:
+class _ClassFilter(ItemFilter):
+    """`item_classes`, for items that come back from the outbox as dicts."""
+
+    def accepts(self, item: Any) -> bool:
+        return not self.item_classes or not set(_names(self.item_classes)).isdisjoint(item.classes)
+
+
+def _names(classes: Iterable[type]) -> list[str]:
+    return [f"{each.__module__}.{each.__qualname__}" for each in classes]
+
+
+def _packed(item: Any) -> tuple[bytes, list[str]]:
+    fields = BytesIO()
+    try:
+        JsonLinesItemExporter(fields).export_item(item)
+    except TypeError:  # A user's pipeline has added a value that JSON does not know.
+        JsonLinesItemExporter(fields, default=str).export_item(item)
+    return fields.getvalue(), _names(type(item).__mro__)
+
+
+def _cut_off(feed: Path, urls: set[str | None]) -> None:
     """Cut off what a kill left of a batch, since all of it is about to be written again."""
     # A feed that is no plain local file, or is empty, is left as it is.
     with suppress(OSError, ValueError), feed.open("r+b") as file:
@@ -70,10 +111,3 @@ def _take_back(feed: Path, urls: set[str | None]) -> None:
                 urls.remove(url)
                 end = start
         file.truncate(end)
-
-
-def check_feeds(settings: BaseSettings) -> None:
-    """Scrapy opens a feed only at its first item, and goes on crawling if that fails."""
-    for uri in map(str, settings.getdict("FEEDS")):
-        if ":" not in uri and "%" not in uri:
-            check_writable(uri)

@@ -1,4 +1,4 @@
-"""What both schedulers share: a timer, riding out a store that is away, and ending the crawl."""
+"""What both schedulers share: polling the store, waiting while it is away, and ending the crawl."""
 
 import asyncio
 import logging
@@ -6,60 +6,48 @@ import time
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self, cast
+from typing import Self
 
-from scrapy import Request, Spider
+from scrapy import Request
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DontCloseSpider
+from scrapy.signals import spider_idle
 
-from sitevec.crawler.components import outbox
-from sitevec.crawler.components.feeds import CommittedFeeds
-from sitevec.crawler.components.progress import Progress
-from sitevec.crawler.frontier.worker import Dismissed, Worker
-from sitevec.crawler.run.start import Job
+from sitevec.crawler.components.feeds import CommittedFeedExporter
+from sitevec.crawler.frontier import signals
+from sitevec.crawler.frontier.job import JOBS
+from sitevec.crawler.frontier.worker import Evicted, Worker
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.store.database import StoreUnavailable
 
 logger = logging.getLogger(__name__)
 
-TICK = 0.2
+POLL_SECONDS = 0.2
 _MAX_AWAY_SECONDS = 180
 
 
 class PollingScheduler(BaseScheduler):
-    """The engine polls an idle scheduler only every five seconds, so ours keep their own time."""
+    """The engine asks an idle scheduler only every five seconds, so ours keep their own timer."""
 
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
-        self.job: Job = cast(Any, crawler.spider).job
+        self.job = JOBS[crawler]
         self.worker = Worker(self.job.db, self.job.run, self.job.plan)
-        self._feeds = crawler.get_extension(CommittedFeeds) if self.job.owns_run else None
+        self.feeds = crawler.get_extension(CommittedFeedExporter)
         self.stopping = False
-        self.away_since: float | None = None
+        self.away_since: float | None = None  # when the store stopped answering
         self._loop = asyncio.get_event_loop()
         self._timer: asyncio.TimerHandle | None = None
         self._closing: asyncio.Task[None] | None = None
-        self._progress = Progress(self.job, crawler.settings) if self.job.owns_run else None
+        crawler.signals.connect(self.spider_idle, spider_idle)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
-    def open(self, spider: Spider) -> None:
-        self.tick_within(0)
-
-    def close(self, reason: str) -> None:
-        self.stopping = True
-        if self._timer:
-            self._timer.cancel()
-        with self.guarded():
-            self.wind_up()
-        if self._progress:
-            self._progress.close()
-
     def has_pending_requests(self) -> bool:
-        # The store, not the engine, knows when the run is over.
-        return True
+        return False
 
     def enqueue_request(self, request: Request) -> bool:
         return False
@@ -67,20 +55,30 @@ class PollingScheduler(BaseScheduler):
     def next_request(self) -> Request | None:
         return None
 
-    @abstractmethod
-    def tick(self) -> None: ...
+    def spider_idle(self) -> None:
+        """Only the store knows when the run is over. The first call starts the timer."""
+        self.poll_within(POLL_SECONDS if self._timer else 0)
+        raise DontCloseSpider
+
+    def close(self, reason: str) -> None:
+        self.stopping = True
+        with self.guarded():
+            self.flush()
 
     @abstractmethod
-    def wind_up(self) -> None:
-        """The last dealings with the store, after the last page."""
+    def poll(self) -> None: ...
 
-    def lose_place(self) -> None:
+    @abstractmethod
+    def flush(self) -> None:
+        """Write what is left, after the last page."""
+
+    @abstractmethod
+    def drop_leases(self) -> None:
         """What this process held may now be someone else's."""
 
     def write_feeds(self) -> None:
-        if self._feeds:
-            for items in outbox.batches(self.job.db):
-                self._feeds.write(items)
+        if self.feeds:
+            self.feeds.write_outbox()
 
     def finish_if_done(self) -> bool:
         if not self.worker.is_drained():
@@ -91,60 +89,56 @@ class PollingScheduler(BaseScheduler):
             self.stop("finished")
         return finished
 
-    def tick_within(self, seconds: float) -> None:
+    def poll_within(self, seconds: float) -> None:
         when = self._loop.time() + seconds
-        if self.stopping or (self._timer and self._timer.when() <= when):
-            return
-        if self._timer:
-            self._timer.cancel()
-        self._timer = self._loop.call_at(when, self._tick)
+        if self._timer is None or when < self._timer.when():
+            if self._timer:
+                self._timer.cancel()
+            self._timer = self._loop.call_at(when, self._poll)
 
-    def _tick(self) -> None:
+    def _poll(self) -> None:
         self._timer = None
-        if self.stopping or not self.crawler.engine.running:
-            self.tick_within(0.01)
-            return
         if self.job.interrupted:
             self.stop("shutdown")
+        if self.stopping:
             return
         with self.guarded():
             if self.away_since is not None:
                 self.job.db.reconnect()
-            self.tick()
+            self.poll()
             self.away_since = None
-            if self._progress:
-                self._progress.update()
-        self.tick_within(TICK)
+            self.crawler.signals.send_catch_log(signals.store_polled)
+        self.poll_within(POLL_SECONDS)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
-        """Scrapy would log an error here and crawl on, storing nothing."""
+        """Handle the store's errors. Scrapy would log them and crawl on, storing nothing."""
         try:
             yield
-        except Dismissed:
+        except Evicted:
             logger.warning("This worker was too slow to report, so its leases went to others")
-            self.lose_place()
+            self.drop_leases()
         except StoreUnavailable as error:
             if self.away_since is None:
                 logger.warning("%s; waiting for it", error)
                 self.away_since = time.monotonic()
-            self.lose_place()
+            self.drop_leases()
             if time.monotonic() - self.away_since > _MAX_AWAY_SECONDS:
-                self.fail(error)
+                self._fail(error)
         except SitevecError as error:
-            self.fail(error)
+            self._fail(error)
         except Exception as error:
             logger.exception("Unexpected error")
-            self.fail(SitevecError(f"the crawl stopped on an unexpected error: {error!r}"))
+            self._fail(SitevecError(f"the crawl stopped on an unexpected error: {error!r}"))
 
-    def fail(self, error: SitevecError) -> None:
+    def _fail(self, error: SitevecError) -> None:
         self.job.error = self.job.error or error
-        self.lose_place()
+        self.drop_leases()
         self.stop("failed")
 
     def stop(self, reason: str) -> None:
         if not self.stopping:
             self.stopping = True
-            self._closing = self._loop.create_task(
-                self.crawler.engine.close_spider_async(reason=reason)
-            )
+            self.crawler.signals.send_catch_log(signals.downloads_aborted, final=True)
+            closing = self.crawler.engine.close_spider_async(reason=reason)
+            self._closing = self._loop.create_task(closing)

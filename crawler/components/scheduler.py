@@ -2,123 +2,163 @@
 
 import time
 from collections import deque
-from typing import Any, cast
+from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from sitevec.crawler.components import outbox
-from sitevec.crawler.components.polling import TICK, PollingScheduler
-from sitevec.crawler.download.downloader import FrontierDownloader
+from sitevec.crawler.components.polling import POLL_SECONDS, PollingScheduler
+from sitevec.crawler.download.errors import outcome_of_error
+from sitevec.crawler.download.requests import request_for
+from sitevec.crawler.frontier import signals
 from sitevec.crawler.frontier.dispatcher import Dispatcher
-from sitevec.crawler.frontier.outcomes import Failed, Lease, Outcome
+from sitevec.crawler.frontier.leases import Lease
+from sitevec.crawler.frontier.outcomes import Failed, Outcome, Skipped
+from sitevec.features.base.errors import SitevecError
+from sitevec.features.base.urls import absolute
+from sitevec.features.store import causes
 from sitevec.features.store.database import Lock
 from sitevec.features.store.runs import RunState, latest_run
 
 # A crash costs the refetching of at most this many pages, besides those in flight.
 _GROUP_COMMIT = 48
-_IDLE_TICK = 0.05
-_OWNER_GRACE = 30
+_IDLE_SECONDS = 0.05
+_OWNER_GRACE_SECONDS = 30
 
 
 class FrontierScheduler(PollingScheduler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self.dispatcher = self._new_dispatcher()
+        self._dispatcher = Dispatcher(self.job.plan.concurrency, self.job.plan.commits_in_order)
         self._ready: deque[Request] = deque()
+        self._templates: dict[str, Request] = {}  # a middleware's requests, until they are leased
+        self._seen: set[bytes] = set()
+        self._marked: Lease | None = None
         self._joined = False
-        self._committed_at = 0.0
-        self._owner_checked_at = 0.0
-        self._owner_excused_until = 0.0
+        self._committed_at = self._owner_checked_at = self._owner_excused_until = 0.0
+        crawler.signals.connect(self._extraction_started, signals.extraction_started)
+        crawler.signals.connect(self._lease_ended, signals.lease_ended)
 
-    def _new_dispatcher(self) -> Dispatcher:
-        return Dispatcher(self.job.plan.concurrency, self.job.plan.in_waves)
+    def has_pending_requests(self) -> bool:
+        return bool(self._ready)
+
+    def next_request(self) -> Request | None:
+        return self._ready.popleft() if self._ready and self._may_fetch else None
 
     def enqueue_request(self, request: Request) -> bool:
-        if "lease" not in request.meta:
+        if "lease" in request.meta:
+            self._ready.append(request)
+            return True
+        url = absolute(request.url)
+        if url is None or not (
+            request.meta.get("allow_offsite") or self.job.plan.scope.contains(url)
+        ):
             return False
+        # A user's middleware made it. Without a callback it is for the spider, and needs a lease.
+        if request.callback is None:
+            for lease in self._dispatcher.active_leases:
+                if lease.url == url:
+                    return self.enqueue_request(request_for(lease, self._failed, request))
+            with self.guarded():
+                if request.method == "GET" and self.worker.add_url(url):
+                    self._templates[url] = request
+                    return True
+        fingerprint = self.crawler.request_fingerprinter.fingerprint(request)
+        is_known = fingerprint in self._seen or (request.callback, request.method) == (None, "GET")
+        if is_known and not request.dont_filter:
+            return False
+        self._seen.add(fingerprint)
         self._ready.append(request)
         return True
 
-    def next_request(self) -> Request | None:
-        return self._ready.popleft() if self._ready else self._start_lease()
+    @property
+    def _may_fetch(self) -> bool:
+        """After a stall, what this worker holds may have gone to another."""
+        is_fresh = time.monotonic() - self._committed_at < self.job.plan.lease_seconds / 2
+        return is_fresh and not self.stopping
 
-    def _start_lease(self) -> Request | None:
-        # After a stall, what this worker holds may have gone to another.
-        if self.stopping or time.monotonic() - self._committed_at > self.job.plan.lease_seconds / 2:
-            return None
+    def _start_leases(self) -> None:
+        while self._may_fetch and (lease := self._dispatcher.start()):
+            # A run may be resumed with stricter patterns.
+            if lease.depth and not lease.is_sitemap and not self.job.plan.scope.permits(lease.url):
+                self._dispatcher.end(Skipped(lease, causes.EXCLUDED, contacted=False))
+            else:
+                template = self._templates.get(lease.url)
+                self.crawler.engine.crawl(request_for(lease, self._failed, template))
+        if self._dispatcher.ended >= _GROUP_COMMIT or self._dispatcher.is_starved:
+            self.poll_within(0)
+
+    def _failed(self, failure: Any) -> None:
         with self.guarded():
-            while lease := self.dispatcher.start():
-                started: Request | Outcome = cast(Any, self.crawler.spider).request_for(lease)
-                if isinstance(started, Request):
-                    return started
-                self.end(started)
-        return None
+            if isinstance(failure.value, SitevecError):
+                raise failure.value
+            self._lease_ended(outcome_of_error(failure.request.meta["lease"], failure.value))
 
-    def end(self, outcome: Outcome) -> None:
-        self.dispatcher.end(outcome)
-        if self.dispatcher.ended >= _GROUP_COMMIT or self.dispatcher.is_starved:
-            self.tick_within(0)
-
-    def mark_extracting(self, lease: Lease, extracting: bool) -> None:
+    def _extraction_started(self, lease: Lease) -> None:
         with self.guarded():
             # A run of slow pages must not look like a stalled worker.
-            if (
-                time.monotonic() - self._committed_at > self.job.plan.lease_seconds / 6
-                and self._joined
-            ):
+            silence = time.monotonic() - self._committed_at
+            if self._joined and silence > self.job.plan.lease_seconds / 6:
                 self._commit()
-            if lease.suspect and self.dispatcher.holds(lease):
-                self.worker.mark_extracting(lease, extracting)
+            self._mark(lease if lease.suspect and self._dispatcher.holds(lease) else None)
 
-    def tick(self) -> None:
+    def _mark(self, lease: Lease | None) -> None:
+        """Note in the store which page to blame if the process dies now."""
+        previous, self._marked = self._marked, lease
+        for each in filter(None, (previous, lease)):
+            self.worker.mark_extracting(each, each is lease)
+
+    def _lease_ended(self, outcome: Outcome) -> None:
+        with self.guarded():
+            if outcome.lease is self._marked:
+                self._mark(None)
+            self._dispatcher.end(outcome)
+            self._start_leases()
+
+    def spider_idle(self) -> None:
+        # A user's middleware can swallow a request or an item, and its lease must still end.
+        for lease in self._dispatcher.active_leases:
+            self._dispatcher.end(Failed(lease, causes.DROPPED.about("middleware")))
+        super().spider_idle()
+
+    def poll(self) -> None:
         if not self.job.owns_run and not self._run_goes_on():
             self.stop("finished")
             return
         if not self._joined:
             self.worker.join()
             self._joined = True
-        self._end_strays()
-        if self.dispatcher.ended or time.monotonic() - self._committed_at >= TICK:
+        dispatcher = self._dispatcher
+        if dispatcher.ended or time.monotonic() - self._committed_at >= POLL_SECONDS:
             self._commit()
-        dispatcher = self.dispatcher
-        if stocked := dispatcher.stocked_hosts:
-            for host in self.worker.paused(stocked):
+        if waiting := dispatcher.waiting_hosts:
+            for host in self.worker.paused(waiting):
                 dispatcher.recall(host)
         if wanted := dispatcher.wanted:
             dispatcher.accept(self.worker.lease(wanted, dispatcher.busy_hosts))
-        if request := self._start_lease():
-            # This wakes the engine, which then asks for the rest.
-            self.crawler.engine.crawl(request)
-        elif self.dispatcher.is_idle:
-            if self.job.owns_run:
+        self._start_leases()
+        if dispatcher.is_idle:
+            if self.job.owns_run and self.crawler.engine.spider_is_idle():
                 self.finish_if_done()
-            self.tick_within(_IDLE_TICK)
+            self.poll_within(_IDLE_SECONDS)
 
     def _commit(self) -> None:
-        outcomes, db, started = self.dispatcher.take_ended(), self.job.db, time.monotonic()
-        with db.writing():
+        outcomes, started = self._dispatcher.take_ended(), time.monotonic()
+        with self.job.db.writing():
             wait = self.worker.commit(outcomes)
-            outbox.post(db, outcomes)
+            if self.feeds:
+                self.feeds.add_pages(outcomes)
         self._committed_at = started
         self.write_feeds()
         if wait is not None:
-            self.tick_within(wait + 0.001)
-
-    def _end_strays(self) -> None:
-        """A user's middleware can swallow a request or an item, and its lease must still end."""
-        engine = self.crawler.engine
-        assert engine.scraper.slot is not None
-        if not (self._ready or engine.downloader.active) and engine.scraper.slot.is_idle():
-            for lease in self.dispatcher.active_leases:
-                self.dispatcher.end(Failed(lease, "dropped by a middleware"))
+            self.poll_within(wait + 0.001)
 
     def _run_goes_on(self) -> bool:
         now = time.monotonic()
         if self.away_since is not None:
             # The owner lost its lock with its connection, and needs time to take it again.
-            self._owner_excused_until = now + _OWNER_GRACE
-        if self._joined and not self.dispatcher.is_idle and now - self._owner_checked_at < 1:
+            self._owner_excused_until = now + _OWNER_GRACE_SECONDS
+        if self._joined and not self._dispatcher.is_idle and now - self._owner_checked_at < 1:
             return True
         self._owner_checked_at = now
         run = latest_run(self.job.db)
@@ -126,22 +166,15 @@ class FrontierScheduler(PollingScheduler):
             return False
         return self.job.db.is_held(Lock.RUN) or now < self._owner_excused_until
 
-    def lose_place(self) -> None:
-        self._joined = False
+    def drop_leases(self) -> None:
+        self._joined, self._marked = False, None
         self._ready.clear()
-        self.dispatcher = self._new_dispatcher()
-        self._abort_downloads()
+        self._dispatcher = Dispatcher(self.job.plan.concurrency, self.job.plan.commits_in_order)
+        self.crawler.signals.send_catch_log(signals.downloads_aborted, final=False)
 
-    def stop(self, reason: str) -> None:
-        self._abort_downloads()
-        super().stop(reason)
-
-    def _abort_downloads(self) -> None:
-        cast(FrontierDownloader, self.crawler.engine.downloader).abort()
-
-    def wind_up(self) -> None:
+    def flush(self) -> None:
         if self._joined:
-            self.dispatcher.recall_all()
-            if self.dispatcher.ended:
+            self._dispatcher.recall_all()
+            if self._dispatcher.ended:
                 self._commit()
             self.worker.leave()

@@ -1,4 +1,4 @@
-"""How fast each host may be fetched, and how long to leave a failing one alone."""
+"""How fast each host may be fetched."""
 
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -10,8 +10,6 @@ from sitevec.features.base.urls import without_port
 from sitevec.settings.defaults import PublicDefault
 
 LOOPBACK_CONCURRENCY = 16
-MAX_ROUNDS = 8  # of failures in a row, after which a host is given up for the run
-MAX_PAUSE = 60.0
 MAX_WAIT = 900.0  # a host that asks for longer is left for a later run
 
 
@@ -58,10 +56,3 @@ class Politeness:
         if delay or (crawl_delay is None and self.obeys_robots):
             return Pace(delay, 1)
         return Pace(0, max(1, int(own.get("concurrency", usual.concurrency)) >> failures))
-
-
-def pause(delay: float, failures: int) -> float:
-    """The time to leave a host alone after a request. It doubles with each round of failures."""
-    if not failures:
-        return delay
-    return max(delay, min(MAX_PAUSE, max(delay, 0.25) * 2.0 ** (failures - 1)))

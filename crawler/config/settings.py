@@ -2,20 +2,17 @@
 
 import math
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
-from scrapy.utils.misc import load_object
 
 import sitevec.settings as defaults
 from sitevec.crawler.config.arguments import suggestion
+from sitevec.crawler.output.terminal import say
 from sitevec.features.base.errors import InputError, SitevecError
-from sitevec.features.extraction.recipe import Recipe
-from sitevec.features.html.encoding import decode
 from sitevec.settings.presets import PRESETS
 
 _OURS = [name for name in dir(defaults) if name.startswith("SITEVEC_")]
@@ -38,13 +35,6 @@ _MAPPINGS = (
     "SITEVEC_HEADERS",
     "SITEVEC_LOGINS",
 )
-_IDLE = {
-    "AUTOTHROTTLE_ENABLED": "set DOWNLOAD_DELAY; a failing host is slowed down in any case",
-    "HTTPCACHE_ENABLED": "a new run on the same store downloads only what changed",
-    "JOBDIR": "the same command resumes from the store",
-    "DOWNLOAD_HANDLERS": "sitevec makes its own requests; for JavaScript, add -a render=true",
-}
-_OFF: tuple[Any, ...] = (None, False, "", "0", "False", "false")
 
 
 def check_settings(settings: BaseSettings) -> None:
@@ -85,13 +75,13 @@ def check_writable(path: str) -> None:
             raise SitevecError(f"cannot write to {path}: {error.strerror}") from None
 
 
-def idle_settings(settings: BaseSettings) -> list[str]:
-    """A warning for each of Scrapy's settings that the user gave, and that has no effect here."""
-    return [
-        f"warning: {name} has no effect: {instead}"
-        for name, instead in _IDLE.items()
-        if is_customised(settings, name) and settings[name] not in _OFF
-    ]
+def check_outputs(settings: BaseSettings) -> None:
+    """Scrapy opens a feed only at its first item, and goes on crawling if that fails."""
+    for uri in map(str, settings.getdict("FEEDS")):
+        if ":" not in uri and "%" not in uri:
+            check_writable(uri)
+    if settings["JOBDIR"]:
+        say("warning: JOBDIR has no effect: the same command resumes from the store")
 
 
 def apply_preset(settings: BaseSettings, preset: str | None) -> None:
@@ -125,44 +115,6 @@ def user_agent(settings: BaseSettings) -> str:
     return agent
 
 
-def pipeline_groups(settings: BaseSettings) -> list[str]:
-    """The groups that the enabled pipelines make."""
-    try:
-        enabled = settings.getwithbase("ITEM_PIPELINES")
-        pipelines = [load_object(path) for path, order in enabled.items() if order is not None]
-    except (ImportError, NameError, TypeError, ValueError) as error:
-        raise InputError(f"ITEM_PIPELINES cannot be loaded: {error}") from None
-    if not any(getattr(pipeline, "is_final", False) for pipeline in pipelines):
-        raise InputError("ITEM_PIPELINES must hold sitevec.crawler.pipelines.VectorPipeline")
-    return [group for pipeline in pipelines for group in getattr(pipeline, "makes", ())]
-
-
-def recipe_from(settings: BaseSettings) -> Recipe:
-    recipe = Recipe.from_dict(
-        {
-            "noise": settings["SITEVEC_NOISE"],
-            "threshold": settings["SITEVEC_DENSITY_THRESHOLD"],
-            "stop_words": _stop_words(settings["SITEVEC_STOP_WORDS"]),
-            "stem": settings.getbool("SITEVEC_STEM"),
-            "groups": pipeline_groups(settings),
-            "custom_groups": settings.getdict("SITEVEC_GROUPS"),
-        }
-    )
-    # A missing extra or a bad selector is reported now, not on every page.
-    recipe.analyzer.terms("checking", "en")
-    for group in recipe.custom:
-        group.check()
-    return recipe
-
-
-def _stop_words(given: Any) -> list[str]:
-    """A list, words separated by commas or spaces, or the path of a file of them."""
-    if not isinstance(given, str | Path):
-        return list(given or ())
-    text = str(given)
-    if isinstance(given, Path) or re.search(r"/|\.\w{2,4}$", text):
-        try:
-            text = re.sub(r"#.*", "", decode(Path(text).expanduser().read_bytes()))
-        except OSError as error:
-            raise InputError(f"SITEVEC_STOP_WORDS: cannot read {given}: {error.strerror}") from None
-    return re.findall(r'[^\s,;"\[\]]+', text)
+def override(settings: BaseSettings, name: str, value: Any) -> None:
+    """Set a value that is derived from the user's own, whatever its priority."""
+    settings.set(name, value, max(settings.getpriority(name) or 0, SETTINGS_PRIORITIES["spider"]))

@@ -20,9 +20,11 @@ SECRET_SETTINGS = (
 _SHARED = re.compile(
     r"SITEVEC_(?!STORE|CHROMIUM)|CONCURRENT_REQUESTS|DOWNLOAD_(DELAY|MAXSIZE|SLOTS|TIMEOUT|VERIFY)"
     r"|RETRY_(ENABLED|TIMES)|ROBOTSTXT_|USER_AGENT|COOKIES_ENABLED|ITEM_PIPELINES$|HTTPAUTH_"
-    r"|DEFAULT_REQUEST_HEADERS"
+    r"|DEFAULT_REQUEST_HEADERS|CLOSESPIDER_(?!TIMEOUT$)|AUTOTHROTTLE_"
 )
-_OWN_BUSINESS = re.compile(r"FEED|LOG_(FILE|ENABLED)|SITEVEC_STORE|CLOSESPIDER_|.*_BASE$")
+_NOT_FOR_WORKERS = re.compile(
+    r"FEED|LOG_(FILE|ENABLED)|SITEVEC_STORE|CLOSESPIDER_TIMEOUT$|JOBDIR|.*_BASE$"
+)
 _HARMLESS_HEADER = re.compile(r"accept.*|user-agent|referer|from|cache-control|dnt", re.IGNORECASE)
 _SENSITIVE_NAME = re.compile(r"PASS|SECRET|TOKEN|CREDENTIAL|(API|ACCESS)_?KEY", re.IGNORECASE)
 _BY_THE_SPIDER = SETTINGS_PRIORITIES["spider"]
@@ -67,7 +69,7 @@ def for_the_store(settings: BaseSettings) -> dict[str, Any]:
 def for_own_workers(settings: BaseSettings) -> dict[str, Any]:
     """What workers that this process starts get, through a pipe."""
     shared = _customised(settings).items()
-    return {name: value for name, value in shared if not _OWN_BUSINESS.match(name)}
+    return {name: value for name, value in shared if not _NOT_FOR_WORKERS.match(name)}
 
 
 def inherit(settings: BaseSettings, stored: dict[str, Any]) -> None:
@@ -85,7 +87,7 @@ def inherit(settings: BaseSettings, stored: dict[str, Any]) -> None:
 def _customised(settings: BaseSettings) -> dict[str, Any]:
     plain = {}
     for name in settings:
-        # What the spider set belongs to this process's role, and each worker's spider sets its own.
+        # A preset's values have the spider's priority, and each worker applies the preset itself.
         if is_customised(settings, name) and settings.getpriority(name) != _BY_THE_SPIDER:
             value = settings[name]
             try:

@@ -1,1 +1,1 @@
-"""Fetching: HTTP, the address guard, credentials and the browser."""
+"""The download handler, the downloader middlewares, and archives."""

@@ -1,64 +1,62 @@
-"""Reading a reply's body: only when it can be of use, and only up to the size limit."""
+"""Stopping a download at its headers or its first bytes, when the body can be of no use."""
 
 import re
-from enum import Enum, auto
+from typing import NoReturn
+from weakref import WeakKeyDictionary
 
-from aiohttp import ClientResponse
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import StopDownload
+from scrapy.http import Headers
 
-from sitevec.crawler.download.errors import too_large
-from sitevec.crawler.web.inflate import inflate
-from sitevec.features.base.limits import MAX_SITEMAP_BYTES
-from sitevec.features.html.encoding import is_html
+from sitevec.crawler.download.base import Component
+from sitevec.crawler.download.requests import PAGES, Want
+from sitevec.crawler.web.robots import MAX_ROBOTS_BYTES
+from sitevec.crawler.web.sitemaps import may_be_sitemap
+from sitevec.features.html.encoding import SNIFFED_BYTES, is_html
 
-_MAX_ROBOTS_BYTES = 2**20
-_SNIFFED_BYTES = 2048
-_DRAINED_BYTES = 2**16
-_NEVER_A_PAGE = re.compile(r"\s*(?:image|audio|video|font)/", re.IGNORECASE)
-
-
-class Want(Enum):
-    PAGE = auto()  # or a sitemap or feed in XML
-    LISTING = auto()  # a page, or a sitemap in any form
-    ROBOTS = auto()
-    ANYTHING = auto()
+_NEVER_A_PAGE = re.compile(r"\s*(?:image|audio|video|font)/")
 
 
-async def read_body(reply: ClientResponse, want: Want, limit: int) -> bytes | None:
-    """The body, with its Content-Encoding undone. None if it was dropped unread."""
-    content_type = reply.headers.get("Content-Type", "")
-    encoding = reply.headers.get("Content-Encoding", "")
-    if not 200 <= reply.status < 300:
-        # Reading a short error page keeps the connection for the next request.
-        body = await _read(reply, b"", _DRAINED_BYTES)
-        return body if len(body) <= _DRAINED_BYTES and not encoding else None
-    if want is Want.ROBOTS and not encoding:
-        return await _read(reply, b"", _MAX_ROBOTS_BYTES)
-    head = b""
-    if want in (Want.PAGE, Want.LISTING):
-        if _NEVER_A_PAGE.match(content_type):
-            return None
-        if not encoding:
-            head = await _read(reply, b"", _SNIFFED_BYTES)
-            if head and not is_html(head, content_type) and not may_be_listing(head, want):
-                return None
-    if want is Want.LISTING and "html" not in content_type.lower():
-        limit = max(limit, MAX_SITEMAP_BYTES)
-    if (reply.content_length or 0) > limit or len(body := await _read(reply, head, limit)) > limit:
-        raise too_large(limit)
-    return inflate(body, encoding, limit) if encoding else body
+class BodyFilterMiddleware(Component):
+    """A response that it stopped has Scrapy's flag `download_stopped`."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._limit = self.settings.getint("DOWNLOAD_MAXSIZE")
+        # The content type and the bytes so far, of each download that is still to be judged.
+        self._heads: WeakKeyDictionary[Request, tuple[str, bytearray]] = WeakKeyDictionary()
+        crawler.signals.connect(self._judge_headers, signals.headers_received)
+        crawler.signals.connect(self._judge_bytes, signals.bytes_received)
+
+    def _judge_headers(self, request: Request, headers: Headers, body_length: object) -> None:
+        content_type = (headers.get("Content-Type") or b"").decode("latin-1").lower()
+        want, limit = request.meta.get("want"), request.meta.get("download_maxsize", self._limit)
+        # Scrapy would fail a large download, but a film or a disk image is just not a page.
+        is_large = isinstance(body_length, int) and body_length > limit
+        is_markup = "html" in content_type or "xml" in content_type
+        if want in PAGES and (_NEVER_A_PAGE.match(content_type) or (is_large and not is_markup)):
+            _stop(request)
+        if want in (*PAGES, Want.ROBOTS) and "Content-Encoding" not in headers:
+            self._heads[request] = content_type, bytearray()
+
+    def _judge_bytes(self, request: Request, data: bytes) -> None:
+        if request not in self._heads:
+            return
+        (content_type, head), want = self._heads[request], request.meta["want"]
+        head += data
+        if want is Want.ROBOTS:
+            if len(head) > MAX_ROBOTS_BYTES:
+                _stop(request)
+        elif len(head) >= SNIFFED_BYTES:
+            del self._heads[request]
+            start = bytes(head[:SNIFFED_BYTES])
+            if not is_html(start, content_type) and not may_be_sitemap(
+                start, want is not Want.PAGE
+            ):
+                _stop(request)
 
 
-def may_be_listing(head: bytes, want: Want) -> bool:
-    start = head[:_SNIFFED_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").lower()
-    if want is Want.LISTING:
-        return start.startswith((b"<", b"\x1f\x8b", b"http", b"#"))
-    return re.search(rb"<(?:\w+:)?(?:urlset|sitemapindex|rss|feed|rdf)\b", start) is not None
-
-
-async def _read(reply: ClientResponse, head: bytes, limit: int) -> bytes:
-    """Read to the end, or to just past the limit."""
-    parts, size = [head], len(head)
-    while size <= limit and (chunk := await reply.content.readany()):
-        parts.append(chunk)
-        size += len(chunk)
-    return b"".join(parts)
+def _stop(request: Request) -> NoReturn:
+    request.meta["dont_cache"] = True
+    raise StopDownload(fail=False)

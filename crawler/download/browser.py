@@ -3,30 +3,29 @@
 import asyncio
 import logging
 import os
-import shutil
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
-from multidict import CIMultiDict, CIMultiDictProxy
 from playwright.async_api import Error as BrowserError
 from playwright.async_api import Page, Route
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.settings import BaseSettings
+from scrapy.http import HtmlResponse, Response
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
 
-from sitevec.crawler.config.settings import user_agent
-from sitevec.crawler.download.client import Reply
-from sitevec.crawler.download.errors import FetchError
-from sitevec.crawler.download.parts import PartFetcher
+from sitevec.crawler.config.extras import find_chromium
+from sitevec.crawler.download.responses import header
+from sitevec.crawler.web.errors import FetchError
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.html.encoding import decode
+from sitevec.features.store.causes import RENDERING
 
-_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+Fetch = Callable[[str, bool], Awaitable[Response | None]]  # takes a URL, and whether it is a script
+
 _NEEDED = ("script", "xhr", "fetch")
-_MAX_PARTS = 200
+_MAX_RESOURCES = 200
 _TABS = 4
 _CLOSING_SECONDS = 10
 # Whatever escapes the page's route, such as a WebSocket or a pop-up, finds no host to reach.
@@ -40,17 +39,8 @@ _OFFLINE = [
 ]
 
 
-def find_chromium(settings: BaseSettings) -> str:
-    named = settings["SITEVEC_CHROMIUM"]
-    for program in [named] if named else _PROGRAMS:
-        if path := shutil.which(program):
-            return path
-    where = f"at {named}" if named else "on PATH: install it, or set SITEVEC_CHROMIUM"
-    raise SitevecError(f"-a render needs Chromium, and there is none {where}")
-
-
 class Browser:
-    def __init__(self, crawler: Crawler, parts: PartFetcher) -> None:
+    def __init__(self, crawler: Crawler) -> None:
         self._handler = ScrapyPlaywrightDownloadHandler.from_crawler(crawler)
         config = self._handler.config
         config.navigation_timeout_ms = 0
@@ -62,21 +52,20 @@ class Browser:
             **config.launch_options,
             "args": [*config.launch_options.get("args", ()), *_OFFLINE],
         }
-        self._parts = parts
         self._tabs = asyncio.Semaphore(_TABS)
         self._seconds = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
         self._context = {
             "service_workers": "block",
             "accept_downloads": False,
-            "user_agent": user_agent(crawler.settings),
+            "user_agent": crawler.settings["USER_AGENT"],
         }
         logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
 
-    async def render(self, url: str, reply: Reply) -> Reply:
-        """The reply as it stands once its scripts have run. Leaving the page is a redirect."""
-        tab = _Tab(url, reply, self._parts, self._seconds)
+    async def render(self, response: Response, fetch: Fetch) -> Response:
+        """The response as it stands once its scripts have run. Leaving the page is a redirect."""
+        tab = _Tab(response, fetch, self._seconds)
         request = Request(
-            url,
+            response.url,
             meta={
                 "verbatim_url": True,
                 "playwright": True,
@@ -92,24 +81,26 @@ class Browser:
                 rendered = await self._handler.download_request(request)
         except TimeoutError:
             if not tab.left_for:
-                raise FetchError("rendering timed out") from None
+                raise FetchError(RENDERING.about("timed out")) from None
         except BrowserError as error:
             if tab.page is None:
                 raise SitevecError(
                     f"Chromium does not start: {error.message.splitlines()[0]}"
                 ) from None
-            raise FetchError("rendering failed") from None
+            raise FetchError(RENDERING.about("failed")) from None
         finally:
             await tab.close()
-        headers = CIMultiDict(reply.headers)
+        headers = response.headers.copy()
         if tab.left_for:
             headers["Location"] = tab.left_for
-            return replace(reply, status=302, headers=CIMultiDictProxy(headers), body=b"")
+            return response.replace(status=302, headers=headers, body=b"")
         headers["Content-Type"] = "text/html; charset=utf-8"
         # Its validators describe the page before its scripts ran.
         for name in ("ETag", "Last-Modified"):
-            headers.popall(name, None)
-        return replace(reply, headers=CIMultiDictProxy(headers), body=rendered.text.encode())
+            headers.pop(name, None)
+        return response.replace(
+            cls=HtmlResponse, headers=headers, body=rendered.text, encoding="utf-8"
+        )
 
     async def close(self) -> None:
         with suppress(Exception):
@@ -117,13 +108,12 @@ class Browser:
 
 
 class _Tab:
-    def __init__(self, url: str, reply: Reply, parts: PartFetcher, seconds: float) -> None:
-        self._url = url
-        self._reply = reply
-        self._parts = parts
+    def __init__(self, response: Response, fetch: Fetch, seconds: float) -> None:
+        self._response = response
+        self._fetch = fetch
         self._seconds = seconds
-        # A page's parts are fetched one at a time, on the one connection that its lease allows.
-        self._turn = asyncio.Lock()
+        # A page's resources are fetched one at a time, on the one connection that its lease allows.
+        self._lock = asyncio.Lock()
         self._requests = 0
         self._loaded = False
         self.page: Page | None = None
@@ -140,7 +130,7 @@ class _Tab:
             await page.wait_for_load_state("networkidle", timeout=1000 * self._seconds)
 
     async def close(self) -> None:
-        self._requests = _MAX_PARTS
+        self._requests = _MAX_RESOURCES
         if self.page:
             with suppress(BrowserError, TimeoutError):
                 await asyncio.wait_for(self.page.close(), _CLOSING_SECONDS)
@@ -151,13 +141,13 @@ class _Tab:
             if request.is_navigation_request() and request.frame.parent_frame is None:
                 await self._navigate(route)
             elif request.resource_type in _NEEDED and request.method == "GET":
-                await self._serve_part(route)
+                await self._serve_resource(route)
             else:
                 await route.abort()
 
     async def _navigate(self, route: Route) -> None:
         if self._loaded:
-            leaves = route.request.url != self._url and route.request.method == "GET"
+            leaves = route.request.url != self._response.url and route.request.method == "GET"
             if leaves and not self.left_for:
                 self.left_for = route.request.url
                 # A page that leaves while it loads never finishes loading.
@@ -166,23 +156,21 @@ class _Tab:
             await route.fulfill(status=204)
             return
         self._loaded = True
-        html = decode(self._reply.body or b"", self._reply.headers.get("Content-Type", ""))
+        html = decode(
+            self._response.body, header(self._response, "Content-Type"), self._response.url
+        )
         await route.fulfill(body=html, content_type="text/html; charset=utf-8")
 
-    async def _serve_part(self, route: Route) -> None:
-        async with self._turn:
+    async def _serve_resource(self, route: Route) -> None:
+        async with self._lock:
             self._requests += 1
             is_script = route.request.resource_type == "script"
-            part = None
-            if self._requests <= _MAX_PARTS:
-                part = await self._parts.fetch(
-                    route.request.url, self._url, self._reply.network, is_script
-                )
-        if part is None:
+            within_limit = self._requests <= _MAX_RESOURCES
+            response = await self._fetch(route.request.url, is_script) if within_limit else None
+        if response is None:
             await route.abort()
             return
-        kept = ("content-type", "access-control-")
-        headers = {
-            name: value for name, value in part.headers.items() if name.lower().startswith(kept)
-        }
-        await route.fulfill(status=part.status, headers=headers, body=part.body or b"")
+        names = (name.decode("latin-1").lower() for name in response.headers)
+        kept = (name for name in names if name.startswith(("content-type", "access-control-")))
+        headers = {name: header(response, name) for name in kept}
+        await route.fulfill(status=response.status, headers=headers, body=response.body)

@@ -1,86 +1,29 @@
-"""Headers and logins for single hosts, and the proxy. They join a request only as it is sent."""
+"""Adding a host's login and secret headers to a request, for the time of its download only."""
 
-import os
-import re
-from base64 import b64encode
-from collections.abc import Iterable, Mapping
-from typing import Any
-from urllib.request import getproxies, proxy_bypass
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
 
-from scrapy.settings import BaseSettings
-
-from sitevec.crawler.web.addresses import is_loopback
-from sitevec.crawler.web.seeds import Seed
-from sitevec.features.base.errors import InputError
-from sitevec.features.base.urls import absolute, host_of, origin_of, without_port
+from sitevec.crawler.config.secrets import Credentials
+from sitevec.crawler.download.base import Component
 
 
-class Credentials:
-    def __init__(self, settings: BaseSettings, seeds: Iterable[str]) -> None:
-        self._headers: dict[str, dict[str, str]] = {}
-        # A link must not move a secret from https to http.
-        self._plain_origins = {origin_of(url) for url in seeds if url.startswith("http:")}
-        for host, headers in settings.getdict("SITEVEC_HEADERS").items():
-            if not isinstance(headers, Mapping):
-                raise InputError('SITEVEC_HEADERS must look like {"HOST": {"NAME": "VALUE"}}')
-            self._add(host, {name: _expand(value) for name, value in headers.items()})
-        for host, login in settings.getdict("SITEVEC_LOGINS").items():
-            if not isinstance(login, str) or ":" not in (expanded := _expand(login)):
-                raise InputError('SITEVEC_LOGINS must look like {"HOST": "USER:PASSWORD"}')
-            self._add(host, {"Authorization": f"Basic {b64encode(expanded.encode()).decode()}"})
-        self._proxy = _proxy_url(_expand(settings["SITEVEC_PROXY"] or ""))
-        self._system_proxies = getproxies() if settings.getbool("HTTPPROXY_ENABLED") else {}
+class CredentialsMiddleware(Component):
+    """No cache, log or copy of the request for another host ever sees them."""
 
-    def _add(self, host: str, headers: dict[str, str]) -> None:
-        url = absolute(host if "://" in host else f"https://{host}")
-        if url is None:
-            raise InputError("SITEVEC_HEADERS and SITEVEC_LOGINS have a key that is not a host")
-        for name, value in headers.items():
-            if not re.fullmatch(r"[\w-]+", name, re.ASCII) or not value.isprintable():
-                raise InputError(f"a header for {host_of(url)} has a bad name or a line break")
-        if url.startswith("http:"):
-            self._plain_origins.add(origin_of(url))
-        self._headers.setdefault(host_of(url), {}).update(headers)
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._credentials = Credentials(self.settings, self.job.seeds)
 
-    def headers(self, url: str) -> Mapping[str, str]:
-        if not self._headers:
-            return {}
-        host = host_of(url)
-        if url.startswith("http:") and not (
-            origin_of(url) in self._plain_origins or is_loopback(host)
-        ):
-            return {}
-        return self._headers.get(without_port(host), {}) | self._headers.get(host, {})
+    def process_request(self, request: Request) -> None:
+        for name, value in self._credentials.headers(request.url).items():
+            from_jar = request.headers.getlist(name) if name.lower() == "cookie" else []
+            request.headers[name] = b"; ".join([value.encode(), *from_jar])
 
-    def proxy(self, url: str) -> str | None:
-        if self._proxy or not self._system_proxies:
-            return self._proxy
-        system = self._system_proxies.get(url.partition(":")[0])
-        if not system or is_loopback(host_of(url)) or proxy_bypass(host_of(url)):
-            return None
-        return system if "://" in system else f"http://{system}"
+    def process_response(self, request: Request, response: Response) -> Response:
+        self.process_exception(request, None)
+        return response
 
-
-def adopt_logins(settings: BaseSettings, seeds: Iterable[Seed]) -> None:
-    """Treat a login that is written in a seed's URL like one in the settings."""
-    logins = {origin_of(seed.url): ":".join(seed.login) for seed in seeds if seed.login}
-    if logins:
-        settings.set("SITEVEC_LOGINS", logins | settings.getdict("SITEVEC_LOGINS"), "cmdline")
-
-
-def _expand(value: Any) -> str:
-    def variable(found: re.Match[str]) -> str:
-        if found[1] not in os.environ:
-            raise InputError(f"the environment variable {found[1]} is not set")
-        return os.environ[found[1]]
-
-    return re.sub(r"\$\{(\w+)\}", variable, str(value))
-
-
-def _proxy_url(proxy: str) -> str | None:
-    if not proxy:
-        return None
-    url = proxy if "://" in proxy else f"http://{proxy}"
-    if absolute(url) is None:
-        raise InputError("SITEVEC_PROXY must be an http(s) URL, such as http://proxy.example:3128")
-    return url
+    def process_exception(self, request: Request, exception: Exception | None) -> None:
+        for name in self._credentials.headers(request.url):
+            request.headers.pop(name, None)

@@ -1,59 +1,95 @@
-"""Why a download gave no reply, in words that can be counted and that hold no secret."""
+"""What an error during a download means for its lease, in words that hold no secret."""
 
-import errno
+import logging
 import socket
 import ssl
+from collections.abc import Iterator
 
-import aiohttp
+from OpenSSL import SSL
+from scrapy import exceptions
+from scrapy.core.downloader.handlers.http11 import TunnelError
+from service_identity import VerificationError
+from twisted.internet.error import ConnectError
+
+from sitevec.crawler.frontier.leases import Lease
+from sitevec.crawler.frontier.outcomes import Failed, Outcome, Returned, Skipped
+from sitevec.crawler.web.errors import FetchError
+from sitevec.features.store import causes
+from sitevec.features.store.causes import Cause
+
+logger = logging.getLogger(__name__)
+
+# The first entry that fits an error, or one that led to it, names the cause.
+_TRANSIENT: dict[type[Exception] | tuple[type[Exception], ...], str] = {
+    (exceptions.DownloadTimeoutError, TimeoutError): "timed out",
+    (SSL.Error, ssl.SSLError): "TLS handshake failed",
+    (exceptions.CannotResolveHostError, socket.gaierror): "host name not found",
+    TunnelError: "the proxy refused the connection",
+    exceptions.DownloadConnectionRefusedError: "connection refused",
+    ConnectError: "cannot connect",
+    ValueError: "malformed HTTP reply",
+    (exceptions.DownloadFailedError, OSError): "connection lost",
+}
 
 
-class FetchError(Exception):
-    """`transient` if trying again may help."""
+class Refused(exceptions.IgnoreRequest):
+    """One of the crawl's rules forbids the request, and nothing was sent."""
 
-    def __init__(self, cause: str, *, transient: bool = False) -> None:
-        super().__init__(cause)
+    def __init__(self, cause: Cause) -> None:
+        super().__init__(cause.text)
         self.cause = cause
-        self.transient = transient
 
 
-class Refused(FetchError):
-    """The address guard said no, and nothing was sent."""
+class Aborted(exceptions.IgnoreRequest):
+    """The crawl is stopping, or this worker has lost its leases."""
 
 
-class Aborted(FetchError):
-    """The crawl is stopping."""
+class LeaseEnded(exceptions.IgnoreRequest):
+    """A middleware has ended the request's lease with an outcome of its own."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
 
 
-def too_large(limit: int) -> FetchError:
-    size = f"{limit // 2**20} MiB" if limit % 2**20 == 0 else f"{limit:,} bytes"
-    return FetchError(f"larger than the limit of {size}")
-
-
-def explain(error: Exception) -> FetchError:
+def outcome_of_error(lease: Lease, error: BaseException) -> Outcome:
     match error:
-        case TimeoutError():
-            cause = "timed out"
-        case aiohttp.ClientConnectorCertificateError():
-            reason = getattr(error.certificate_error, "verify_message", "").partition(",")[0]
-            return FetchError(f"TLS certificate not trusted ({reason})")
-        case aiohttp.ClientSSLError() | ssl.SSLError():
-            cause = "TLS handshake failed"
-        case aiohttp.ClientProxyConnectionError():
-            cause = "cannot connect to the proxy"
-        case aiohttp.ClientHttpProxyError():
-            cause = f"the proxy answered HTTP {error.status}"
-        case aiohttp.ClientConnectorDNSError() | socket.gaierror():
-            cause = "host name not found"
-        case aiohttp.ClientPayloadError():
-            cause = "truncated reply"
-        case aiohttp.ClientResponseError():
-            cause = "malformed HTTP reply"
-        case OSError(errno=errno.ECONNREFUSED):
-            cause = "connection refused"
-        case aiohttp.ClientConnectorError():
-            cause = "cannot connect"
-        case ValueError():
-            return FetchError("URL cannot be requested")
-        case _:
-            cause = "connection lost"
-    return FetchError(cause, transient=True)
+        case LeaseEnded():
+            return error.outcome
+        case Aborted():
+            return Returned(lease)
+        case Refused():
+            return Skipped(lease, error.cause, contacted=False)
+        case exceptions.IgnoreRequest():
+            return Skipped(lease, causes.DROPPED.about("middleware"))
+    logger.debug("Download of %s failed: %r", lease.url, error)
+    explained = explain(error)
+    return Failed(lease, explained.cause, explained.transient)
+
+
+def explain(error: BaseException) -> FetchError:
+    if isinstance(error, FetchError):
+        return error
+    if isinstance(error, exceptions.ResponseDataLossError):
+        return FetchError(causes.TRUNCATED, transient=True)
+    chain = list(_chain(error))
+    if any(map(_is_untrusted_certificate, chain)):
+        return FetchError(causes.NETWORK.about("TLS certificate not trusted"))
+    # A ValueError that a handler did not wrap comes from a user's middleware, or from the URL.
+    for kinds, text in _TRANSIENT.items() if not isinstance(error, ValueError) else ():
+        if any(isinstance(each, kinds) for each in chain):
+            return FetchError(causes.NETWORK.about(text), transient=True)
+    return FetchError(causes.NETWORK.about(f"download error ({type(error).__name__})"))
+
+
+def _chain(error: BaseException) -> Iterator[BaseException]:
+    """An error, and those that led to it. Twisted keeps them in `reasons`."""
+    yield error
+    reasons = [failure.value for failure in getattr(error, "reasons", ())]
+    for earlier in filter(None, (error.__cause__, *reasons)):
+        yield from _chain(earlier)
+
+
+def _is_untrusted_certificate(error: BaseException) -> bool:
+    # pyOpenSSL has one class for all errors, and tells them apart by OpenSSL's names for them.
+    rejected = isinstance(error, SSL.Error) and "certificate verify failed" in str(error)
+    return rejected or isinstance(error, VerificationError | ssl.SSLCertVerificationError)

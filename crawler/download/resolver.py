@@ -1,43 +1,49 @@
-"""DNS behind the address guard. Connections go only to addresses that the guard has seen."""
+"""A DNS resolver for Twisted that answers with the very addresses that the guard has approved.
 
-import socket
-import time
-from contextvars import ContextVar
+Otherwise a name could pass the guard with one address, and then be connected to at another.
+"""
 
-from aiohttp.abc import AbstractResolver, ResolveResult
-from aiohttp.resolver import ThreadedResolver
+from collections import OrderedDict
+from typing import Any, Self
 
-_CACHE_SECONDS = 300
-_CACHED_NAMES = 10_000
+from twisted.internet.address import IPv4Address, IPv6Address
+from twisted.internet.interfaces import IHostnameResolver
+from zope.interface import implementer
 
-# The name that the current task is about to connect to, and the addresses that were approved.
-approved: ContextVar[tuple[str, list[ResolveResult]]] = ContextVar("approved")
+_MAX_PINS = 100_000
+_pins: OrderedDict[str, list[str]] = OrderedDict()
 
 
-class PinnedResolver(AbstractResolver):
-    """A name cannot pass the guard with one address, and then be connected to at another."""
+def pin(name: str, addresses: list[str]) -> None:
+    _pins[name.rstrip(".")] = addresses
+    _pins.move_to_end(name.rstrip("."))
+    if len(_pins) > _MAX_PINS:
+        _pins.popitem(last=False)
 
-    def __init__(self) -> None:
-        self._system = ThreadedResolver()
-        self._cache: dict[str, tuple[list[ResolveResult], float]] = {}
 
-    async def look_up(self, name: str) -> list[ResolveResult]:
-        addresses, expires = self._cache.get(name, ([], 0))
-        if time.monotonic() >= expires:
-            addresses = await self._system.resolve(name, 0, socket.AF_UNSPEC)
-            if len(self._cache) >= _CACHED_NAMES:
-                self._cache.clear()
-            self._cache[name] = addresses, time.monotonic() + _CACHE_SECONDS
-        return addresses
+@implementer(IHostnameResolver)
+class PinnedResolver:
+    def __init__(self, reactor: Any) -> None:
+        self._reactor = reactor
+        self._system = reactor.nameResolver
 
-    async def resolve(
-        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
-    ) -> list[ResolveResult]:
-        name, addresses = approved.get(("", []))
-        if name.rstrip(".") != host.rstrip("."):
-            # The user's proxy, or localhost, which the guard judges by its name.
-            addresses = await self.look_up(host)
-        return [{**address, "port": port} for address in addresses]
+    @classmethod
+    def from_crawler(cls, crawler: Any, reactor: Any) -> Self:
+        return cls(reactor)
 
-    async def close(self) -> None:
-        await self._system.close()
+    def install_on_reactor(self) -> None:
+        self._reactor.installNameResolver(self)
+
+    def resolveHostName(
+        self, resolutionReceiver: Any, hostName: str, portNumber: int = 0, *args: Any, **kwargs: Any
+    ) -> Any:
+        if not (addresses := _pins.get(hostName.rstrip("."))):
+            # The user's proxy, or a request of `shell` or of another spider.
+            arguments = resolutionReceiver, hostName, portNumber, *args
+            return self._system.resolveHostName(*arguments, **kwargs)
+        resolutionReceiver.resolutionBegan(self)
+        for address in addresses:
+            kind = IPv6Address if ":" in address else IPv4Address
+            resolutionReceiver.addressResolved(kind("TCP", address, portNumber))
+        resolutionReceiver.resolutionComplete()
+        return self

@@ -4,18 +4,27 @@ import time
 from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import quote_from_bytes
 
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from sitevec.crawler.frontier.outcomes import Failed, Lease, Outcome, Redirected, Skipped, Unchanged
+from sitevec.crawler.frontier import signals
+from sitevec.crawler.frontier.leases import Lease
+from sitevec.crawler.frontier.outcomes import Failed, Outcome, Redirected, Skipped, Unchanged
 from sitevec.features.base.urls import absolute
+from sitevec.features.store import causes
 from sitevec.features.store.pages import Download
 
-REDIRECTS = (301, 302, 303, 307, 308)
-_ASCII = bytes(range(32, 127))
+_REDIRECTS = (301, 302, 303, 307, 308)
+_CAUSES = {404: causes.GONE, 410: causes.GONE, 500: causes.SERVER_ERROR}
 
 
 def header(response: Response, name: str) -> str:
     return (response.headers.get(name) or b"").decode("latin-1").replace("\0", "")
+
+
+def escape_bytes(value: bytes) -> str:
+    """With all but printable ASCII percent-encoded."""
+    return quote_from_bytes(value, bytes(range(32, 127)))
 
 
 def validator(response: Response, name: str) -> str | None:
@@ -24,12 +33,24 @@ def validator(response: Response, name: str) -> str | None:
     return value if 0 < len(value) <= 1024 and value.isascii() and value.isprintable() else None
 
 
-def download_of(response: Response, url: str, fetched_at: float | None = None) -> Download:
+def lease_of(response: object) -> Lease | None:
+    """Scrapy's signals may give a Failure or None in place of a response."""
+    lease: Lease | None = getattr(response, "meta", {}).get("lease")
+    return lease
+
+
+def end_lease(crawler: Crawler, outcome: Outcome, response: Response | None = None) -> None:
+    if response and "cached" in response.flags and "download_latency" not in response.meta:
+        outcome.contacted = False
+    crawler.signals.send_catch_log(signals.lease_ended, outcome=outcome)
+
+
+def download_of(response: Response, url: str) -> Download:
     return Download(
         url,
         response.body,
         header(response, "Content-Type"),
-        fetched_at or time.time(),
+        response.meta.get("saved_at") or time.time(),
         validator(response, "ETag"),
         validator(response, "Last-Modified"),
     )
@@ -40,14 +61,13 @@ def outcome_of(response: Response, lease: Lease) -> Outcome:
     status = response.status
     if status == 304 and (lease.etag or lease.modified):
         return Unchanged(lease)
-    if status in REDIRECTS and header(response, "Location"):
-        target = redirect_target(response)
-        if target is None:
-            return Skipped(lease, "redirects to something that is not an http(s) URL")
+    if target := redirect_target(response):
         return Redirected(lease, target, permanent=status in (301, 308))
-    if is_transient(status):
-        return Failed(lease, f"HTTP {status}", transient=True, retry_after=retry_after(response))
-    return Failed(lease, f"HTTP {status}", removes=status in (404, 410))
+    if status in _REDIRECTS and header(response, "Location"):
+        elsewhere = "redirects to something that is not an http(s) URL"
+        return Skipped(lease, causes.BAD_REDIRECT.about(elsewhere))
+    cause = _CAUSES.get(status, causes.HTTP_STATUS).about(status)
+    return Failed(lease, cause, is_transient(status), retry_after(response))
 
 
 def is_transient(status: int) -> bool:
@@ -56,8 +76,8 @@ def is_transient(status: int) -> bool:
 
 def redirect_target(response: Response) -> str | None:
     # Bytes outside ASCII go back to the server as they came, whatever their encoding.
-    location = quote_from_bytes(response.headers.get("Location") or b"", _ASCII)
-    return absolute(location, response.url) if location else None
+    location = escape_bytes(response.headers.get("Location") or b"")
+    return absolute(location, response.url) if location and response.status in _REDIRECTS else None
 
 
 def retry_after(response: Response) -> float:

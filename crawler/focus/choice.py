@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from sitevec.crawler.config.arguments import Arguments
-from sitevec.crawler.frontier.strategy import Appraiser, CrawlStrategy, FetchedPage, PageScore
+from sitevec.crawler.frontier.strategy import CrawlStrategy, FetchedPage, PageScore
 from sitevec.crawler.web.scope import ScopeKind
 from sitevec.features.extraction import Features
 from sitevec.features.html.page import Page
@@ -48,8 +48,8 @@ class TopicWithinSite:
         scores = self._topic.score_pages(topic_pages)
         return [replace(score, outside=out) for score, out in zip(scores, outside, strict=True)]
 
-    def score_urls(self, links: Mapping[str, int]) -> dict[int, float]:
-        return self._topic.score_urls(links) if isinstance(self._topic, Appraiser) else {}
+    def score_urls(self, links: Mapping[str, int]) -> dict[int, float] | None:
+        return self._topic.score_urls(links)
 
     def redirect(self, key: int, target_key: int) -> None:
         self._site.redirect(key, target_key)

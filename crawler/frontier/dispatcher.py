@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from sitevec.crawler.frontier.leaser import Grant
-from sitevec.crawler.frontier.outcomes import Failed, Lease, Outcome, Returned
+from sitevec.crawler.frontier.leases import Lease
+from sitevec.crawler.frontier.outcomes import Failed, Outcome, Returned, RobotsFailed, RobotsRead
 
 
 @dataclass(slots=True)
@@ -13,15 +14,15 @@ class _Host:
     slots: int = 1
     waiting: deque[Lease] = field(default_factory=deque)
     active: dict[int, Lease] = field(default_factory=dict)
-    wave: list[Outcome] = field(default_factory=list)
+    ended: list[Outcome] = field(default_factory=list)  # held back until they can commit in order
 
 
 class Dispatcher:
-    def __init__(self, concurrency: int, in_waves: bool) -> None:
+    def __init__(self, concurrency: int, in_order: bool) -> None:
         self._concurrency = concurrency
-        self._in_waves = in_waves
+        self._in_order = in_order
         self._hosts: dict[str, _Host] = {}
-        self._turns = count(1)
+        self._order = count(1)
         self._active = 0
         self._ended: list[Outcome] = []
         self._ran_dry = False
@@ -38,7 +39,7 @@ class Dispatcher:
         if host is None:
             return None
         lease = host.waiting.popleft()
-        lease.turn = next(self._turns)
+        lease.order = next(self._order)
         host.active[lease.id] = lease
         self._active += 1
         return lease
@@ -57,7 +58,7 @@ class Dispatcher:
         return best
 
     def holds(self, lease: Lease) -> bool:
-        """False once a lease has ended, or was lost with the worker's place in the run."""
+        """False once a lease has ended, or was dropped after the worker was evicted."""
         host = self._hosts.get(lease.host)
         return host is not None and host.active.get(lease.id) is lease
 
@@ -68,37 +69,36 @@ class Dispatcher:
         host = self._hosts[lease.host]
         del host.active[lease.id]
         self._active -= 1
-        host.wave.append(outcome)
+        host.ended.append(outcome)
         in_trouble = isinstance(outcome, Failed) and outcome.transient
-        if in_trouble:
+        # After either, the host may have to be fetched more slowly.
+        if in_trouble or isinstance(outcome, RobotsRead | RobotsFailed):
             self.recall(lease.host)
-        self._settle(lease.host, force=in_trouble or not self._in_waves)
+        self._release(lease.host, force=in_trouble or not self._in_order)
 
     def recall(self, name: str) -> None:
         """Give back a host's leases that have not started."""
         if host := self._hosts.get(name):
             self._ended += (Returned(lease, contacted=False) for lease in host.waiting)
             host.waiting.clear()
-            self._settle(name, force=False)
-
-    def single_out(self, lease: Lease) -> None:
-        """Start nothing more on a lease's host until it has ended."""
-        self._hosts[lease.host].slots = 1
-        self.recall(lease.host)
+            self._release(name, force=False)
 
     def recall_all(self) -> None:
+        """Give back every lease that has not ended."""
         for name in list(self._hosts):
             self.recall(name)
-            self._settle(name, force=True)
+        for lease in self.active_leases:
+            self.end(Returned(lease))
 
-    def _settle(self, name: str, force: bool) -> None:
+    def _release(self, name: str, force: bool) -> None:
+        """Pass a host's outcomes on to the next commit, once all its leases have ended."""
         host = self._hosts.get(name)
         if host is None:
             return
         idle = not host.waiting and not host.active
         if force or idle:
-            self._ended += sorted(host.wave, key=lambda outcome: outcome.lease.turn)
-            host.wave.clear()
+            self._ended += sorted(host.ended, key=lambda outcome: outcome.lease.order)
+            host.ended.clear()
             self._ran_dry |= not host.waiting
         if idle:
             del self._hosts[name]
@@ -125,7 +125,7 @@ class Dispatcher:
         return [lease for host in self._hosts.values() for lease in host.active.values()]
 
     @property
-    def stocked_hosts(self) -> list[str]:
+    def waiting_hosts(self) -> list[str]:
         return [name for name, host in self._hosts.items() if host.waiting]
 
     @property
@@ -134,13 +134,13 @@ class Dispatcher:
         return {
             name
             for name, host in self._hosts.items()
-            if host.waiting or self._in_waves or host.slots == 1
+            if host.waiting or self._in_order or host.slots == 1
         }
 
     @property
     def wanted(self) -> int:
-        """How many more leases to ask for. Those that wait for a full host do not count."""
+        """How many more leases to ask for. Those behind a host's active ones do not count."""
         if self._concurrency == 1:
             return int(not self._hosts)
-        stock = sum(len(host.waiting) for host in self._hosts.values() if not host.active)
-        return 0 if stock >= self._concurrency else 2 * self._concurrency - stock
+        ready = sum(len(host.waiting) for host in self._hosts.values() if not host.active)
+        return 0 if ready >= self._concurrency else 2 * self._concurrency - ready

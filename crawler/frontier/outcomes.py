@@ -1,58 +1,14 @@
-"""A lease on a URL, and the ways in which one can end. Every lease ends in one of them."""
+"""The ways in which a lease can end. Every lease ends in exactly one."""
 
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sitevec.crawler.web.addresses import Network
+from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.web.sitemaps import Sitemap
-from sitevec.features.base.urls import url_key
+from sitevec.features.store.causes import Cause
 from sitevec.features.store.pages import PageRecord
-
-# The frontier's states. SQL spells them out, because SQLite's partial indexes need literals.
-QUEUED, LEASED, WAITING, DONE, SHELVED = range(5)
-
-NOT_A_PAGE = "not a web page"
-OUTSIDE = "outside the site"
-
-LEASE_COLUMNS = (
-    "id, key, url, host, rank, depth, seed, network, listing, hops, tries, suspect, target"
-)
-
-
-def listing_key(url: str) -> int:
-    """What was named as a sitemap may turn out to be a page, and must still be found as one."""
-    return ~url_key(url)
-
-
-@dataclass(slots=True)
-class Lease:
-    id: int
-    key: int
-    url: str
-    host: str
-    rank: float
-    depth: int
-    seed: int
-    network: int  # where the link came from; after the download, where the reply came from
-    listing: int
-    hops: int
-    tries: int
-    suspect: int
-    target: str | None
-    etag: str | None = None
-    modified: str | None = None
-    turn: int = 0  # the order in which this worker started it
-
-    @property
-    def is_seed(self) -> bool:
-        """Whether this is a seed, or where one redirects."""
-        return self.depth == 0 and not self.listing
-
-    @property
-    def source(self) -> Network:
-        return Network(self.network)
 
 
 @dataclass(slots=True)
@@ -68,9 +24,9 @@ class Stored(Outcome):
     text: str
     links: Sequence[str]
     is_shell: bool = False
-    evidence: Any = None  # for the guide
-    relevance: float | None = None  # from the guide
-    item: Any = None  # for the feeds
+    evidence: Any = None  # for the crawl strategy
+    relevance: float | None = None  # from the crawl strategy
+    item: Any = None  # for `-o`
 
 
 @dataclass(slots=True)
@@ -85,30 +41,26 @@ class Redirected(Outcome):
 
 
 @dataclass(slots=True)
-class Listed(Outcome):
-    """The URL is a sitemap or a feed."""
-
-    listing: Sitemap
+class SitemapRead(Outcome):
+    sitemap: Sitemap
 
 
 @dataclass(slots=True)
 class Skipped(Outcome):
-    cause: str
+    cause: Cause
     links: Sequence[str] = ()
-    removes: bool = False  # whether a stored version of the page must go
 
 
 @dataclass(slots=True)
 class Failed(Outcome):
-    cause: str
-    transient: bool = False
+    cause: Cause
+    transient: bool = False  # whether trying again may help
     retry_after: float = 0
-    removes: bool = False
 
 
 @dataclass(slots=True)
 class RobotsRead(Outcome):
-    """The lease's turn went to robots.txt. Its own URL is queued again."""
+    """robots.txt was fetched in place of this URL, which goes back in the queue."""
 
     body: bytes
     crawl_delay: float
@@ -117,9 +69,9 @@ class RobotsRead(Outcome):
 
 @dataclass(slots=True)
 class RobotsFailed(Failed):
-    """The same, when robots.txt could not be read."""
+    """robots.txt was tried in place of this URL, and could not be read."""
 
 
 @dataclass(slots=True)
 class Returned(Outcome):
-    """The URL was not fetched, and is queued again."""
+    """The URL was not fetched, and goes back in the queue."""

@@ -16,7 +16,7 @@ class Plan:
     arguments: Arguments
     scope: Scope
     politeness: Politeness
-    guide: CrawlStrategy[Any] | None = None
+    strategy: CrawlStrategy[Any] | None = None
     concurrency: int = 64  # a worker's requests at once, over all hosts
     lease_seconds: float = 30
     online: bool = True  # an archive's links are stored, but not followed
@@ -25,21 +25,34 @@ class Plan:
     has_feeds: bool = False
 
     @property
-    def in_waves(self) -> bool:
-        """Whether a host's pages are committed in the order they were leased, a wave at a time.
+    def max_pages(self) -> int:
+        return self.arguments.max_pages or 2**62
+
+    @property
+    def max_pages_per_host(self) -> int:
+        return self.arguments.max_pages_per_host or 2**62
+
+    @property
+    def commits_in_order(self) -> bool:
+        """Whether a host's pages are committed in batches, in the order they were leased.
 
         When order decides which pages a run gets, it must not depend on which reply came first.
         """
         limited = self.arguments.max_pages or self.arguments.max_pages_per_host
-        return self.online and bool(limited or self.guide)
+        return self.online and bool(limited or self.strategy)
 
     @property
     def rereads(self) -> bool:
         """Whether a page that answers 304 goes through the pipelines again, from its stored HTML.
 
-        A guide judges each page anew, and a feed should hold every page of the run.
+        A strategy scores each page anew, and `-o` should hold every page of the run.
         """
-        return self.guide is not None or self.has_feeds
+        return self.strategy is not None or self.has_feeds
+
+    @property
+    def revalidates(self) -> bool:
+        """Scripts can show something new in an unchanged page, and WARC should hold every body."""
+        return self.online and not (self.arguments.render or self.arguments.warc)
 
     @property
     def topic_key(self) -> int:

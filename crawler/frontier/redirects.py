@@ -2,73 +2,69 @@
 
 from collections.abc import Callable
 
-from sitevec.crawler.frontier.batch import Candidate, FrontierBatch
+from sitevec.crawler.frontier import seed_table, url_table
+from sitevec.crawler.frontier.batch import FrontierBatch
+from sitevec.crawler.frontier.leases import Candidate, sitemap_key
 from sitevec.crawler.frontier.links import LinkFilter
-from sitevec.crawler.frontier.outcomes import Redirected, listing_key
-from sitevec.crawler.frontier.plan import Plan
+from sitevec.crawler.frontier.outcomes import Redirected
 from sitevec.features.base.urls import host_of, url_key
+from sitevec.features.store import causes
 from sitevec.features.store.database import Database
+from sitevec.features.store.tallies import Result
 
-MAX_HOPS = 10
+_MAX_HOPS = 10
 
 
-def follow(
-    db: Database, plan: Plan, books: FrontierBatch, intake: LinkFilter, redirect: Redirected
-) -> bool:
+def follow(batch: FrontierBatch, links: LinkFilter, redirect: Redirected) -> bool:
     """Record a redirect. Returns whether the page now lives at another URL."""
-    lease, target = redirect.lease, redirect.target
-    key_of = listing_key if lease.listing else url_key
+    db, lease, target = batch.db, redirect.lease, redirect.target
+    key_of = sitemap_key if lease.is_sitemap else url_key
     key = key_of(target)
-    books.write_ends()
-    if lease.hops >= MAX_HOPS or target == lease.url or _leads_back(db, key, lease.key, key_of):
-        books.end(lease.id, lease.url, "failed", "redirect loop")
+    batch.write_ends()
+    if lease.hops >= _MAX_HOPS or target == lease.url or _leads_back(db, key, lease.key, key_of):
+        batch.end(lease, Result.FAILED, causes.BAD_REDIRECT.about("redirect loop"))
         return False
     if key == lease.key:
         # The same page in another spelling, as when the server adds a session id.
-        db.execute("UPDATE frontier SET url = ?, hops = hops + 1 WHERE id = ?", target, lease.id)
-        books.requeue(lease.id, lease.host)
+        url_table.respell(db, lease.id, target)
+        batch.requeue(lease.id, lease.host)
         return False
-    if not _in_scope(db, plan, intake, redirect):
-        books.end(lease.id, lease.url, "skipped", "redirects out of scope")
+    if not _in_scope(batch, links, redirect):
+        batch.end(lease, Result.SKIPPED, causes.BAD_REDIRECT.about("redirects out of scope"))
         return True
-    books.end(lease.id, lease.url, "redirect", target=target)
-    if plan.guide:
-        plan.guide.redirect(lease.key, key)
-    if db.rows("SELECT 1 FROM frontier WHERE key = ?", key):
-        db.execute(
-            "UPDATE frontier SET rank = ? WHERE key = ? AND state = 0 AND rank > ?",
-            *(lease.rank, key, lease.rank),
-        )
-        intake.admit(books, intake.bring_nearer(books, key, lease.depth))
+    batch.end(lease, Result.REDIRECT, target=target)
+    if batch.plan.strategy:
+        batch.plan.strategy.redirect(lease.key, key)
+    if url_table.depths(db, [key]):
+        queued = url_table.ranks_of(db, [key])
+        url_table.set_ranks(db, [(min(rank, lease.rank), row) for row, _, rank in queued])
+        links.admit(batch, links.bring_nearer(batch, key, lease.depth))
         return True
     successor = Candidate(key, target, host_of(target), lease.depth, lease.seed, lease.network)
-    successor.rank, successor.listing = lease.rank, bool(lease.listing)
-    successor.hops, successor.skipped = lease.hops + 1, intake.objection(target, lease.depth)
-    books.add([successor])
+    successor.rank, successor.is_sitemap = lease.rank, bool(lease.is_sitemap)
+    successor.hops, successor.skipped = lease.hops + 1, links.why_skipped(target, lease.depth)
+    batch.add([successor])
     return True
 
 
-def _in_scope(db: Database, plan: Plan, intake: LinkFilter, redirect: Redirected) -> bool:
-    lease, target = redirect.lease, redirect.target
-    if lease.listing:
-        return plan.scope.permits_aid(target, lease.url)
+def _in_scope(batch: FrontierBatch, links: LinkFilter, redirect: Redirected) -> bool:
+    scope, lease, target = batch.plan.scope, redirect.lease, redirect.target
+    if lease.is_sitemap:
+        return scope.permits_resource(target, lease.url)
     if not lease.is_seed:
-        return plan.scope.contains(target)
-    # Like the seed itself, where it lands on its own host need not match `allow`.
+        return scope.contains(target)
+    # A seed need not match `allow`, and neither need its target on the same host.
     same_host = host_of(target).removeprefix("www.") == lease.host.removeprefix("www.")
-    if plan.scope.denies(target) or not (same_host or plan.scope.permits(target)):
+    if scope.denies(target) or not (same_host or scope.permits(target)):
         return False
-    db.execute("INSERT INTO landings VALUES (?)", target)
-    intake.refresh_scope()
+    seed_table.add_landing(batch.db, target)
+    links.refresh_scope()
     return True
 
 
 def _leads_back(db: Database, start: int, key: int, key_of: Callable[[str], int]) -> bool:
-    for _ in range(MAX_HOPS):
-        target = db.value(
-            "SELECT target FROM frontier WHERE key = ? AND outcome = 'redirect'", start
-        )
-        if target is None:
+    for _ in range(_MAX_HOPS):
+        if (target := url_table.redirect_target(db, start)) is None:
             return False
         if (start := key_of(target)) == key:
             return True

@@ -1,52 +1,45 @@
-"""The workers of a run. One that stops reporting loses its leases, and can commit no more."""
+"""The `workers` table. A worker that stops reporting loses its leases, and can commit no more."""
 
-import os
 import secrets
-import socket
 
+from sitevec.crawler.frontier import host_table, url_table
 from sitevec.crawler.frontier.batch import FrontierBatch
-from sitevec.crawler.frontier.plan import Plan
+from sitevec.features.store import causes
 from sitevec.features.store.database import Database
+from sitevec.features.store.runs import process_name
+from sitevec.features.store.tallies import Result
 
-MAX_CRASHES = 3
-
-
-def worker_name(pid: int | None = None) -> str:
-    return f"process {pid or os.getpid()} on {socket.gethostname()}"
+_MAX_CRASHES = 3
 
 
-def enlist(db: Database) -> int:
+def register(db: Database) -> int:
     """Add this process under an id that no worker ever had."""
     worker = secrets.randbits(62)
-    db.execute("INSERT INTO workers VALUES (?, ?, ?)", worker, worker_name(), db.now())
+    db.execute("INSERT INTO workers VALUES (?, ?, ?)", worker, process_name(), db.now())
     return worker
 
 
-def check_in(db: Database, worker: int, now: float) -> bool:
-    """False if the worker was dismissed. Otherwise it cannot be until this transaction ends."""
+def heartbeat(db: Database, worker: int, now: float) -> bool:
+    """False if the worker was evicted. If not, it cannot be until this transaction ends."""
     return bool(db.execute("UPDATE workers SET seen_at = ? WHERE id = ?", now, worker))
 
 
-def dismiss(db: Database, books: FrontierBatch, plan: Plan, worker: int) -> None:
-    """Queue again what a worker held, but for pages that it died on too often."""
-    db.execute("DELETE FROM workers WHERE id = ?", worker)
-    held = db.rows(
-        "UPDATE frontier SET suspect = 1 WHERE state = 1 AND worker = ?"
-        " RETURNING id, url, host, crashes",
-        worker,
-    )
-    for row, url, host, crashes in held:
-        if crashes >= MAX_CRASHES:
-            books.end(row, url, "failed", "extraction crashed or hung the process")
+def workers(db: Database, name: str = "%", silent_since: float = 1e300) -> list[int]:
+    rows = db.rows("SELECT id FROM workers WHERE name LIKE ? AND seen_at < ?", name, silent_since)
+    return [worker for (worker,) in rows]
+
+
+def evict(batch: FrontierBatch, worker: int) -> None:
+    """Queue again what a worker held, except pages on which workers died too often."""
+    batch.db.execute("DELETE FROM workers WHERE id = ?", worker)
+    held = url_table.suspect(batch.db, worker)
+    for lease, crashes in held:
+        if crashes >= _MAX_CRASHES:
+            cause = causes.EXTRACTION.about("extraction crashed or hung the process")
+            batch.end(lease, Result.FAILED, cause)
         else:
-            books.requeue(row, host)
-    # Its last request may have gone out just now.
-    hosts = {host for _, _, host, _ in held}
-    for host, delay in db.among("SELECT name, delay FROM hosts WHERE name IN (...)", hosts):
-        ready_at = books.now + plan.politeness.pace(host, delay).delay
-        db.execute(
-            "UPDATE hosts SET ready_at = ? WHERE name = ? AND ready_at < ?",
-            ready_at,
-            host,
-            ready_at,
-        )
+            batch.requeue(lease.id, lease.host)
+    # Its last request may have gone out just now, so each host gets its full delay.
+    for host in host_table.named(batch.db, {lease.host for lease, _ in held}):
+        ready_at = batch.now + batch.plan.politeness.pace(host.name, host.delay).delay
+        host_table.save_pace(batch.db, [host._replace(ready_at=max(ready_at, host.ready_at))])

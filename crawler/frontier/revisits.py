@@ -3,24 +3,18 @@
 import heapq
 import math
 from collections.abc import Iterator, Mapping
-from itertools import islice
 
-from sitevec.crawler.frontier.batch import Candidate, FrontierBatch
-from sitevec.crawler.frontier.plan import Plan
+from sitevec.crawler.frontier import url_table
+from sitevec.crawler.frontier.batch import FrontierBatch
+from sitevec.crawler.frontier.leases import Candidate
 from sitevec.features.base.urls import host_of
-from sitevec.features.store.database import Database, Row
+from sitevec.features.store import causes
+from sitevec.features.store.known import KnownPage, all_known, known_among
+from sitevec.features.store.tallies import Result
 
 DUE_CHANCE = 0.25
 # A URL that no run has stored is news for certain, so due pages rank after all new ones.
 _AFTER_NEW_URLS = 1e12
-_CHUNK = 5000
-_NOT_QUEUED = (
-    "SELECT key, url, depth, network,"
-    " (SELECT relevance FROM ratings WHERE ratings.page = key ORDER BY ratings.id DESC LIMIT 1),"
-    " checks, changes, first_at, checked_at"
-    " FROM pages JOIN versions ON id = version WHERE outside = 0"
-    " AND NOT EXISTS (SELECT 1 FROM frontier WHERE frontier.key = pages.key)"
-)
 
 
 def change_chance(checks: int, changes: int, watched: float, unwatched: float) -> float:
@@ -36,52 +30,54 @@ def change_chance(checks: int, changes: int, watched: float, unwatched: float) -
     return 1 - math.exp(-per_interval * max(unwatched, 0) * checks / watched)
 
 
-def queue_unlinked(db: Database, books: FrontierBatch, plan: Plan) -> None:
+def queue_unlinked(batch: FrontierBatch) -> None:
     """Queue the known pages in scope that no link has led to in this run."""
-    rows = _known(db, plan)
-    while chunk := list(islice(rows, _CHUNK)):
-        books.add([_candidate(row, -(row[4] or 0.0) if plan.guide else None) for row in chunk])
+    ranked = batch.plan.strategy is not None
+    for pages in _in_scope(batch):
+        batch.add(
+            [_candidate(page, -(page.relevance or 0.0) if ranked else None) for page in pages]
+        )
 
 
-def queue_due(db: Database, books: FrontierBatch, plan: Plan) -> None:
+def queue_due(batch: FrontierBatch) -> None:
     """Queue the known pages in scope that are due, the likeliest first."""
-    due: list[tuple[float, Row]] = []
-    for row in _known(db, plan):
-        checks, changes, first_at, checked_at = row[5:]
-        chance = change_chance(checks, changes, checked_at - first_at, books.now - checked_at)
-        if chance >= DUE_CHANCE:
-            due.append((chance, row))
+    due: list[tuple[float, KnownPage]] = []
+    for page in (page for pages in _in_scope(batch) for page in pages):
+        watched, unwatched = page.checked_at - page.first_at, batch.now - page.checked_at
+        if (chance := change_chance(page.checks, page.changes, watched, unwatched)) >= DUE_CHANCE:
+            due.append((chance, page))
         else:
-            books.tally("skipped", "not due", row[1])
-    likeliest = heapq.nlargest(plan.arguments.max_pages or len(due), due, key=lambda pair: pair[0])
-    books.add([_candidate(row, _due_rank(plan, chance)) for chance, row in likeliest])
+            batch.tally(Result.SKIPPED, causes.NOT_DUE, page.url)
+    likeliest = heapq.nlargest(batch.plan.max_pages, due, key=lambda pair: pair[0])
+    batch.add([_candidate(page, _due_rank(batch, chance)) for chance, page in likeliest])
 
 
-def queue_modified(
-    db: Database, books: FrontierBatch, plan: Plan, hints: Mapping[int, float | None]
-) -> None:
+def queue_modified(batch: FrontierBatch, dates: Mapping[int, float | None]) -> None:
     """Queue the known pages that a sitemap or feed says changed after their last check."""
-    rows = db.among(f"{_NOT_QUEUED} AND key IN (...)", hints)
-    modified = [row for row in rows if (hints[row[0]] or 0) > row[8]]
-    books.add([_candidate(row, _due_rank(plan, 1.0)) for row in modified])
-    if modified:
-        books.tally("skipped", "not due", modified[0][1], -len(modified))
+    pages = _not_met(batch, known_among(batch.db, dates))
+    if modified := [page for page in pages if (dates[page.key] or 0) > page.checked_at]:
+        batch.add([_candidate(page, _due_rank(batch, 1.0)) for page in modified])
+        batch.tally(Result.SKIPPED, causes.NOT_DUE, modified[0].url, -len(modified))
 
 
-def _due_rank(plan: Plan, chance: float) -> float:
-    return -chance if plan.guide else _AFTER_NEW_URLS - chance
+def _due_rank(batch: FrontierBatch, chance: float) -> float:
+    return -chance if batch.plan.strategy else _AFTER_NEW_URLS - chance
 
 
-def _known(db: Database, plan: Plan) -> Iterator[Row]:
-    max_depth, last = plan.arguments.max_depth, -(2**63)
-    while rows := db.rows(f"{_NOT_QUEUED} AND key > ? ORDER BY key LIMIT {_CHUNK}", last):
-        last = rows[-1][0]
-        for row in rows:
-            if plan.scope.contains(row[1]) and (max_depth is None or row[2] <= max_depth):
-                yield row
+def _in_scope(batch: FrontierBatch) -> Iterator[list[KnownPage]]:
+    scope, max_depth = batch.plan.scope, batch.plan.arguments.max_depth
+    for pages in all_known(batch.db):
+        near = (p for p in _not_met(batch, pages) if max_depth is None or p.depth <= max_depth)
+        yield [page for page in near if scope.contains(page.url)]
 
 
-def _candidate(row: Row, rank: float | None) -> Candidate:
-    key, url, depth, network = row[:4]
+def _not_met(batch: FrontierBatch, pages: list[KnownPage]) -> list[KnownPage]:
+    met = url_table.depths(batch.db, [page.key for page in pages])
+    return [page for page in pages if page.key not in met]
+
+
+def _candidate(page: KnownPage, rank: float | None) -> Candidate:
     # An earlier run's seed is an ordinary page in this one.
-    return Candidate(key, url, host_of(url), max(depth, 1), 0, network, rank)
+    return Candidate(
+        page.key, page.url, host_of(page.url), max(page.depth, 1), 0, page.network, rank
+    )

@@ -1,11 +1,11 @@
-"""Each origin's robots.txt, kept in the store so that all workers share one download."""
+"""The `robots` table: each origin's robots.txt, so that all workers share one download."""
 
 import time
-from dataclasses import dataclass
 
 from sitevec.crawler.frontier.outcomes import RobotsFailed, RobotsRead
 from sitevec.crawler.web.robots import Rules
 from sitevec.features.base.urls import origin_of
+from sitevec.features.store.causes import NO_ROBOTS, Cause
 from sitevec.features.store.database import Database
 
 _RULES_SECONDS = 24 * 3600
@@ -13,21 +13,14 @@ _UNREACHABLE_SECONDS = 3600
 _CACHED_ORIGINS = 5000
 
 
-@dataclass(frozen=True, slots=True)
-class Unreachable:
-    """RFC 9309: while robots.txt cannot be read, nothing on its origin may be fetched."""
-
-    cause: str
-
-
 class RobotsCache:
     def __init__(self, db: Database, agent: str) -> None:
         self._db = db
-        self.agent = agent
-        self._known: dict[str, tuple[Rules | Unreachable, float]] = {}
+        self._agent = agent
+        self._known: dict[str, tuple[Rules | Cause, float]] = {}
 
-    def get(self, url: str) -> Rules | Unreachable | None:
-        """The rules for a URL. None if robots.txt has to be fetched first."""
+    def get(self, url: str) -> Rules | Cause | None:
+        """The rules for a URL, or why they cannot be read. None if they have to be fetched."""
         origin = origin_of(url)
         known, expires = self._known.get(origin, (None, 0))
         if time.monotonic() < expires:
@@ -41,7 +34,7 @@ class RobotsCache:
             return None
         if len(self._known) >= _CACHED_ORIGINS:
             del self._known[next(iter(self._known))]
-        known = Unreachable(cause) if cause else Rules(body, self.agent)
+        known = NO_ROBOTS.about(cause) if cause else Rules(body, self._agent)
         self._known[origin] = known, time.monotonic() + left
         return known
 
@@ -58,6 +51,10 @@ def record_failure(db: Database, failure: RobotsFailed, now: float, tries: int) 
         return True
     origin = origin_of(failure.lease.url)
     earlier = db.value("DELETE FROM robots WHERE origin = ? RETURNING failures", origin) or 0
-    cause = failure.cause if earlier + 1 >= tries or not failure.transient else None
+    cause = failure.cause.text if earlier + 1 >= tries or not failure.transient else None
     db.execute("INSERT INTO robots VALUES (?, NULL, ?, ?, ?)", origin, now, earlier + 1, cause)
     return cause is not None
+
+
+def clear_failures(db: Database) -> None:
+    db.execute("DELETE FROM robots WHERE body IS NULL")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar, runtime_checkable
+from typing import Generic, Protocol, TypeVar
 
 from sitevec.features.extraction import Features
 from sitevec.features.html.page import Page
@@ -24,26 +24,29 @@ class FetchedPage(Generic[Evidence]):
 
 @dataclass(frozen=True, slots=True)
 class PageScore:
-    """What a guide makes of a page."""
+    """What a strategy makes of a page."""
 
     relevance: float | None = None
     outside: bool = False  # not exported, and its links are not followed
-    promise: dict[int, float] | None = None  # 0 to 1 by link key; a new URL's rank is -promise
+    link_scores: dict[int, float] | None = None  # 0 to 1 by key; a new URL's rank is -score
 
 
 class CrawlStrategy(Protocol[Evidence]):
-    """One lives in each worker. What it learns belongs in the store, to be shared and survive.
+    """Each worker has one. What it learns goes into the store, where the others find it.
 
     All methods but `observe` run inside the write transaction that commits the pages.
     """
 
-    batch_size: int  # how many pages may be leased before what they teach is used
+    batch_size: int  # how many pages may be leased before their scores affect the order
 
     def observe(self, page: Page, features: Features) -> Evidence:
         """Take from a parsed page what `score_pages` will need."""
 
-    def score_pages(self, sightings: Sequence[FetchedPage[Evidence]]) -> list[PageScore]:
+    def score_pages(self, pages: Sequence[FetchedPage[Evidence]]) -> list[PageScore]:
         """Judge pages, before they are stored and their new links are queued."""
+
+    def score_urls(self, links: Mapping[str, int]) -> dict[int, float] | None:
+        """Score, by key, URLs that no stored page links to. None if a URL alone tells nothing."""
 
     def redirect(self, key: int, target_key: int) -> None:
         """What is known about one URL holds for another. The frontier passes the rank on."""
@@ -56,11 +59,3 @@ class CrawlStrategy(Protocol[Evidence]):
 
     def clear_cache(self) -> None:
         """The transaction was rolled back: drop whatever is cached from it."""
-
-
-@runtime_checkable
-class Appraiser(Protocol):
-    """A guide that can also tell something from a URL alone."""
-
-    def score_urls(self, links: Mapping[str, int]) -> dict[int, float]:
-        """The promise, by key, of URLs that no stored page links to, such as a sitemap's."""

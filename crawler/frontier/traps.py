@@ -10,13 +10,14 @@ from urllib.parse import unquote
 from sitevec.crawler.frontier.outcomes import Stored
 from sitevec.features.base.limits import MAX_URL_LENGTH
 from sitevec.features.base.urls import fingerprint, host_of
+from sitevec.features.store.causes import TRAP, URL_TOO_LONG, Cause
 from sitevec.features.store.database import Database
 
 MAX_SEGMENTS = 40
 MAX_REPEATS = 3  # of one path segment or query parameter
-MAX_ECHOES = 2  # of one page under URLs that differ only in a token
-MAX_BARREN_DATES = 24  # calendar pages in a row with nothing new
-MAX_BARREN = 500  # any other pages of one pattern in a row with nothing new
+MAX_COPIES = 2  # of one page under URLs that differ only in a token
+MAX_EMPTY_DATES = 24  # calendar pages in a row with nothing new
+MAX_EMPTY_PAGES = 500  # any other pages of one pattern in a row with nothing new
 MAX_YEARS_AHEAD = 10
 
 _DATE = re.compile(
@@ -35,18 +36,18 @@ _DATE_WORDS = frozenset(
 )
 
 
-def trap_in(url: str) -> str | None:
+def trap_in(url: str) -> Cause | None:
     """What is wrong with a URL, told from the URL alone."""
     path, _, query = url.partition("?")
     if path.count("/") > MAX_SEGMENTS or _most_repeats(url) > MAX_REPEATS:
-        return "trap: repeating path segments"
+        return TRAP.about("repeating path segments")
     if query.count("&") >= MAX_REPEATS and max(Counter(query.split("&")).values()) > MAX_REPEATS:
-        return "trap: repeating query parameters"
+        return TRAP.about("repeating query parameters")
     return None
 
 
-def too_long(url: str) -> str | None:
-    return f"URL longer than {MAX_URL_LENGTH:,} characters" if len(url) > MAX_URL_LENGTH else None
+def too_long(url: str) -> Cause | None:
+    return URL_TOO_LONG if len(url) > MAX_URL_LENGTH else None
 
 
 def _most_repeats(url: str) -> int:
@@ -64,26 +65,26 @@ def pattern_of(url: str) -> str:
     return f"{host_of(url)}/{_NUMBER.sub('0', _TOKEN.sub('*', _VALUE.sub('=', rest)))}"
 
 
-class TrapMemory:
-    """Finds traps by what pages hold. The evidence is in the store, and lasts for a run."""
+class TrapDetector:
+    """Finds traps by what pages hold. Its counts are in the `echoes` table, for one run."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def among(self, url: str, page: Stored | None, new_links: Sequence[str]) -> dict[str, str]:
+    def among(self, url: str, page: Stored | None, new_links: Sequence[str]) -> dict[str, Cause]:
         """Those of a page's new links that lead deeper into a trap, each with the cause.
 
         `page` is None for a page that was not stored, and so counts as holding no words.
         """
-        if page and self._is_echo(url, page):
-            return dict.fromkeys(new_links, "trap: the same page under ever new URLs")
+        if page and self._is_copy(url, page):
+            return dict.fromkeys(new_links, TRAP.about("the same page under ever new URLs"))
         nested = [link for link in new_links if _most_repeats(link) > 1]
         if page and nested and self._count(f"copy {host_of(url)} {page.text} {_words(page)}") > 1:
-            return dict.fromkeys(nested, "trap: repeating path segments")
+            return dict.fromkeys(nested, TRAP.about("repeating path segments"))
         return self._endless_series(url, page, new_links)
 
-    def _is_echo(self, url: str, page: Stored) -> bool:
-        """Session ids that we do not know by name: only they differ, in the URL and the links."""
+    def _is_copy(self, url: str, page: Stored) -> bool:
+        """Whether the page was seen before, but for a session id in its URL and its links."""
         query = url.partition("?")[2]
         if not query and not _TOKEN.search(url):
             return False
@@ -93,12 +94,12 @@ class TrapMemory:
         masked = _TOKEN.sub("*", own_values.sub(r"\1", "\n".join([url, *page.links, *images])))
         return (
             self._count(f"echo {masked} {page.record.title} {page.text} {_words(page)}")
-            > MAX_ECHOES
+            > MAX_COPIES
         )
 
     def _endless_series(
         self, url: str, page: Stored | None, links: Sequence[str]
-    ) -> dict[str, str]:
+    ) -> dict[str, Cause]:
         dated = _DATE.search(url.split("/", 3)[3])
         pattern = pattern_of(url)
         # Without a number, token or query, no other URL has this pattern.
@@ -113,15 +114,17 @@ class TrapMemory:
         if not onward:
             return {}
         if dated and int(dated[1] or dated[2] or 0) > time.gmtime().tm_year + MAX_YEARS_AHEAD:
-            barren = MAX_BARREN
+            empty = MAX_EMPTY_PAGES
         elif self._count(f"words {pattern} {_words(page)}") > 1 and len(onward) == len(links):
-            barren = self._count(f"barren {pattern}")
+            empty = self._count(f"barren {pattern}")
         else:
             self._db.execute("DELETE FROM echoes WHERE key = ?", fingerprint(f"barren {pattern}"))
-            barren = 0
-        if dated and barren >= MAX_BARREN_DATES:
-            return dict.fromkeys(onward, "trap: endless calendar")
-        return dict.fromkeys(onward, "trap: endless series") if barren >= MAX_BARREN else {}
+            empty = 0
+        if dated and empty >= MAX_EMPTY_DATES:
+            return dict.fromkeys(onward, TRAP.about("endless calendar"))
+        return (
+            dict.fromkeys(onward, TRAP.about("endless series")) if empty >= MAX_EMPTY_PAGES else {}
+        )
 
     def _count(self, evidence: str) -> int:
         repeats: int = self._db.value(

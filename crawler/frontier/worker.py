@@ -1,19 +1,21 @@
-"""One worker's dealings with the shared frontier: commit what it fetched, and lease more."""
+"""One worker's use of the shared frontier: commit what it fetched, and lease more."""
 
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 
-from sitevec.crawler.frontier import lifecycle, registry
+from sitevec.crawler.frontier import host_table, lifecycle, registry, url_table
 from sitevec.crawler.frontier.backoff import pace_hosts
 from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.committer import Committer
 from sitevec.crawler.frontier.leaser import Grant, Leaser
-from sitevec.crawler.frontier.outcomes import Lease, Outcome
+from sitevec.crawler.frontier.leases import Lease
+from sitevec.crawler.frontier.outcomes import Outcome
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.features.store.database import Database
+from sitevec.features.store.runs import process_name
 
 
-class Dismissed(Exception):
+class Evicted(Exception):
     """The worker was taken for dead, and its leases now belong to others."""
 
 
@@ -22,64 +24,71 @@ class Worker:
         self._db = db
         self._run = run
         self._plan = plan
-        self._ledger = Committer(db, run, plan)
-        self._lessor = Leaser(db, run, plan)
+        self._committer = Committer(db, run, plan)
+        self._leaser = Leaser(db, run, plan)
         self._id: int | None = None
 
     def join(self) -> None:
         """Start afresh under a new id, giving back all that the old one held."""
-        self._ledger.clear_cache()
+        self._committer.clear_cache()
         with self._db.writing():
             self.leave()
-            worker = registry.enlist(self._db)
+            worker = registry.register(self._db)
         self._id = worker
 
     def leave(self) -> None:
         if self._id is not None:
-            self._dismiss("id = ?", self._id)
+            with self._batch() as batch:
+                registry.evict(batch, self._id)
 
-    def bury(self, pid: int) -> None:
-        """Return the leases of a local process that is known to be dead."""
-        self._dismiss("name = ?", registry.worker_name(pid))
+    def evict_dead(self, pid: int) -> None:
+        """Return the leases of a process on this machine that is known to be dead."""
+        with self._batch() as batch:
+            for worker in registry.workers(self._db, name=process_name(pid)):
+                registry.evict(batch, worker)
 
-    def dismiss_silent(self) -> None:
+    def evict_silent(self) -> None:
         deadline = self._db.now() - self._plan.lease_seconds
-        if self._db.rows("SELECT 1 FROM workers WHERE seen_at < ?", deadline):
-            self._dismiss("seen_at < ?", deadline)
+        if registry.workers(self._db, silent_since=deadline):
+            with self._batch() as batch:
+                # Read again under the lock, since one may just have reported.
+                for worker in registry.workers(self._db, silent_since=deadline):
+                    registry.evict(batch, worker)
 
     def commit(self, outcomes: Sequence[Outcome]) -> float | None:
         """Returns the seconds until a host that these outcomes made wait is ready again."""
-        db, plan = self._db, self._plan
-        with db.writing():
-            books = FrontierBatch(db, self._run, plan)
-            self._check_in(books.now)
-            wait = None
-            if outcomes:
-                self._ledger.record(books, outcomes)
-                wait = pace_hosts(db, books, plan.politeness, outcomes)
-            retries = "UPDATE frontier SET state = 0 WHERE state = 2 AND due_at <= ? RETURNING host"
-            books.queued.update(host for (host,) in db.rows(retries, books.now))
-            books.close()
-            self.dismiss_silent()
+        wait = None
+        with self._db.writing():
+            with self._batch() as batch:
+                self._heartbeat(batch.now)
+                if outcomes:
+                    self._committer.record(batch, outcomes)
+                    wait = pace_hosts(batch, outcomes)
+                batch.queued.update(url_table.requeue_retries(self._db, batch.now))
+            self.evict_silent()
         return wait
 
     def lease(self, wanted: int, busy: Collection[str]) -> list[Grant]:
         # Only a limit on all pages needs workers to lease one after another.
         with self._db.writing(alone=self._plan.arguments.max_pages is not None):
             now = self._db.now()
-            return self._lessor.lease(self._check_in(now), wanted, busy, now)
+            return self._leaser.lease(self._heartbeat(now), wanted, busy, now)
+
+    def add_url(self, url: str) -> bool:
+        """Queue a URL as if a seed linked to it. False if the run has met it already."""
+        with self._batch() as batch:
+            return self._committer.links.add_url(batch, url)
 
     def paused(self, hosts: Collection[str]) -> list[str]:
         """Those of the hosts that have asked some worker to wait."""
-        sql = "SELECT name FROM hosts WHERE ready_at > ? AND name IN (...)"
-        return [host for (host,) in self._db.among(sql, hosts, self._db.now())]
+        now = self._db.now()
+        return [host.name for host in host_table.named(self._db, hosts) if host.ready_at > now]
 
     def mark_extracting(self, lease: Lease, extracting: bool) -> None:
-        """A mark that stays counts as a crash on that page. Getting through it clears them all."""
-        crashes = "crashes + 1" if extracting else "0"
+        """If the process dies before the mark is taken away, that counts as a crash on the page."""
         with self._db.writing():
-            self._check_in(self._db.now())
-            self._db.execute(f"UPDATE frontier SET crashes = {crashes} WHERE id = ?", lease.id)
+            self._heartbeat(self._db.now())
+            url_table.count_crash(self._db, lease.id, extracting)
 
     def is_drained(self) -> bool:
         return lifecycle.is_drained(self._db, self._plan, self._run)
@@ -88,14 +97,12 @@ class Worker:
         with self._db.writing():
             return lifecycle.finish_if_done(self._db, self._plan, self._run)
 
-    def _check_in(self, now: float) -> int:
-        if self._id is None or not registry.check_in(self._db, self._id, now):
-            raise Dismissed
+    def _heartbeat(self, now: float) -> int:
+        if self._id is None or not registry.heartbeat(self._db, self._id, now):
+            raise Evicted
         return self._id
 
-    def _dismiss(self, condition: str, value: Any) -> None:
-        with self._db.writing():
-            for (worker,) in self._db.rows(f"SELECT id FROM workers WHERE {condition}", value):
-                books = FrontierBatch(self._db, self._run, self._plan)
-                registry.dismiss(self._db, books, self._plan, worker)
-                books.close()
+    @contextmanager
+    def _batch(self) -> Iterator[FrontierBatch]:
+        with self._db.writing(), FrontierBatch(self._db, self._run, self._plan) as batch:
+            yield batch

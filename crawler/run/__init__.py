@@ -1,1 +1,1 @@
-"""The worker processes of one crawl: on this machine, or on a Dask cluster."""
+"""A run and its workers, on this machine or on Dask."""

@@ -4,7 +4,8 @@ import logging
 import tempfile
 from typing import Any
 
-from sitevec.crawler.run.workers import MAX_FAILURES, WorkerConfig, launch, workers_fail
+from sitevec.crawler.output.result import RESULT_FILE
+from sitevec.crawler.run.workers import MAX_FAILURES, WorkerConfig, start_worker
 from sitevec.features.base.errors import InputError, SitevecError, import_extra
 from sitevec.features.store.locations import without_password
 
@@ -13,17 +14,17 @@ logger = logging.getLogger(__name__)
 _CONNECT_SECONDS = 10
 
 
-def run_worker(orders: WorkerConfig) -> None:
+def run_worker(config: WorkerConfig) -> None:
     """The task. Twisted's reactor runs once in a process, so each worker gets a process."""
-    with tempfile.TemporaryFile() as errors, launch(orders, errors) as worker:
-        if status := worker.wait():
-            errors.seek(0)
-            lines = errors.read().decode(errors="replace").splitlines()
-            raise SitevecError(lines[-1] if status > 0 and lines else f"status {status}")
+    with tempfile.NamedTemporaryFile("r") as result:
+        with start_worker(config, {RESULT_FILE: result.name}) as worker:
+            status = worker.wait()
+        # A worker that was killed is simply replaced. One that fails is tried a few more times.
+        if status > 0:
+            raise SitevecError(f"the workers keep failing: {result.read() or f'status {status}'}")
 
 
-def connect(address: str) -> Any:
-    distributed = import_extra("distributed", "dask", "-a dask")
+def _connect(distributed: Any, address: str) -> Any:
     try:
         return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except ValueError:
@@ -34,20 +35,21 @@ def connect(address: str) -> Any:
         raise SitevecError(f"no Dask scheduler answers at {without_password(address)}") from None
 
 
-class DaskCrew:
-    def __init__(self, orders: WorkerConfig, size: int, address: str) -> None:
-        self._orders = orders
-        self._client = connect(address)
+class DaskWorkers:
+    def __init__(self, config: WorkerConfig, size: int, address: str) -> None:
+        self._config = config
+        self._distributed = import_extra("distributed", "dask", "-a dask")
+        self._client = _connect(self._distributed, address)
         if not self._client.nthreads():
             logger.warning("The Dask cluster has no workers yet; waiting for one")
         self._tasks = [self._submit() for _ in range(size)]
 
     def _submit(self) -> Any:
         # A closure, because Dask takes dataclasses apart and prints the arguments of failed tasks.
-        orders = self._orders
+        config = self._config
 
         def sitevec_worker() -> None:
-            run_worker(orders)
+            run_worker(config)
 
         return self._client.submit(sitevec_worker, pure=False, retries=MAX_FAILURES)
 
@@ -56,9 +58,8 @@ class DaskCrew:
             raise SitevecError("the Dask scheduler went away")
         for place, task in enumerate(self._tasks):
             error = task.exception() if task.status == "error" else None
-            # A negative status is a kill; anything else failed on every one of Dask's retries.
-            if error and type(error).__name__ != "KilledWorker" and "status -" not in str(error):
-                raise workers_fail(str(error))
+            if error and not isinstance(error, self._distributed.KilledWorker):
+                raise SitevecError(str(error))
             if task.done():
                 self._tasks[place] = self._submit()
         return []
@@ -66,6 +67,6 @@ class DaskCrew:
     def kill_stalled(self) -> None:
         """PostgreSQL ends a stalled transaction by itself."""
 
-    def dismiss(self) -> None:
+    def stop(self) -> None:
         """The workers see in the store that the run is over, or that its owner is gone."""
         self._client.close(timeout=5)

@@ -1,23 +1,25 @@
-"""One process's part in a run, and how it comes to have it: by starting the run, or joining it."""
+"""Getting a job: by starting or resuming a run, or by joining a live one."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from contextlib import ExitStack
+from dataclasses import replace
 
 from scrapy.settings import BaseSettings
 
 from sitevec.crawler.config import sharing
 from sitevec.crawler.config.arguments import Arguments
+from sitevec.crawler.config.extraction import ExtractionConfig
 from sitevec.crawler.config.politeness import Pace, Politeness
-from sitevec.crawler.config.settings import recipe_from
 from sitevec.crawler.focus.choice import choose_strategy
-from sitevec.crawler.frontier.batch import Candidate
+from sitevec.crawler.frontier import seed_table
+from sitevec.crawler.frontier.job import Job
+from sitevec.crawler.frontier.leases import Candidate
 from sitevec.crawler.frontier.lifecycle import start_run
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.output.terminal import say
 from sitevec.crawler.web.scope import Scope, ScopeKind
-from sitevec.features.base.errors import SitevecError, StoreError
+from sitevec.features.base.errors import StoreError
 from sitevec.features.extraction.recipe import EXTRACTOR_VERSION, Recipe
-from sitevec.features.groups.custom import CustomGroup
 from sitevec.features.store.database import Database, Lock
 from sitevec.features.store.locations import absolute_location, store_location
 from sitevec.features.store.migrations import open_database
@@ -30,26 +32,6 @@ class NoLiveRun(StoreError):
     """There is nothing for a worker to join."""
 
 
-@dataclass(repr=False)
-class Job:
-    db: Database
-    location: str  # may hold a password
-    run: int
-    plan: Plan
-    recipe: Recipe
-    seeds: Sequence[str]
-    owns_run: bool
-    resumed: bool = False
-    interrupted: bool = False
-    error: SitevecError | None = None
-
-    @property
-    def coordinates(self) -> bool:
-        """Whether this process leaves the fetching to workers that it starts."""
-        arguments = self.plan.arguments
-        return self.owns_run and (arguments.workers > 1 or arguments.dask is not None)
-
-
 def start_job(
     spider: str,
     arguments: Arguments,
@@ -59,19 +41,19 @@ def start_job(
     starts: Callable[[Plan], Iterable[Candidate]],
 ) -> Job:
     """Start or resume a run. All input is checked before the store is touched."""
-    recipe = recipe_from(settings)
+    extraction = ExtractionConfig.from_settings(settings)
     location = store_location(arguments.store or settings["SITEVEC_STORE"])
-    db = open_database(location, create=True)
-    try:
+    with ExitStack() as on_error:
+        db = on_error.enter_context(open_database(location, create=True))
         take_run_lock(db)
         plan = _plan(db, arguments, settings, seeds, bool(settings.getdict("FEEDS")))
-        settle_recipe(db, recipe, say)
+        settle_recipe(db, extraction.recipe, say)
         shared = sharing.for_the_store(settings) | ({"FEEDS": True} if plan.has_feeds else {})
         run, resumed = start_run(db, plan, spider, identity, shared, starts(plan))
-    except BaseException:
-        db.close()
-        raise
-    return Job(db, absolute_location(location), run, plan, recipe, seeds, True, resumed)
+        on_error.pop_all()
+    for_workers = sharing.for_own_workers(settings)
+    location = absolute_location(location)
+    return Job(db, location, run, plan, extraction, seeds, True, resumed, for_workers)
 
 
 def live_run(db: Database) -> Run:
@@ -82,27 +64,21 @@ def live_run(db: Database) -> Run:
 
 
 def join_job(location: str, settings: BaseSettings, accepted: Sequence[str]) -> Job:
-    db = open_database(location, write=True)
-    try:
-        run = live_run(db)
-        recipe = stored_recipe(db)
+    with ExitStack() as on_error:
+        db = on_error.enter_context(open_database(location, write=True))
+        run, recipe, seeds = live_run(db), stored_recipe(db), seed_table.urls(db)
         if recipe is None or recipe.version != EXTRACTOR_VERSION:
             raise StoreError("the run was started by another release of sitevec: install the same")
         # Functions in a settings module need not have a name that can be imported.
-        recipe = replace(recipe, custom=_own_groups(settings) or recipe.custom)
+        own = Recipe.from_dict({"custom_groups": settings.getdict("SITEVEC_GROUPS")}).custom
+        recipe = replace(recipe, custom=own or recipe.custom)
         for group in recipe.custom:
             group.check()
-        seeds = [url for (url,) in db.rows("SELECT url FROM seeds ORDER BY id")]
         arguments = Arguments.parse(run.arguments, accepted)
         plan = _plan(db, arguments, settings, seeds, "FEEDS" in run.settings)
-    except BaseException:
-        db.close()
-        raise
-    return Job(db, location, run.id, plan, recipe, seeds, owns_run=False)
-
-
-def _own_groups(settings: BaseSettings) -> tuple[CustomGroup, ...]:
-    return Recipe.from_dict({"custom_groups": settings.getdict("SITEVEC_GROUPS")}).custom
+        extraction = ExtractionConfig.from_settings(settings, recipe)
+        on_error.pop_all()
+    return Job(db, location, run.id, plan, extraction, seeds, owns_run=False)
 
 
 def _plan(
@@ -120,7 +96,7 @@ def _plan(
         arguments,
         Scope(arguments.scope if online else ScopeKind.WEB, seeds, arguments.allow, arguments.deny),
         Politeness.from_settings(settings) if online else unhurried,
-        guide=choose_strategy(db, arguments),
+        strategy=choose_strategy(db, arguments),
         concurrency=concurrency if online else min(concurrency, 8),
         lease_seconds=settings.getfloat("SITEVEC_LEASE_SECONDS"),
         online=online,

@@ -1,46 +1,50 @@
-"""Bounding the time that one page may take."""
+"""Bounding the time that one page may take.
+
+An alarm interrupts Python code. If compiled code ignores it, a second timer ends the process, and
+the frontier counts that as a crash on the page.
+"""
 
 import asyncio
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from types import FrameType
+from typing import Self
 
 from sitevec.features.base.errors import LimitError
 
+_running: set["TimeLimit"] = set()
 
-class Watchdog:
-    """An alarm interrupts Python code. If compiled code ignores it, the process is ended."""
 
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
-        self._watched: set[asyncio.Task[object] | None] = set()
-        self._has_signals = threading.current_thread() is threading.main_thread()
-        if self._has_signals:
-            signal.signal(signal.SIGALRM, self._alarm)
+class TimeLimit:
+    """Runs from when it is made. With a `task`, it interrupts no other."""
 
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        task = asyncio.current_task()
-        self._watched.add(task)
-        self._set_timers(self.seconds)
-        try:
-            yield
-        finally:
-            self._watched.discard(task)
-            if not self._watched:
-                self._set_timers(0)
+    def __init__(self, seconds: float, task: asyncio.Task[object] | None = None) -> None:
+        self.error = LimitError(f"extraction took longer than {seconds:g} s")
+        self.task = task
+        _running.add(self)
+        _set_timers(seconds)
 
-    def overrun(self) -> LimitError:
-        return LimitError(f"extraction took longer than {self.seconds:g} s")
+    def cancel(self) -> None:
+        _running.discard(self)
+        if not _running:
+            _set_timers(0)
 
-    def _set_timers(self, seconds: float) -> None:
-        if self._has_signals:
-            signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
-            # SIGVTALRM has no handler, so it kills. The frontier counts that against the page.
-            signal.setitimer(signal.ITIMER_VIRTUAL, seconds and 2 * seconds + 5)
+    def __enter__(self) -> Self:
+        return self
 
-    def _alarm(self, number: int, frame: FrameType | None) -> None:
-        if self._watched and asyncio.current_task() in self._watched:
-            raise self.overrun()
+    def __exit__(self, *exception: object) -> None:
+        self.cancel()
+
+
+def _set_timers(seconds: float) -> None:
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGALRM, _alarm)
+        signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+        # SIGVTALRM has no handler, so it kills.
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds and 2 * seconds + 5)
+
+
+def _alarm(number: int, frame: FrameType | None) -> None:
+    for limit in _running:
+        if limit.task is None or limit.task is asyncio.current_task():
+            raise limit.error

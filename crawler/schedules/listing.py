@@ -4,7 +4,6 @@ from typing import Any
 
 from sitevec.crawler.output.terminal import timestamp
 from sitevec.crawler.schedules import schedule_table
-from sitevec.features.base.errors import InputError
 from sitevec.features.store.database import Database, Lock
 
 
@@ -27,8 +26,6 @@ def schedule_records(db: Database) -> list[dict[str, Any]]:
 
 
 def history_records(db: Database, name: str, count: int) -> list[dict[str, Any]]:
-    if not db.rows("SELECT 1 FROM schedules WHERE name = ?", name):
-        raise InputError(f"there is no schedule named {name!r} in {db.name}")
     open_ended = "running" if db.is_held(Lock.SCHEDULE) else "interrupted"
     return [
         {

@@ -1,7 +1,8 @@
-"""Schedules and their history, in the store."""
+"""The `schedules` and `schedule_history` tables."""
 
 import json
 from dataclasses import asdict, dataclass
+from enum import StrEnum
 
 from sitevec.crawler.schedules.timing import Timing
 from sitevec.features.base.errors import InputError
@@ -20,11 +21,17 @@ class Schedule:
     due_at: float
 
 
+class AttemptResult(StrEnum):
+    OK = "ok"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"
+
+
 @dataclass(frozen=True)
 class Attempt:
     started_at: float
     finished_at: float | None
-    result: str | None  # ok, failed or interrupted; None while it runs
+    result: AttemptResult | None  # None while it runs
     detail: str | None
 
 
@@ -59,6 +66,8 @@ def schedules(db: Database) -> list[Schedule]:
 
 def history(db: Database, name: str, count: int) -> list[Attempt]:
     """The latest attempts, newest first."""
+    if not db.rows("SELECT 1 FROM schedules WHERE name = ?", name):
+        raise InputError(f"there is no schedule named {name!r} in {db.name}")
     rows = db.rows(
         "SELECT started_at, finished_at, result, detail FROM schedule_history"
         " WHERE name = ? ORDER BY id DESC LIMIT ?",
@@ -69,7 +78,9 @@ def history(db: Database, name: str, count: int) -> list[Attempt]:
 
 def begin_attempt(db: Database, name: str) -> int:
     with db.writing():
-        db.execute("UPDATE schedule_history SET result = 'interrupted' WHERE result IS NULL")
+        db.execute(
+            "UPDATE schedule_history SET result = ? WHERE result IS NULL", AttemptResult.INTERRUPTED
+        )
         attempt: int = db.value(
             "INSERT INTO schedule_history (name, started_at) VALUES (?, ?) RETURNING id",
             name,
@@ -78,7 +89,9 @@ def begin_attempt(db: Database, name: str) -> int:
     return attempt
 
 
-def end_attempt(db: Database, schedule: Schedule, attempt: int, result: str, detail: str) -> None:
+def end_attempt(
+    db: Database, schedule: Schedule, attempt: int, result: AttemptResult, detail: str
+) -> None:
     """An interrupted schedule stays due, which is how its run comes to be resumed."""
     with db.writing():
         now = db.now()
@@ -86,7 +99,7 @@ def end_attempt(db: Database, schedule: Schedule, attempt: int, result: str, det
             "UPDATE schedule_history SET finished_at = ?, result = ?, detail = ? WHERE id = ?",
             *(now, result, detail, attempt),
         )
-        if result != "interrupted":
+        if result is not AttemptResult.INTERRUPTED:
             db.execute(
                 "UPDATE schedules SET due_at = ? WHERE name = ? AND due_at = ?",
                 *(schedule.timing.after(schedule.due_at, now), schedule.name, schedule.due_at),

@@ -1,14 +1,15 @@
 """Running the schedules that are due, one at a time, each crawl in a process of its own."""
 
-import os
 import subprocess
+import tempfile
 import time
 from contextlib import suppress
 
+from sitevec.crawler.output.result import RESULT_FILE
 from sitevec.crawler.output.terminal import say, timestamp
-from sitevec.crawler.run.workers import SITEVEC
+from sitevec.crawler.run.workers import start_process
 from sitevec.crawler.schedules import schedule_table
-from sitevec.crawler.schedules.schedule_table import Schedule
+from sitevec.crawler.schedules.schedule_table import AttemptResult, Schedule
 from sitevec.features.base.errors import StoreError
 from sitevec.features.store.database import Database, Lock, StoreUnavailable
 
@@ -59,11 +60,16 @@ class Service:
                 status, detail = self._crawl_and_export(schedule)
             except KeyboardInterrupt:
                 schedule_table.end_attempt(
-                    self._db, schedule, attempt, "interrupted", "the service was stopped"
+                    self._db,
+                    schedule,
+                    attempt,
+                    AttemptResult.INTERRUPTED,
+                    "the service was stopped",
                 )
                 raise
             resumes = (status < 0 or status == 130) and kills < _MAX_KILLS
-            result = "ok" if status == 0 else "interrupted" if resumes else "failed"
+            failure = AttemptResult.INTERRUPTED if resumes else AttemptResult.FAILED
+            result = failure if status else AttemptResult.OK
             schedule_table.end_attempt(self._db, schedule, attempt, result, detail)
             say(f"{timestamp(time.time())} {schedule.name}: {result}")
             if not resumes:
@@ -89,32 +95,23 @@ class Service:
         return status, detail
 
     def _command(self, words: list[str], folder: str) -> tuple[int, str]:
-        """Run sitevec, passing its log on. Returns the status, and the line that says most."""
-        try:
-            process = subprocess.Popen(
-                [*SITEVEC, *words],
-                cwd=folder,
-                env={**os.environ, "SITEVEC_STORE": self._location},
-                stdin=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                text=True,
-                errors="replace",
-                start_new_session=True,
-            )
-        except OSError as error:
-            return 1, f"cannot start in {folder}: {error.strerror}"
-        detail = ""
-        with process:
-            assert process.stderr is not None
+        """Run sitevec, passing its log on. Returns its status, and its summary or error."""
+        with tempfile.NamedTemporaryFile("r") as result:
+            env = {"SITEVEC_STORE": self._location, RESULT_FILE: result.name}
             try:
-                for line in process.stderr:
-                    say(f"  {line.rstrip()}")
-                    if line.startswith(("Run ", "error: ")):
-                        detail = line.strip().removeprefix("error: ")
-                process.wait()
-            except KeyboardInterrupt:
-                process.terminate()
-                with suppress(subprocess.TimeoutExpired):
-                    process.communicate(timeout=20)
-                raise
-        return process.returncode, detail or f"ended with status {process.returncode}"
+                process = start_process(
+                    words, env, cwd=folder, stderr=subprocess.PIPE, errors="replace"
+                )
+            except OSError as error:
+                return 1, f"cannot start in {folder}: {error.strerror}"
+            with process:
+                try:
+                    for line in process.stderr or ():
+                        say(f"  {line.rstrip()}")
+                    process.wait()
+                except KeyboardInterrupt:
+                    process.terminate()
+                    with suppress(subprocess.TimeoutExpired):
+                        process.communicate(timeout=20)
+                    raise
+            return process.returncode, result.read() or f"ended with status {process.returncode}"

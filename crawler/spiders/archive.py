@@ -1,34 +1,34 @@
 """The `archive` spider: WARC files or saved pages, through the same pipelines, offline."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-from scrapy import Request
 from scrapy.http import Response
 
 from sitevec.crawler.config.arguments import ARCHIVE_ARGUMENTS, Arguments
 from sitevec.crawler.download.archives.captures import Capture, Holder
 from sitevec.crawler.download.archives.folders import find_captures
-from sitevec.crawler.download.archives.shelf import Shelf
-from sitevec.crawler.download.downloader import Source
 from sitevec.crawler.download.responses import download_of
-from sitevec.crawler.frontier.batch import Candidate
-from sitevec.crawler.frontier.outcomes import NOT_A_PAGE, Failed, Lease, Outcome, Skipped
+from sitevec.crawler.frontier.job import Job
+from sitevec.crawler.frontier.leases import Candidate, Lease
+from sitevec.crawler.frontier.outcomes import Outcome, Skipped
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.traps import too_long
-from sitevec.crawler.items import PageItem, page_item
-from sitevec.crawler.run.start import Job, start_job
+from sitevec.crawler.run.start import start_job
 from sitevec.crawler.spiders.base import FrontierSpider
-from sitevec.crawler.web.addresses import Network
 from sitevec.features.base.errors import InputError
-from sitevec.features.base.limits import MAX_PAGE_BYTES
 from sitevec.features.base.urls import absolute, fingerprint, url_key
 from sitevec.features.html.encoding import is_html
+from sitevec.features.store import causes
+from sitevec.features.store.pages import Download
+from sitevec.settings.components import ARCHIVE
 
 
 class ArchiveSpider(FrontierSpider):
     name = "archive"
     accepts = ARCHIVE_ARGUMENTS
+    components = ARCHIVE
 
     def start_job(self, arguments: Arguments) -> Job:
         if not arguments.source:
@@ -41,30 +41,13 @@ class ArchiveSpider(FrontierSpider):
         if next(find_captures(source, base), None) is None:
             raise InputError(f"{arguments.source} holds no HTML page, saved or in WARC")
         identity = fingerprint(f"{source} {base}")
-        return start_job(
-            self.name,
-            arguments,
-            self.settings,
-            [],
-            identity,
-            lambda plan: _index(source, base, plan),
-        )
+        starts = partial(_index, source, base)
+        return start_job(self.name, arguments, self.settings, [], identity, starts)
 
-    def open_source(self) -> Source:
-        return Shelf(self.settings.getint("DOWNLOAD_MAXSIZE") or MAX_PAGE_BYTES)
-
-    def request_for(self, lease: Lease) -> Request | Outcome:
-        capture = Capture.from_text(lease.url, lease.target or "")
-        if capture.holder is Holder.DAMAGE:
-            self.logger.warning("Damaged WARC record: %r", lease.url)
-            return Failed(lease, "damaged WARC record")
-        return self.request(lease.url, lease, capture=capture)
-
-    def read(self, response: Response, lease: Lease) -> PageItem | Outcome:
-        download = download_of(response, lease.url, response.meta["capture"].saved_at)
-        if not is_html(download.body, download.content_type):
-            return Skipped(lease, NOT_A_PAGE)
-        return page_item(response, lease, download)
+    def read(self, response: Response, lease: Lease) -> Download | Outcome:
+        download = download_of(response, lease.url)
+        is_page = is_html(download.body, download.content_type)
+        return download if is_page else Skipped(lease, causes.NOT_A_PAGE)
 
 
 def _index(source: Path, base: str | None, plan: Plan) -> Iterator[Candidate]:
@@ -79,13 +62,5 @@ def _index(source: Path, base: str | None, plan: Plan) -> Iterator[Candidate]:
     for rank, (key, capture) in enumerate(latest.items()):
         url = capture.url.encode(errors="replace").decode()
         yield Candidate(
-            key,
-            url,
-            "archive",
-            0,
-            0,
-            Network.PUBLIC,
-            rank,
-            target=capture.to_text(),
-            skipped=too_long(url),
+            key, url, "archive", rank=rank, target=capture.to_text(), skipped=too_long(url)
         )

@@ -1,17 +1,15 @@
 """The rules of one robots.txt, read as RFC 9309 says.
 
-Protego matches the paths. Groups and precedence are settled here, because Protego gives `site`'s
-rules to `sitevec`, lets any line part two user agents, and measures a rule after escaping it.
+Scrapy's parser, Protego, gives `site`'s rules to `sitevec`, lets any line part two user agents,
+and measures a rule's length after escaping it.
 """
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator
-from itertools import groupby
-
-from protego import Protego
+from collections.abc import Iterator
 
 from sitevec.features.base.urls import absolute
+from sitevec.features.html.encoding import decode
 
 MAX_ROBOTS_BYTES = 512 * 2**10
 MAX_CRAWL_DELAY = 24 * 3600.0
@@ -24,7 +22,8 @@ _LINE = re.compile(
 _TOKEN = re.compile(r"[\w-]+|\*(?!\S)", re.ASCII)
 _COMPATIBLE = re.compile(r"compatible;\s*(?!MSIE)([\w-]+)", re.IGNORECASE)
 _SECONDS = re.compile(r"\+?(\d+(?:[.,]\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
-_ESCAPE = re.compile(r"%([89a-f][0-9a-f]|2a|24)", re.IGNORECASE)
+_END = "\u2403"  # Ends a path, for `$` to match. No byte decodes to it.
+_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 
 
 class Rules:
@@ -40,19 +39,35 @@ class Rules:
         # The longest rule wins, and of two as long the one that allows.
         rules = {(_escaped(v), field == "allow") for field, v in group if field != "delay" and v}
         ranked = sorted(rules, key=lambda rule: (len(rule[0]), rule[1]), reverse=True)
-        self._verdicts: list[tuple[Protego, bool]] = [
-            (_forbidding(pattern for pattern, _ in run), allowed)
-            for allowed, run in groupby(ranked, key=lambda rule: rule[1])
-        ]
+        self._rules = [(_pieces(pattern), allowed) for pattern, allowed in ranked]
 
     def allows(self, url: str) -> bool:
         """`url` is absolute and escaped, as it would be requested."""
-        if self._verdicts:
-            url = _opaque(url).replace("*", "%252A").replace("$", "%2524")
-        for patterns, allowed in self._verdicts:
-            if not patterns.can_fetch(url, "*"):
-                return allowed
-        return True
+        path = "/" + "".join(url.split("/", 3)[3:])
+        if not self._rules or path == "/robots.txt":
+            return True
+        path = _unescaped(path) + _END
+        return next((allowed for pieces, allowed in self._rules if _matches(pieces, path)), True)
+
+
+def _pieces(pattern: str) -> list[str]:
+    """The literal text between a pattern's wildcards."""
+    if pattern.startswith(("http://", "https://")):
+        pattern = f"/{pattern}"
+    pattern = pattern[:-1] + _END if pattern.endswith("$") else pattern
+    return [_unescaped(piece) for piece in pattern.split("*")]
+
+
+def _matches(pieces: list[str], path: str) -> bool:
+    """Each piece is taken at its first place, so no pattern can cause backtracking."""
+    if not path.startswith(pieces[0]):
+        return False
+    position = 0
+    for piece in pieces:
+        if (position := path.find(piece, position)) < 0:
+            return False
+        position += len(piece)
+    return True
 
 
 def product_token(agent: str) -> str:
@@ -72,7 +87,7 @@ def _lines(body: bytes) -> Iterator[tuple[str, str]]:
     cut = len(body) > MAX_ROBOTS_BYTES
     body = body[:MAX_ROBOTS_BYTES]
     if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        body = body.decode("utf-16", errors="replace").encode()
+        body = decode(body).encode()
     lines = re.sub(rb"\A\xef(\xbb\xbf?)?", b"", body).splitlines()
     # Half of "Allow: /public" would allow more than the site meant.
     if cut and not body.endswith((b"\n", b"\r")):
@@ -116,16 +131,14 @@ def _escaped(value: str) -> str:
     return re.sub(r"[^ -~]", lambda byte: f"%{ord(byte[0]):02X}", value)
 
 
-def _forbidding(patterns: Iterable[str]) -> Protego:
-    """A Protego that refuses just the URLs that match one of the patterns."""
-    lines = ["user-agent: *"]
-    for pattern in patterns:
-        anchor = "$" if pattern.endswith("$") else ""
-        path = _opaque(pattern.removesuffix("$")).replace("$", "%2524")
-        lines.append(f"disallow: {path}{anchor}")
-    return Protego.parse("\n".join(lines))
+def _unescaped(text: str) -> str:
+    """A character for each byte. An escaped slash or percent sign differs from a plain one."""
 
+    def character(escape: re.Match[str]) -> str:
+        return (
+            escape[0].upper()
+            if escape[0].upper() in ("%2F", "%25")
+            else chr(int(escape[0][1:], 16))
+        )
 
-def _opaque(text: str) -> str:
-    """Escapes again what Protego must not decode: bytes that may not be UTF-8, `*` and `$`."""
-    return _ESCAPE.sub(lambda escape: f"%25{escape[1].upper()}", text)
+    return _ESCAPE.sub(character, text)

@@ -35,7 +35,7 @@ class Scope:
     def widen(self, urls: Iterable[str]) -> None:
         """Add seeds, or the places that seeds redirect to."""
         for url in urls:
-            self._paths[_twin(url)].add(_path(url))
+            self._paths[_site_host(url)].add(_path(url))
             if self.kind is ScopeKind.DOMAIN:
                 self._domains.add(domain_of(host_of(url)))
         self._folders.clear()
@@ -58,11 +58,11 @@ class Scope:
         return self.kind in (ScopeKind.SITE, ScopeKind.WEB)
 
     def is_seed(self, url: str) -> bool:
-        return "?" not in url and _path(url) in self._paths.get(_twin(url), ())
+        return "?" not in url and _path(url) in self._paths.get(_site_host(url), ())
 
     def is_home(self, url: str) -> bool:
         """Whether the URL is on a seed's host."""
-        return _twin(url) in self._paths
+        return _site_host(url) in self._paths
 
     def permits(self, url: str) -> bool:
         """Whether the user's patterns let the URL pass."""
@@ -71,14 +71,14 @@ class Scope:
     def denies(self, url: str) -> bool:
         return self._deny is not None and bool(self._deny.search(url))
 
-    def permits_aid(self, url: str, named_by: str) -> bool:
+    def permits_resource(self, url: str, named_by: str) -> bool:
         """Whether to fetch what is no page but serves one: a sitemap, a feed or a script."""
         if host_of(url) == host_of(named_by):
             return not self.denies(url)
         return self.covers_host(url) and self.permits(url)
 
     def _in_folder(self, url: str) -> bool:
-        host = _twin(url)
+        host = _site_host(url)
         if host not in self._folders:
             paths = self._paths[host]
             # A seed /docs that redirects to /docs/ was that folder, not a page of the one above.
@@ -88,7 +88,7 @@ class Scope:
         return f"{_path(url)}/".startswith(self._folders[host])
 
 
-def _twin(url: str) -> str:
+def _site_host(url: str) -> str:
     return host_of(url).removeprefix("www.")
 
 

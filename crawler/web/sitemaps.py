@@ -1,7 +1,6 @@
 """Sitemaps and feeds: lists of a site's pages, with hints of when each last changed."""
 
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,12 +11,12 @@ from itertools import islice
 
 from lxml import etree  # type: ignore[import-untyped]
 
+from sitevec.crawler.web.inflate import inflate
 from sitevec.features.base.errors import LimitError
 from sitevec.features.base.limits import MAX_SITEMAP_BYTES, MAX_SITEMAP_ENTRIES, MAX_URL_LENGTH
 from sitevec.features.base.urls import absolute
 from sitevec.features.html.encoding import decode
 
-_GZIP = b"\x1f\x8b"
 _MAX_TAGS = 100 * MAX_SITEMAP_ENTRIES
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 _ROOT = re.compile(r"<(?:[\w-]{1,32}:)?(urlset|sitemapindex|rss|RDF|feed)[\s/>]")
@@ -44,15 +43,21 @@ class Entry:
 @dataclass(frozen=True)
 class Sitemap:
     pages: list[Entry]
-    listings: list[Entry]  # The sitemaps that an index names.
+    sitemaps: list[Entry]  # Those that an index names.
+
+
+def may_be_sitemap(head: bytes, any_form: bool) -> bool:
+    """Told from the first bytes. Without `any_form`, only plain XML counts."""
+    start = head[:2048].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").lower()
+    if any_form:
+        return start.startswith((b"<", b"\x1f\x8b", b"http", b"#"))
+    return re.search(rb"<(?:\w+:)?(?:urlset|sitemapindex|rss|feed|rdf)\b", start) is not None
 
 
 def read_sitemap(body: bytes, url: str) -> Sitemap | None:
     """A sitemap, sitemap index, list of URLs or feed, gzipped or not; None for anything else."""
-    if body.startswith(_GZIP):
-        body = _inflate(body)
-    if len(body) > MAX_SITEMAP_BYTES:
-        raise LimitError(f"the listing is larger than {MAX_SITEMAP_BYTES // 2**20} MiB")
+    if len(body := inflate(body, "gzip", MAX_SITEMAP_BYTES)) > MAX_SITEMAP_BYTES:
+        raise LimitError(f"the sitemap is larger than {MAX_SITEMAP_BYTES // 2**20} MiB")
     text = decode(body)
     if re.match(r"\s*+(?:#.*+\s*+)*+https?://", text, re.IGNORECASE):
         return _read_lines(text)
@@ -64,23 +69,6 @@ def read_sitemap(body: bytes, url: str) -> Sitemap | None:
     return Sitemap([], entries) if root[1] == "sitemapindex" else Sitemap(entries, [])
 
 
-def _inflate(body: bytes) -> bytes:
-    """At most one byte past the limit. A damaged file gives what comes before the damage."""
-    inflated = bytearray()
-    source, member = BytesIO(body), zlib.decompressobj(wbits=31)
-    while len(inflated) <= MAX_SITEMAP_BYTES:
-        pending = member.unused_data
-        if member.eof:
-            member = zlib.decompressobj(wbits=31)
-        if not (chunk := pending or source.read(2**12)):
-            break
-        try:
-            inflated += member.decompress(chunk, MAX_SITEMAP_BYTES + 1 - len(inflated))
-        except zlib.error:
-            break
-    return bytes(inflated)
-
-
 def _read_lines(text: str) -> Sitemap:
     lines = (match[0].strip() for match in re.finditer(r"[^\s][^\r\n]*", text))
     return Sitemap(_distinct(_entry(line, None, None) for line in lines), [])
@@ -89,7 +77,7 @@ def _read_lines(text: str) -> Sitemap:
 def _read_xml(text: str, entry_tag: str, url: str) -> Iterator[Entry | None]:
     """The text begins at its root element, so it has no DTD and can declare no entity."""
     if text.count("<") + text.count("=") + text.count("&") > _MAX_TAGS:
-        raise LimitError(f"the listing has more than {_MAX_TAGS:,} tags, attributes and entities")
+        raise LimitError(f"the sitemap has more than {_MAX_TAGS:,} tags, attributes and entities")
     text = text[: text.rfind(">") + 1]  # A file that was cut short may end in half a URL.
     text = _AMPERSAND.sub(_mend_reference, text)
     events = etree.iterparse(
@@ -144,7 +132,7 @@ def _entry(reference: str, base: str | None, modified: float | None) -> Entry | 
 def _distinct(entries: Iterable[Entry | None]) -> list[Entry]:
     found = list(islice(entries, MAX_SITEMAP_ENTRIES + 1))
     if len(found) > MAX_SITEMAP_ENTRIES:
-        raise LimitError(f"the listing has more than {MAX_SITEMAP_ENTRIES:,} entries")
+        raise LimitError(f"the sitemap has more than {MAX_SITEMAP_ENTRIES:,} entries")
     first: dict[str, Entry] = {}
     for entry in filter(None, found):
         first.setdefault(entry.url, entry)

@@ -11,7 +11,7 @@ from sitevec.features.groups.custom import CustomGroup
 from sitevec.features.text.analyzer import Analyzer
 
 # Rises with any change that gives a page other terms; stores then re-extract by themselves.
-EXTRACTOR_VERSION = 1
+EXTRACTOR_VERSION = 2
 
 
 @dataclass(frozen=True)

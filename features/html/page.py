@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from sitevec.features.base.urls import absolute, resolver
-from sitevec.features.html.encoding import to_utf8
+from sitevec.features.html.encoding import decode
 from sitevec.features.html.markup import check_markup, check_size
 from sitevec.features.html.markup.syntax import spell_out_empty_tags
 from sitevec.features.text.language import language_of
@@ -26,7 +26,7 @@ class Page:
     def __init__(self, html: bytes | str, url: str, content_type: str = "") -> None:
         self.url = url
         check_size(len(html))
-        self._utf8 = _encoded(html) if isinstance(html, str) else to_utf8(html, content_type)
+        self._utf8 = _encoded(html if isinstance(html, str) else decode(html, content_type, url))
         if "xml" in content_type or self._utf8.startswith(b"<?xml"):
             self._utf8 = spell_out_empty_tags(self._utf8)
         check_markup(self._utf8)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from sitevec.features.store.snapshot import Snapshot
-from sitevec.features.store.vocabulary import term_key
+from sitevec.features.store.vocabulary import term_ids, term_texts
 
 ABSENT = -1
 
@@ -37,12 +37,9 @@ class Counts:
 
     def texts(self, terms: list[int]) -> list[str]:
         """How the terms are spelt, which must be in rising order."""
-        rows = self.snapshot.db.among("SELECT term FROM terms WHERE id IN (...) ORDER BY id", terms)
-        return [text for (text,) in rows]
+        return term_texts(self.snapshot.db, terms)
 
     def find(self, names: Sequence[tuple[str, str]]) -> list[int]:
         """The number of each group and text, or `ABSENT`."""
-        keys = [term_key(group, text) for group, text in names]
-        sql = "SELECT key, id FROM terms WHERE id < ? AND key IN (...)"
-        found: dict[int, int] = dict(self.snapshot.db.among(sql, keys, self.snapshot.width))
-        return [found.get(key, ABSENT) for key in keys]
+        found, width = term_ids(self.snapshot.db, names), self.snapshot.width
+        return [ABSENT if term is None or term >= width else term for term in found]

@@ -80,6 +80,10 @@ class Database(ABC):
         """Tune a database that is known to be ours."""
 
     @abstractmethod
+    def prepare_for_migration(self) -> None:
+        """Called when a command that only reads finds an older format."""
+
+    @abstractmethod
     def reconnect(self) -> None:
         """Recover from `StoreUnavailable`, keeping the locks that were held."""
 

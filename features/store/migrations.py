@@ -28,6 +28,8 @@ def open_database(
         if create or write:
             db.prepare_for_writing()
         if version < len(scripts):
+            if not (create or write):
+                db.prepare_for_migration()
             migrate(db, scripts)
     except BaseException:
         db.close()

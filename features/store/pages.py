@@ -1,6 +1,6 @@
 """Writing pages and their history. A page gets a new version only when its row would differ."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
@@ -41,7 +41,7 @@ class PageRecord:
     title: str
     language: str | None
     groups: Mapping[str, Terms]
-    gist: int
+    content_hash: int
     kept_length: int
     stripped_length: int
     digest: int
@@ -72,7 +72,7 @@ class PageRecord:
             title=features.title,
             language=features.language,
             groups=features.groups,
-            gist=content_hash(features),
+            content_hash=content_hash(features),
             kept_length=len(features.text),
             stripped_length=extraction.stripped_length,
             digest=fingerprint(download.body),
@@ -97,7 +97,7 @@ class _Current:
     since_run: int
     change: str | None
     body: int
-    gist: int
+    content_hash: int
     recipe: int
     row: tuple[str, str, bool, bytes]  # URL, title, outside and vector
 
@@ -133,6 +133,10 @@ class PageWriter:
         if version is not None:
             self._retire(version)
 
+    def redirect(self, key: int, target: str) -> None:
+        sql = "INSERT INTO redirects VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET target = ?"
+        self._db.execute(sql, key, target, target)
+
     def _current(self, key: int) -> _Current | None:
         row = self._db.row(
             "SELECT id, since_run, change, body, gist, recipe, url, title, outside, vector"
@@ -141,11 +145,12 @@ class PageWriter:
         )
         if row is None:
             return None
-        version, since_run, change, body, gist, recipe, url, title, outside, vector = row
+        version, since_run, change, body, hashed, recipe, url, title, outside, vector = row
         stored = (canonical(url), title, bool(outside), vector)
-        return _Current(version, since_run, change, body, gist, recipe, stored)
+        return _Current(version, since_run, change, body, hashed, recipe, stored)
 
     def _add(self, record: PageRecord, vector: bytes) -> None:
+        self._db.execute("DELETE FROM redirects WHERE key = ?", record.key)
         version = self._new_version(record, vector, Change.ADDED, self._new_body(record))
         self._db.execute(
             "INSERT INTO pages (key, version, etag, modified, depth, network, feeds, first_at,"
@@ -157,9 +162,9 @@ class PageWriter:
     def _update(self, record: PageRecord, vector: bytes, current: _Current) -> None:
         # Seeds of another site never take a page out of the exports.
         record.outside = record.outside and current.row[2]
-        # Gists of two recipes cannot be compared.
+        # Two recipes give one page different text, so their hashes cannot be compared.
         comparable = current.recipe == self._recipe
-        changed = comparable and current.gist != record.gist
+        changed = comparable and current.content_hash != record.content_hash
         body = self._new_body(record) if changed else self._replace_body(current.body, record)
         row = (canonical(record.url), record.title, record.outside, vector)
         if changed or not comparable or row != current.row:
@@ -194,7 +199,7 @@ class PageWriter:
             " digest, gist, outside, kept_length, stripped_length, recipe, body, vector)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
             *(record.key, self._run, change and change.value, record.url, record.title),
-            *(record.language, record.fetched_at, record.digest, record.gist),
+            *(record.language, record.fetched_at, record.digest, record.content_hash),
             *(int(record.outside), record.kept_length, record.stripped_length, self._recipe),
             *(body, vector),
         )
@@ -220,11 +225,15 @@ def page_count(db: Database) -> int:
     return int(db.value("SELECT count(*) FROM versions WHERE until_run IS NULL AND outside = 0"))
 
 
+def version_count(db: Database) -> int:
+    return int(db.value("SELECT count(*) FROM versions"))
+
+
 def typed_keys(db: Database, url: str) -> list[int]:
     """The pages that a URL from a user may mean: it may lack its scheme, or have redirected."""
     keys: list[int] = []
     for spelling in spellings(url):
-        target = db.value("SELECT target FROM frontier WHERE key = ?", url_key(spelling))
+        target = db.value("SELECT target FROM redirects WHERE key = ?", url_key(spelling))
         keys += map(url_key, filter(None, (spelling, target)))
     return keys
 
@@ -252,3 +261,16 @@ def stored_download(db: Database, key: int) -> Download | None:
         key,
     )
     return Download(row[0], decompress(row[1]), *row[2:]) if row else None
+
+
+def all_vectors(db: Database) -> Iterator[bytes]:
+    """Of every version, in the order in which they were stored."""
+    return (vector for (vector,) in db.stream("SELECT vector FROM versions ORDER BY id"))
+
+
+def text_lengths(db: Database) -> list[tuple[int, int]]:
+    """The stripped and the visible characters of each exported page that has any."""
+    return db.rows(
+        "SELECT stripped_length, kept_length + stripped_length FROM versions"
+        " WHERE until_run IS NULL AND outside = 0 AND kept_length + stripped_length > 0"
+    )

@@ -136,6 +136,11 @@ class Postgres(Database):
         if self.value("SHOW server_encoding") != "UTF8":
             raise StoreError(f"{self.name} cannot hold every script: its encoding must be UTF8")
 
+    def prepare_for_migration(self) -> None:
+        owner = "SELECT relowner FROM pg_class WHERE oid = 'format'::regclass"
+        if not self.value(f"SELECT pg_has_role(({owner}), 'USAGE')"):
+            raise StoreError(f"{self.name} has an older format: run `status` once as its owner")
+
     def reconnect(self) -> None:
         if not self._connection.closed:
             return

@@ -30,3 +30,9 @@ def forget_ratings(db: Database, oldest: int) -> None:
         " AND later.id > ratings.id AND later.run <= ?)",
         *(oldest, oldest),
     )
+
+
+def latest_ratings(db: Database) -> list[tuple[int, float]]:
+    """The run and the relevance of each page of the latest focused run, in the order they came."""
+    latest = "SELECT max(run) FROM ratings WHERE run IN (SELECT id FROM runs)"
+    return db.rows(f"SELECT run, relevance FROM ratings WHERE run = ({latest}) ORDER BY id")

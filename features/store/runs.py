@@ -1,6 +1,8 @@
 """Runs: what each crawl was asked to do, and how it went."""
 
 import json
+import os
+import socket
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -17,16 +19,6 @@ class RunState(StrEnum):
 
 
 @dataclass(frozen=True)
-class Tally:
-    """How many URLs of a run ended one way."""
-
-    outcome: str  # page, redirect, listing, skipped or failed
-    cause: str
-    urls: int
-    example: str
-
-
-@dataclass(frozen=True)
 class Run:
     id: int
     spider: str
@@ -40,11 +32,12 @@ class Run:
     pages: int
     relevance: float
     shells: int
+    swept: int  # 1 once the known pages that nothing linked to are queued
 
 
 _SELECT = (
     "SELECT id, spider, identity, arguments, settings, owner, state, started_at, finished_at,"
-    " pages, relevance, shells FROM runs"
+    " pages, relevance, shells, swept FROM runs"
 )
 
 
@@ -77,16 +70,7 @@ def find_run(db: Database, run_id: int | None) -> Run:
     return _run(row)
 
 
-def tallies(db: Database, run_id: int) -> list[Tally]:
-    rows = db.rows(
-        "SELECT outcome, cause, urls, example FROM tallies WHERE run = ? AND urls > 0"
-        " ORDER BY outcome, urls DESC, cause",
-        run_id,
-    )
-    return [Tally(*row) for row in rows]
-
-
-def new_run(db: Database, spider: str, identity: int = 0, owner: str = "") -> int:
+def new_run(db: Database, spider: str, identity: int = 0) -> int:
     """Begin a run, closing any that was left unfinished. Needs a write transaction."""
     last = latest_run(db)
     if last and last.state is RunState.UNFINISHED:
@@ -95,9 +79,32 @@ def new_run(db: Database, spider: str, identity: int = 0, owner: str = "") -> in
     db.execute(
         "INSERT INTO runs (id, spider, identity, arguments, settings, owner, state, started_at)"
         " VALUES (?, ?, ?, '{}', '{}', ?, ?, ?)",
-        *(run_id, spider, identity, owner, RunState.UNFINISHED.value, db.now()),
+        *(run_id, spider, identity, process_name(), RunState.UNFINISHED, db.now()),
     )
     return run_id
+
+
+def own_run(db: Database, run_id: int, arguments: dict[str, Any], settings: dict[str, Any]) -> None:
+    """Record that this process runs it now, and with what, for the workers that join."""
+    sql = "UPDATE runs SET arguments = ?, settings = ?, owner = ? WHERE id = ?"
+    db.execute(sql, json.dumps(arguments), json.dumps(settings), process_name(), run_id)
+
+
+def process_name(pid: int | None = None) -> str:
+    return f"process {pid or os.getpid()} on {socket.gethostname()}"
+
+
+def count_pages(db: Database, run_id: int, pages: int, relevance: float, shells: int) -> None:
+    sums = "pages = pages + ?, relevance = relevance + ?, shells = shells + ?"
+    db.execute(f"UPDATE runs SET {sums} WHERE id = ?", pages, relevance, shells, run_id)
+
+
+def pages_of(db: Database, run_id: int) -> int:
+    return int(db.value("SELECT pages FROM runs WHERE id = ?", run_id))
+
+
+def mark_swept(db: Database, run_id: int) -> None:
+    db.execute("UPDATE runs SET swept = 1 WHERE id = ?", run_id)
 
 
 def end_run(db: Database, run_id: int, state: RunState) -> None:

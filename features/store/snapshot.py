@@ -28,7 +28,6 @@ from sitevec.features.store.vocabulary import term_count
 
 logger = logging.getLogger(__name__)
 
-_SCHEMES = ("https", "http")
 _STANDING = "FROM versions WHERE since_run <= ? AND coalesce(until_run > ?, TRUE) AND outside = 0"
 _WITH_BODY = "FROM versions JOIN bodies ON bodies.id = body WHERE versions.id IN (...)"
 
@@ -178,6 +177,6 @@ def _relevant(pages: list[StoredPage], floor: float) -> list[StoredPage]:
 
 def _nearest(url: str, urls: list[str]) -> str:
     """The closest spelling among a URL's neighbours in the sorted list."""
-    places = [bisect(urls, f"{scheme}:{url.partition(':')[2]}") for scheme in _SCHEMES]
+    places = [bisect(urls, spelling) for spelling in spellings(url.partition("://")[2])]
     around = [near for place in places for near in urls[max(place - 50, 0) : place + 50]]
     return get_close_matches(url[:200], around, n=1, cutoff=0)[0]

@@ -6,7 +6,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -159,6 +159,13 @@ class SQLite(Database):
             "journal_size_limit = 67108864",
         ):
             self.execute(f"PRAGMA {pragma}")
+
+    def prepare_for_migration(self) -> None:
+        """A store that cannot be written is read through a temporary copy."""
+        if not (os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK)):
+            with closing(self._connection) as original:
+                self._connection = sqlite3.connect("", isolation_level=None)
+                original.backup(self._connection)
 
     def reconnect(self) -> None:
         """A file does not go away: a busy store needs only another try."""

@@ -10,6 +10,7 @@ from sitevec.features.store.vectors import pack
 
 _CACHE_BYTES = 96 * 2**20
 _ENTRY_BYTES = 130
+_IDS_BY_KEY = "SELECT key, id FROM terms WHERE key IN (...)"
 
 
 class Vocabulary:
@@ -42,7 +43,7 @@ class Vocabulary:
         if not unknown:
             return
         keys = [term_key(group, term) for group, term in unknown]
-        stored = self._db.mapping("SELECT key, id FROM terms WHERE key IN (...)", keys)
+        stored = self._db.mapping(_IDS_BY_KEY, keys)
         next_id = term_count(self._db)
         new: list[tuple[int, int, str, str]] = []
         for key, (group, term) in zip(keys, unknown, strict=True):
@@ -79,3 +80,16 @@ def name_terms(db: Database, ids: Iterable[int]) -> dict[int, tuple[str, str]]:
 
 def terms_by_group(db: Database) -> dict[str, int]:
     return dict(sorted(db.rows("SELECT grp, count(*) FROM terms GROUP BY grp")))
+
+
+def term_texts(db: Database, ids: Iterable[int]) -> list[str]:
+    """In the order of their ids."""
+    return [
+        text for (text,) in db.among("SELECT term FROM terms WHERE id IN (...) ORDER BY id", ids)
+    ]
+
+
+def term_ids(db: Database, names: Iterable[tuple[str, str]]) -> list[int | None]:
+    """The id of each group and text."""
+    keys = [term_key(group, text) for group, text in names]
+    return list(map(db.mapping(_IDS_BY_KEY, keys).get, keys))

@@ -21,13 +21,17 @@ class Mine(scrapy.Spider):
 SETTINGS = """
 ADDONS = {"sitevec.crawler.addon.Addon": 0}
 SITEVEC_NOISE = "off"
+SITEVEC_EXTRACTION_TIMEOUT = 2
+SITEVEC_GROUPS = {"slow": "support.groups.spin_on_slow_pages"}
 TELNETCONSOLE_ENABLED = REMOTE_CONTROL_ENABLED = COOKIES_ENABLED = False
 """
 
 
 def test_a_users_project_keeps_its_items_and_gains_a_store(serve, sitevec):
     data = Reply("{}", headers={"Content-Type": "application/json"})
-    site = serve({"/": page("Home", "/a", "/data"), "/a": page("A"), "/data": data})
+    hidden = page("Hidden", head='<meta name="robots" content="noindex">')
+    routes = {"/a": page("A"), "/data": data, "/hidden": hidden, "/slow": page("Slow")}
+    site = serve({"/": page("Home", *routes), **routes})
     (sitevec.folder / "scrapy.cfg").write_text("[settings]\ndefault = settings\n")
     (sitevec.folder / "settings.py").write_text(SETTINGS)
     (sitevec.folder / "mine.py").write_text(SPIDER.format(url=site.url()))

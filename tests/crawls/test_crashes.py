@@ -98,14 +98,14 @@ def test_a_full_disk_stops_the_crawl_and_leaves_a_sound_store(serve, sitevec):
 
 
 def test_a_page_that_breaks_or_hangs_a_pipeline_is_recorded(serve, sitevec):
-    faults = ["/raise", "/spin", "/drop"]
+    faults = ["/raise", "/spin", "/wait", "/drop"]
     site = serve({"/": page("Home", *faults), "*": page("Any", "/behind")})
     settings = {"ITEM_PIPELINES": PIPELINES, "SITEVEC_EXTRACTION_TIMEOUT": 2}
     sitevec.crawl(site.url(), settings=settings)
     assert sitevec.paths() == ["/", "/behind"]
     assert sitevec.causes("failed") == {
         "extraction failed (ZeroDivisionError)": 1,
-        "extraction took longer than 2 s": 1,
+        "extraction took longer than 2 s": 2,
     }
     assert sitevec.causes("skipped") == {"dropped by a pipeline": 1}
 

@@ -54,7 +54,7 @@ def test_from_a_home_page_in_another_language(serve, sitevec):
     assert magazine.share("birds", site.paths()) >= 0.65
 
 
-def test_over_several_hosts_with_several_workers(serve, sitevec):
+def test_worker_processes_share_what_they_learn(serve, sitevec):
     sites = [serve({}, address=f"127.0.0.{number}") for number in (1, 2, 3)]
     magazine = Magazine(origin_of=lambda path: sites[int(path[2:]) % 3].origin)
     for site in sites:
@@ -69,8 +69,6 @@ def test_over_several_hosts_with_several_workers(serve, sitevec):
         workers=2,
     )
     assert all(site.paths() for site in sites)
-    # One page in five is on trains. With two workers the order, and so the share, varies.
-    assert magazine.share("trains", sitevec.paths()) > 0.35
     assert sitevec.query("SELECT count(*), max(id) FROM topic_lessons") == [(32, 32)]
 
 

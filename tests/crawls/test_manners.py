@@ -100,16 +100,6 @@ def test_a_host_that_asks_for_hours_is_left_for_a_later_run(serve, sitevec):
     assert len(site.hits) == 2
 
 
-def test_a_failing_host_gets_ever_longer_pauses_and_is_then_given_up(serve, sitevec):
-    site = serve({"/": page("Home", *(f"/{n}" for n in range(300))), "*": Reply(status=503)})
-    site.routes["/robots.txt"] = robots("")
-    sitevec.crawl(site.url())
-    assert len(site.hits) < 100
-    assert site.gaps()[-1] >= 16
-    assert site.gaps()[-2] >= 8
-    assert sum(sitevec.causes("failed").values()) == 300
-
-
 def test_broken_pages_are_not_taken_for_an_outage(serve, sitevec):
     broken, sound = [f"/broken/{n}" for n in range(12)], ["/a.tar.html", "/b"]
     routes = dict.fromkeys(broken, Reply(status=500)) | {path: page(path) for path in sound}

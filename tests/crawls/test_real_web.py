@@ -1,14 +1,10 @@
 """Replies, redirects and links as servers really send them."""
 
 import gzip
-import shutil
-import ssl
-import subprocess
 import zlib
 
 import brotli
 import psutil
-import pytest
 
 from support.cli import wait_until
 from support.server import Reply, page, redirect
@@ -129,13 +125,7 @@ def test_a_truncated_reply_never_replaces_a_good_version(serve, sitevec):
     assert sitevec.causes("failed") == {"truncated reply": 2, "empty reply": 1}
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
-def test_certificates_are_verified_unless_the_user_says_otherwise(serve, new_sitevec, tmp_path):
-    pem = tmp_path / "self-signed.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -days 1"
-    subprocess.run([*request.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(pem)
+def test_certificates_are_verified_unless_the_user_says_otherwise(serve, new_sitevec, tls):
     site = serve({"/": page("Home")}, tls=tls)
     assert "certificate not trusted" in new_sitevec().crawl(site.url(), status=1).stderr
     assert site.hits == []

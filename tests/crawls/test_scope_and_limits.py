@@ -122,7 +122,7 @@ def test_one_request_at_a_time_fetches_the_same_pages_in_the_same_order(serve, n
 
 def test_scrapys_depth_limit_holds_and_settings_without_effect_are_named(serve, sitevec):
     site = serve({"/": page("Home", "/a"), "/a": page("A", "/b"), "/b": page("B")})
-    settings = {"DEPTH_LIMIT": 1, "AUTOTHROTTLE_ENABLED": True, "HTTPCACHE_ENABLED": False}
+    settings = {"DEPTH_LIMIT": 1, "JOBDIR": "job"}
     lines = sitevec.crawl(site.url(), settings=settings).stderr.splitlines()
     assert sitevec.paths() == ["/", "/a"]
-    assert [line.split()[1] for line in lines if "no effect" in line] == ["AUTOTHROTTLE_ENABLED"]
+    assert [line.split()[1] for line in lines if "no effect" in line] == ["JOBDIR"]

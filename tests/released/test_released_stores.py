@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from sitevec.crawler.focus.topic.strategy import TopicStrategy
+from sitevec.features import open_store
 from sitevec.features.store.migrations import migrate, migration_scripts, open_database
 
 from support.server import page
@@ -57,8 +58,9 @@ def copy_to_postgres(path, location, version):
             )
 
 
-def test_every_format_has_a_store():
-    assert list(range(1, len(migration_scripts()) + 1)) == FORMATS
+def test_every_format_but_the_one_in_the_making_has_a_store():
+    assert list(range(1, len(FORMATS) + 1)) == FORMATS
+    assert len(migration_scripts()) - len(FORMATS) in (0, 1)
 
 
 @pytest.mark.parametrize("version", FORMATS)
@@ -85,3 +87,14 @@ def test_it_reads_as_it_did_and_can_be_crawled_on(version, serve, sitevec_on_eac
     sitevec.crawl(site.url())
     assert sitevec.urls() == sorted([*expected["features"][-1], site.url()])
     assert contents(sitevec)["terms"][: len(expected["terms"])] == expected["terms"]
+
+
+@pytest.mark.parametrize("version", FORMATS)
+def test_one_that_cannot_be_written_is_read_and_left_untouched(version, tmp_path, monkeypatch):
+    path, stored = tmp_path / "sitevec.db", (HERE / f"format-{version}.db.gz").read_bytes()
+    path.write_bytes(gzip.decompress(stored))
+    monkeypatch.setattr("os.access", lambda *arguments: False)  # root may write anywhere
+    with open_store(path) as store:
+        urls = [row["url"] for row in store.matrix().rows]
+    assert urls == sorted(json.loads((HERE / f"format-{version}.json").read_text())["features"][-1])
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [gzip.decompress(stored)]

@@ -10,7 +10,8 @@ from pathlib import Path
 from sitevec.features import SitevecError, open_store
 from sitevec.features.groups import BUILT_IN_GROUPS
 from sitevec.features.store.migrations import open_database
-from sitevec.features.store.runs import find_run, tallies
+from sitevec.features.store.runs import find_run
+from sitevec.features.store.tallies import Result, read_tallies
 
 from .forks import run_forked
 
@@ -110,8 +111,8 @@ class Sitevec:
     def causes(self, outcome):
         """How many URLs of the latest run ended with each cause."""
         with open_database(self.store) as db:
-            counts = tallies(db, find_run(db, None).id)
-        return {tally.cause: tally.urls for tally in counts if tally.outcome == outcome}
+            tallies = read_tallies(db, find_run(db, None).id, Result(outcome))
+        return {tally.cause.text: tally.urls for tally in tallies}
 
     def close(self):
         for process in self._started:

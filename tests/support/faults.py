@@ -1,5 +1,6 @@
 """Components of a user's own that go wrong, each on the URL that names the fault."""
 
+import asyncio
 import os
 import signal
 import sqlite3
@@ -10,7 +11,7 @@ from scrapy.exporters import JsonLinesItemExporter
 
 
 class FaultyPipeline:
-    def process_item(self, item):
+    async def process_item(self, item):
         fault = item.url.rpartition("/")[2]
         while fault == "spin":
             pass
@@ -23,8 +24,10 @@ class FaultyPipeline:
             os.kill(os.getpid(), signal.SIGSTOP)
         if fault == "drop":
             raise DropItem("unwanted")
-        if fault == "raise":
+        if fault.startswith("raise"):
             raise ZeroDivisionError
+        if fault == "wait":
+            await asyncio.sleep(600)
         return item
 
 

@@ -11,7 +11,8 @@ _CONTEXT.set_forkserver_preload(
     [
         "scrapy.cmdline",
         "scrapy.commands.shell",
-        "sitevec.crawler.components.processor",
+        "scrapy.core.downloader.handlers.http11",
+        "sitevec.crawler.components.scheduler",
         "sitevec.crawler.cli.launch",
         "sitevec.crawler.spiders.site",
         "sitevec.features.matrix.export",

@@ -10,3 +10,9 @@ def title_length(page):
 def slow_title(page):
     time.sleep(0.03)
     return [page.title]
+
+
+def spin_on_slow_pages(page):
+    while page.url.endswith("/slow"):
+        pass
+    return []

@@ -1,6 +1,7 @@
 """A real HTTP server on loopback that answers from a dict, and remembers what it was asked."""
 
 import hashlib
+import select
 import socket
 import threading
 import time
@@ -25,6 +26,8 @@ class Hit:
     headers: Message
     at: float
     parallel: int  # requests under way when this one arrived, itself included
+    method: str = "GET"
+    body: bytes = b""
     status: int = 0
 
 
@@ -125,7 +128,9 @@ class _Handler(BaseHTTPRequestHandler):
         site = self.server
         with site.lock:
             site.under_way += 1
-            hit = Hit(self.requestline.split()[1], self.headers, time.monotonic(), site.under_way)
+            path, sent = self.requestline.split()[1], self.headers["Content-Length"]
+            hit = Hit(path, self.headers, time.monotonic(), site.under_way, self.command)
+            hit.body = self.rfile.read(int(sent or 0))
             site.hits.append(hit)
         try:
             reply = site.answer(hit)
@@ -144,6 +149,19 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(body)
         self.close_connection |= headers["Content-Length"] != len(body)
+
+    do_POST = do_GET
+
+    def do_CONNECT(self):
+        """As a proxy, to loopback only."""
+        self.server.hits.append(Hit(self.path, self.headers, time.monotonic(), 1, "CONNECT"))
+        with socket.create_connection(("127.0.0.1", int(self.path.split(":")[1]))) as far:
+            self.send_response(200)
+            self.end_headers()
+            other = {far: self.connection, self.connection: far}
+            while data := (ready := select.select(other, [], [])[0][0]).recv(2**16):
+                other[ready].sendall(data)
+        self.close_connection = True
 
     def log_message(self, *arguments):
         pass

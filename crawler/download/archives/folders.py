@@ -1,18 +1,18 @@
 """Finding the pages of a source: WARC files, and pages that a browser or a mirror saved."""
 
-import gzip
 import os
 import re
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
 from sitevec.crawler.download.archives.captures import Capture, Holder
-from sitevec.crawler.download.errors import FetchError, too_large
+from sitevec.crawler.web.errors import FetchError, too_large
+from sitevec.crawler.web.inflate import inflate
 from sitevec.features.base.errors import import_extra
 from sitevec.features.base.urls import absolute, public_suffixes
 from sitevec.features.html.encoding import is_html
+from sitevec.features.store.causes import UNREADABLE_FILE
 
 DEFAULT_BASE = "http://saved.invalid/"
 _PAGE_NAME = re.compile(r"\.[sx]?html?(\.gz)?$", re.IGNORECASE)
@@ -68,19 +68,15 @@ def saved_url(path: Path, root: Path, base: str | None, head: bytes) -> str:
 
 
 def read_saved(path: Path, limit: int) -> bytes:
-    body = _read(path, limit + 1)
-    if len(body) > limit:
+    if len(body := _read(path, limit)) > limit:
         raise too_large(limit)
     return body
 
 
-def _read(path: Path, size: int) -> bytes:
+def _read(path: Path, limit: int) -> bytes:
+    """A file, gzipped or not, up to a little past the limit."""
     try:
         with path.open("rb") as file:
-            if file.peek(2).startswith(b"\x1f\x8b"):
-                return gzip.GzipFile(fileobj=file).read(size)
-            return file.read(size)
-    except (EOFError, OSError, zlib.error) as error:
-        raise FetchError(
-            f"unreadable file ({getattr(error, 'strerror', None) or 'damaged'})"
-        ) from None
+            return inflate(file.read(limit + 2**12), "gzip", limit)
+    except OSError as error:
+        raise FetchError(UNREADABLE_FILE.about(error.strerror)) from None

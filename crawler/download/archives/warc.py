@@ -15,10 +15,10 @@ from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 
 from sitevec.crawler.download.archives.captures import Capture, Holder
-from sitevec.crawler.download.errors import FetchError, too_large
-from sitevec.crawler.web.inflate import inflate
+from sitevec.crawler.web.errors import FetchError, too_large
 from sitevec.features.base.urls import absolute
 from sitevec.features.html.encoding import is_html
+from sitevec.features.store import causes
 
 _GZIP_START = b"\x1f\x8b\x08"
 _RECORD_START = b"WARC/1."
@@ -58,9 +58,10 @@ def scan(path: Path) -> Iterator[Capture]:
 
 def _next_record(records: ArchiveIterator) -> tuple[str, float] | tuple[()] | None:
     """The URL and time of a page, nothing for another record, or None at the end."""
+    bad_endings = records.err_count
     try:
         # warcio prints its complaints, and raises whatever a broken header leads to.
-        with redirect_stderr(io.StringIO()) as complaints:
+        with redirect_stderr(io.StringIO()):
             record = next(records, None)
             if record is None:
                 return None
@@ -70,7 +71,7 @@ def _next_record(records: ArchiveIterator) -> tuple[str, float] | tuple[()] | No
         raise _Damaged from None
     if record.length is None or record.raw_stream.limit or record.digest_checker.passed is False:
         raise _Damaged
-    if "not followed by newline" in complaints.getvalue() and not record.digest_checker.passed:
+    if records.err_count > bad_endings and not record.digest_checker.passed:
         raise _Damaged
     return found
 
@@ -112,12 +113,12 @@ def read(stream: IO[bytes], offset: int, limit: int) -> tuple[dict[str, str], by
             payload = ChunkedDataReader(payload)
         body = payload.read(limit + 1)
     except (ArchiveLoadFailed, EOFError, OSError, StopIteration, zlib.error):
-        raise FetchError("damaged WARC record") from None
+        raise FetchError(causes.DAMAGED_WARC) from None
     if len(body) > limit:
         raise too_large(limit)
     if record.rec_headers.get_header("WARC-Truncated"):
-        raise FetchError("truncated reply")
-    return headers, inflate(body, headers.pop("content-encoding", ""), limit)
+        raise FetchError(causes.TRUNCATED)
+    return headers, body
 
 
 @contextmanager
@@ -127,12 +128,12 @@ def open_warc(path: str, holder: Holder) -> Iterator[IO[bytes]]:
 
 
 def _is_gzipped_whole(path: Path) -> bool:
-    with path.open("rb") as stream, redirect_stderr(io.StringIO()):
-        try:
-            records = ArchiveIterator(stream)
-            next(records), next(records)
-        except Exception as error:
-            return "non-chunked gzip" in str(error)
+    """Whether the file's first gzip member goes on after its first record."""
+    with path.open("rb") as stream, redirect_stderr(io.StringIO()), suppress(Exception):
+        records = ArchiveIterator(stream)
+        next(records)
+        records.read_to_end()
+        return bool(records.reader.decompressor) and records.next_line.startswith(b"WARC/")
     return False
 
 

@@ -2,74 +2,97 @@
 
 import fcntl
 import re
-from collections.abc import Mapping
+from http.client import responses
 from io import BytesIO
 from pathlib import Path
 
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import WARCWriter
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Headers, Response
 
-from sitevec.crawler.download.client import Reply
-from sitevec.features.base.errors import SitevecError
-from sitevec.features.base.urls import host_of
+from sitevec.crawler.download.base import Component
+from sitevec.crawler.download.requests import Want
+from sitevec.crawler.download.responses import escape_bytes
+from sitevec.features.base.errors import SitevecError, import_extra
+from sitevec.features.base.urls import host_of, origin_of
 
 # Any other request header may be a secret.
 _RECORDED = re.compile(r"accept.*|user-agent|from", re.IGNORECASE)
-# The body is written as it was read, with these undone. The prefix keeps what they said.
+# The body is written with these undone. The prefix keeps what they said.
 _UNDONE = ("content-encoding", "content-length", "transfer-encoding")
 
 
-class WarcWriter:
+class WarcMiddleware(Component):
     """Appends, so that a resumed run and several workers can share one file."""
 
-    def __init__(self, path: str) -> None:
-        self._path = Path(path).expanduser()
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        if not self.job.plan.arguments.warc:
+            raise NotConfigured
+        self._path = Path(self.job.plan.arguments.warc).expanduser()
+        self._warcio = import_extra("warcio", "warc", "-a warc")
 
-    def write(self, url: str, request_headers: Mapping[str, str], reply: Reply) -> None:
+    def process_response(self, request: Request, response: Response) -> Response:
+        if request.meta.get("want") is Want.RESOURCE:
+            return response
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with self._path.open("ab", buffering=0) as file:
                 fcntl.flock(file, fcntl.LOCK_EX)
                 size = file.seek(0, 2)
-                records = self._records(url, request_headers, reply, first=size == 0)
+                records = self._records(request, response, first=size == 0)
                 if file.write(records) != len(records):
                     file.truncate(size)
                     raise SitevecError(f"cannot write to {self._path}: the disk is full")
         except OSError as error:
             raise SitevecError(f"cannot write to {self._path}: {error.strerror}") from None
+        return response
 
-    def _records(self, url: str, sent: Mapping[str, str], reply: Reply, first: bool) -> bytes:
-        buffer = BytesIO()
-        writer = WARCWriter(buffer, gzip=self._path.suffix == ".gz", warc_version="1.1")
+    def _records(self, request: Request, response: Response, first: bool) -> bytes:
+        buffer, url, body = BytesIO(), request.url, response.body
+        writer = self._warcio.WARCWriter(
+            buffer, gzip=self._path.suffix == ".gz", warc_version="1.1"
+        )
         if first:
             about = {"software": "sitevec", "format": "WARC File Format 1.1"}
             writer.write_record(writer.create_warcinfo_record(self._path.name, about))
-        body = reply.body or b""
-        received = [
-            (f"X-Crawler-{name}" if name.lower() in _UNDONE else name, _ascii(value))
-            for name, value in reply.headers.items()
-            if name.isascii()
-        ]
-        status = f"{reply.status} {_ascii(reply.reason)}"
-        response = writer.create_warc_record(
-            url,
-            "response",
-            payload=BytesIO(body),
-            length=len(body),
-            warc_headers_dict={"WARC-Truncated": "unspecified"} if reply.body is None else None,
-            http_headers=StatusAndHeaders(
-                status, [*received, ("Content-Length", str(len(body)))], protocol="HTTP/1.1"
+        received = _pairs(response.headers)
+        if "content_encoding" in request.meta:
+            received.append(("Content-Encoding", request.meta["content_encoding"]))
+        received = [(f"X-Crawler-{n}" if n.lower() in _UNDONE else n, v) for n, v in received]
+        answer = self._warcio.StatusAndHeaders(
+            f"{response.status} {responses.get(response.status, '')}",
+            [*received, ("Content-Length", str(len(body)))],
+            protocol="HTTP/1.1",
+        )
+        asked = self._warcio.StatusAndHeaders(
+            f"{request.method} {url.removeprefix(origin_of(url))} HTTP/1.1",
+            [
+                ("Host", host_of(url)),
+                *(h for h in _pairs(request.headers) if _RECORDED.fullmatch(h[0])),
+            ],
+            is_http_request=True,
+        )
+        cut = {"WARC-Truncated": "unspecified"} if "download_stopped" in response.flags else None
+        writer.write_request_response_pair(
+            writer.create_warc_record(url, "request", http_headers=asked),
+            writer.create_warc_record(
+                url,
+                "response",
+                BytesIO(body),
+                len(body),
+                warc_headers_dict=cut,
+                http_headers=answer,
             ),
         )
-        asked = [(name, _ascii(value)) for name, value in sent.items() if _RECORDED.fullmatch(name)]
-        line = f"GET /{url.split('/', 3)[3]} HTTP/1.1"
-        headers = StatusAndHeaders(line, [("Host", host_of(url)), *asked], is_http_request=True)
-        request = writer.create_warc_record(url, "request", http_headers=headers)
-        writer.write_request_response_pair(request, response)
         return buffer.getvalue()
 
 
-def _ascii(value: str) -> str:
+def _pairs(headers: Headers) -> list[tuple[str, str]]:
     """warcio writes headers in ASCII, so other bytes are percent-encoded."""
-    raw = value.encode(errors="surrogateescape")
-    return re.sub(rb"[^ -~]", lambda byte: b"%%%02X" % byte[0][0], raw).decode()
+    return [
+        (escape_bytes(name), escape_bytes(value))
+        for name in headers
+        for value in headers.getlist(name)
+    ]

@@ -58,9 +58,14 @@ class SiteStrategy:
             members += accepted
         inside = {member.sketch.key for member in members}
         return [
-            PageScore(promise=_link_scores(page)) if page.key in inside else PageScore(outside=True)
+            PageScore(link_scores=_link_scores(page))
+            if page.key in inside
+            else PageScore(outside=True)
             for page in pages
         ]
+
+    def score_urls(self, links: Mapping[str, int]) -> None:
+        """A URL alone does not tell its site."""
 
     def redirect(self, key: int, target_key: int) -> None:
         self._members.redirect(key, target_key)

@@ -10,6 +10,7 @@ from sitevec.crawler.focus.topic.lexicon import Lexicon
 from sitevec.crawler.focus.topic.link_features import LinkFeatures
 from sitevec.crawler.focus.topic.statistics import RECENT_PAGES
 from sitevec.crawler.focus.topic.storage import TopicStore
+from sitevec.crawler.frontier import url_table
 from sitevec.crawler.frontier.strategy import FetchedPage, PageScore
 from sitevec.features.extraction import Features
 from sitevec.features.html.page import Page
@@ -19,7 +20,6 @@ _HEAD = 200  # URLs rescored at the head of the queue, in each of at most `_HEAD
 _HEAD_ROUNDS = 3
 _SLICE = 100  # URLs rescored in the rest of the queue, per fetched page
 _SEARCH_PAGES = 50  # pages fetched in search of a first relevant one, despite `min_relevance`
-_QUEUED = "SELECT id, key, rank FROM frontier WHERE state = 0"
 
 
 class TopicStrategy:
@@ -49,7 +49,7 @@ class TopicStrategy:
         self._store.save_features(features, [*fetched, *scores])
         self._linked |= scores
         self._pages += len(pages)
-        return [PageScore(example.relevance, promise=scores) for example in examples]
+        return [PageScore(example.relevance, link_scores=scores) for example in examples]
 
     def score_urls(self, links: Mapping[str, int]) -> dict[int, float]:
         """Score URLs that no page links to, such as those of a sitemap."""
@@ -72,12 +72,12 @@ class TopicStrategy:
         if not self._pages:
             return
         db, fresh = self._db, self._linked
-        self._rerank(db.among(f"{_QUEUED} AND key IN (...)", fresh), fresh)
-        self._rerank(self._next_slice(_SLICE * self._pages), fresh)
+        self._rerank(url_table.ranks_of(db, fresh), fresh)
+        queued, self._cursor = url_table.ranks_after(db, self._cursor, _SLICE * self._pages)
+        self._rerank(queued, fresh)
         # When the head's scores drop, URLs with stale scores take its place.
         for _ in range(_HEAD_ROUNDS):
-            head = db.rows(f"{_QUEUED} ORDER BY rank, id LIMIT {_HEAD}")
-            if not self._rerank(head, fresh):
+            if not self._rerank(url_table.best_ranks(db, _HEAD), fresh):
                 break
         stats = self._learner.stats
         if not stats.pinned and stats.last < _SEARCH_PAGES:
@@ -94,9 +94,9 @@ class TopicStrategy:
 
     def _keep_searching(self) -> None:
         """Raise the next batch to the highest score, keeping its order."""
-        head = self._db.rows(f"{_QUEUED} AND rank > -1 ORDER BY rank, id LIMIT {self.batch_size}")
+        head = url_table.best_ranks(self._db, self.batch_size, above=-1)
         raised = [(rank / 1000 - MAX_LINK_SCORE, row) for row, _, rank in head]
-        self._db.execute_many("UPDATE frontier SET rank = ? WHERE id = ?", raised)
+        url_table.set_ranks(self._db, raised)
 
     def _catch_up(self) -> None:
         """Load the examples of other workers, or of the process that was killed."""
@@ -107,14 +107,6 @@ class TopicStrategy:
         keys, records = features.unfetched()
         return dict(zip(keys, self._learner.score_links(records).tolist(), strict=True))
 
-    def _next_slice(self, size: int) -> list[Row]:
-        """Done rows count towards `size`, or the search for queued ones would have no bound."""
-        rows = self._db.rows(f"{_QUEUED} AND id > ? AND id <= ?", self._cursor, self._cursor + size)
-        self._cursor += size
-        if self._cursor >= (self._db.value("SELECT max(id) FROM frontier") or 0):
-            self._cursor = 0
-        return rows
-
     def _rerank(self, queued: list[Row], fresh: dict[int, float]) -> bool:
         """Write the ranks that changed, and return whether any did. New scores go into `fresh`."""
         if stale := [key for _, key, _ in queued if key not in fresh]:
@@ -124,5 +116,5 @@ class TopicStrategy:
             for row, key, rank in queued
             if key in fresh and rank > -1 and not math.isclose(rank, -fresh[key], rel_tol=0.02)
         ]
-        self._db.execute_many("UPDATE frontier SET rank = ? WHERE id = ? AND state = 0", moved)
+        url_table.set_ranks(self._db, moved)
         return bool(moved)

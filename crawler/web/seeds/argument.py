@@ -54,13 +54,17 @@ def _typed(argument: str) -> list[Seed]:
         raise InputError("seeds is empty: give URLs, or the path of a file of them")
     seeds = []
     for position, piece in enumerate(pieces, 1):
-        seed = None if _FILE_NAME.fullmatch(unwrap(piece)) else to_seed(piece)
-        if seed is None:
+        if (seed := typed_seed(piece)) is None:
             # A space or a comma in a password would put part of it into this piece.
             secret = "@" not in piece and any("@" in later for later in pieces[position:])
             raise InputError(_complaint(piece, f"item {position}" if secret else shown(piece)))
         seeds.append(seed)
     return seeds
+
+
+def typed_seed(text: str) -> Seed | None:
+    """`example.org/a` and `127.0.0.1:8000` are URLs, and `page.html` is the name of a file."""
+    return None if _FILE_NAME.fullmatch(unwrap(text)) else to_seed(text)
 
 
 def _complaint(piece: str, name: str) -> str:

@@ -20,6 +20,7 @@ from sitevec.features.base.urls import host_of
 from sitevec.features.content.view import jinja_environment
 from sitevec.features.store.database import Database
 from sitevec.features.store.snapshot import Snapshot, read_snapshot
+from sitevec.features.store.status import run_statuses
 
 _PACKAGE = "sitevec.features.analysis.report"
 
@@ -51,7 +52,7 @@ def render(snapshot: Snapshot) -> str:
         resources.files(_PACKAGE).joinpath(name).read_text("utf-8")
         for name in ("report.css", "report.js")
     )
-    template = _environment().get_template("report.jinja")
+    template, runs = _environment().get_template("report.jinja"), run_statuses(db)
     return template.render(
         style=Markup(style),
         script=Markup(script),
@@ -62,9 +63,9 @@ def render(snapshot: Snapshot) -> str:
         hosts=Counter(host_of(page.url) for page in snapshot.pages).most_common(),
         page_map=make_page_map(snapshot),
         colours=COLOURS,
-        runs=history.run_lines(db),
-        failed=history.causes(db, "failed"),
-        skipped=history.causes(db, "skipped"),
+        runs=runs[::-1],
+        failed=history.causes([run.failed for run in runs]),
+        skipped=history.causes([run.skipped for run in runs]),
         terms=_terms_by_group(snapshot),
         growth=history.vocabulary_growth(db),
         stripping=history.stripping(db),

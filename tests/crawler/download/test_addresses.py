@@ -1,15 +1,23 @@
 """The guard's decisions. Nothing here sends anything."""
 
 import asyncio
+import socket
+from ipaddress import ip_address
+from types import SimpleNamespace
 
 import pytest
+from scrapy import Request, Spider
+from scrapy.crawler import Crawler
+from scrapy.http import Response
 from scrapy.settings import Settings
 
-from sitevec.crawler.download.client import Client
-from sitevec.crawler.download.credentials import Credentials
+from sitevec.crawler.config.secrets import Credentials
 from sitevec.crawler.download.errors import Refused
+from sitevec.crawler.download.guard import AddressGuardMiddleware
 from sitevec.crawler.download.resolver import PinnedResolver
+from sitevec.crawler.frontier.job import JOBS
 from sitevec.crawler.web.addresses import AddressGuard, Network, common_network
+from sitevec.crawler.web.errors import FetchError
 from sitevec.features.base.urls import absolute, host_of, without_port
 
 GUARD = AddressGuard(frozenset({"intranet.example", "127.0.0.1:8000"}))
@@ -46,24 +54,50 @@ def test_a_name_with_mixed_addresses_is_refused_and_earns_no_trust():
     assert common_network([PUBLIC, "127.0.0.1"]) is Network.PUBLIC
 
 
+class Receiver(list):
+    resolutionBegan = resolutionComplete = staticmethod(lambda *ignored: None)
+
+    def addressResolved(self, address):
+        self.append((address.host, address.port))
+
+
+def guard_middleware():
+    crawler = Crawler(Spider)
+    JOBS[crawler] = SimpleNamespace(seeds=["http://intranet.example/"])
+    return AddressGuardMiddleware(crawler)
+
+
 def test_the_addresses_that_were_approved_are_those_connected_to(monkeypatch):
-    answers = [PUBLIC, "127.0.0.1", "127.0.0.1"]
+    answers = [PUBLIC, "127.0.0.1"]
 
-    async def shifting(self, name):
-        return [{"hostname": name, "host": answers.pop(0)}]
+    def shifting(*arguments):
+        return [(0, 0, 0, "", (answers.pop(0), 0))]
 
-    async def decide():
-        settings = Settings()
-        client = Client(settings, GUARD, Credentials(settings, []))
-        assert await client._approve("a.example", Network.PUBLIC, proxied=False) is Network.PUBLIC
-        assert [each["host"] for each in await client._resolver.resolve("a.example", 80)] == [
-            PUBLIC
-        ]
-        with pytest.raises(Refused):
-            await client._approve("a.example", Network.PUBLIC, proxied=False)
+    def connects_to():
+        resolver = PinnedResolver(SimpleNamespace(nameResolver=None))
+        resolver.resolveHostName(found := Receiver(), "a.example", 80)
+        return found
 
-    monkeypatch.setattr(PinnedResolver, "look_up", shifting)
-    asyncio.run(decide())
+    monkeypatch.setattr(socket, "getaddrinfo", shifting)
+    asyncio.run(guard_middleware().process_request(Request("http://a.example/")))
+    assert connects_to() == [(PUBLIC, 80)]
+    with pytest.raises(Refused):
+        asyncio.run(guard_middleware().process_request(Request("http://a.example/")))
+    assert connects_to() == [(PUBLIC, 80)]
+
+
+def test_a_response_from_an_address_that_was_not_approved_is_not_used():
+    guard = guard_middleware()
+
+    def answer_from(address):
+        asyncio.run(guard.process_request(request := Request(f"http://{PUBLIC}/")))
+        return guard.process_response(
+            request, Response(request.url, ip_address=ip_address(address))
+        )
+
+    assert answer_from(PUBLIC).status == 200
+    with pytest.raises(FetchError, match="address guard"):
+        answer_from("10.0.0.1")
 
 
 def test_a_secret_for_an_https_host_is_not_sent_in_the_clear():

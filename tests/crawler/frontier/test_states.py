@@ -1,4 +1,4 @@
-"""Whatever workers do, and in whatever order, the frontier's books stay right."""
+"""Whatever workers do, and in whatever order, the frontier's counts stay right."""
 
 import random
 from collections import Counter
@@ -7,14 +7,16 @@ import pytest
 
 from sitevec.crawler.config.arguments import Arguments
 from sitevec.crawler.config.politeness import Pace, Politeness
-from sitevec.crawler.frontier.batch import Candidate
-from sitevec.crawler.frontier.lifecycle import SEED_RANK, start_run
+from sitevec.crawler.frontier.leases import SEED_RANK, Candidate
+from sitevec.crawler.frontier.lifecycle import start_run
 from sitevec.crawler.frontier.outcomes import Failed, Redirected, Returned, Stored
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.worker import Dismissed, Worker
+from sitevec.crawler.frontier.url_table import State
+from sitevec.crawler.frontier.worker import Evicted, Worker
 from sitevec.crawler.web.scope import Scope, ScopeKind
 from sitevec.features.base.urls import host_of, url_key
 from sitevec.features.extraction.recipe import Recipe
+from sitevec.features.store import causes
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.recipes import adopt_recipe
 
@@ -51,7 +53,7 @@ class Model:
         if self.chance.random() < 0.15:
             return Returned(lease)
         if lease.url in self.gone:
-            return Failed(lease, "HTTP 404")
+            return Failed(lease, causes.GONE.about(404))
         if lease.url in self.moved:
             return Redirected(lease, self.moved[lease.url], permanent=True)
         return Stored(
@@ -65,7 +67,7 @@ class Model:
             if luck < 0.01:
                 self.restart()
             elif luck < 0.04:
-                raise Dismissed
+                raise Evicted
             elif luck < 0.5:
                 grants = worker.lease(self.chance.randint(1, 9), {lease.host for lease in held})
                 held += [lease for grant in grants for lease in grant.leases]
@@ -74,20 +76,26 @@ class Model:
                 worker.commit(
                     [self.outcome(held.pop()) for _ in range(self.chance.randint(0, len(held)))]
                 )
-        except Dismissed:
+        except Evicted:
             held.clear()
             worker.join()
 
     def check(self):
         rows = self.db.rows("SELECT host, state, worker, slots, outcome FROM frontier")
-        queued = Counter(host for host, state, *_ in rows if state == 0)
+        queued = Counter(host for host, state, *_ in rows if state == State.QUEUED)
         assert queued == +Counter(dict(self.db.rows("SELECT name, queued FROM hosts")))
         tallied = self.db.rows("SELECT outcome, sum(urls) FROM tallies GROUP BY outcome")
-        assert Counter(row[4] for row in rows if row[1] >= 3) == +Counter(dict(tallied))
+        assert Counter(
+            row[4] for row in rows if row[1] in (State.DONE, State.DEFERRED)
+        ) == +Counter(dict(tallied))
         pages = self.db.value("SELECT count(*) FROM pages")
         assert pages == self.db.value("SELECT pages FROM runs")
-        leased = [row for row in rows if row[1] == 1]
-        assert pages + len(leased) <= (self.plan.arguments.max_pages or 99)
+        leased = [row for row in rows if row[1] == State.LEASED]
+        if cap := self.plan.arguments.max_pages:
+            assert pages + len(leased) <= cap
+        if cap := self.plan.arguments.max_pages_per_host:
+            taken = Counter(row[0] for row in rows if row[1] == State.LEASED or row[4] == "page")
+            assert max(taken.values(), default=0) <= cap
         shares = {(host, worker): slots for host, _, worker, slots, _ in leased}
         for name in {host for host, _ in shares}:
             assert sum(slots for (host, _), slots in shares.items() if host == name) <= SLOTS
@@ -121,4 +129,4 @@ def test_random_workers(store, seed, limits):
     elif "max_pages_per_host" in limits:
         assert max(Counter(map(host_of, stored)).values()) == 4
     else:
-        assert set(stored) == model.reachable(limits.get("max_depth", 99))
+        assert set(stored) == model.reachable(limits.get("max_depth", len(model.links)))

@@ -5,7 +5,7 @@ import zlib
 import brotli
 import pytest
 
-from sitevec.crawler.download.errors import FetchError
+from sitevec.crawler.web.errors import FetchError
 from sitevec.crawler.web.inflate import inflate
 from sitevec.features.store.compression import zstd
 
@@ -27,8 +27,7 @@ def test_whole_cut_and_oversized_bodies(coding, pack):
     for length in range(1, len(packed)):
         with pytest.raises(FetchError):
             inflate(packed[:length], coding, 10**6)
-    with pytest.raises(FetchError, match="larger than"):
-        inflate(pack(bytes(10**7)), coding, 10**5)
+    assert 10**5 < len(inflate(pack(bytes(10**7)), coding, 10**5)) < 3 * 10**5
 
 
 def test_what_servers_get_wrong():

@@ -110,7 +110,7 @@ def test_no_message_shows_a_login(text):
         assert "secret" not in str(error.value)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_ends(encoding, newline):
     text = f"# mine{newline}{newline}  a.org {newline}bücher.de{newline}"

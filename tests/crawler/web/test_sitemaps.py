@@ -2,6 +2,7 @@ import gzip
 
 import pytest
 
+from sitevec.crawler.web.errors import FetchError
 from sitevec.crawler.web.sitemaps import Entry, Sitemap, read_sitemap
 from sitevec.features.base.errors import LimitError
 from sitevec.features.base.limits import MAX_SITEMAP_BYTES, MAX_SITEMAP_ENTRIES
@@ -107,10 +108,16 @@ def test_dates(date, seconds):
 
 @pytest.mark.parametrize(
     "body",
-    [b"", b"words", b"<html><feed></feed></html>", b"<svg/>", b"{}", b"\x1f\x8bxx", b"%PDF-1.7\0"],
+    [b"", b"words", b"<html><feed></feed></html>", b"<svg/>", b"{}", b"%PDF-1.7\0"],
 )
-def test_no_listing(body):
+def test_no_sitemap(body):
     assert read_sitemap(body, URL) is None
+
+
+def test_a_gzipped_sitemap_that_is_cut_short_is_worth_another_try():
+    with pytest.raises(FetchError, match="truncated") as raised:
+        read_sitemap(gzip.compress(SITEMAP.encode())[:-30], URL)
+    assert raised.value.transient
 
 
 def test_entities_are_never_expanded(tmp_path):

@@ -4,6 +4,7 @@ from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.base.urls import url_key
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.migrations import open_database
+from sitevec.features.store.pages import PageWriter
 from sitevec.features.store.snapshot import read_snapshot
 from sitevec.features.store.vocabulary import name_terms
 
@@ -81,11 +82,7 @@ def test_relevance_filters_pages(store):
 def test_urls_are_found_as_people_type_them(store):
     add_run(store, {A: html_page(), "http://a.test/guide/": html_page()})
     with open_database(store, write=True) as db:
-        db.execute(
-            "INSERT INTO frontier (key, url, host, state, rank, depth, seed, network, target)"
-            " VALUES (?, ?, 'a.test', 3, 0, 0, 0, 0, 'http://a.test/guide/')",
-            *(url_key(B), B),
-        )
+        PageWriter(db, 1).redirect(url_key(B), "http://a.test/guide/")
         with read_snapshot(db) as snapshot:
             for typed in ("HTTP://A.test:80/guide/?utm_source=x#top", "a.test/guide/", B):
                 assert snapshot.row_of(typed) == 1

@@ -1,0 +1,117 @@
+"""The closing summary of a crawl: what was stored, what failed and why, and what to do next."""
+
+import shlex
+import time
+from collections.abc import Sequence
+
+from scrapy.crawler import Crawler
+from scrapy.signals import spider_closed
+
+from sitevec.crawler.components.logs import log_line
+from sitevec.crawler.download.base import Component
+from sitevec.crawler.frontier.job import Job
+from sitevec.crawler.output.result import report_result
+from sitevec.crawler.output.terminal import counted, program, say, table
+from sitevec.features.base.errors import SitevecError
+from sitevec.features.store import causes
+from sitevec.features.store.changes import change_counts
+from sitevec.features.store.pages import Change, page_count
+from sitevec.features.store.runs import Run, RunState, find_run
+from sitevec.features.store.tallies import Result, Tally, read_tallies
+from sitevec.features.store.vocabulary import term_count
+
+_CAUSES_SHOWN = 8
+_MANY_SHELLS = 0.3
+
+
+class SummaryReporter(Component):
+    """As the last to use the store, it also closes it, which releases the run's lock."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._started = time.monotonic()
+        crawler.signals.connect(self._report, spider_closed)
+
+    def _report(self) -> None:
+        job, lines = self.job, []
+        try:
+            with job.db, job.db.reading():
+                lines = _summarise(job, time.monotonic() - self._started) if job.owns_run else []
+        except SitevecError as error:
+            job.error = job.error or error
+        say(*lines)
+        if lines:
+            report_result(lines[0])
+        if job.owns_run and self.settings["LOG_FILE"]:
+            for line in [*lines, *([f"error: {job.error}"] if job.error else [])]:
+                log_line(line)
+
+
+def _summarise(job: Job, seconds: float) -> list[str]:
+    """A finished run that achieved nothing gets an error too."""
+    db, run = job.db, find_run(job.db, job.run)
+    changes, finished = change_counts(db)[run.id], run.state is RunState.FINISHED
+    pages, failed, skipped = (
+        read_tallies(db, run.id, r) for r in (Result.PAGE, Result.FAILED, Result.SKIPPED)
+    )
+    outside = sum(tally.urls for tally in pages if tally.cause == causes.OUTSIDE)
+    parts = [f"{changes[change]:,} {change}" for change in Change if changes[change]]
+    if unchanged := run.pages - outside - changes[Change.ADDED] - changes[Change.CHANGED]:
+        parts.append(f"{unchanged:,} unchanged")
+    if outside:
+        parts.append(f"{outside:,} outside the site")
+    lines = [
+        f"Run {run.id} {'finished' if finished else 'stopped'} after {seconds:.1f} s: "
+        f"{counted(run.pages, 'page')}{' (' + ', '.join(parts) + ')' if parts else ''}.",
+        f"{db.name} holds {counted(page_count(db), 'page')} and {counted(term_count(db), 'term')}.",
+        *problem_lines(failed),
+        *problem_lines(skipped),
+        *_remarks(job, run),
+    ]
+    if not finished:
+        return [*lines, "Next: run the same command to resume."]
+    if not run.pages and not changes and (failure := _failure([*failed, *skipped])):
+        job.error = job.error or SitevecError(failure)
+        return lines
+    store = "" if db.name == "sitevec.db" else f" --store {shlex.quote(db.name)}"
+    if run.id == 1:
+        return [*lines, f"Next: {program()} export out{store}"]
+    return [*lines, f"Next: {program()} changes{store}", f"      {program()} export out{store}"]
+
+
+def problem_lines(tallies: Sequence[Tally], most: int | None = _CAUSES_SHOWN) -> list[str]:
+    """A table of the failed URLs, or of the skipped ones."""
+    if not tallies:
+        return []
+    rows = [(tally.urls, tally.cause.text, _short(tally.example)) for tally in tallies[:most]]
+    more = len(tallies) - len(rows)
+    return [
+        f"{tallies[0].result.title()}: {sum(tally.urls for tally in tallies):,}",
+        *(f"  {line}" for line in table(rows)),
+        *([f"  and {counted(more, 'more cause')}; see `status`"] if more else []),
+    ]
+
+
+def _remarks(job: Job, run: Run) -> list[str]:
+    remarks, arguments = [], job.plan.arguments
+    if arguments.topic and run.pages:
+        remarks.append(f"Estimated harvest rate: {run.relevance / run.pages:.0%}.")
+    if job.plan.online and not arguments.render and run.shells > _MANY_SHELLS * run.pages:
+        remarks.append(
+            f"{run.shells:,} of the pages look like empty script shells: "
+            "add -a render=true to run their JavaScript."
+        )
+    return remarks
+
+
+def _failure(problems: list[Tally]) -> str | None:
+    # A run in which nothing was due had nothing to do.
+    if problems and all(tally.cause == causes.NOT_DUE for tally in problems):
+        return None
+    if not problems:
+        return "no page was found"
+    return f"no page was stored: {problems[0].cause.text}, at {_short(problems[0].example)}"
+
+
+def _short(url: str) -> str:
+    return url if len(url) <= 100 else f"{url[:97]}..."

@@ -1,0 +1,39 @@
+"""Keeping a host's delay for requests that the frontier does not time.
+
+These are the redirects of robots.txt, a rendered page's scripts, and a middleware's own requests.
+"""
+
+import asyncio
+import time
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+
+from sitevec.crawler.config.politeness import MAX_WAIT
+from sitevec.crawler.download.base import AbortableComponent
+from sitevec.features.base.urls import host_of, without_port
+
+
+class HostDelayMiddleware(AbortableComponent):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._last_request: dict[str, float] = {}  # by host, the oldest first
+        self._slots = self.settings.getdict("DOWNLOAD_SLOTS")
+        crawler.signals.connect(self._note, signals.request_left_downloader)
+
+    async def process_request(self, request: Request) -> None:
+        host = host_of(request.url)
+        # Scrapy's slots go by name alone, where the frontier tells ports apart.
+        by_name = host not in self._slots and without_port(host) in self._slots
+        request.meta.setdefault("download_slot", without_port(host) if by_name else host)
+        if delay := self.job.plan.politeness.pace(host, request.meta.get("crawl_delay", 0)).delay:
+            while (wait := self._last_request.get(host, -delay) + delay - time.monotonic()) > 0:
+                await self.unless_aborted(asyncio.sleep(wait))
+        self._note(request)
+
+    def _note(self, request: Request) -> None:
+        times, host, now = self._last_request, host_of(request.url), time.monotonic()
+        times.pop(host, None)
+        times[host] = now
+        while times[oldest := next(iter(times))] < now - MAX_WAIT:
+            del times[oldest]

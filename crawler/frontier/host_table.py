@@ -1,0 +1,94 @@
+"""The `hosts` table: when each host may next be asked, and whose turn it is."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sitevec.features.store.database import Database
+
+
+class Host(NamedTuple):
+    ready_at: float
+    delay: float | None  # its Crawl-delay; None until robots.txt is read
+    failures: int  # rounds of them in a row
+    given_up: str | None  # why
+    name: str
+    queued: int
+    pages: int
+
+
+_HOSTS = f"SELECT {', '.join(Host._fields)} FROM hosts"
+_READY = f"{_HOSTS} WHERE queued > 0 AND ready_at <= ?"
+
+
+def named(db: Database, names: Iterable[str]) -> list[Host]:
+    return [Host(*row) for row in db.among(f"{_HOSTS} WHERE name IN (...)", names)]
+
+
+def with_queue(db: Database, count: int = 2**62) -> list[Host]:
+    return [Host(*row) for row in db.rows(f"{_HOSTS} WHERE queued > 0 LIMIT ?", count)]
+
+
+def queued_total(db: Database) -> int:
+    return int(db.value("SELECT sum(queued) FROM hosts WHERE queued > 0") or 0)
+
+
+def claim_ready(db: Database, now: float, count: int) -> list[Host]:
+    """The ready hosts that are next in turn. No other worker gets them in this transaction."""
+    rows = db.rows(f"{_READY} ORDER BY turn, name LIMIT ?{db.skip_locked}", now, count)
+    return [Host(*row) for row in rows]
+
+
+def claim_named(db: Database, now: float, names: Iterable[str]) -> list[Host]:
+    return [
+        Host(*row) for row in db.among(f"{_READY} AND name IN (...){db.skip_locked}", names, now)
+    ]
+
+
+def next_in_turn(db: Database, now: float) -> list[str]:
+    """The one host that is next, ready or not, unless it is pausing after a failure."""
+    sound = "queued > 0 AND (failures = 0 OR ready_at <= ?)"
+    rows = db.rows(f"SELECT name FROM hosts WHERE {sound} ORDER BY turn, name LIMIT 1", now)
+    return [name for (name,) in rows]
+
+
+def take_turns(db: Database, leased: dict[str, int]) -> None:
+    """Take URLs off these hosts' queues, and send the hosts to the back of the line."""
+    turns = enumerate(leased.items(), _next_turn(db))
+    sql = "UPDATE hosts SET queued = queued - ?, turn = ? WHERE name = ?"
+    db.execute_many(sql, [(urls, turn, host) for turn, (host, urls) in turns])
+
+
+def add_counts(db: Database, queued: Counter[str], pages: Counter[str]) -> list[str]:
+    """Returns the hosts. A new one joins the back of the line."""
+    names = sorted(queued.keys() | pages.keys())
+    if names:
+        turn = _next_turn(db)
+        db.execute_many(
+            "INSERT INTO hosts (name, queued, pages, turn) VALUES (?, ?, ?, ?) ON CONFLICT (name)"
+            " DO UPDATE SET queued = hosts.queued + excluded.queued,"
+            " pages = hosts.pages + excluded.pages",
+            [(name, queued[name], pages[name], turn) for name in names],
+        )
+    return names
+
+
+def _next_turn(db: Database) -> int:
+    last = db.value("SELECT turn FROM hosts WHERE queued > 0 ORDER BY turn DESC LIMIT 1")
+    return int(last or 0) + 1
+
+
+def save_pace(db: Database, hosts: Sequence[Host]) -> None:
+    sql = "UPDATE hosts SET ready_at = ?, delay = ?, failures = ?, given_up = ? WHERE name = ?"
+    db.execute_many(sql, [host[:5] for host in hosts])
+
+
+def clear_failures(db: Database) -> None:
+    db.execute("UPDATE hosts SET failures = 0, given_up = NULL WHERE failures > 0")
+
+
+def reset(db: Database, now: float) -> None:
+    """Only a pause that is not yet over carries into a new run."""
+    db.execute("DELETE FROM hosts WHERE ready_at <= ?", now)
+    db.execute("UPDATE hosts SET delay = NULL, queued = 0, pages = 0, turn = 1")
+    clear_failures(db)

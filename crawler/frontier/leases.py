@@ -1,0 +1,53 @@
+"""A URL on its way into the frontier, and one that a worker has taken out to fetch."""
+
+from dataclasses import dataclass
+
+from sitevec.features.base.urls import url_key
+from sitevec.features.store.causes import Cause
+
+SEED_RANK = -2.0  # The lowest rank goes first, and no link ranks below -1.
+
+
+def sitemap_key(url: str) -> int:
+    """Differs from the URL's page key: what was named as a sitemap may turn out to be a page."""
+    return ~url_key(url)
+
+
+@dataclass(slots=True)
+class Candidate:
+    key: int
+    url: str
+    host: str
+    depth: int = 0
+    seed: int = 0
+    network: int = 0  # the kind of address that the page which named it came from
+    rank: float | None = None  # None: after the URLs found from its seed so far
+    is_sitemap: bool = False  # or a feed
+    hops: int = 0  # the redirects that led here
+    target: str | None = None  # where an archive holds it
+    skipped: Cause | None = None  # for one that is recorded, but not fetched
+
+
+@dataclass(slots=True, eq=False)
+class Lease:
+    id: int
+    key: int
+    url: str
+    host: str
+    rank: float
+    depth: int
+    seed: int
+    network: int  # where the link came from; after the download, where the response came from
+    is_sitemap: int
+    hops: int
+    tries: int
+    suspect: int  # 1 if a worker died while it held this URL
+    target: str | None
+    etag: str | None = None
+    modified: str | None = None
+    order: int = 0  # in which this worker started it
+
+    @property
+    def is_seed(self) -> bool:
+        """Whether this is a seed, or where one redirects."""
+        return self.depth == 0 and not self.is_sitemap

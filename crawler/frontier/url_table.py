@@ -1,0 +1,194 @@
+"""The `frontier` table: every URL that the latest run has met, and its state."""
+
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+
+from sitevec.crawler.frontier.leases import Candidate, Lease
+from sitevec.features.store.causes import NONE, OUTSIDE, TOO_DEEP, Cause
+from sitevec.features.store.database import Database, Row
+from sitevec.features.store.tallies import Result
+
+
+class State(IntEnum):
+    QUEUED = 0
+    LEASED = 1
+    WAITING = 2  # for a retry
+    DONE = 3
+    DEFERRED = 4  # until the run is resumed, perhaps with other limits
+
+
+# Written into the SQL, not passed as parameters, which SQLite's partial indexes cannot use.
+_QUEUED, _LEASED, _WAITING, _DONE, _DEFERRED = (f"state = {state}" for state in State)
+_REQUEUE = f"UPDATE frontier SET {_QUEUED}, outcome = NULL, code = '', cause = NULL"
+_DEFER = f"UPDATE frontier SET {_DEFERRED}, outcome = ?, code = ?, cause = ?"
+_COLUMNS = "id, key, url, host, rank, depth, seed, network, listing, hops, tries, suspect, target"
+_LEASES = f"SELECT {_COLUMNS} FROM frontier"
+_RANKS = f"SELECT id, key, rank FROM frontier WHERE {_QUEUED}"
+_FOLLOWED = f"outcome = '{Result.PAGE}' AND code <> '{OUTSIDE.code}'"
+
+
+def insert(db: Database, candidates: Iterable[Candidate]) -> None:
+    rows = []
+    for c in candidates:
+        cause = c.skipped or NONE
+        state = {NONE: State.QUEUED, TOO_DEEP: State.DEFERRED}.get(cause, State.DONE)
+        place = c.key, c.url, c.host, int(state), c.rank, c.depth, c.seed, int(c.network)
+        result = c.skipped and Result.SKIPPED, cause.code, cause.text or None
+        rows.append((*place, int(c.is_sitemap), c.hops, c.target, *result))
+    db.execute_many(
+        "INSERT INTO frontier (key, url, host, state, rank, depth, seed, network, listing, hops,"
+        " target, outcome, code, cause) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        rows,
+    )
+
+
+def depths(db: Database, keys: Iterable[int]) -> dict[int, int]:
+    """By key, for those that the frontier has."""
+    return db.mapping("SELECT key, depth FROM frontier WHERE key IN (...)", keys)
+
+
+def lower_depth(db: Database, key: int, depth: int) -> Row | None:
+    """The id, URL, host, outcome, cause's code and target of a URL that lay deeper until now."""
+    return db.row(
+        "UPDATE frontier SET depth = ? WHERE key = ? AND depth > ?"
+        " RETURNING id, url, host, outcome, code, target",
+        *(depth, key, depth),
+    )
+
+
+def followed_pages(db: Database, key: int | None = None) -> list[Lease]:
+    """The done pages whose links are followed: all of them, or the one with that key."""
+    which, keys = ("ORDER BY id", ()) if key is None else ("AND key = ?", (key,))
+    return [Lease(*row) for row in db.rows(f"{_LEASES} WHERE {_FOLLOWED} {which}", *keys)]
+
+
+def redirect_target(db: Database, key: int) -> str | None:
+    sql = "SELECT target FROM frontier WHERE key = ? AND outcome = ?"
+    target: str | None = db.value(sql, key, Result.REDIRECT)
+    return target
+
+
+def respell(db: Database, row: int, url: str) -> None:
+    db.execute("UPDATE frontier SET url = ?, hops = hops + 1 WHERE id = ?", url, row)
+
+
+# Leasing
+
+
+def next_on_host(db: Database, host: str, count: int, worst: float, scatter: bool) -> list[Lease]:
+    """A host's best queued URLs, or with `scatter` some from all over it."""
+    order = "tries, key" if scatter else "rank, id"
+    sql = f"{_LEASES} WHERE {_QUEUED} AND host = ? AND rank <= ? ORDER BY {order} LIMIT ?"
+    return [Lease(*row) for row in db.rows(sql + db.skip_locked, host, worst, count)]
+
+
+def best_hosts(db: Database) -> list[tuple[str, float]]:
+    """The host and rank of each URL at the head of the queue."""
+    return db.rows(f"SELECT host, rank FROM frontier WHERE {_QUEUED} ORDER BY rank, id LIMIT 64")
+
+
+def lease(db: Database, worker: int, now: float, slots_by_row: dict[int, int]) -> None:
+    sql = f"UPDATE frontier SET {_LEASED}, worker = ?, slots = ?, due_at = ? WHERE id = ?"
+    db.execute_many(sql, [(worker, slots, now, row) for row, slots in slots_by_row.items()])
+
+
+def leased(db: Database) -> list[Row]:
+    """For each host and worker: how many URLs and connections it holds, and since when."""
+    return db.rows(
+        "SELECT host, worker, count(*), max(slots), min(due_at)"
+        f" FROM frontier WHERE {_LEASED} GROUP BY worker, host"
+    )
+
+
+def suspect(db: Database, worker: int) -> list[tuple[Lease, int]]:
+    """Mark what a dead worker held. Returns each lease, and how often it has crashed a worker."""
+    sql = f"UPDATE frontier SET suspect = 1 WHERE {_LEASED} AND worker = ?"
+    rows = db.rows(f"{sql} RETURNING crashes, {_COLUMNS}", worker)
+    return [(Lease(*row), crashes) for crashes, *row in rows]
+
+
+def count_crash(db: Database, row: int, crashed: bool) -> None:
+    db.execute(f"UPDATE frontier SET crashes = {'crashes + 1' if crashed else 0} WHERE id = ?", row)
+
+
+# Ending a lease
+
+
+def finish(db: Database, ends: Sequence[tuple[Result, Cause, str | None, int]]) -> None:
+    """Each is a result, its cause, a redirect's target and the row."""
+    db.execute_many(
+        f"UPDATE frontier SET {_DONE}, outcome = ?, code = ?, cause = ?, target = ? WHERE id = ?",
+        [(result, cause.code, cause.text, target, row) for result, cause, target, row in ends],
+    )
+
+
+def requeue(db: Database, row: int) -> None:
+    db.execute(f"{_REQUEUE} WHERE id = ?", row)
+
+
+def retry_at(db: Database, row: int, due_at: float) -> None:
+    sql = f"UPDATE frontier SET {_WAITING}, tries = tries + 1, due_at = ? WHERE id = ?"
+    db.execute(sql, due_at, row)
+
+
+def requeue_retries(db: Database, now: float) -> list[str]:
+    """Returns the host of each URL whose wait is over."""
+    rows = db.rows(f"{_REQUEUE} WHERE {_WAITING} AND due_at <= ? RETURNING host", now)
+    return [host for (host,) in rows]
+
+
+# Deferring
+
+
+def defer_host(db: Database, host: str, scheme: str, result: Result, cause: Cause) -> list[Row]:
+    """Returns the host and URL of each queued URL that was deferred."""
+    which = f"host = ? AND {_QUEUED} AND url LIKE ? RETURNING host, url"
+    return db.rows(f"{_DEFER} WHERE {which}", result, cause.code, cause.text, host, f"{scheme}%")
+
+
+def defer_deeper(db: Database, depth: int) -> list[Row]:
+    sql = f"{_DEFER} WHERE {_QUEUED} AND depth > ? RETURNING host, url"
+    return db.rows(sql, Result.SKIPPED, TOO_DEEP.code, TOO_DEEP.text, depth)
+
+
+def requeue_deferred(db: Database, depth: int) -> list[tuple[str, Result, Cause, int]]:
+    """Those down to that depth. Returns how many there were, by host, result and cause."""
+    which = f"{_DEFERRED} AND depth <= ?"
+    sql = f"SELECT host, outcome, code, cause, count(*) FROM frontier WHERE {which}"
+    rows = db.rows(f"{sql} GROUP BY 1, 2, 3, 4", depth)
+    db.execute(f"{_REQUEUE} WHERE {which}", depth)
+    return [(host, Result(result), Cause(code, text), n) for host, result, code, text, n in rows]
+
+
+def has_any(db: Database, state: State, worst: float = 1e300) -> bool:
+    return bool(
+        db.rows(f"SELECT 1 FROM frontier WHERE state = {state} AND rank <= ? LIMIT 1", worst)
+    )
+
+
+def count(db: Database, state: State) -> Row:
+    """How many URLs are in a state, and one of them."""
+    return db.rows(f"SELECT count(*), min(url) FROM frontier WHERE state = {state}")[0]
+
+
+# Ranking. A queued URL is given as its id, key and rank.
+
+
+def ranks_of(db: Database, keys: Iterable[int]) -> list[Row]:
+    return db.among(f"{_RANKS} AND key IN (...)", keys)
+
+
+def best_ranks(db: Database, count: int, above: float = -1e300) -> list[Row]:
+    return db.rows(f"{_RANKS} AND rank > ? ORDER BY rank, id LIMIT ?", above, count)
+
+
+def ranks_after(db: Database, row: int, rows: int) -> tuple[list[Row], int]:
+    """The queued URLs among the next `rows` ids, and where to go on: at 0 after the last."""
+    last = db.value("SELECT max(id) FROM frontier") or 0
+    found = db.rows(f"{_RANKS} AND id > ? AND id <= ?", row, row + rows)
+    return found, row + rows if row + rows < last else 0
+
+
+def set_ranks(db: Database, ranks: Sequence[tuple[float, int]]) -> None:
+    """Each is a rank and an id."""
+    db.execute_many(f"UPDATE frontier SET rank = ? WHERE id = ? AND {_QUEUED}", ranks)

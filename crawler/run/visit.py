@@ -1,0 +1,85 @@
+"""A downloaded page on its way through the pipelines, from its bytes to its record."""
+
+from scrapy.http import Response
+
+from sitevec.crawler.config.extraction import ExtractionConfig
+from sitevec.crawler.download.responses import header
+from sitevec.crawler.frontier.leases import Lease
+from sitevec.crawler.frontier.outcomes import Outcome, Redirected, Skipped, Stored
+from sitevec.crawler.frontier.plan import Plan
+from sitevec.crawler.web.directives import Directives, read_directives
+from sitevec.features.extraction import Extraction, Features
+from sitevec.features.groups.links import followable
+from sitevec.features.html.page import Page
+from sitevec.features.store import causes
+from sitevec.features.store.pages import Download, PageRecord
+
+_SHELL_CHARACTERS = 120  # A page with a script and no more text than this is a script shell.
+_MAX_FEEDS = 20
+
+
+class Visit:
+    def __init__(
+        self,
+        response: Response,
+        download: Download,
+        config: ExtractionConfig,
+        plan: Plan | None = None,
+    ) -> None:
+        self._robots_tags = [
+            tag.decode("latin-1") for tag in response.headers.getlist("X-Robots-Tag")
+        ]
+        self._refresh = header(response, "Refresh")
+        self._download = download
+        self._config = config
+        self._plan = plan
+        self.lease: Lease = response.meta.get("lease")  # type: ignore[assignment]  # the add-on has none
+        self.directives = Directives()
+        self.extraction: Extraction | None = None  # from `parse` to `finish`
+        self.record: PageRecord | None = None
+
+    def parse(self) -> Extraction | None:
+        """None for a page that is not to be stored: it says noindex, or refreshes at once."""
+        download, config = self._download, self._config
+        page = Page(download.body, download.url, download.content_type)
+        self.directives = asked = read_directives(
+            page, config.agent, self._robots_tags, self._refresh
+        )
+        if not config.obeys_meta:
+            asked.noindex = asked.nofollow = False
+        extraction = Extraction(page, config.recipe)
+        found = followable(page, extraction.links, obey_nofollow=config.obeys_meta)
+        self._links = [] if asked.nofollow else found
+        self.extraction = None if asked.noindex or asked.refresh else extraction
+        return self.extraction
+
+    def finish(self, extraction: Extraction) -> Features:
+        """Make the record, and let go of the parsed page."""
+        features, page, keep_html = extraction.finish(), extraction.page, self._config.keeps_html
+        record = PageRecord.of(
+            self._download, extraction, features, self._links, keep_html=keep_html
+        )
+        record.feeds = () if self.directives.nofollow else self.directives.feeds[:_MAX_FEEDS]
+        is_empty = record.kept_length + record.stripped_length <= _SHELL_CHARACTERS
+        self._is_shell = bool(extraction.layout and is_empty and page.tree.css_first("script"))
+        strategy = self._plan.strategy if self._plan else None
+        self._evidence = strategy.observe(page, features) if strategy else None
+        self._text, self.record, self.extraction = features.text, record, None
+        return features
+
+    def outcome(self, item: object) -> Outcome:
+        """`item` is what the last pipeline returned, or None if one dropped it."""
+        assert self._plan is not None
+        lease, links = self.lease, self._links
+        if self.directives.refresh and not self._plan.online:
+            return Skipped(lease, causes.BAD_REDIRECT.about("a redirect"))
+        if self.directives.refresh:
+            return Redirected(lease, self.directives.refresh, permanent=True)
+        if self.directives.noindex:
+            return Skipped(lease, causes.NOINDEX, links)
+        if self.record is None:
+            return Skipped(lease, causes.DROPPED.about("pipeline"), links)
+        exported = item if self._plan.has_feeds else None
+        return Stored(
+            lease, self.record, self._text, links, self._is_shell, self._evidence, item=exported
+        )

@@ -1,0 +1,52 @@
+"""Why a URL was skipped or failed. Logic compares a cause's `code`; people read its `text`."""
+
+from dataclasses import dataclass, field
+
+from sitevec.features.base.limits import MAX_URL_LENGTH
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    code: str
+    text: str = field(default="{}", compare=False)
+
+    def about(self, detail: object) -> "Cause":
+        """The same cause, with the gap in its text filled."""
+        return Cause(self.code, self.text.format(detail))
+
+
+NONE = Cause("", "")
+NOT_MODIFIED = Cause("not_modified", "not modified")
+OUTSIDE = Cause("outside", "outside the site")
+
+# The crawl's own rules
+DISALLOWED = Cause("disallowed", "disallowed by robots.txt")
+EXCLUDED = Cause("excluded", "excluded by allow or deny")
+NOINDEX = Cause("noindex", "noindex")
+NOT_DUE = Cause("not_due", "not due")
+PAST_LIMIT = Cause("past_limit")
+PRIVATE_ADDRESS = Cause("private_address", "private address, refused by the address guard")
+TOO_DEEP = Cause("too_deep", "past max_depth")
+TRAP = Cause("trap", "trap: {}")
+URL_TOO_LONG = Cause("url_too_long", f"URL longer than {MAX_URL_LENGTH:,} characters")
+
+# What the host answered
+GONE = Cause("gone", "HTTP {}")  # 404 and 410
+SERVER_ERROR = Cause("server_error", "HTTP 500")
+HTTP_STATUS = Cause("http_status", "HTTP {}")  # any other
+NETWORK = Cause("network")
+BAD_BODY = Cause("bad_body")
+TRUNCATED = Cause("truncated", "truncated reply")
+TOO_LARGE = Cause("too_large", "larger than the limit of {}")
+NOT_A_PAGE = Cause("not_a_page", "not a web page")
+NOT_A_SITEMAP = Cause("not_a_sitemap", "not a sitemap or feed")
+BAD_REDIRECT = Cause("bad_redirect")
+NO_ROBOTS = Cause("no_robots")
+HOST_GIVEN_UP = Cause("host_given_up")
+
+# What happened here
+DROPPED = Cause("dropped", "dropped by a {}")
+EXTRACTION = Cause("extraction")
+RENDERING = Cause("rendering", "rendering {}")
+DAMAGED_WARC = Cause("damaged_warc", "damaged WARC record")
+UNREADABLE_FILE = Cause("unreadable_file", "unreadable file ({})")

@@ -1,0 +1,196 @@
+"""What a Scrapy user expects to work: signals, middlewares, handlers, extensions and feeds."""
+
+import gzip
+import json
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+from support.components import SIGNALS
+from support.server import Reply, page, tree
+
+ROBOTS = Reply("User-agent: *\nDisallow: /private\nCrawl-delay: 0.2")
+AIOHTTP = "scrapy.core.downloader.handlers._aiohttp.AiohttpDownloadHandler"
+
+
+def ours(name, order=500):
+    return {f"support.components.{name}": order}
+
+
+def test_signals_and_statistics(serve, sitevec):
+    sitevec.crawl(serve(tree(3)).url(), settings={"EXTENSIONS": ours("Observer")})
+    seen = json.loads((sitevec.folder / "observed.json").read_text())
+    # robots.txt is the fourth download, and the seed is scheduled again after it.
+    assert [seen[name] for name in SIGNALS] == [4, 4, 4, 4, 4, 3]
+    assert seen["download_latency"] == seen["downloader/request_count"] == 4
+    assert seen["downloader/response_status_count/200"] == seen["item_scraped_count"] == 3
+
+
+def test_a_middlewares_posts_and_cookies_go_out_at_the_hosts_pace(serve, sitevec):
+    login = Reply("welcome", headers={"Set-Cookie": "s=ab/c+d==; Path=/"})
+    routes = {"/": page("Home", "/search", "/jar"), "/login": login, "/robots.txt": ROBOTS}
+    site = serve(routes | {"*": page("Any")})
+    settings = {"DOWNLOADER_MIDDLEWARES": ours("Login"), "COOKIES_ENABLED": True}
+    sitevec.crawl(site.url(), settings=settings)
+    assert [(hit.method, hit.path, hit.body, hit.headers["Cookie"]) for hit in site.hits[1:]] == [
+        ("POST", "/login", b"user=ann", None),
+        ("GET", "/", b"", "s=ab/c+d=="),
+        ("POST", "/search", b"q=otter", "s=ab/c+d=="),
+        ("GET", "/jar", b"", "s=ab/c+d==; flavour=ginger"),
+    ]
+    assert sitevec.paths() == ["/", "/jar", "/search"]
+    assert min(site.gaps()) >= 0.2
+
+
+def test_requests_without_a_lease_keep_to_scope_and_manners(serve, sitevec):
+    site = serve({"/": page("Home"), "/robots.txt": ROBOTS, "/api": Reply("42"), "*": page("Any")})
+    elsewhere = serve({}, address="127.0.0.2")
+    feeds = {
+        f"{name}.jsonl": {"format": "jsonl", "item_classes": [path]}
+        for name, path in (
+            ("pages", "sitevec.crawler.items.PageItem"),
+            ("notes", "support.components.Note"),
+        )
+    }
+    settings = {
+        "SPIDER_MIDDLEWARES": ours("MoreRequests"),
+        "ELSEWHERE": elsewhere.url(),
+        "FEEDS": feeds,
+    }
+    sitevec.crawl(site.url(), settings=settings)
+    assert sorted(site.paths()) == ["/", "/a", "/api", "/unlinked"]
+    assert {hit.path for hit in site.hits if hit.headers["X-Mine"]} == {"/a", "/unlinked"}
+    assert min(site.gaps()) >= 0.2
+    assert elsewhere.hits == []
+    pages, notes = ([json.loads(line) for line in (sitevec.folder / name).open()] for name in feeds)
+    assert (
+        sorted(item["url"] for item in pages)
+        == sitevec.urls()
+        == [site.url(p) for p in ("/", "/a", "/unlinked")]
+    )
+    assert notes == [{"text": "42"}]
+
+
+@pytest.mark.parametrize("form", ["{}", "http://{}", "https://{}"])
+def test_a_proxys_password_goes_to_the_proxy_alone(serve, sitevec, tls, form):
+    site, proxy = (
+        serve({"/": page("Home")}, tls=tls),
+        serve({}, tls=tls if "https" in form else None),
+    )
+    settings = {"DOWNLOADER_MIDDLEWARES": ours("OwnProxy"), "OWN_PROXY": form.format(proxy.host)}
+    sitevec.crawl(site.url(), settings=settings | {"DOWNLOAD_VERIFY_CERTIFICATES": False})
+    assert sitevec.paths() == ["/"]
+    assert {(hit.method, hit.headers["Proxy-Authorization"]) for hit in proxy.hits} == {
+        ("CONNECT", "Basic YW5uOnB3")
+    }
+    assert [hit.headers["Proxy-Authorization"] for hit in site.hits] == [None, None]
+
+
+def test_the_http_cache_answers_a_second_crawl_and_holds_no_secret(serve, new_sitevec, tmp_path):
+    packed = Reply(gzip.compress(page("Packed").encode()), headers={"Content-Encoding": "gzip"})
+    film = Reply(headers={"Content-Type": "video/mp4", "Content-Length": 2**40})
+    site, first, second = (
+        serve(tree(6) | {"/p2": packed, "/p3": film}),
+        new_sitevec(),
+        new_sitevec(),
+    )
+    settings = {"HTTPCACHE_ENABLED": True, "HTTPCACHE_DIR": tmp_path / "cache"}
+    settings["SITEVEC_HEADERS"] = {site.host: {"X-Token": "tell-nobody"}}
+    first.crawl(site.url(), settings=settings)
+    site.hits.clear()
+    second.crawl(site.url(), settings=settings)
+    assert site.paths() == ["/p3"]  # whose download was stopped
+    assert second.features() == first.features()
+    cached = b"".join(file.read_bytes() for file in (tmp_path / "cache").rglob("request_headers"))
+    assert b"User-Agent" in cached
+    assert b"tell-nobody" not in cached
+
+
+def test_autothrottle_slows_a_crawl_to_the_hosts_latency(serve, sitevec):
+    site = serve(tree(6, 6), delay=0.3)
+    sitevec.crawl(
+        site.url(), settings={"AUTOTHROTTLE_ENABLED": True, "AUTOTHROTTLE_START_DELAY": 0.3}
+    )
+    assert len(sitevec.urls()) == 6
+    assert min(site.gaps()) >= 0.2
+
+
+@pytest.mark.parametrize(
+    "settings", [{"DOWNLOAD_HANDLERS": {"http": AIOHTTP}}, {"TWISTED_REACTOR_ENABLED": False}]
+)
+def test_manners_and_logins_hold_with_another_handler(serve, sitevec, settings):
+    site = serve({"/": page("Home", "/a", "/private"), "/robots.txt": ROBOTS, "*": page("Any")})
+    sitevec.crawl(f"http://ann:pw@{site.host}/", settings=settings)
+    assert site.paths() == sitevec.paths() == ["/", "/a"]
+    assert min(site.gaps()) >= 0.2
+    assert all(hit.headers["Authorization"] for hit in site.hits)
+
+
+def test_the_guard_decides_before_a_third_party_handler_is_asked(sitevec):
+    settings = {"DOWNLOAD_HANDLERS": {"http": "support.components.OfflineHandler"}}
+    sitevec.crawl("http://127.0.0.1:9/", scope="web", settings=settings)
+    assert sitevec.paths() == ["/", "/a"]
+    assert sitevec.causes("skipped") == {"private address, refused by the address guard": 1}
+    assert "10.0.0.1" not in (sitevec.folder / "handled").read_text()
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize("limit", ["PAGECOUNT", "ITEMCOUNT", "ERRORCOUNT"])
+def test_closespider_counts_hold_for_the_whole_run(serve, sitevec, workers, limit):
+    links = [f"/{'raise' if limit == 'ERRORCOUNT' else 'page'}{n}" for n in range(200)]
+    site = serve({"/": page("Home", *links), "*": page("Any")}, delay=0.05)
+    pipelines = {"support.faults.FaultyPipeline": 1, "sitevec.crawler.pipelines.VectorPipeline": 2}
+    settings = {
+        f"CLOSESPIDER_{limit}": 10,
+        "CONCURRENT_REQUESTS_PER_DOMAIN": 4,
+        "ITEM_PIPELINES": pipelines,
+    }
+    assert "Run 1 stopped" in sitevec.crawl(site.url(), workers=workers, settings=settings).stderr
+    assert 10 <= len(site.hits) <= 10 + 2 * 4 + 2
+
+
+def test_a_timeout_without_items_spares_a_healthy_crawl_and_ends_a_stuck_one(serve, sitevec):
+    site = serve(tree(24, 1) | {"/p23": Reply(status=503, headers={"Retry-After": 600})}, delay=0.5)
+    result = sitevec.crawl(site.url(), workers=2, settings={"CLOSESPIDER_TIMEOUT_NO_ITEM": 10})
+    assert "Run 1 stopped" in result.stderr
+    assert len(sitevec.urls()) == 23
+
+
+def test_an_xml_feed_is_well_formed(serve, sitevec):
+    site = serve({"/": page("Otters \x01 <b>", "/?a=1&b=2")})
+    sitevec.crawl(site.url(), "-o", "pages.xml")
+    (item,) = ElementTree.parse(sitevec.folder / "pages.xml").getroot()
+    assert item.findtext("title") == "Otters \ufffd <b>"
+    (links,) = item.findall("groups/value[key='hyperlink']/value/value")
+    assert (links.findtext("key"), links.findtext("value")) == (site.url("/?a=1&b=2"), "1")
+
+
+SCRIPT = """
+import subprocess, sys
+from scrapy.crawler import CrawlerProcess
+from scrapy.settings import Settings
+
+settings = Settings()
+settings.setmodule("sitevec.settings")
+process = CrawlerProcess(settings)
+crawler = process.create_crawler("site")
+process.crawl(crawler, seeds=sys.argv[1])
+process.start()
+subprocess.run([sys.executable, "-m", "sitevec.crawler", "forget", "--keep", "1"], check=True)
+"""
+
+
+def test_a_script_gets_its_store_back_unlocked(serve, sitevec):
+    command = [sys.executable, "-c", SCRIPT, serve(tree(3)).url()]
+    done = subprocess.run(
+        command, cwd=sitevec.folder, env=sitevec.environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert len(sitevec.urls()) == 3
+
+
+def test_scrapys_other_commands_keep_scrapys_components(serve, sitevec):
+    assert "<title>Home" in sitevec.run("fetch", serve({"/": page("Home")}).url()).stdout
+    assert list(sitevec.folder.iterdir()) == []

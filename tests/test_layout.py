@@ -1,0 +1,43 @@
+"""The rules of the layout that import-linter cannot see."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from sitevec.features.store.migrations import migration_scripts
+
+ROOT = Path(__file__).parent.parent
+SOURCES = {
+    path.relative_to(ROOT): path.read_text()
+    for top in ("crawler", "features")
+    for path in (ROOT / top).rglob("*.py")
+}
+
+
+def test_each_table_is_named_in_one_package():
+    tables = re.findall(r"CREATE TABLE (\w+)", "".join(migration_scripts()))
+    packages = defaultdict(set)
+    for path, source in SOURCES.items():
+        for table in re.findall(r"\b(?:FROM|INTO|JOIN|UPDATE) (\w+)", source):
+            packages[table].add(str(path.parent))
+    assert {table: packages[table] for table in tables if len(packages[table]) != 1} == {}
+
+
+def test_only_the_tables_owners_run_sql():
+    call = re.compile(r"db\.(rows?|value|execute|execute_many|among|mapping|stream)\(")
+    owners = ("features/store/", "crawler/frontier/")
+    others = {
+        str(path)
+        for path, source in SOURCES.items()
+        if call.search(source) and not str(path).startswith(owners)
+    }
+    assert others == {
+        "crawler/focus/site/members.py",
+        "crawler/focus/topic/storage.py",
+        "crawler/schedules/schedule_table.py",
+    }
+
+
+def test_nothing_private_is_imported_from_scrapy():
+    private = re.compile(r"from (?:scrapy|twisted)[\w.]*(?:\._| import (?:.*, )?_)")
+    assert [str(path) for path, source in SOURCES.items() if private.search(source)] == []
