@@ -1,6 +1,6 @@
 """The item pipelines. Each takes one step of `features.extraction`, as `extract()` does."""
 
-from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 from sitevec.crawler.items import PageItem
@@ -10,49 +10,35 @@ from sitevec.features.groups import BODY_GROUPS, LINK_GROUPS, RESOURCE_GROUPS, T
 __all__ = ["BodyPipeline", "LinkPipeline", "ResourcePipeline", "TitlePipeline", "VectorPipeline"]
 
 
-class _Step(ABC):
+class _Step:
     makes: ClassVar[tuple[str, ...]] = ()
+    step: ClassVar[Callable[[Extraction], None]]
 
     def process_item(self, item: Any) -> Any:
         if isinstance(item, PageItem) and item._visit and item._visit.extraction:
-            self._take(item, item._visit.extraction)
+            type(self).step(item._visit.extraction)
         return item
-
-    @abstractmethod
-    def _take(self, item: PageItem, extraction: Extraction) -> None: ...
 
 
 class LinkPipeline(_Step):
-    makes = LINK_GROUPS
-
-    def _take(self, item: PageItem, extraction: Extraction) -> None:
-        extraction.add_links()
+    makes, step = LINK_GROUPS, Extraction.add_links
 
 
 class ResourcePipeline(_Step):
-    makes = RESOURCE_GROUPS
-
-    def _take(self, item: PageItem, extraction: Extraction) -> None:
-        extraction.add_resources()
+    makes, step = RESOURCE_GROUPS, Extraction.add_resources
 
 
 class TitlePipeline(_Step):
-    makes = TITLE_GROUPS
-
-    def _take(self, item: PageItem, extraction: Extraction) -> None:
-        extraction.add_title()
+    makes, step = TITLE_GROUPS, Extraction.add_title
 
 
 class BodyPipeline(_Step):
     """Cuts the page into blocks, from which the final pipeline makes these groups."""
 
-    makes = BODY_GROUPS
-
-    def _take(self, item: PageItem, extraction: Extraction) -> None:
-        extraction.add_blocks()
+    makes, step = BODY_GROUPS, Extraction.add_blocks
 
 
-class VectorPipeline(_Step):
+class VectorPipeline:
     """Strips the noisy blocks and makes the page's record.
 
     The record's terms join the vocabulary, and its vector the store, in the transaction that also
@@ -61,7 +47,8 @@ class VectorPipeline(_Step):
 
     is_final = True
 
-    def _take(self, item: PageItem, extraction: Extraction) -> None:
-        assert item._visit is not None
-        features = item._visit.finish(extraction)
-        item.text, item.language = features.text, features.language
+    def process_item(self, item: Any) -> Any:
+        if isinstance(item, PageItem) and item._visit and item._visit.extraction:
+            features = item._visit.finish(item._visit.extraction)
+            item.text, item.language = features.text, features.language
+        return item

@@ -18,7 +18,7 @@ COMMON: dict[str, Any] = {
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
         # It takes a compressed body that is cut short for a whole one.
         "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
-        f"{_DOWNLOAD}.compression.DecompressionMiddleware": 590,
+        f"{_DOWNLOAD}.bodies.DecompressionMiddleware": 590,
     },
     "SPIDER_MIDDLEWARES": {
         # These are for spiders that yield requests. Ours yield items, and the frontier has links.
@@ -57,7 +57,7 @@ SITE: dict[str, Any] = {
         f"{_DOWNLOAD}.render.RenderMiddleware": 560,
         f"{_DOWNLOAD}.archives.writer.WarcMiddleware": 570,
         f"{_DOWNLOAD}.bodies.BodyFilterMiddleware": 595,
-        f"{_DOWNLOAD}.proxy.DefaultProxyMiddleware": 740,
+        f"{_DOWNLOAD}.credentials.DefaultProxyMiddleware": 740,
         # After the HTTP cache, so that a cached response needs no DNS or wait, and holds no secret.
         f"{_DOWNLOAD}.guard.AddressGuardMiddleware": 910,
         f"{_DOWNLOAD}.delay.HostDelayMiddleware": 920,

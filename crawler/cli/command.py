@@ -70,12 +70,16 @@ class PlainCommand(ScrapyCommand):
         parser.formatter_class = argparse.HelpFormatter
         parser.usage = (parser.usage or "").replace("scrapy", program(), 1)
         parser.error = lambda message: fail(message, 2)  # type: ignore[method-assign]
+        self.add_arguments(parser)
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        """Add the command's own arguments."""
 
 
 class StoreCommand(PlainCommand):
     """A command that works on a store and runs no spider.
 
-    Scrapy imports every command to run any one, so `execute` imports what is heavy.
+    Scrapy imports every command to run any one, so `execute` itself imports what needs SciPy.
     """
 
     requires_crawler_process = False
@@ -84,16 +88,10 @@ class StoreCommand(PlainCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument(
-            "--store",
-            help="SQLite path or postgresql:// URL (default: $SITEVEC_STORE, else sitevec.db)",
-        )
+        meaning = "SQLite path or postgresql:// URL (default: $SITEVEC_STORE, else sitevec.db)"
+        parser.add_argument("--store", help=meaning)
         if self.lists_things:
             parser.add_argument("--json", action="store_true", help="print an object a line")
-        self.add_arguments(parser)
-
-    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        """Add the command's own arguments."""
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         with plain_errors():

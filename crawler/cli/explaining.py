@@ -30,19 +30,15 @@ def extraction_of(
     path = Path(name).expanduser()
     if "://" not in name and (os.path.lexists(path) or not typed_seed(name)):
         body = _read_file(path)
-        return Extraction(
-            parse_page(body, url or saved_url(path, path.parent, None, body[:4096])), recipe
-        )
+        url = url or saved_url(path, path.parent, None, body[:4096])
+        return Extraction(parse_page(body, url), recipe)
     with open_database(store) as db, db.reading():
         download, stored = _stored_page(db, name), stored_recipe(db) or recipe
     # Trying another noise setting on a stored page is what `-s` is for here.
-    if any(
-        is_customised(settings, each) for each in ("SITEVEC_NOISE", "SITEVEC_DENSITY_THRESHOLD")
-    ):
+    if any(is_customised(settings, f"SITEVEC_{each}") for each in ("NOISE", "DENSITY_THRESHOLD")):
         stored = replace(stored, noise=recipe.noise, threshold=recipe.threshold)
     stored = replace(stored, custom=recipe.custom or stored.custom)
-    for group in stored.custom:
-        group.check()
+    stored.check()
     return Extraction(parse_page(download.body, download.url, download.content_type), stored)
 
 

@@ -1,9 +1,8 @@
-"""`boundary URL`"""
-
 import argparse
 
 from sitevec.crawler.cli.command import StoreCommand
 from sitevec.crawler.output.terminal import counted, print_json, print_table, say
+from sitevec.features.store.migrations import open_database
 
 
 class Command(StoreCommand):
@@ -19,7 +18,6 @@ class Command(StoreCommand):
     def execute(self, opts: argparse.Namespace) -> None:
         from sitevec.features.analysis.sites import find_sites, site_of
         from sitevec.features.matrix.options import Options
-        from sitevec.features.store.migrations import open_database
         from sitevec.features.store.snapshot import read_snapshot
 
         groups = None if opts.groups is None else Options.parse(opts.groups).groups

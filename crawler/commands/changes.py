@@ -4,13 +4,15 @@ import sys
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 from sitevec.crawler.cli.command import StoreCommand
 from sitevec.crawler.output.terminal import counted, print_json, printable, say, spreadsheet_safe
-
-if TYPE_CHECKING:
-    from sitevec.features.store.changes import PageChange, TermsByGroup
+from sitevec.features.base.errors import InputError
+from sitevec.features.store import causes
+from sitevec.features.store.changes import PageChange, TermsByGroup, page_changes
+from sitevec.features.store.migrations import open_database
+from sitevec.features.store.runs import RunState, find_run
+from sitevec.features.store.tallies import Result, read_tallies
 
 _TERMS_SHOWN = 12
 _MAX_CELL = 30_000  # a spreadsheet's cell holds 32,767 characters
@@ -26,13 +28,6 @@ class Command(StoreCommand):
         parser.add_argument("--csv", action="store_true", help="print CSV for a spreadsheet")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from sitevec.features.base.errors import InputError
-        from sitevec.features.store import causes
-        from sitevec.features.store.changes import page_changes
-        from sitevec.features.store.migrations import open_database
-        from sitevec.features.store.runs import RunState, find_run
-        from sitevec.features.store.tallies import Result, read_tallies
-
         if opts.json and opts.csv:
             raise InputError("give --json or --csv, not both")
         with open_database(opts.store) as db, db.reading():
@@ -54,7 +49,7 @@ class Command(StoreCommand):
             say(f"warning: run {run.id} did not finish, so it may have missed changes")
 
 
-def _write_csv(changes: Iterable["PageChange"]) -> None:
+def _write_csv(changes: Iterable[PageChange]) -> None:
     writer = csv.writer(sys.stdout)
     writer.writerow(["url", "change", "title", "gained", "lost"])
     for page in changes:
@@ -62,11 +57,11 @@ def _write_csv(changes: Iterable["PageChange"]) -> None:
         writer.writerow([spreadsheet_safe(printable(cell[:_MAX_CELL])) for cell in cells])
 
 
-def _qualified(terms: "TermsByGroup") -> str:
+def _qualified(terms: TermsByGroup) -> str:
     return " ".join(f"{group}:{term}" for group in terms for term in terms[group])
 
 
-def _show(changes: Iterable["PageChange"], run: int) -> None:
+def _show(changes: Iterable[PageChange], run: int) -> None:
     counts: Counter[str] = Counter()
     for page in changes:
         counts[page.change] += 1

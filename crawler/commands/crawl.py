@@ -4,6 +4,7 @@ import logging
 from scrapy.commands import crawl
 
 from sitevec.crawler.cli.command import PlainCommand, plain_errors
+from sitevec.crawler.cli.launch import Launch
 from sitevec.crawler.config.arguments import (
     ARCHIVE_ARGUMENTS,
     SITE_ARGUMENTS,
@@ -12,6 +13,7 @@ from sitevec.crawler.config.arguments import (
     suggestion,
 )
 from sitevec.crawler.config.settings import check_writable
+from sitevec.crawler.spiders.base import FrontierSpider
 from sitevec.features.base.errors import InputError
 
 
@@ -20,8 +22,7 @@ class Command(PlainCommand, crawl.Command):
 
     usage = "site|archive -a NAME=VALUE ... [options]"
 
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("--supervised", action="store_true", help=argparse.SUPPRESS)
         parser.formatter_class = argparse.RawDescriptionHelpFormatter
         parser.description = (
@@ -36,16 +37,11 @@ class Command(PlainCommand, crawl.Command):
             assert self.settings is not None
             level = self.settings["LOG_LEVEL"]
             if isinstance(level, str) and level not in logging.getLevelNamesMapping():
-                raise InputError(
-                    f"the log level must be DEBUG, INFO, WARNING or ERROR, not {level!r}"
-                )
+                raise InputError(f"the log level is DEBUG, INFO, WARNING or ERROR, not {level!r}")
             if self.settings["LOG_FILE"]:
                 check_writable(self.settings["LOG_FILE"])
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from sitevec.crawler.cli.launch import Launch
-        from sitevec.crawler.spiders.base import FrontierSpider
-
         assert self.crawler_process is not None
         spiders = self.crawler_process.spider_loader
         with plain_errors():
@@ -58,8 +54,7 @@ class Command(PlainCommand, crawl.Command):
             if args[0] not in spiders.list():
                 raise InputError(f"unknown spider {args[0]!r}{suggestion(args[0], spiders.list())}")
             if issubclass(spiders.load(args[0]), FrontierSpider):
-                self.exitcode = Launch(self.crawler_process, args[0]).run(
-                    opts.spargs, opts.supervised
-                )
+                launch = Launch(self.crawler_process, args[0])
+                self.exitcode = launch.run(opts.spargs, opts.supervised)
             else:
                 super().run(args, opts)

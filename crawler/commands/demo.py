@@ -11,14 +11,9 @@ class Command(PlainCommand):
     usage = "[FOLDER]"
     requires_crawler_process = False
 
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        parser.add_argument(
-            "folder",
-            nargs="?",
-            default="sitevec-demo",
-            help="where to work (default: sitevec-demo)",
-        )
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        meaning = "where to work (default: sitevec-demo)"
+        parser.add_argument("folder", nargs="?", default="sitevec-demo", help=meaning)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from sitevec.crawler.cli.demo.tour import give_tour

@@ -1,10 +1,9 @@
-"""`duplicates`"""
-
 import argparse
 from dataclasses import asdict
 
 from sitevec.crawler.cli.command import StoreCommand
 from sitevec.crawler.output.terminal import counted, print_json, printable, say
+from sitevec.features.store.migrations import open_database
 
 
 class Command(StoreCommand):
@@ -14,7 +13,6 @@ class Command(StoreCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         from sitevec.features.analysis.duplicates import find_duplicates
-        from sitevec.features.store.migrations import open_database
         from sitevec.features.store.snapshot import read_snapshot
 
         with open_database(opts.store) as db, read_snapshot(db) as snapshot:

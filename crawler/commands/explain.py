@@ -1,13 +1,11 @@
 import argparse
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.cli.explaining import extraction_of
 from sitevec.crawler.output.terminal import print_json, print_table, printable, say
-
-if TYPE_CHECKING:
-    from sitevec.features.extraction import Extraction, Features
+from sitevec.features.extraction import Extraction, Features
 
 _TERMS_SHOWN = 8
 _TEXT_SHOWN = 110
@@ -29,8 +27,6 @@ class Command(StoreCommand):
         parser.add_argument("--url", help="the URL that the file was saved from")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from sitevec.crawler.cli.explaining import extraction_of
-
         assert self.settings is not None
         extraction = extraction_of(opts.page, opts.url, opts.store, self.settings)
         features = extraction.run()
@@ -47,17 +43,15 @@ class Command(StoreCommand):
             _show(features, extraction)
 
 
-def _show(features: "Features", extraction: "Extraction") -> None:
+def _show(features: Features, extraction: Extraction) -> None:
     print(printable(features.url))
     print(printable(f"title: {features.title}"))
     print(f"language: {features.language or 'unknown'}, noise: {extraction.recipe.noise}\n")
-    groups = (
-        (name, len(terms), " ".join(term for term, _ in Counter(terms).most_common(_TERMS_SHOWN)))
-        for name, terms in features.groups.items()
-    )
-    print_table(
-        ((name, size, _cut(top)) for name, size, top in groups), ("group", "terms", "commonest")
-    )
+    rows = []
+    for name, terms in features.groups.items():
+        commonest = " ".join(term for term, _ in Counter(terms).most_common(_TERMS_SHOWN))
+        rows.append((name, len(terms), _cut(commonest)))
+    print_table(rows, ("group", "terms", "commonest"))
     print()
     blocks = (
         ("kept" if block.kept else "stripped", float(block.density), block.score, _cut(block.text))

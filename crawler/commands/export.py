@@ -1,10 +1,10 @@
-"""`export DIR`"""
-
 import argparse
+from dataclasses import fields
 from typing import TYPE_CHECKING
 
 from sitevec.crawler.cli.command import StoreCommand
 from sitevec.crawler.output.terminal import counted, say
+from sitevec.features.store.migrations import open_database
 
 if TYPE_CHECKING:
     from sitevec.features.matrix.options import Options
@@ -27,15 +27,10 @@ class Command(StoreCommand):
         add("--like", metavar="EARLIER_DIR", help="reuse an export's columns, weighting and IDF")
         add("--run", metavar="N", type=int, help="the store as it stood after this run")
         add("--min-relevance", metavar="X", type=float, help="drop pages that are less on topic")
-        add(
-            "--strip-templates",
-            action="store_true",
-            help="move the words of blocks that a site repeats from body to boilerplate",
-        )
+        add("--strip-templates", action="store_true", help="count repeated blocks as boilerplate")
 
     def execute(self, opts: argparse.Namespace) -> None:
         from sitevec.features.matrix.export import export
-        from sitevec.features.store.migrations import open_database
 
         options = options_of(opts)
         with open_database(opts.store) as db:
@@ -52,17 +47,7 @@ class Command(StoreCommand):
 def options_of(opts: argparse.Namespace) -> "Options":
     from sitevec.features.matrix.options import Options
 
-    return Options.parse(
-        opts.groups,
-        opts.weighting,
-        min_df=opts.min_df,
-        max_df=opts.max_df,
-        max_features=opts.max_features,
-        like=opts.like,
-        run=opts.run,
-        min_relevance=opts.min_relevance,
-        strip_templates=opts.strip_templates,
-    )
+    return Options.parse(**{each.name: getattr(opts, each.name) for each in fields(Options)})
 
 
 def number(text: str) -> float:

@@ -3,6 +3,9 @@ import argparse
 from sitevec.crawler.cli.command import StoreCommand
 from sitevec.crawler.output.terminal import counted, say
 from sitevec.features.base.errors import InputError
+from sitevec.features.store.forgetting import forget_runs
+from sitevec.features.store.migrations import open_database
+from sitevec.features.store.runs import take_run_lock
 
 
 class Command(StoreCommand):
@@ -14,15 +17,9 @@ class Command(StoreCommand):
     usage = "--keep N [options]"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument(
-            "--keep", type=int, metavar="N", help="how many of the latest runs stay"
-        )
+        parser.add_argument("--keep", type=int, metavar="N", help="how many recent runs stay")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from sitevec.features.store.forgetting import forget_runs
-        from sitevec.features.store.migrations import open_database
-        from sitevec.features.store.runs import take_run_lock
-
         if opts.keep is None or opts.keep < 1:
             raise InputError("say how many of the latest runs to keep, at least one: --keep N")
         with open_database(opts.store, write=True) as db:

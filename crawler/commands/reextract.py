@@ -1,7 +1,14 @@
 import argparse
 
 from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.config.extraction import recipe_from
+from sitevec.crawler.config.settings import check_settings
 from sitevec.crawler.output.terminal import counted, say
+from sitevec.crawler.schedules.schedule_table import schedules
+from sitevec.features.store.migrations import open_database
+from sitevec.features.store.pages import version_count
+from sitevec.features.store.reextraction import check_reextractable, reextract
+from sitevec.features.store.runs import take_run_lock
 
 
 class Command(StoreCommand):
@@ -15,14 +22,6 @@ class Command(StoreCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         from tqdm import tqdm
-
-        from sitevec.crawler.config.extraction import recipe_from
-        from sitevec.crawler.config.settings import check_settings
-        from sitevec.crawler.schedules.schedule_table import schedules
-        from sitevec.features.store.migrations import open_database
-        from sitevec.features.store.pages import version_count
-        from sitevec.features.store.reextraction import check_reextractable, reextract
-        from sitevec.features.store.runs import take_run_lock
 
         assert self.settings is not None
         check_settings(self.settings)

@@ -1,9 +1,8 @@
-"""`report FILE.html`"""
-
 import argparse
 
 from sitevec.crawler.cli.command import StoreCommand
 from sitevec.crawler.output.terminal import counted, say
+from sitevec.features.store.migrations import open_database
 
 
 class Command(StoreCommand):
@@ -16,7 +15,6 @@ class Command(StoreCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         from sitevec.features.analysis.report.render import write_report
-        from sitevec.features.store.migrations import open_database
 
         with open_database(opts.store) as db:
             pages = write_report(db, opts.file)

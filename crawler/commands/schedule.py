@@ -8,7 +8,16 @@ from sitevec.crawler.cli.command import StoreCommand
 from sitevec.crawler.commands import export as export_command
 from sitevec.crawler.config.arguments import named_once
 from sitevec.crawler.output.terminal import print_json, print_table, program, say, timestamp
+from sitevec.crawler.schedules import schedule_table
+from sitevec.crawler.schedules.checks import check_schedule
+from sitevec.crawler.schedules.schedule_table import Schedule
+from sitevec.crawler.schedules.service import Service
+from sitevec.crawler.schedules.timing import Timing
 from sitevec.features.base.errors import InputError
+from sitevec.features.groups import check_groups
+from sitevec.features.store.database import Database, Lock
+from sitevec.features.store.locations import absolute_location
+from sitevec.features.store.migrations import open_database
 
 _HISTORY_SHOWN = 50
 
@@ -20,36 +29,17 @@ class Command(StoreCommand):
     lists_things = extracts = True
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("action", choices=("add", "list", "remove", "run"))
-        parser.add_argument("name", nargs="?", metavar="NAME", help="with list: show its history")
-        parser.add_argument(
-            "--every", metavar="TIME", help="add: an interval in s, m, h or d, as 6h"
-        )
-        parser.add_argument(
-            "--cron", metavar="LINE", help='add: cron\'s five fields, as "0 3 * * *"'
-        )
-        parser.add_argument(
-            "--tz",
-            metavar="ZONE",
-            default="UTC",
-            help="add: the time zone of --cron (default: UTC)",
-        )
-        parser.add_argument(
-            "-a",
-            dest="arguments",
-            action="append",
-            default=[],
-            metavar="NAME=VALUE",
-            help="add: an argument of the crawl",
-        )
-        parser.add_argument("--export", metavar="DIR", help="add: export there after each run")
-        parser.add_argument(
-            "--export-options",
-            metavar="WORDS",
-            default="",
-            help='add: as "--weighting tfidf --min-df 2"',
-        )
-        parser.add_argument("--once", action="store_true", help="run: do what is due, then end")
+        add = parser.add_argument
+        add("action", choices=("add", "list", "remove", "run"))
+        add("name", nargs="?", metavar="NAME", help="with list: show its history")
+        add("--once", action="store_true", help="with run: do what is due, then end")
+        add = parser.add_argument_group("with add").add_argument
+        add("--every", metavar="TIME", help="an interval in s, m, h or d, as 6h")
+        add("--cron", metavar="LINE", help='cron\'s five fields, as "0 3 * * *"')
+        add("--tz", metavar="ZONE", default="UTC", help="the time zone of --cron (default: UTC)")
+        add("-a", action="append", default=[], metavar="NAME=VALUE", help="a crawl argument")
+        add("--export", metavar="DIR", help="export there after each run")
+        add("--export-options", metavar="WORDS", default="", help='as "--weighting tfidf"')
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         # argparse leaves an optional positional over when an option comes before it.
@@ -66,16 +56,8 @@ class Command(StoreCommand):
         actions[opts.action](opts)
 
     def _add(self, opts: argparse.Namespace) -> None:
-        from sitevec.crawler.schedules import schedule_table
-        from sitevec.crawler.schedules.checks import check_schedule
-        from sitevec.crawler.schedules.timing import Timing
-        from sitevec.features.store.migrations import open_database
-
         assert self.settings is not None
-        arguments, settings = (
-            named_once(opts.arguments),
-            dict(pair.split("=", 1) for pair in opts.set),
-        )
+        arguments, settings = named_once(opts.a), dict(pair.split("=", 1) for pair in opts.set)
         try:
             export = [opts.export, *shlex.split(opts.export_options)] if opts.export else []
         except ValueError:
@@ -88,9 +70,8 @@ class Command(StoreCommand):
         timing = Timing(opts.every, opts.cron, opts.tz)
         spider = "archive" if "source" in arguments else "site"
         due_at = timing.first(time.time())
-        schedule = schedule_table.Schedule(
-            opts.name, timing, spider, arguments, settings, export, str(Path.cwd()), due_at
-        )
+        folder = str(Path.cwd())
+        schedule = Schedule(opts.name, timing, spider, arguments, settings, export, folder, due_at)
         recipe = check_schedule(schedule, self.settings)
         if export:
             self._check_export(export, recipe.group_names)
@@ -102,13 +83,10 @@ class Command(StoreCommand):
         )
 
     def _check_export(self, words: list[str], groups: tuple[str, ...]) -> None:
-        from sitevec.features.groups import check_groups
         from sitevec.features.matrix.formats import writer_for
 
-        command, parser = (
-            export_command.Command(),
-            argparse.ArgumentParser(conflict_handler="resolve"),
-        )
+        parser = argparse.ArgumentParser(conflict_handler="resolve")
+        command = export_command.Command()
         command.settings = self.settings
         command.add_options(parser)
         opts = parser.parse_args(words)
@@ -117,10 +95,6 @@ class Command(StoreCommand):
         check_groups(export_command.options_of(opts).groups, groups)
 
     def _run(self, opts: argparse.Namespace) -> None:
-        from sitevec.crawler.schedules.service import Service
-        from sitevec.features.store.locations import absolute_location
-        from sitevec.features.store.migrations import open_database
-
         with open_database(opts.store, write=True) as db:
             service = Service(db, absolute_location(opts.store))
             if opts.once:
@@ -130,22 +104,14 @@ class Command(StoreCommand):
 
 
 def _remove(opts: argparse.Namespace) -> None:
-    from sitevec.crawler.schedules import schedule_table
-    from sitevec.features.store.migrations import open_database
-
     with open_database(opts.store, write=True) as db:
         schedule_table.remove(db, opts.name)
     say(f"Removed {opts.name}. Its pages stay in the store.")
 
 
 def _list(opts: argparse.Namespace) -> None:
-    from sitevec.crawler.schedules.listing import history_records, schedule_records
-    from sitevec.features.store.migrations import open_database
-
     with open_database(opts.store) as db, db.reading():
-        records: list[dict[str, Any]] = (
-            history_records(db, opts.name, _HISTORY_SHOWN) if opts.name else schedule_records(db)
-        )
+        records = _history(db, opts.name, _HISTORY_SHOWN) if opts.name else _overview(db)
     if not records:
         say("It has not run yet." if opts.name else f"{db.name} has no schedules.")
     elif opts.json:
@@ -154,3 +120,34 @@ def _list(opts: argparse.Namespace) -> None:
     else:
         columns = [name for name in records[0] if name != "arguments"]
         print_table(([record[name] for name in columns] for record in records), columns)
+
+
+def _overview(db: Database) -> list[dict[str, Any]]:
+    records = []
+    for schedule in schedule_table.schedules(db):
+        last = next(iter(_history(db, schedule.name, 1)), {})
+        records.append(
+            {
+                "name": schedule.name,
+                "when": str(schedule.timing),
+                "next": timestamp(schedule.due_at),
+                "last": last.get("started_at"),
+                "result": last.get("result"),
+                "detail": last.get("detail"),
+                "arguments": schedule.arguments,
+            }
+        )
+    return records
+
+
+def _history(db: Database, name: str, count: int) -> list[dict[str, Any]]:
+    open_ended = "running" if db.is_held(Lock.SCHEDULE) else "interrupted"
+    return [
+        {
+            "started_at": timestamp(attempt.started_at),
+            "finished_at": timestamp(attempt.finished_at),
+            "result": attempt.result or open_ended,
+            "detail": attempt.detail,
+        }
+        for attempt in schedule_table.history(db, name, count)
+    ]

@@ -1,11 +1,10 @@
-"""`similar URL`"""
-
 import argparse
 from dataclasses import asdict
 
 from sitevec.crawler.cli.command import StoreCommand
 from sitevec.crawler.output.terminal import print_json, print_table, say
 from sitevec.features.base.errors import InputError
+from sitevec.features.store.migrations import open_database
 
 
 class Command(StoreCommand):
@@ -16,13 +15,10 @@ class Command(StoreCommand):
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("url", metavar="URL", help="a stored page")
-        parser.add_argument(
-            "--top", metavar="N", type=int, default=10, help="how many (default: 10)"
-        )
+        parser.add_argument("--top", metavar="N", type=int, default=10, help="default: 10")
 
     def execute(self, opts: argparse.Namespace) -> None:
         from sitevec.features.analysis.similar import find_similar
-        from sitevec.features.store.migrations import open_database
         from sitevec.features.store.snapshot import read_snapshot
 
         if opts.top < 1:

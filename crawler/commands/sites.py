@@ -1,9 +1,8 @@
-"""`sites`"""
-
 import argparse
 
 from sitevec.crawler.cli.command import StoreCommand
 from sitevec.crawler.output.terminal import print_json, print_table
+from sitevec.features.store.migrations import open_database
 
 
 class Command(StoreCommand):
@@ -17,7 +16,6 @@ class Command(StoreCommand):
     def execute(self, opts: argparse.Namespace) -> None:
         from sitevec.features.analysis.sites import find_sites
         from sitevec.features.matrix.options import Options
-        from sitevec.features.store.migrations import open_database
         from sitevec.features.store.snapshot import read_snapshot
 
         groups = None if opts.groups is None else Options.parse(opts.groups).groups
@@ -26,16 +24,9 @@ class Command(StoreCommand):
         pages = snapshot.pages
         if opts.json:
             for number, site in sites.items():
-                print_json(
-                    {
-                        "site": number,
-                        "size": len(site.members),
-                        "url": pages[site.home].url,
-                        "title": pages[site.home].title,
-                        "shared": site.features,
-                        "pages": sorted(pages[member.row].url for member in site.members),
-                    }
-                )
+                home, urls = pages[site.home], sorted(pages[each.row].url for each in site.members)
+                about = {"site": number, "size": len(urls), "url": home.url, "title": home.title}
+                print_json(about | {"shared": site.features, "pages": urls})
             return
         rows = [
             (number, len(site.members), pages[site.home].url, " ".join(site.features[:3]))

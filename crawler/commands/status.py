@@ -1,11 +1,15 @@
 import argparse
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.components.summary import problem_lines
+from sitevec.crawler.frontier.host_table import queued_total
 from sitevec.crawler.output.terminal import counted, print_json, print_table, printable, timestamp
-
-if TYPE_CHECKING:
-    from sitevec.features.store.status import RunStatus
+from sitevec.features.store.migrations import open_database
+from sitevec.features.store.pages import page_count
+from sitevec.features.store.runs import find_run
+from sitevec.features.store.status import RunStatus, run_statuses
+from sitevec.features.store.vocabulary import terms_by_group
 
 _RUNS_SHOWN = 10
 _CHANGES = ("added", "changed", "removed")
@@ -17,13 +21,6 @@ class Command(StoreCommand):
     lists_things = True
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from sitevec.crawler.frontier.host_table import queued_total
-        from sitevec.features.store.migrations import open_database
-        from sitevec.features.store.pages import page_count
-        from sitevec.features.store.runs import find_run
-        from sitevec.features.store.status import run_statuses
-        from sitevec.features.store.vocabulary import terms_by_group
-
         with open_database(opts.store) as db, db.reading():
             queued = 0 if find_run(db, None).finished_at else queued_total(db)
             pages, terms, runs = page_count(db), terms_by_group(db), run_statuses(db)
@@ -36,7 +33,7 @@ class Command(StoreCommand):
             _show(runs, terms)
 
 
-def _record(status: "RunStatus") -> dict[str, Any]:
+def _record(status: RunStatus) -> dict[str, Any]:
     run, changes = status.run, {change.value: n for change, n in status.changes.items()}
     return {
         "run": run.id,
@@ -50,9 +47,7 @@ def _record(status: "RunStatus") -> dict[str, Any]:
     }
 
 
-def _show(runs: list["RunStatus"], terms: dict[str, int]) -> None:
-    from sitevec.crawler.components.summary import problem_lines
-
+def _show(runs: list[RunStatus], terms: dict[str, int]) -> None:
     columns = ("run", "state", "started_at", "pages", *_CHANGES)
     rows = ([*map(_record(each).get, columns), each.failures] for each in runs[-_RUNS_SHOWN:])
     print_table(rows, (*columns, "failed"))

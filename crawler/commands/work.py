@@ -5,6 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sitevec.crawler.cli.command import StoreCommand, plain_errors
+from sitevec.crawler.cli.launch import Launch
+from sitevec.crawler.config.sharing import inherit
+from sitevec.crawler.output.terminal import say
+from sitevec.crawler.run.start import NoLiveRun, live_run
+from sitevec.features.store.locations import store_location
+from sitevec.features.store.migrations import open_database
 
 
 class Command(StoreCommand):
@@ -19,11 +25,6 @@ class Command(StoreCommand):
         parser.add_argument("--supervised", action="store_true", help=argparse.SUPPRESS)
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
-        from sitevec.crawler.config.sharing import inherit
-        from sitevec.crawler.run.start import live_run
-        from sitevec.features.store.locations import store_location
-        from sitevec.features.store.migrations import open_database
-
         super().process_options(args, opts)
         assert self.settings is not None
         if opts.supervised:
@@ -37,9 +38,6 @@ class Command(StoreCommand):
             inherit(self.settings, {k: v for k, v in run.settings.items() if k != "FEEDS"})
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from sitevec.crawler.cli.launch import Launch
-        from sitevec.crawler.output.terminal import say
-
         if not opts.supervised:
             say("Joining the live run; the process that started it shows the progress.")
         launch = Launch(self.crawler_process, opts.spider)
@@ -50,8 +48,6 @@ class Command(StoreCommand):
 @contextmanager
 def _unless_over(opts: argparse.Namespace) -> Iterator[None]:
     """A short run can be over before its last worker is up, which is no error."""
-    from sitevec.crawler.run.start import NoLiveRun
-
     try:
         yield
     except NoLiveRun:

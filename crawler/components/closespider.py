@@ -13,16 +13,13 @@ from sitevec.crawler.frontier import counters
 from sitevec.crawler.frontier.signals import store_polled
 from sitevec.features.base.errors import StoreError
 
-_COUNTS = ("pagecount", "pagecount_no_item", "itemcount", "errorcount")
+_LIMITS = "pagecount", "pagecount_no_item", "itemcount", "errorcount", "timeout", "timeout_no_item"
 
 
 class CloseRun(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        names = (*_COUNTS, "timeout", "timeout_no_item")
-        self._limits = {
-            name: self.settings.getfloat(f"CLOSESPIDER_{name.upper()}") for name in names
-        }
+        self._limits = {n: self.settings.getfloat(f"CLOSESPIDER_{n.upper()}") for n in _LIMITS}
         if not any(self._limits.values()):
             raise NotConfigured
         self._started = self._item_seen_at = time.monotonic()

@@ -67,6 +67,4 @@ def log_line(text: str) -> None:
     for handler in logging.root.handlers:
         on_terminal = sys.stderr.isatty() and getattr(handler, "stream", None) is sys.stderr
         if handler.level <= logging.WARNING and not on_terminal:
-            handler.handle(
-                logging.LogRecord("sitevec", logging.INFO, __file__, 0, text, None, None)
-            )
+            handler.handle(logging.LogRecord("sitevec", logging.INFO, "", 0, text, None, None))

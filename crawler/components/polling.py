@@ -6,7 +6,6 @@ import time
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Self
 
 from scrapy import Request
 from scrapy.core.scheduler import BaseScheduler
@@ -15,8 +14,8 @@ from scrapy.exceptions import DontCloseSpider
 from scrapy.signals import spider_idle
 
 from sitevec.crawler.components.feeds import CommittedFeedExporter
+from sitevec.crawler.download.base import Component
 from sitevec.crawler.frontier import signals
-from sitevec.crawler.frontier.job import JOBS
 from sitevec.crawler.frontier.worker import Evicted, Worker
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.store.database import StoreUnavailable
@@ -27,12 +26,11 @@ POLL_SECONDS = 0.2
 _MAX_AWAY_SECONDS = 180
 
 
-class PollingScheduler(BaseScheduler):
+class PollingScheduler(Component, BaseScheduler):
     """The engine asks an idle scheduler only every five seconds, so ours keep their own timer."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self.crawler = crawler
-        self.job = JOBS[crawler]
+        super().__init__(crawler)
         self.worker = Worker(self.job.db, self.job.run, self.job.plan)
         self.feeds = crawler.get_extension(CommittedFeedExporter)
         self.stopping = False
@@ -41,10 +39,6 @@ class PollingScheduler(BaseScheduler):
         self._timer: asyncio.TimerHandle | None = None
         self._closing: asyncio.Task[None] | None = None
         crawler.signals.connect(self.spider_idle, spider_idle)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     def has_pending_requests(self) -> bool:
         return False

@@ -49,10 +49,8 @@ class FrontierScheduler(PollingScheduler):
         if "lease" in request.meta:
             self._ready.append(request)
             return True
-        url = absolute(request.url)
-        if url is None or not (
-            request.meta.get("allow_offsite") or self.job.plan.scope.contains(url)
-        ):
+        url, scope = absolute(request.url), self.job.plan.scope
+        if url is None or not (request.meta.get("allow_offsite") or scope.contains(url)):
             return False
         # A user's middleware made it. Without a callback it is for the spider, and needs a lease.
         if request.callback is None:

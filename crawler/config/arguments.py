@@ -114,17 +114,11 @@ class Arguments:
 
     def storable(self) -> dict[str, Any]:
         """What differs from the defaults, but for those arguments that may hold a password."""
-        return {
-            each.name: getattr(self, each.name)
-            for each in fields(self)
-            if getattr(self, each.name) != each.default
-            and each.name not in ("seeds", "store", "dask")
-        }
+        given = (f.name for f in fields(self) if getattr(self, f.name) != f.default)
+        return {n: getattr(self, n) for n in given if n not in ("seeds", "store", "dask")}
 
 
-SITE_ARGUMENTS = tuple(
-    each.name for each in fields(Arguments) if each.name not in ("source", "base")
-)
+SITE_ARGUMENTS = tuple(f.name for f in fields(Arguments) if f.name not in ("source", "base"))
 ARCHIVE_ARGUMENTS = ("source", "base", "store", "max_pages", "allow", "deny", "workers", "dask")
 
 

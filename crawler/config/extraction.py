@@ -56,10 +56,7 @@ def recipe_from(settings: BaseSettings) -> Recipe:
             "custom_groups": settings.getdict("SITEVEC_GROUPS"),
         }
     )
-    # A missing extra or a bad selector is reported now, not on every page.
-    recipe.analyzer.terms("checking", "en")
-    for group in recipe.custom:
-        group.check()
+    recipe.check()
     return recipe
 
 

@@ -40,12 +40,9 @@ class Credentials:
         self._headers.setdefault(host_of(url), {}).update(headers)
 
     def headers(self, url: str) -> Mapping[str, str]:
-        if not self._headers:
-            return {}
         host = host_of(url)
-        if url.startswith("http:") and not (
-            origin_of(url) in self._plain_origins or is_loopback(host)
-        ):
+        is_safe = url.startswith("https:") or origin_of(url) in self._plain_origins
+        if not self._headers or not (is_safe or is_loopback(host)):
             return {}
         return self._headers.get(without_port(host), {}) | self._headers.get(host, {})
 

@@ -28,13 +28,7 @@ _LEAST: dict[str, float] = {
     "SITEVEC_LEASE_SECONDS": 1.0,
 }
 _SWITCHES = [name for name in dir(defaults) if isinstance(getattr(defaults, name), bool)]
-_MAPPINGS = (
-    "DEFAULT_REQUEST_HEADERS",
-    "DOWNLOAD_SLOTS",
-    "SITEVEC_GROUPS",
-    "SITEVEC_HEADERS",
-    "SITEVEC_LOGINS",
-)
+_MAPPINGS = "DEFAULT_REQUEST_HEADERS DOWNLOAD_SLOTS SITEVEC_GROUPS SITEVEC_HEADERS SITEVEC_LOGINS"
 
 
 def check_settings(settings: BaseSettings) -> None:
@@ -48,7 +42,7 @@ def check_settings(settings: BaseSettings) -> None:
             raise InputError(f"the setting {name} must be {least:g} or more")
     for name in _SWITCHES:
         _read(settings.getbool, name, "True or False")
-    for name in _MAPPINGS:
+    for name in _MAPPINGS.split():
         _read(settings.getdict, name, "a JSON object")
     for host, slot in settings.getdict("DOWNLOAD_SLOTS").items():
         if not isinstance(slot, dict) or not all(isinstance(n, int | float) for n in slot.values()):

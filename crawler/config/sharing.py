@@ -10,13 +10,7 @@ from sitevec.crawler.config.settings import is_customised
 from sitevec.features.base.errors import InputError
 
 # Those that could hold a secret, as far as sitevec itself reads them.
-SECRET_SETTINGS = (
-    "DEFAULT_REQUEST_HEADERS",
-    "HTTPAUTH_PASS",
-    "SITEVEC_HEADERS",
-    "SITEVEC_LOGINS",
-    "SITEVEC_PROXY",
-)
+_SECRET = re.compile("DEFAULT_REQUEST_HEADERS|HTTPAUTH_PASS|SITEVEC_(HEADERS|LOGINS|PROXY)")
 _SHARED = re.compile(
     r"SITEVEC_(?!STORE|CHROMIUM)|CONCURRENT_REQUESTS|DOWNLOAD_(DELAY|MAXSIZE|SLOTS|TIMEOUT|VERIFY)"
     r"|RETRY_(ENABLED|TIMES)|ROBOTSTXT_|USER_AGENT|COOKIES_ENABLED|ITEM_PIPELINES$|HTTPAUTH_"
@@ -35,7 +29,7 @@ _FROM_ENVIRONMENT = re.compile(rf"([^:= ]*[:= ])?{_VARIABLE}(; *[^=]*={_VARIABLE
 
 def holds_secret(name: str, value: Any) -> bool:
     """Whether a setting spells a secret out, rather than naming its environment variable."""
-    if name not in SECRET_SETTINGS:
+    if not _SECRET.fullmatch(name):
         return bool(_SENSITIVE_NAME.search(name) or re.search(r"://[^/]*:[^/]*@", str(value)))
     if name == "SITEVEC_PROXY":
         return "@" in str(value) and not re.search(f"{_VARIABLE}@", str(value))
@@ -59,11 +53,8 @@ def _spelled_out(login_or_headers: Any) -> bool:
 
 def for_the_store(settings: BaseSettings) -> dict[str, Any]:
     """What `work` needs to behave as this crawl does. A secret's value is None."""
-    return {
-        name: None if holds_secret(name, value) else value
-        for name, value in _customised(settings).items()
-        if _SHARED.match(name) and value is not None
-    }
+    shared = ((n, v) for n, v in _customised(settings).items() if _SHARED.match(n))
+    return {n: None if holds_secret(n, v) else v for n, v in shared if v is not None}
 
 
 def for_own_workers(settings: BaseSettings) -> dict[str, Any]:
@@ -78,9 +69,7 @@ def inherit(settings: BaseSettings, stored: dict[str, Any]) -> None:
         if is_customised(settings, name):
             continue
         if value is None:
-            raise InputError(
-                f"the run has a secret in {name}, which is never stored: set it here too"
-            )
+            raise InputError(f"the run has a secret in {name}, which is not stored: set it here")
         settings.set(name, value, "cmdline")
 
 

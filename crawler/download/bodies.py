@@ -1,4 +1,4 @@
-"""Stopping a download at its headers or its first bytes, when the body can be of no use."""
+"""Bounding bodies: stopping those that can be of no use, and inflating the rest to a limit."""
 
 import re
 from typing import NoReturn
@@ -7,10 +7,13 @@ from weakref import WeakKeyDictionary
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
-from scrapy.http import Headers
+from scrapy.http import Headers, HtmlResponse, Response, TextResponse
 
 from sitevec.crawler.download.base import Component
 from sitevec.crawler.download.requests import PAGES, Want
+from sitevec.crawler.download.responses import header
+from sitevec.crawler.web.errors import FetchError, too_large
+from sitevec.crawler.web.inflate import ACCEPT_ENCODING, inflate
 from sitevec.crawler.web.robots import MAX_ROBOTS_BYTES
 from sitevec.crawler.web.sitemaps import may_be_sitemap
 from sitevec.features.html.encoding import SNIFFED_BYTES, is_html
@@ -50,13 +53,37 @@ class BodyFilterMiddleware(Component):
                 _stop(request)
         elif len(head) >= SNIFFED_BYTES:
             del self._heads[request]
-            start = bytes(head[:SNIFFED_BYTES])
-            if not is_html(start, content_type) and not may_be_sitemap(
-                start, want is not Want.PAGE
-            ):
+            start, any_form = bytes(head[:SNIFFED_BYTES]), want is not Want.PAGE
+            if not is_html(start, content_type) and not may_be_sitemap(start, any_form):
                 _stop(request)
 
 
 def _stop(request: Request) -> NoReturn:
     request.meta["dont_cache"] = True
     raise StopDownload(fail=False)
+
+
+class DecompressionMiddleware(Component):
+    def process_request(self, request: Request) -> None:
+        if self.settings.getbool("COMPRESSION_ENABLED"):
+            request.headers.setdefault("Accept-Encoding", ACCEPT_ENCODING)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        limit = self.settings.getint("DOWNLOAD_MAXSIZE")
+        is_html = "html" in header(response, "Content-Type")
+        # A seed may be a large sitemap, but a page that it turns out to be has the usual limit.
+        limit = limit if is_html else request.meta.get("download_maxsize") or limit
+        if coding := b", ".join(response.headers.getlist("Content-Encoding")).decode("latin-1"):
+            try:
+                body = inflate(response.body, coding, limit)
+            except FetchError:
+                # An error status says more than the damage to its page does.
+                if response.status < 300:
+                    raise
+                body = b""
+            request.meta["content_encoding"] = coding
+            response = response.replace(cls=HtmlResponse if is_html else TextResponse, body=body)
+            del response.headers["Content-Encoding"]
+        if len(response.body) > limit:
+            raise too_large(limit)
+        return response

@@ -11,7 +11,7 @@ from playwright.async_api import Error as BrowserError
 from playwright.async_api import Page, Route
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import HtmlResponse, Response
+from scrapy.http import Response
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
 
@@ -54,11 +54,8 @@ class Browser:
         }
         self._tabs = asyncio.Semaphore(_TABS)
         self._seconds = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
-        self._context = {
-            "service_workers": "block",
-            "accept_downloads": False,
-            "user_agent": crawler.settings["USER_AGENT"],
-        }
+        agent = crawler.settings["USER_AGENT"]
+        self._context = {"service_workers": "block", "accept_downloads": False, "user_agent": agent}
         logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
 
     async def render(self, response: Response, fetch: Fetch) -> Response:
@@ -84,9 +81,8 @@ class Browser:
                 raise FetchError(RENDERING.about("timed out")) from None
         except BrowserError as error:
             if tab.page is None:
-                raise SitevecError(
-                    f"Chromium does not start: {error.message.splitlines()[0]}"
-                ) from None
+                reason = error.message.splitlines()[0]
+                raise SitevecError(f"Chromium does not start: {reason}") from None
             raise FetchError(RENDERING.about("failed")) from None
         finally:
             await tab.close()
@@ -98,9 +94,7 @@ class Browser:
         # Its validators describe the page before its scripts ran.
         for name in ("ETag", "Last-Modified"):
             headers.pop(name, None)
-        return response.replace(
-            cls=HtmlResponse, headers=headers, body=rendered.text, encoding="utf-8"
-        )
+        return response.replace(headers=headers, body=rendered.text.encode())
 
     async def close(self) -> None:
         with suppress(Exception):
@@ -156,9 +150,8 @@ class _Tab:
             await route.fulfill(status=204)
             return
         self._loaded = True
-        html = decode(
-            self._response.body, header(self._response, "Content-Type"), self._response.url
-        )
+        response = self._response
+        html = decode(response.body, header(response, "Content-Type"), response.url)
         await route.fulfill(body=html, content_type="text/html; charset=utf-8")
 
     async def _serve_resource(self, route: Route) -> None:

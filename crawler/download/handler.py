@@ -23,9 +23,7 @@ class AbortableHandler(AbortableComponent):
         self._handlers: dict[str, DownloadHandlerProtocol] = {}
 
     async def download_request(self, request: Request) -> Response:
-        nested = all(
-            url.startswith("https:") for url in (request.url, request.meta.get("proxy") or "")
-        )
+        nested = request.url.startswith("https:") and str(request.meta.get("proxy"))[:6] == "https:"
         if (name := _TLS_IN_TLS_HANDLER if nested else self._default) not in self._handlers:
             self._handlers[name] = build_from_crawler(load_object(name), self.crawler)
         try:

@@ -11,7 +11,7 @@ from sitevec.crawler.download.base import AbortableComponent
 from sitevec.crawler.download.requests import PAGES, Want, download
 from sitevec.crawler.download.responses import header
 from sitevec.features.base.errors import import_extra
-from sitevec.features.base.urls import absolute, host_of
+from sitevec.features.base.urls import host_of
 from sitevec.features.html.encoding import is_html
 
 _CACHE_BYTES = 64 * 2**20
@@ -32,10 +32,8 @@ class RenderMiddleware(AbortableComponent):
         crawler.signals.connect(self._browser.close, signals.engine_stopped)
 
     async def process_response(self, request: Request, response: Response) -> Response:
-        is_page = response.status == 200 and is_html(
-            response.body, header(response, "Content-Type")
-        )
-        if request.meta.get("want") not in PAGES or not is_page:
+        wanted = request.meta.get("want") in PAGES and response.status == 200
+        if not wanted or not is_html(response.body, header(response, "Content-Type")):
             return response
         fetch = partial(self._fetch, request)
         return await self.unless_aborted(self._browser.render(response, fetch))
@@ -51,9 +49,7 @@ class RenderMiddleware(AbortableComponent):
             return listed or scope.permits_resource(url, page.url)
 
         try:
-            response = await download(
-                self.crawler, absolute(url) or url, Want.RESOURCE, network, permits
-            )
+            response = await download(self.crawler, url, Want.RESOURCE, network, permits)
         except Exception:
             return None
         if is_script:

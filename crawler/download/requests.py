@@ -17,6 +17,7 @@ from sitevec.crawler.download.responses import redirect_target
 from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.web.errors import FetchError
 from sitevec.features.base.limits import MAX_SITEMAP_BYTES
+from sitevec.features.base.urls import absolute
 from sitevec.features.store import causes
 
 _MAX_HOPS = 5
@@ -61,7 +62,7 @@ async def download(
 ) -> Response:
     """Fetch what is no page through the middlewares, following the redirects that are permitted."""
     for hop in range(_MAX_HOPS + 1):
-        if not permits(url):
+        if not absolute(url) or not permits(url):
             raise Refused(causes.EXCLUDED)
         meta = _meta(want, network) | {"dont_obey_robotstxt": want is Want.ROBOTS}
         try:

@@ -46,14 +46,9 @@ def end_lease(crawler: Crawler, outcome: Outcome, response: Response | None = No
 
 
 def download_of(response: Response, url: str) -> Download:
-    return Download(
-        url,
-        response.body,
-        header(response, "Content-Type"),
-        response.meta.get("saved_at") or time.time(),
-        validator(response, "ETag"),
-        validator(response, "Last-Modified"),
-    )
+    fetched_at = response.meta.get("saved_at") or time.time()
+    validators = validator(response, "ETag"), validator(response, "Last-Modified")
+    return Download(url, response.body, header(response, "Content-Type"), fetched_at, *validators)
 
 
 def outcome_of(response: Response, lease: Lease) -> Outcome:

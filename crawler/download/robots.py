@@ -36,25 +36,23 @@ class RobotsMiddleware(Component):
         if request.meta.get("dont_obey_robotstxt"):
             return
         origin, lease = origin_of(request.url), request.meta.get("lease")
-        rules = self._stored.get(request.url)
+        url, rules = f"{origin}/robots.txt", self._stored.get(request.url)
         if lease and origin == origin_of(lease.url) and not isinstance(rules, Rules):
             known = rules and RobotsFailed(lease, rules, contacted=False)
-            raise LeaseEnded(known or await self._fetch_in_place_of(lease, origin))
-        rules = rules or await self._fetch_unstored(origin, request.meta.get("network", 0))
+            raise LeaseEnded(known or await self._fetch_in_place_of(lease, url))
+        rules = rules or await self._fetch_unstored(url, request.meta.get("network", 0))
         if not isinstance(rules, Rules) or not rules.allows(request.url):
             raise Refused(DISALLOWED if isinstance(rules, Rules) else rules)
         request.meta["crawl_delay"] = rules.crawl_delay
 
-    async def _fetch_in_place_of(self, lease: Lease, origin: str) -> Outcome:
+    async def _fetch_in_place_of(self, lease: Lease, url: str) -> Outcome:
         """The lease's own URL goes back in the queue, since it must wait for any Crawl-delay."""
-        if (lock := self._locks[origin]).locked():
+        if (lock := self._locks[url]).locked():
             async with lock:
                 return Returned(lease, contacted=False)
         try:
             async with lock:
-                response = await download(
-                    self.crawler, f"{origin}/robots.txt", Want.ROBOTS, lease.network
-                )
+                response = await download(self.crawler, url, Want.ROBOTS, lease.network)
         except (IgnoreRequest, SitevecError):
             raise
         except Exception as error:
@@ -62,20 +60,18 @@ class RobotsMiddleware(Component):
             cause = NO_ROBOTS.about(f"{failure.cause.text} (robots.txt)")
             return RobotsFailed(lease, cause, failure.transient)
         finally:
-            self._locks.pop(origin, None)
+            self._locks.pop(url, None)
         if isinstance(rules := self._read(response), Cause):
             return RobotsFailed(lease, rules, True, retry_after(response))
         lease.network = response.meta.get("network", lease.network)
         return RobotsRead(lease, _body(response), rules.crawl_delay, rules.sitemaps)
 
-    async def _fetch_unstored(self, origin: str, network: int) -> Rules | Cause:
-        async with self._locks[origin]:
-            if origin not in self._unstored:
-                response = await download(
-                    self.crawler, f"{origin}/robots.txt", Want.ROBOTS, network
-                )
-                self._unstored[origin] = self._read(response)
-        return self._unstored[origin]
+    async def _fetch_unstored(self, url: str, network: int) -> Rules | Cause:
+        async with self._locks[url]:
+            if url not in self._unstored:
+                response = await download(self.crawler, url, Want.ROBOTS, network)
+                self._unstored[url] = self._read(response)
+        return self._unstored[url]
 
     def _read(self, response: Response) -> Rules | Cause:
         """A server error forbids everything, and any other lack of rules forbids nothing."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from sitevec.crawler.frontier import host_table
 from sitevec.crawler.frontier.batch import FrontierBatch
+from sitevec.crawler.frontier.host_table import Host
 from sitevec.crawler.frontier.outcomes import Failed, Outcome, RobotsFailed, RobotsRead
 from sitevec.features.store import causes
 
@@ -40,9 +41,7 @@ def pace_hosts(batch: FrontierBatch, outcomes: Sequence[Outcome]) -> float | Non
             continue
         ready_at = max(host.ready_at, now + wait - (clock - max(each.ended for each in results)))
         given_up = f"{failed[-1].cause.text}, host given up" if rounds >= _MAX_ROUNDS else None
-        updates.append(
-            host._replace(ready_at=ready_at, delay=delay, failures=rounds, given_up=given_up)
-        )
+        updates.append(Host(ready_at, delay, rounds, given_up, host.name, host.queued, host.pages))
         if wait:
             waits.append(ready_at - now)
     host_table.save_pace(batch.db, updates)

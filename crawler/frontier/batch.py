@@ -63,30 +63,25 @@ class FrontierBatch:
         self.queued[host] += 1
 
     def tally(self, result: Result, cause: Cause, example: str, urls: int = 1) -> None:
-        self._tallies.setdefault(
-            (result, cause.text), Tally(result, cause, 0, example)
-        ).urls += urls
+        tally = self._tallies.setdefault((result, cause.text), Tally(result, cause, 0, example))
+        tally.urls += urls
 
     def defer_host(self, host: str, result: Result, cause: Cause, scheme: str = "") -> None:
         """Set a host's queued URLs aside, or those of one scheme, until the run is resumed."""
-        self._count_deferred(
-            url_table.defer_host(self.db, host, scheme, result, cause), result, cause
-        )
+        self._deferred(url_table.defer_host(self.db, host, scheme, result, cause), result, cause)
 
     def apply_max_depth(self, depth: int) -> None:
         """Queue all that was deferred down to that depth, and defer what lies deeper."""
         for host, result, cause, urls in url_table.requeue_deferred(self.db, depth):
             self.queued[host] += urls
             self.tally(result, cause, host, -urls)
-        self._count_deferred(
-            url_table.defer_deeper(self.db, depth), Result.SKIPPED, causes.TOO_DEEP
-        )
+        self._deferred(url_table.defer_deeper(self.db, depth), Result.SKIPPED, causes.TOO_DEEP)
 
     def recheck(self, hosts: Iterable[str]) -> None:
         """Have it checked at the end whether the run will fetch more from these hosts."""
         self.queued.update(dict.fromkeys(hosts, 0))
 
-    def _count_deferred(self, deferred: list[Row], result: Result, cause: Cause) -> None:
+    def _deferred(self, deferred: list[Row], result: Result, cause: Cause) -> None:
         for host, url in deferred:
             self.queued[host] -= 1
             self.tally(result, cause, url)
@@ -103,7 +98,5 @@ class FrontierBatch:
                 cause = causes.PAST_LIMIT.about("past max_pages_per_host")
                 self.defer_host(host.name, Result.SKIPPED, cause)
             elif host.queued and (host.given_up or host.ready_at > self.now + MAX_WAIT):
-                cause = causes.HOST_GIVEN_UP.about(
-                    host.given_up or "the host asked for a long wait"
-                )
-                self.defer_host(host.name, Result.FAILED, cause)
+                why = host.given_up or "the host asked for a long wait"
+                self.defer_host(host.name, Result.FAILED, causes.HOST_GIVEN_UP.about(why))

@@ -131,11 +131,8 @@ class Dispatcher:
     @property
     def busy_hosts(self) -> set[str]:
         """The hosts that should get no more leases yet."""
-        return {
-            name
-            for name, host in self._hosts.items()
-            if host.waiting or self._in_order or host.slots == 1
-        }
+        hosts = self._hosts.items()
+        return {name for name, h in hosts if h.waiting or self._in_order or h.slots == 1}
 
     @property
     def wanted(self) -> int:

@@ -40,9 +40,8 @@ def claim_ready(db: Database, now: float, count: int) -> list[Host]:
 
 
 def claim_named(db: Database, now: float, names: Iterable[str]) -> list[Host]:
-    return [
-        Host(*row) for row in db.among(f"{_READY} AND name IN (...){db.skip_locked}", names, now)
-    ]
+    rows = db.among(f"{_READY} AND name IN (...){db.skip_locked}", names, now)
+    return [Host(*row) for row in rows]
 
 
 def next_in_turn(db: Database, now: float) -> list[str]:

@@ -67,12 +67,10 @@ class Leaser:
         grants = []
         for host in hosts:
             concurrency = plan.politeness.pace(host.name, host.delay, host.failures).concurrency
-            slots = min(
-                math.ceil(concurrency / workers), concurrency - held.others_slots[host.name]
-            )
-            left = (
-                quotas.get(host.name, plan.max_pages_per_host) - host.pages - held.urls[host.name]
-            )
+            free = concurrency - held.others_slots[host.name]
+            slots = min(math.ceil(concurrency / workers), free)
+            taken = host.pages + held.urls[host.name]
+            left = quotas.get(host.name, plan.max_pages_per_host) - taken
             size = min(1 if concurrency == 1 else 3 * slots, each, room, left)
             if slots <= 0 or size <= 0:
                 continue
@@ -118,11 +116,8 @@ class Leaser:
         if len(hosts) == _FAIR_HOSTS:
             return {}
         hosts += host_table.named(self._db, held.urls)
-        taken = {
-            host.name: host.pages + held.urls[host.name]
-            for host in hosts
-            if host.ready_at < now + _MAX_HOST_WAIT and host.name not in held.slow
-        }
+        soon = (h for h in hosts if h.ready_at < now + _MAX_HOST_WAIT and h.name not in held.slow)
+        taken = {host.name: host.pages + held.urls[host.name] for host in soon}
         level, spare = divmod(budget + sum(taken.values()), len(taken) or 1)
         cap = plan.max_pages_per_host
         return {host: min(cap, level + (place < spare)) for place, host in enumerate(sorted(taken))}
@@ -150,8 +145,6 @@ def _best(grants: list[Grant], count: int) -> list[Grant]:
     """The grants, cut down to their best leases."""
     ranked = sorted((lease.rank, lease.id) for grant in grants for lease in grant.leases)
     chosen = {row for _, row in ranked[:count]}
-    cut = (
-        Grant(grant.host, grant.slots, [lease for lease in grant.leases if lease.id in chosen])
-        for grant in grants
-    )
-    return [grant for grant in cut if grant.leases]
+    for grant in grants:
+        grant.leases[:] = [lease for lease in grant.leases if lease.id in chosen]
+    return [grant for grant in grants if grant.leases]

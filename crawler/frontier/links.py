@@ -87,9 +87,7 @@ class LinkFilter:
     def admit(self, batch: FrontierBatch, found: Sequence[Outlinks]) -> None:
         """Queue the links that are new."""
         while found:
-            self._look_up(
-                {key for f in found for key in f.links.values() if key not in self._depths}
-            )
+            self._look_up({k for f in found for k in f.links.values() if k not in self._depths})
             candidates: list[Candidate] = []
             nearer: dict[int, int] = {}
             for outlinks in found:

@@ -25,8 +25,8 @@ class Stored(Outcome):
     links: Sequence[str]
     is_shell: bool = False
     evidence: Any = None  # for the crawl strategy
-    relevance: float | None = None  # from the crawl strategy
     item: Any = None  # for `-o`
+    relevance: float | None = None  # from the crawl strategy
 
 
 @dataclass(slots=True)

@@ -34,9 +34,7 @@ def queue_unlinked(batch: FrontierBatch) -> None:
     """Queue the known pages in scope that no link has led to in this run."""
     ranked = batch.plan.strategy is not None
     for pages in _in_scope(batch):
-        batch.add(
-            [_candidate(page, -(page.relevance or 0.0) if ranked else None) for page in pages]
-        )
+        batch.add([_candidate(p, -(p.relevance or 0.0) if ranked else None) for p in pages])
 
 
 def queue_due(batch: FrontierBatch) -> None:
@@ -78,6 +76,5 @@ def _not_met(batch: FrontierBatch, pages: list[KnownPage]) -> list[KnownPage]:
 
 def _candidate(page: KnownPage, rank: float | None) -> Candidate:
     # An earlier run's seed is an ordinary page in this one.
-    return Candidate(
-        page.key, page.url, host_of(page.url), max(page.depth, 1), 0, page.network, rank
-    )
+    depth = max(page.depth, 1)
+    return Candidate(page.key, page.url, host_of(page.url), depth, 0, page.network, rank)

@@ -29,11 +29,8 @@ _DATE = re.compile(
 _TOKEN = re.compile(r"(?<![0-9a-zA-Z])(?=[a-zA-Z]*+\d)[0-9a-zA-Z]{12,}")
 _NUMBER = re.compile(r"-?\d+")
 _VALUE = re.compile(r"=[^&;]*")
-_DATE_WORDS = frozenset(
-    name.lower()
-    for names in (calendar.month_name, calendar.month_abbr, calendar.day_name, calendar.day_abbr)
-    for name in names
-)
+_NAMES = *calendar.month_name, *calendar.month_abbr, *calendar.day_name, *calendar.day_abbr
+_DATE_WORDS = frozenset(map(str.lower, _NAMES))
 
 
 def trap_in(url: str) -> Cause | None:
@@ -92,10 +89,8 @@ class TrapDetector:
         images = page.record.groups["image"]
         own_values = re.compile(f"(?<=[?&])({'|'.join(names)})=[^&\n]*")
         masked = _TOKEN.sub("*", own_values.sub(r"\1", "\n".join([url, *page.links, *images])))
-        return (
-            self._count(f"echo {masked} {page.record.title} {page.text} {_words(page)}")
-            > MAX_COPIES
-        )
+        copies = self._count(f"echo {masked} {page.record.title} {page.text} {_words(page)}")
+        return copies > MAX_COPIES
 
     def _endless_series(
         self, url: str, page: Stored | None, links: Sequence[str]
@@ -106,11 +101,7 @@ class TrapDetector:
         if url.endswith(pattern):
             return {}
         numbers = set(_NUMBER.findall(url.split("/", 3)[3]))
-        onward = [
-            link
-            for link in links
-            if pattern_of(link) == pattern or (dated and _is_dated(link, numbers))
-        ]
+        onward = [u for u in links if pattern_of(u) == pattern or (dated and _is_dated(u, numbers))]
         if not onward:
             return {}
         if dated and int(dated[1] or dated[2] or 0) > time.gmtime().tm_year + MAX_YEARS_AHEAD:
@@ -120,19 +111,13 @@ class TrapDetector:
         else:
             self._db.execute("DELETE FROM echoes WHERE key = ?", fingerprint(f"barren {pattern}"))
             empty = 0
-        if dated and empty >= MAX_EMPTY_DATES:
-            return dict.fromkeys(onward, TRAP.about("endless calendar"))
-        return (
-            dict.fromkeys(onward, TRAP.about("endless series")) if empty >= MAX_EMPTY_PAGES else {}
-        )
+        limit, trap = (MAX_EMPTY_DATES, "calendar") if dated else (MAX_EMPTY_PAGES, "series")
+        return dict.fromkeys(onward, TRAP.about(f"endless {trap}")) if empty >= limit else {}
 
     def _count(self, evidence: str) -> int:
-        repeats: int = self._db.value(
-            "INSERT INTO echoes VALUES (?, 1) ON CONFLICT (key)"
-            " DO UPDATE SET repeats = echoes.repeats + 1 RETURNING repeats",
-            fingerprint(evidence),
-        )
-        return repeats
+        sql = "INSERT INTO echoes VALUES (?, 1) ON CONFLICT (key) DO UPDATE"
+        sql += " SET repeats = echoes.repeats + 1 RETURNING repeats"
+        return int(self._db.value(sql, fingerprint(evidence)))
 
 
 def _is_dated(link: str, page_numbers: set[str]) -> bool:

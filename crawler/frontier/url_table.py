@@ -49,11 +49,8 @@ def depths(db: Database, keys: Iterable[int]) -> dict[int, int]:
 
 def lower_depth(db: Database, key: int, depth: int) -> Row | None:
     """The id, URL, host, outcome, cause's code and target of a URL that lay deeper until now."""
-    return db.row(
-        "UPDATE frontier SET depth = ? WHERE key = ? AND depth > ?"
-        " RETURNING id, url, host, outcome, code, target",
-        *(depth, key, depth),
-    )
+    sql = "UPDATE frontier SET depth = ? WHERE key = ? AND depth > ?"
+    return db.row(f"{sql} RETURNING id, url, host, outcome, code, target", depth, key, depth)
 
 
 def followed_pages(db: Database, key: int | None = None) -> list[Lease]:
@@ -161,9 +158,8 @@ def requeue_deferred(db: Database, depth: int) -> list[tuple[str, Result, Cause,
 
 
 def has_any(db: Database, state: State, worst: float = 1e300) -> bool:
-    return bool(
-        db.rows(f"SELECT 1 FROM frontier WHERE state = {state} AND rank <= ? LIMIT 1", worst)
-    )
+    sql = f"SELECT 1 FROM frontier WHERE state = {state} AND rank <= ? LIMIT 1"
+    return bool(db.rows(sql, worst))
 
 
 def count(db: Database, state: State) -> Row:

@@ -43,18 +43,11 @@ def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> list[
     body = list(rows)
     if not body:
         return []
-    numeric = [
-        any(isinstance(cell, int | float) for cell in col) for col in zip(*body, strict=True)
-    ]
+    numeric = [any(isinstance(cell, int | float) for cell in c) for c in zip(*body, strict=True)]
     cells = [[_cell(value) for value in row] for row in ([header] if header else []) + body]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return [
-        "  ".join(
-            cell.rjust(width) if right else cell.ljust(width)
-            for cell, width, right in zip(row, widths, numeric, strict=True)
-        ).rstrip()
-        for row in cells
-    ]
+    line = "  ".join(f"{{:{'<>'[right]}{w}}}" for right, w in zip(numeric, widths, strict=True))
+    return [line.format(*row).rstrip() for row in cells]
 
 
 def print_table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:

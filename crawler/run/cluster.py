@@ -24,22 +24,19 @@ def run_worker(config: WorkerConfig) -> None:
             raise SitevecError(f"the workers keep failing: {result.read() or f'status {status}'}")
 
 
-def _connect(distributed: Any, address: str) -> Any:
-    try:
-        return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except ValueError:
-        raise InputError(
-            f"dask must be a scheduler's address, not {without_password(address)!r}"
-        ) from None
-    except OSError:
-        raise SitevecError(f"no Dask scheduler answers at {without_password(address)}") from None
-
-
 class DaskWorkers:
     def __init__(self, config: WorkerConfig, size: int, address: str) -> None:
         self._config = config
         self._distributed = import_extra("distributed", "dask", "-a dask")
-        self._client = _connect(self._distributed, address)
+        shown = without_password(address)
+        try:
+            self._client = self._distributed.Client(
+                address, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
+        except ValueError:
+            raise InputError(f"dask must be a scheduler's address, not {shown!r}") from None
+        except OSError:
+            raise SitevecError(f"no Dask scheduler answers at {shown}") from None
         if not self._client.nthreads():
             logger.warning("The Dask cluster has no workers yet; waiting for one")
         self._tasks = [self._submit() for _ in range(size)]

@@ -4,6 +4,7 @@ import logging
 import subprocess
 import time
 from contextlib import suppress
+from typing import IO, cast
 
 from sitevec.crawler.run.workers import MAX_FAILURES, WorkerConfig, start_worker
 from sitevec.features.base.errors import SitevecError
@@ -26,11 +27,10 @@ class LocalWorkers:
         dead = [worker for worker in self._workers if worker.poll() is not None]
         for worker in dead:
             short_lived = time.monotonic() - self._workers.pop(worker) < _SHORT_LIFE_SECONDS
-            _close_stdin(worker)
+            cast(IO[bytes], worker.stdin).close()
             # Status 1 and 2 are errors that it reported, and its successor would meet them too.
-            self._failures = (
-                self._failures + 1 if short_lived and worker.returncode in (1, 2) else 0
-            )
+            failed = short_lived and worker.returncode in (1, 2)
+            self._failures = self._failures + 1 if failed else 0
             if self._failures >= MAX_FAILURES * self._size:
                 raise SitevecError("the workers keep failing: see their errors above")
             if worker.returncode:
@@ -48,14 +48,9 @@ class LocalWorkers:
     def stop(self) -> None:
         deadline = time.monotonic() + _STOP_SECONDS
         for worker in self._workers:
-            _close_stdin(worker)
+            cast(IO[bytes], worker.stdin).close()
         for worker in self._workers:
             with suppress(subprocess.TimeoutExpired):
                 worker.wait(max(0, deadline - time.monotonic()))
             worker.kill()
             worker.wait()
-
-
-def _close_stdin(worker: subprocess.Popen[bytes]) -> None:
-    assert worker.stdin is not None
-    worker.stdin.close()

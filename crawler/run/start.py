@@ -72,8 +72,7 @@ def join_job(location: str, settings: BaseSettings, accepted: Sequence[str]) -> 
         # Functions in a settings module need not have a name that can be imported.
         own = Recipe.from_dict({"custom_groups": settings.getdict("SITEVEC_GROUPS")}).custom
         recipe = replace(recipe, custom=own or recipe.custom)
-        for group in recipe.custom:
-            group.check()
+        recipe.check()
         arguments = Arguments.parse(run.arguments, accepted)
         plan = _plan(db, arguments, settings, seeds, "FEEDS" in run.settings)
         extraction = ExtractionConfig.from_settings(settings, recipe)
@@ -82,11 +81,7 @@ def join_job(location: str, settings: BaseSettings, accepted: Sequence[str]) -> 
 
 
 def _plan(
-    db: Database,
-    arguments: Arguments,
-    settings: BaseSettings,
-    seeds: Sequence[str],
-    has_feeds: bool,
+    db: Database, arguments: Arguments, settings: BaseSettings, seeds: Sequence[str], feeds: bool
 ) -> Plan:
     online = arguments.source is None
     concurrency = settings.getint("CONCURRENT_REQUESTS")
@@ -102,5 +97,5 @@ def _plan(
         online=online,
         discovery=settings.getbool("SITEVEC_DISCOVERY"),
         avoids_traps=settings.getbool("SITEVEC_TRAPS"),
-        has_feeds=has_feeds,
+        has_feeds=feeds,
     )

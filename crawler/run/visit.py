@@ -20,17 +20,11 @@ _MAX_FEEDS = 20
 
 class Visit:
     def __init__(
-        self,
-        response: Response,
-        download: Download,
-        config: ExtractionConfig,
-        plan: Plan | None = None,
+        self, response: Response, page: Download, config: ExtractionConfig, plan: Plan | None = None
     ) -> None:
-        self._robots_tags = [
-            tag.decode("latin-1") for tag in response.headers.getlist("X-Robots-Tag")
-        ]
+        self._robots_tags = [v.decode("latin-1") for v in response.headers.getlist("X-Robots-Tag")]
         self._refresh = header(response, "Refresh")
-        self._download = download
+        self._download = page
         self._config = config
         self._plan = plan
         self.lease: Lease = response.meta.get("lease")  # type: ignore[assignment]  # the add-on has none
@@ -42,9 +36,8 @@ class Visit:
         """None for a page that is not to be stored: it says noindex, or refreshes at once."""
         download, config = self._download, self._config
         page = Page(download.body, download.url, download.content_type)
-        self.directives = asked = read_directives(
-            page, config.agent, self._robots_tags, self._refresh
-        )
+        asked = read_directives(page, config.agent, self._robots_tags, self._refresh)
+        self.directives = asked
         if not config.obeys_meta:
             asked.noindex = asked.nofollow = False
         extraction = Extraction(page, config.recipe)
@@ -56,9 +49,7 @@ class Visit:
     def finish(self, extraction: Extraction) -> Features:
         """Make the record, and let go of the parsed page."""
         features, page, keep_html = extraction.finish(), extraction.page, self._config.keeps_html
-        record = PageRecord.of(
-            self._download, extraction, features, self._links, keep_html=keep_html
-        )
+        record = PageRecord.of(self._download, extraction, features, self._links, keep_html)
         record.feeds = () if self.directives.nofollow else self.directives.feeds[:_MAX_FEEDS]
         is_empty = record.kept_length + record.stripped_length <= _SHELL_CHARACTERS
         self._is_shell = bool(extraction.layout and is_empty and page.tree.css_first("script"))
@@ -79,7 +70,5 @@ class Visit:
             return Skipped(lease, causes.NOINDEX, links)
         if self.record is None:
             return Skipped(lease, causes.DROPPED.about("pipeline"), links)
-        exported = item if self._plan.has_feeds else None
-        return Stored(
-            lease, self.record, self._text, links, self._is_shell, self._evidence, item=exported
-        )
+        item = item if self._plan.has_feeds else None
+        return Stored(lease, self.record, self._text, links, self._is_shell, self._evidence, item)

@@ -68,24 +68,17 @@ def history(db: Database, name: str, count: int) -> list[Attempt]:
     """The latest attempts, newest first."""
     if not db.rows("SELECT 1 FROM schedules WHERE name = ?", name):
         raise InputError(f"there is no schedule named {name!r} in {db.name}")
-    rows = db.rows(
-        "SELECT started_at, finished_at, result, detail FROM schedule_history"
-        " WHERE name = ? ORDER BY id DESC LIMIT ?",
-        *(name, count),
-    )
+    sql = "SELECT started_at, finished_at, result, detail FROM schedule_history WHERE name = ?"
+    rows = db.rows(f"{sql} ORDER BY id DESC LIMIT ?", name, count)
     return [Attempt(*row) for row in rows]
 
 
 def begin_attempt(db: Database, name: str) -> int:
     with db.writing():
-        db.execute(
-            "UPDATE schedule_history SET result = ? WHERE result IS NULL", AttemptResult.INTERRUPTED
-        )
-        attempt: int = db.value(
-            "INSERT INTO schedule_history (name, started_at) VALUES (?, ?) RETURNING id",
-            name,
-            db.now(),
-        )
+        sql = "UPDATE schedule_history SET result = ? WHERE result IS NULL"
+        db.execute(sql, AttemptResult.INTERRUPTED)
+        sql = "INSERT INTO schedule_history (name, started_at) VALUES (?, ?) RETURNING id"
+        attempt: int = db.value(sql, name, db.now())
     return attempt
 
 

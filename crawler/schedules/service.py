@@ -1,9 +1,9 @@
 """Running the schedules that are due, one at a time, each crawl in a process of its own."""
 
-import subprocess
 import tempfile
 import time
 from contextlib import suppress
+from subprocess import PIPE, TimeoutExpired
 
 from sitevec.crawler.output.result import RESULT_FILE
 from sitevec.crawler.output.terminal import say, timestamp
@@ -59,13 +59,8 @@ class Service:
             try:
                 status, detail = self._crawl_and_export(schedule)
             except KeyboardInterrupt:
-                schedule_table.end_attempt(
-                    self._db,
-                    schedule,
-                    attempt,
-                    AttemptResult.INTERRUPTED,
-                    "the service was stopped",
-                )
+                stopped = AttemptResult.INTERRUPTED, "the service was stopped"
+                schedule_table.end_attempt(self._db, schedule, attempt, *stopped)
                 raise
             resumes = (status < 0 or status == 130) and kills < _MAX_KILLS
             failure = AttemptResult.INTERRUPTED if resumes else AttemptResult.FAILED
@@ -99,9 +94,7 @@ class Service:
         with tempfile.NamedTemporaryFile("r") as result:
             env = {"SITEVEC_STORE": self._location, RESULT_FILE: result.name}
             try:
-                process = start_process(
-                    words, env, cwd=folder, stderr=subprocess.PIPE, errors="replace"
-                )
+                process = start_process(words, env, cwd=folder, stderr=PIPE, errors="replace")
             except OSError as error:
                 return 1, f"cannot start in {folder}: {error.strerror}"
             with process:
@@ -111,7 +104,7 @@ class Service:
                     process.wait()
                 except KeyboardInterrupt:
                     process.terminate()
-                    with suppress(subprocess.TimeoutExpired):
+                    with suppress(TimeoutExpired):
                         process.communicate(timeout=20)
                     raise
             return process.returncode, result.read() or f"ended with status {process.returncode}"

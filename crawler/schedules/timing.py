@@ -46,15 +46,12 @@ class Timing:
         start = datetime.fromtimestamp(max(due, now), _zone(self.zone))
         try:
             # cronsim follows Debian's cron: a fixed time that the clocks skip or repeat runs once.
-            times = (
-                time.timestamp()
-                for time in CronSim(_NICKNAMES.get(self.cron or "", self.cron or ""), start)
-            )
+            line = _NICKNAMES.get(self.cron or "", self.cron or "")
+            times = (time.timestamp() for time in CronSim(line, start))
             return next(time for time in times if time > start.timestamp())
         except (CronSimError, StopIteration) as error:
-            raise InputError(
-                f"--cron {self.cron!r} is not valid: {str(error).lower() or 'never due'}"
-            ) from None
+            reason = str(error).lower() or "never due"
+            raise InputError(f"--cron {self.cron!r} is not valid: {reason}") from None
 
 
 def _seconds(interval: str) -> float:

@@ -60,7 +60,5 @@ def _index(source: Path, base: str | None, plan: Plan) -> Iterator[Candidate]:
                 latest.pop(key, None)
                 latest[key] = capture
     for rank, (key, capture) in enumerate(latest.items()):
-        url = capture.url.encode(errors="replace").decode()
-        yield Candidate(
-            key, url, "archive", rank=rank, target=capture.to_text(), skipped=too_long(url)
-        )
+        url, target = capture.url.encode(errors="replace").decode(), capture.to_text()
+        yield Candidate(key, url, "archive", rank=rank, target=target, skipped=too_long(url))

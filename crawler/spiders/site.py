@@ -47,15 +47,10 @@ class SiteSpider(FrontierSpider):
         proxy_url(settings)
         check_extras(settings, arguments)
         starts = [
-            Candidate(
-                url_key(url), url, host_of(url), seed=n, rank=SEED_RANK, skipped=too_long(url)
-            )
+            Candidate(url_key(url), url, host_of(url), 0, n, rank=SEED_RANK, skipped=too_long(url))
             for n, url in enumerate(urls)
         ]
-        keys, topic = (
-            sorted(each.key for each in starts),
-            (arguments.topic or "").casefold().split(),
-        )
+        keys, topic = sorted(s.key for s in starts), (arguments.topic or "").casefold().split()
         identity = fingerprint(json.dumps([keys, arguments.scope, topic]))
         return start_job(self.name, arguments, settings, urls, identity, lambda plan: starts)
 

@@ -23,9 +23,8 @@ def inflate(body: bytes, content_encoding: str, limit: int) -> bytes:
     except EOFError:
         raise FetchError(causes.TRUNCATED, transient=True) from None
     except (zlib.error, zstd.ZstdError, brotli.error):
-        raise FetchError(
-            causes.BAD_BODY.about("corrupt compressed reply"), transient=True
-        ) from None
+        cause = causes.BAD_BODY.about("corrupt compressed reply")
+        raise FetchError(cause, transient=True) from None
     return body
 
 
@@ -47,10 +46,8 @@ def _inflate(body: bytes, coding: str, size: int) -> bytes:
             result, complete = stream.decompress(body, size), stream.eof
         case "br":
             decoder = brotli.Decompressor()
-            result, complete = (
-                decoder.process(body, output_buffer_limit=size),
-                decoder.is_finished(),
-            )
+            result = decoder.process(body, output_buffer_limit=size)
+            complete = decoder.is_finished()
         case _:
             # Servers also write "utf-8" or "none" here, or "gzip" for bytes that are not.
             return body

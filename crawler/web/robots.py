@@ -23,7 +23,7 @@ _TOKEN = re.compile(r"[\w-]+|\*(?!\S)", re.ASCII)
 _COMPATIBLE = re.compile(r"compatible;\s*(?!MSIE)([\w-]+)", re.IGNORECASE)
 _SECONDS = re.compile(r"\+?(\d+(?:[.,]\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
 _END = "\u2403"  # Ends a path, for `$` to match. No byte decodes to it.
-_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_ESCAPE = re.compile(r"%(?:(2[5fF])|[0-9a-fA-F]{2})")
 
 
 class Rules:
@@ -72,9 +72,8 @@ def _matches(pieces: list[str], path: str) -> bool:
 
 def product_token(agent: str) -> str:
     """`sitevec` for `sitevec/1.0 (…)` and for `Mozilla/5.0 (compatible; sitevec/1.0)`."""
-    if named := _COMPATIBLE.search(agent):
-        return named[1].lower()
-    return _token(agent.strip())
+    named = _COMPATIBLE.search(agent)
+    return named[1].lower() if named else _token(agent.strip())
 
 
 def _token(value: str) -> str:
@@ -133,12 +132,4 @@ def _escaped(value: str) -> str:
 
 def _unescaped(text: str) -> str:
     """A character for each byte. An escaped slash or percent sign differs from a plain one."""
-
-    def character(escape: re.Match[str]) -> str:
-        return (
-            escape[0].upper()
-            if escape[0].upper() in ("%2F", "%25")
-            else chr(int(escape[0][1:], 16))
-        )
-
-    return _ESCAPE.sub(character, text)
+    return _ESCAPE.sub(lambda e: e[0].upper() if e[1] else chr(int(e[0][1:], 16)), text)

@@ -41,11 +41,8 @@ class Scope:
         self._folders.clear()
 
     def contains(self, url: str) -> bool:
-        if not self.covers_host(url):
-            return False
-        if self.kind is ScopeKind.PATH and not self._in_folder(url):
-            return False
-        return self.permits(url)
+        on_path = self.kind is not ScopeKind.PATH or (self.is_home(url) and self._in_folder(url))
+        return on_path and self.covers_host(url) and self.permits(url)
 
     def covers_host(self, url: str) -> bool:
         if self.kind is ScopeKind.DOMAIN:

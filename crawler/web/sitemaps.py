@@ -24,13 +24,7 @@ _PROLOGUE = re.compile(
     r"(?:[^<]+|<\?.*?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*+", re.DOTALL
 )
 _AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(#?\w{1,8};)?", re.DOTALL)
-_ENTRY_TAGS = {
-    "urlset": "url",
-    "sitemapindex": "sitemap",
-    "rss": "item",
-    "RDF": "item",
-    "feed": "entry",
-}
+_ENTRY_TAGS = {"urlset": "url", "sitemapindex": "sitemap", "feed": "entry"}  # RSS has items
 _DATE_TAGS = ("lastmod", "updated", "modified", "pubdate", "date", "published")
 
 
@@ -60,18 +54,14 @@ def read_sitemap(body: bytes, url: str) -> Sitemap | None:
         raise LimitError(f"the sitemap is larger than {MAX_SITEMAP_BYTES // 2**20} MiB")
     text = decode(body)
     if re.match(r"\s*+(?:#.*+\s*+)*+https?://", text, re.IGNORECASE):
-        return _read_lines(text)
+        lines = (match[0].strip() for match in re.finditer(r"[^\s][^\r\n]*", text))
+        return Sitemap(_distinct(_entry(line, None, None) for line in lines), [])
     prologue = _PROLOGUE.match(text)
     root = _ROOT.match(text, prologue.end() if prologue else 0)
     if root is None:
         return None
-    entries = _distinct(_read_xml(text[root.start() :], _ENTRY_TAGS[root[1]], url))
+    entries = _distinct(_read_xml(text[root.start() :], _ENTRY_TAGS.get(root[1], "item"), url))
     return Sitemap([], entries) if root[1] == "sitemapindex" else Sitemap(entries, [])
-
-
-def _read_lines(text: str) -> Sitemap:
-    lines = (match[0].strip() for match in re.finditer(r"[^\s][^\r\n]*", text))
-    return Sitemap(_distinct(_entry(line, None, None) for line in lines), [])
 
 
 def _read_xml(text: str, entry_tag: str, url: str) -> Iterator[Entry | None]:
@@ -80,9 +70,8 @@ def _read_xml(text: str, entry_tag: str, url: str) -> Iterator[Entry | None]:
         raise LimitError(f"the sitemap has more than {_MAX_TAGS:,} tags, attributes and entities")
     text = text[: text.rfind(">") + 1]  # A file that was cut short may end in half a URL.
     text = _AMPERSAND.sub(_mend_reference, text)
-    events = etree.iterparse(
-        BytesIO(text.encode()), recover=True, resolve_entities=False, no_network=True
-    )
+    file = BytesIO(text.encode())
+    events = etree.iterparse(file, recover=True, resolve_entities=False, no_network=True)
     try:
         for _, element in events:
             if _name(element) == entry_tag and len(element):
@@ -94,9 +83,7 @@ def _read_xml(text: str, entry_tag: str, url: str) -> Iterator[Entry | None]:
 
 def _mend_reference(match: re.Match[str]) -> str:
     """Feeds are full of bare ampersands and HTML's entities, which XML does not know."""
-    if match[0].startswith("<"):
-        return match[0]
-    return escape(unescape(match[0]))
+    return match[0] if match[0].startswith("<") else escape(unescape(match[0]))
 
 
 def _read_entry(element: etree._Element, url: str) -> Entry | None:

@@ -54,11 +54,8 @@ class Sketch:
 
 
 def hash_terms(features: Features) -> NDArray[np.uint32]:
-    hashes = [
-        xxh32_intdigest(term.encode()) & ~_GROUP_BITS | place
-        for place, group in enumerate(_GROUPS)
-        for term in _terms(features, group)
-    ]
+    terms = ((t, place) for place, group in enumerate(_GROUPS) for t in _terms(features, group))
+    hashes = [xxh32_intdigest(term.encode()) & ~_GROUP_BITS | place for term, place in terms]
     return np.unique(np.array(hashes, TERM))
 
 

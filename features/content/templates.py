@@ -72,12 +72,8 @@ def find_templates(pages: Iterable[tuple[Page, Sequence[Verdict]]]) -> Templates
             spool.execute("INSERT OR IGNORE INTO page VALUES (?, ?, ?, ?)", row)
         hosts = "SELECT host FROM page GROUP BY host HAVING count(*) >= ?"
         sample = "SELECT landmarks, blocks FROM page WHERE host = ? ORDER BY digest LIMIT ?"
-        return Templates(
-            {
-                host: _compare(spool.execute(sample, (host, SAMPLE_PAGES)))
-                for (host,) in spool.execute(hosts, (MIN_PAGES,))
-            }
-        )
+        found = spool.execute(hosts, (MIN_PAGES,))
+        return Templates({h: _compare(spool.execute(sample, (h, SAMPLE_PAGES))) for (h,) in found})
 
 
 def _compare(rows: Iterable[tuple[str, bytes]]) -> HostTemplates:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sitevec.features.content.noise import Verdict
-from sitevec.features.groups import Terms
 
 VISIBLE_TERMS = 24
 """A group's most frequent terms are shown at once; the rest are collapsed."""
@@ -23,7 +22,7 @@ def jinja_environment(package: str) -> Environment:
 
 
 def render_html(
-    url: str, title: str, groups: Mapping[str, Terms], verdicts: Iterable[Verdict]
+    url: str, title: str, groups: Mapping[str, Mapping[str, int]], verdicts: Iterable[Verdict]
 ) -> str:
     """The view of one page. It has no scripts, loads nothing, and escapes all of its input."""
     template = jinja_environment("sitevec.features.content").get_template("view.html.jinja")

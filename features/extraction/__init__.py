@@ -14,7 +14,6 @@ from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.groups import BUILT_IN_GROUPS, Groups, Terms
 from sitevec.features.groups.links import Links, find_links, link_groups
 from sitevec.features.groups.resources import resource_groups
-from sitevec.features.groups.words import body_groups, title_groups
 from sitevec.features.html.page import Page
 
 
@@ -51,7 +50,7 @@ class Extraction:
         self.groups |= resource_groups(self.page)
 
     def add_title(self) -> None:
-        self.groups |= title_groups(self.page, self.recipe.analyzer)
+        self.groups["title"] = self.recipe.analyzer.terms(self.page.title, self.page.language)
 
     def add_blocks(self) -> None:
         self.layout = segment(self.page)
@@ -63,7 +62,8 @@ class Extraction:
             self.verdicts = verdicts = judge(page, self.layout, recipe.noise, recipe.threshold)
             text, stripped = verdicts.content, verdicts.noise
             self.stripped_length = len(stripped)
-            self.groups |= body_groups(page, text, stripped, recipe.analyzer)
+            self.groups["body"] = recipe.analyzer.terms(text, page.language)
+            self.groups["boilerplate"] = recipe.analyzer.terms(stripped, page.language)
         for group in recipe.custom:
             self.groups[group.name] = group.terms(page, recipe.analyzer)
         if sum(map(len, self.groups.values())) > MAX_TERMS:
@@ -101,17 +101,9 @@ def extract(
     `content_type` is the HTTP header, which may name the encoding of `html` as bytes.
     Raises `ValueError` for a wrong argument, or a page that is past a stated limit.
     """
-    recipe = Recipe.from_dict(
-        {
-            "noise": noise,
-            "threshold": threshold,
-            "stop_words": stop_words,
-            "stem": stem,
-            "custom_groups": custom_groups,
-        }
-    )
-    for group in recipe.custom:
-        group.check()
+    given = {"noise": noise, "threshold": threshold, "stop_words": stop_words, "stem": stem}
+    recipe = Recipe.from_dict(given | {"custom_groups": custom_groups})
+    recipe.check()
     return Extraction(parse_page(html, url, content_type), recipe).run()
 
 

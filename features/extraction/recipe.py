@@ -45,6 +45,11 @@ class Recipe:
         """Every group that may be asked for, though its pipeline may be off."""
         return (*BUILT_IN_GROUPS, *(group.name for group in self.custom))
 
+    def check(self) -> None:
+        """Report a bad selector or function now, not on every page."""
+        for group in self.custom:
+            group.check()
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "version": self.version,
@@ -59,13 +64,9 @@ class Recipe:
     def differences(self, other: "Recipe") -> list[str]:
         """The settings in which `other` differs, in words. The version is not a setting."""
         ours, theirs = self.to_dict(), other.to_dict()
-        return [
-            f"{name} {_brief(ours[name])}, not {_brief(theirs[name])}"
-            for name in ours
-            if name != "version"
-            and ours[name] != theirs[name]
-            and None not in (ours[name], theirs[name])
-        ]
+        pairs = ((name, ours[name], theirs[name]) for name in ours if name != "version")
+        differing = ((name, a, b) for name, a, b in pairs if a != b and None not in (a, b))
+        return [f"{name} {_brief(a)}, not {_brief(b)}" for name, a, b in differing]
 
 
 def _noise(value: Any) -> Noise:

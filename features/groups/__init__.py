@@ -14,16 +14,8 @@ BODY_GROUPS = ("body", "boilerplate")
 
 # The nine of Alshukri's thesis on website boundaries. An export holds them by default.
 DEFAULT_GROUPS = (
-    "hyperlink",
-    "image",
-    "mailto",
-    "anchor",
-    "resource",
-    "script",
-    "title",
-    "body",
-    "url",
-)
+    "hyperlink", "image", "mailto", "anchor", "resource", "script", "title", "body", "url",
+)  # fmt: skip
 BUILT_IN_GROUPS = (*DEFAULT_GROUPS, "boilerplate")
 
 

@@ -35,9 +35,8 @@ class CustomGroup:
             raise InputError(f"a group's name is made of letters, digits, _ and -, not {name!r}")
         if callable(definition):
             named = definition if hasattr(definition, "__qualname__") else type(definition)
-            return cls(
-                name, "function", f"{named.__module__}.{named.__qualname__}", given=definition
-            )
+            source = f"{named.__module__}.{named.__qualname__}"
+            return cls(name, "function", source, given=definition)
         if isinstance(definition, str):
             return cls(name, "function", definition)
         if isinstance(definition, Mapping):

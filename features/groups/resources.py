@@ -31,11 +31,8 @@ def resource_groups(page: Page) -> Groups:
     for node in found["style"]:
         resources += _style_references(node.text())
     scripts = [node.attributes.get("src") or "" for node in found["script"]]
-    return {
-        "image": _resolved(page, images),
-        "resource": _resolved(page, resources),
-        "script": _resolved(page, scripts),
-    }
+    references = {"image": images, "resource": resources, "script": scripts}
+    return {group: _resolved(page, each) for group, each in references.items()}
 
 
 def _resolved(page: Page, references: Iterable[str]) -> Terms:

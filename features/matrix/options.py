@@ -1,11 +1,10 @@
 """The options of a matrix, validated before any work is done."""
 
 import math
-import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Self
+from typing import Any, Self
 
 from sitevec.features.base.errors import InputError
 from sitevec.features.groups import DEFAULT_GROUPS
@@ -27,31 +26,20 @@ class Options:
 
     @classmethod
     def parse(
-        cls,
-        groups: Iterable[str] | None = None,
-        weighting: str | None = None,
-        *,
-        min_df: float | None = None,
-        max_df: float | None = None,
-        max_features: int | None = None,
-        like: str | os.PathLike[str] | None = None,
-        run: int | None = None,
-        min_relevance: float | None = None,
-        strip_templates: bool = False,
+        cls, groups: Iterable[str] | None = None, weighting: str | None = None, **given: Any
     ) -> Self:
         """What is None takes its default, or with `like`, the earlier export's choice."""
-        earlier = None if like is None else Manifest.read(like)
+        earlier = None if given.get("like") is None else Manifest.read(given["like"])
         default = cls(earlier.groups, earlier.weighting) if earlier else cls()
+        checked = {n: read(n, given[n]) for n, read in _CHECKS.items() if given.get(n) is not None}
         options = cls(
             groups=default.groups if groups is None else _groups(groups),
             weighting=default.weighting if weighting is None else _weighting(weighting),
-            min_df=_frequency("min_df", min_df),
-            max_df=_frequency("max_df", max_df),
-            max_features=_positive("max_features", max_features),
             like=earlier,
-            run=_positive("run", run),
-            min_relevance=_relevance(min_relevance),
-            strip_templates=bool(strip_templates or (earlier and earlier.strip_templates)),
+            strip_templates=bool(
+                given.get("strip_templates") or (earlier and earlier.strip_templates)
+            ),
+            **checked,
         )
         if earlier:
             options._check_agreement(earlier)
@@ -90,9 +78,7 @@ def _weighting(given: str) -> Weighting:
         raise InputError(f"weighting must be one of {choices}, not {given!r}") from None
 
 
-def _frequency(name: str, given: object) -> float | None:
-    if given is None:
-        return None
+def _frequency(name: str, given: object) -> float:
     if isinstance(given, Integral) and int(given) >= 0:
         return int(given)
     if isinstance(given, Real) and 0 <= float(given) <= 1:
@@ -100,17 +86,20 @@ def _frequency(name: str, given: object) -> float | None:
     raise InputError(f"{name} must be a number of pages or a share from 0.0 to 1.0, not {given!r}")
 
 
-def _positive(name: str, given: object) -> int | None:
-    if given is None:
-        return None
+def _positive(name: str, given: object) -> int:
     if isinstance(given, Integral) and int(given) > 0:
         return int(given)
     raise InputError(f"{name} must be a whole number of 1 or more, not {given!r}")
 
 
-def _relevance(given: object) -> float | None:
-    if given is None:
-        return None
+def _finite(name: str, given: object) -> float:
     if isinstance(given, Real) and math.isfinite(given):
         return float(given)
-    raise InputError(f"min_relevance must be a number, not {given!r}")
+    raise InputError(f"{name} must be a number, not {given!r}")
+
+
+_CHECKS: dict[str, Callable[[str, object], Any]] = {
+    **dict.fromkeys(("min_df", "max_df"), _frequency),
+    **dict.fromkeys(("max_features", "run"), _positive),
+    "min_relevance": _finite,
+}

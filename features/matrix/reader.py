@@ -60,22 +60,13 @@ class Store:
         `like` is the folder of an export whose columns, weighting and IDF are to be reused.
         Raises `ValueError` for a wrong argument.
         """
-        options = Options.parse(
-            groups,
-            weighting,
-            min_df=min_df,
-            max_df=max_df,
-            max_features=max_features,
-            like=like,
-            run=run,
-            min_relevance=min_relevance,
-            strip_templates=strip_templates,
-        )
+        pruning = {"min_df": min_df, "max_df": max_df, "max_features": max_features}
+        rows = {"run": run, "min_relevance": min_relevance, "strip_templates": strip_templates}
+        options = Options.parse(groups, weighting, like=like, **pruning, **rows)
         with read_snapshot(self._db, options.run, min_relevance=options.min_relevance) as snapshot:
             assembly = assemble(snapshot, options)
-            columns = [
-                Record(zip(Column._fields, each, strict=True)) for each in assembly.columns.named()
-            ]
+            named = assembly.columns.named()
+            columns = [Record(zip(Column._fields, each, strict=True)) for each in named]
             return Matrix(assembly.X, list(map(Record, assembly.rows())), columns)
 
     def __enter__(self) -> Self:

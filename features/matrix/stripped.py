@@ -31,9 +31,7 @@ class StrippedCounts(Counts):
         self._moved = _template_words(stored)
         words = np.unique(self._moved.indices).tolist()
         targets = stored.find([("boilerplate", text) for text in stored.texts(words)])
-        self._new_words = [
-            word for word, target in zip(words, targets, strict=True) if target == ABSENT
-        ]
+        self._new_words = [word for word, to in zip(words, targets, strict=True) if to == ABSENT]
         self._target_of = np.full(snapshot.width, ABSENT, np.int32)
         self._target_of[words] = targets
         self._target_of[self._new_words] = snapshot.width + np.arange(len(self._new_words))
@@ -63,9 +61,7 @@ class StrippedCounts(Counts):
     def find(self, names: Sequence[tuple[str, str]]) -> list[int]:
         terms = self._stored.find(names)
         missing = [
-            place
-            for place, (group, _) in enumerate(names)
-            if group == "boilerplate" and terms[place] == ABSENT
+            n for n, (group, _) in enumerate(names) if group == "boilerplate" and terms[n] == ABSENT
         ]
         words = self._stored.find([("body", names[place][1]) for place in missing])
         for place, word in zip(missing, words, strict=True):

@@ -39,8 +39,7 @@ class _Export:
         if manifest.strip_templates:
             message = f"{folder} has site templates stripped, which a single page does not show"
             warnings.warn(message, stacklevel=3)
-        for group in manifest.recipe.custom:
-            group.check()
+        manifest.recipe.check()
         columns = list(manifest.columns())
         return cls(
             manifest,
@@ -54,12 +53,8 @@ class _Export:
         if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
             raise InputError("PageVectorizer takes a sequence of (html, url) pairs")
         groups = Extraction(parse_page(*pair), self.manifest.recipe).run().groups
-        return sorted(
-            (self.columns[group, term], count)
-            for group in self.manifest.groups
-            for term, count in groups.get(group, {}).items()
-            if (group, term) in self.columns
-        )
+        found = (((g, term), n) for g, terms in groups.items() for term, n in terms.items())
+        return sorted((self.columns[name], count) for name, count in found if name in self.columns)
 
 
 class PageVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]

@@ -11,9 +11,7 @@ from sitevec.features.store.vocabulary import name_terms
 
 TermsByGroup = dict[str, list[str]]
 
-_SUCCESSOR = (
-    "SELECT 1 FROM versions later WHERE later.page = v.page AND later.since_run = v.until_run"
-)
+_SUCCESSOR = "SELECT 1 FROM versions w WHERE w.page = v.page AND w.since_run = v.until_run"
 _REMOVED = f"v.outside = 0 AND v.until_run IS NOT NULL AND NOT EXISTS ({_SUCCESSOR})"
 _LABELLED = "v.outside = 0 AND v.change IS NOT NULL"
 
@@ -48,17 +46,13 @@ def page_changes(db: Database, run: int) -> Iterator[PageChange]:
         *(run, run),
     )
     for url, change, title, page in sorted(found):
-        before, after = (
-            _term_ids(
-                db.value(f"SELECT vector FROM versions WHERE page = ? AND {end} = ?", page, run)
-            )
-            for end in ("until_run", "since_run")
-        )
+        before, after = (_term_ids(db, page, end, run) for end in ("until_run", "since_run"))
         gained, lost = _named(db, after - before), _named(db, before - after)
         yield PageChange(url, Change(change), title, gained, lost)
 
 
-def _term_ids(vector: bytes | None) -> set[int]:
+def _term_ids(db: Database, page: int, end: str, run: int) -> set[int]:
+    vector = db.value(f"SELECT vector FROM versions WHERE page = ? AND {end} = ?", page, run)
     return set(unpack(vector)[0].tolist()) if vector else set()
 
 

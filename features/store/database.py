@@ -83,8 +83,7 @@ class Database(ABC):
     def prepare_for_migration(self) -> None:
         """Called when a command that only reads finds an older format."""
 
-    @abstractmethod
-    def reconnect(self) -> None:
+    def reconnect(self) -> None:  # noqa: B027  A busy file needs only another try.
         """Recover from `StoreUnavailable`, keeping the locks that were held."""
 
     @abstractmethod

@@ -11,10 +11,8 @@ def forget_runs(db: Database, keep: int) -> tuple[int, int]:
         oldest = find_run(db, None).id - keep + 1
         # What the oldest kept run replaced stays, so that its changes can still be listed.
         versions = db.execute("DELETE FROM versions WHERE until_run < ?", oldest)
-        db.execute(
-            "DELETE FROM bodies WHERE id IN "
-            "(SELECT id FROM bodies EXCEPT SELECT body FROM versions)"
-        )
+        unused = "SELECT id FROM bodies EXCEPT SELECT body FROM versions"
+        db.execute(f"DELETE FROM bodies WHERE id IN ({unused})")
         forget_ratings(db, oldest)
         db.execute("DELETE FROM tallies WHERE run < ?", oldest)
         runs = db.execute("DELETE FROM runs WHERE id < ?", oldest)

@@ -43,11 +43,7 @@ def stored_keys(db: Database, keys: Iterable[int]) -> list[int]:
 
 def validators(db: Database, keys: Iterable[int], *, needs_html: bool) -> list[Row]:
     """The key, ETag and Last-Modified of those pages for which a 304 would tell enough."""
-    usable = (
-        "(SELECT html IS NOT NULL FROM bodies WHERE id = body)" if needs_html else "outside = 0"
-    )
-    return db.among(
-        "SELECT key, etag, modified FROM pages JOIN versions ON id = version"
-        f" WHERE recipe = (SELECT max(id) FROM recipes) AND {usable} AND key IN (...)",
-        keys,
-    )
+    kept = "(SELECT html IS NOT NULL FROM bodies WHERE id = body)"
+    sql = "SELECT key, etag, modified FROM pages JOIN versions ON id = version"
+    usable = f"recipe = (SELECT max(id) FROM recipes) AND {kept if needs_html else 'outside = 0'}"
+    return db.among(f"{sql} WHERE {usable} AND key IN (...)", keys)

@@ -44,9 +44,8 @@ def _connect(location: str, create: bool) -> Database:
 
         return Postgres(location)
     if "://" in location:
-        raise InputError(
-            f"a store is a file's path or a postgresql:// URL, not {without_password(location)}"
-        )
+        shown = without_password(location)
+        raise InputError(f"a store is a file's path or a postgresql:// URL, not {shown}")
     return SQLite(location, create=create)
 
 

@@ -13,6 +13,8 @@ from sitevec.features.store.database import Database
 from sitevec.features.store.recipes import current_recipe_id
 from sitevec.features.store.vocabulary import Vocabulary
 
+_CURRENT = "pages JOIN versions ON versions.id = version JOIN bodies ON bodies.id = body"
+
 
 class Change(StrEnum):
     ADDED = "added"
@@ -63,7 +65,6 @@ class PageRecord:
         extraction: Extraction,
         features: Features,
         links: Iterable[str],
-        *,
         keep_html: bool = True,
     ) -> Self:
         return cls(
@@ -121,12 +122,8 @@ class PageWriter:
 
     def confirm(self, key: int, checked_at: float, depth: int) -> list[str]:
         """The server says that the page is as it was. Returns the feeds that it announces."""
-        feeds: str | None = self._db.value(
-            "UPDATE pages SET checked_at = ?, depth = ?, checks = checks + 1 WHERE key = ?"
-            " RETURNING feeds",
-            *(checked_at, depth, key),
-        )
-        return (feeds or "").split()
+        sql = "UPDATE pages SET checked_at = ?, depth = ?, checks = checks + 1 WHERE key = ?"
+        return str(self._db.value(f"{sql} RETURNING feeds", checked_at, depth, key) or "").split()
 
     def remove(self, key: int) -> None:
         version = self._db.value("DELETE FROM pages WHERE key = ? RETURNING version", key)
@@ -185,11 +182,8 @@ class PageWriter:
 
     def _retire(self, version: int) -> None:
         # A version that began in this very run was never part of a finished one.
-        db = self._db
-        if not db.execute(
-            "DELETE FROM versions WHERE id = ? AND since_run = ?", version, self._run
-        ):
-            db.execute("UPDATE versions SET until_run = ? WHERE id = ?", self._run, version)
+        self._db.execute("DELETE FROM versions WHERE id = ? AND since_run = ?", version, self._run)
+        self._db.execute("UPDATE versions SET until_run = ? WHERE id = ?", self._run, version)
 
     def _new_version(
         self, record: PageRecord, vector: bytes, change: Change | None, body: int
@@ -206,17 +200,12 @@ class PageWriter:
         return version
 
     def _new_body(self, record: PageRecord) -> int:
-        body: int = self._db.value(
-            "INSERT INTO bodies (content_type, links, html) VALUES (?, ?, ?) RETURNING id",
-            *(record.content_type, record.links, record.html),
-        )
-        return body
+        sql = "INSERT INTO bodies (content_type, links, html) VALUES (?, ?, ?) RETURNING id"
+        return int(self._db.value(sql, record.content_type, record.links, record.html))
 
     def _replace_body(self, body: int, record: PageRecord) -> int:
-        self._db.execute(
-            "UPDATE bodies SET content_type = ?, links = ?, html = ? WHERE id = ?",
-            *(record.content_type, record.links, record.html, body),
-        )
+        sql = "UPDATE bodies SET content_type = ?, links = ?, html = ? WHERE id = ?"
+        self._db.execute(sql, record.content_type, record.links, record.html, body)
         return body
 
 
@@ -240,11 +229,7 @@ def typed_keys(db: Database, url: str) -> list[int]:
 
 def stored_links(db: Database, key: int) -> list[str]:
     """The links that a crawl may follow from a stored page."""
-    blob = db.value(
-        "SELECT links FROM pages JOIN versions ON versions.id = version"
-        " JOIN bodies ON bodies.id = body WHERE key = ?",
-        key,
-    )
+    blob = db.value(f"SELECT links FROM {_CURRENT} WHERE key = ?", key)
     return unpack_links(blob) if blob else []
 
 
@@ -254,12 +239,8 @@ def unpack_links(blob: bytes) -> list[str]:
 
 def stored_download(db: Database, key: int) -> Download | None:
     """A page as it last arrived; None if it is unknown or its HTML was not kept."""
-    row = db.row(
-        "SELECT url, html, content_type, fetched_at, etag, modified FROM pages"
-        " JOIN versions ON versions.id = version JOIN bodies ON bodies.id = body"
-        " WHERE key = ? AND html IS NOT NULL",
-        key,
-    )
+    sql = f"SELECT url, html, content_type, fetched_at, etag, modified FROM {_CURRENT}"
+    row = db.row(f"{sql} WHERE key = ? AND html IS NOT NULL", key)
     return Download(row[0], decompress(row[1]), *row[2:]) if row else None
 
 

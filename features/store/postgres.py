@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from typing import Any
 
@@ -73,18 +73,14 @@ class Postgres(Database):
             with self._explained():
                 self._connection.cursor().executemany(_translate(sql), rows)
 
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        with self._transaction("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"):
-            yield
+    def reading(self) -> AbstractContextManager[None]:
+        return self._transaction("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 
-    @contextmanager
-    def writing(self, *, alone: bool = True) -> Iterator[None]:
+    def writing(self, *, alone: bool = True) -> AbstractContextManager[None]:
         opening = f"SET LOCAL idle_in_transaction_session_timeout = '{_STALL_SECONDS}s'"
         if alone:
             opening += f"; SELECT pg_advisory_xact_lock({_LOCK_CLASS}, {_WRITER})"
-        with self._transaction(opening):
-            yield
+        return self._transaction(opening)
 
     @contextmanager
     def _transaction(self, opening: str) -> Iterator[None]:
@@ -109,13 +105,12 @@ class Postgres(Database):
         return False
 
     def is_held(self, lock: Lock) -> bool:
-        return bool(
-            self.rows(
-                "SELECT 1 FROM pg_locks JOIN pg_database ON pg_database.oid = database"
-                " WHERE datname = current_database() AND locktype = 'advisory' AND granted"
-                f" AND classid = {_LOCK_CLASS} AND objid = {_LOCK_IDS[lock]}"
-            )
+        holders = self.rows(
+            "SELECT 1 FROM pg_locks JOIN pg_database ON pg_database.oid = database"
+            " WHERE datname = current_database() AND locktype = 'advisory' AND granted"
+            f" AND classid = {_LOCK_CLASS} AND objid = {_LOCK_IDS[lock]}"
         )
+        return bool(holders)
 
     def format_version(self) -> int:
         tables = self.rows("SELECT tablename FROM pg_tables WHERE schemaname = 'sitevec'")

@@ -7,10 +7,8 @@ from sitevec.features.store.database import Database
 
 def rate(db: Database, run: int, topic: int, relevance: Mapping[int, float]) -> None:
     """`topic` is a hash of the topic's words, and `relevance` is by page key."""
-    db.execute_many(
-        "INSERT INTO ratings (run, topic, page, relevance) VALUES (?, ?, ?, ?)",
-        [(run, topic, page, score) for page, score in relevance.items()],
-    )
+    sql = "INSERT INTO ratings (run, topic, page, relevance) VALUES (?, ?, ?, ?)"
+    db.execute_many(sql, [(run, topic, page, score) for page, score in relevance.items()])
 
 
 def ratings_after(db: Database, run: int) -> dict[int, float]:

@@ -93,11 +93,8 @@ def reextract(db: Database, recipe: Recipe, advance: Callable[[int], object] = i
         advance(len(rows))
     with db.writing():
         assignments = ", ".join(f"{column} = new.{column}" for column in _COLUMNS)
-        rebuilt = db.execute(
-            f"UPDATE versions SET recipe = ?, {assignments}"
-            " FROM reextracted new WHERE new.version = id",
-            adopt_recipe(db, recipe),
-        )
+        sql = f"UPDATE versions SET recipe = ?, {assignments} FROM reextracted new"
+        rebuilt = db.execute(f"{sql} WHERE new.version = id", adopt_recipe(db, recipe))
         db.execute("DELETE FROM reextracted")
         db.execute("UPDATE runs SET terms = ? WHERE terms IS NOT NULL", term_count(db))
     return rebuilt
@@ -110,8 +107,6 @@ def _extract(
         extraction = Extraction(Page(decompress(html), url, content_type), recipe)
         features = extraction.run()
     except Exception as error:
-        raise StoreError(
-            f"nothing was changed, because extraction fails on {url}: {error}"
-        ) from None
+        raise StoreError(f"nothing was changed: extraction fails on {url}: {error}") from None
     lengths = len(features.text), extraction.stripped_length
     return (features.title, features.language, content_hash(features), *lengths), features.groups

@@ -3,7 +3,7 @@
 import json
 import os
 import socket
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import Any
 
@@ -35,10 +35,7 @@ class Run:
     swept: int  # 1 once the known pages that nothing linked to are queued
 
 
-_SELECT = (
-    "SELECT id, spider, identity, arguments, settings, owner, state, started_at, finished_at,"
-    " pages, relevance, shells, swept FROM runs"
-)
+_SELECT = f"SELECT {', '.join(field.name for field in fields(Run))} FROM runs"
 
 
 def _run(row: tuple[Any, ...]) -> Run:
@@ -108,10 +105,8 @@ def mark_swept(db: Database, run_id: int) -> None:
 
 
 def end_run(db: Database, run_id: int, state: RunState) -> None:
-    db.execute(
-        "UPDATE runs SET state = ?, finished_at = ?, terms = ? WHERE id = ?",
-        *(state.value, db.now(), term_count(db), run_id),
-    )
+    sql = "UPDATE runs SET state = ?, finished_at = ?, terms = ? WHERE id = ?"
+    db.execute(sql, state.value, db.now(), term_count(db), run_id)
 
 
 def take_run_lock(db: Database) -> None:

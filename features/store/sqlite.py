@@ -6,7 +6,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,12 +30,10 @@ class SQLite(Database):
         # Reading in WAL mode makes files beside the store, which a read-only folder forbids.
         if not os.access(self._path.parent, os.W_OK) and not self._beside("wal").exists():
             mode = "ro&immutable=1"
+        uri = f"{self._path.as_uri()}?mode={mode}"
         try:
             self._connection = sqlite3.connect(
-                f"{self._path.as_uri()}?mode={mode}",
-                uri=True,
-                timeout=_BUSY_SECONDS,
-                isolation_level=None,
+                uri, uri=True, isolation_level=None, timeout=_BUSY_SECONDS
             )
         except sqlite3.Error as error:
             raise self._explain(error) from None
@@ -82,15 +80,11 @@ class SQLite(Database):
         except sqlite3.Error as error:
             raise self._explain(error) from error
 
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        with self._transaction("BEGIN"):
-            yield
+    def reading(self) -> AbstractContextManager[None]:
+        return self._transaction("BEGIN")
 
-    @contextmanager
-    def writing(self, *, alone: bool = True) -> Iterator[None]:
-        with self._transaction("BEGIN IMMEDIATE"):
-            yield
+    def writing(self, *, alone: bool = True) -> AbstractContextManager[None]:
+        return self._transaction("BEGIN IMMEDIATE")
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
@@ -130,10 +124,8 @@ class SQLite(Database):
         try:
             with self._beside(f"{lock.value}-lock").open("rb") as file:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        except OSError:
-            return False
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
         return False
 
     def format_version(self) -> int:
@@ -166,9 +158,6 @@ class SQLite(Database):
             with closing(self._connection) as original:
                 self._connection = sqlite3.connect("", isolation_level=None)
                 original.backup(self._connection)
-
-    def reconnect(self) -> None:
-        """A file does not go away: a busy store needs only another try."""
 
     def compact(self) -> None:
         self.execute("VACUUM")

@@ -26,11 +26,8 @@ class Tally:
 
 def read_tallies(db: Database, run: int, result: Result) -> list[Tally]:
     """The commonest cause comes first."""
-    rows = db.rows(
-        "SELECT code, cause, urls, example FROM tallies WHERE run = ? AND outcome = ? AND urls > 0"
-        " ORDER BY urls DESC, cause",
-        *(run, result),
-    )
+    sql = "SELECT code, cause, urls, example FROM tallies WHERE run = ? AND outcome = ?"
+    rows = db.rows(f"{sql} AND urls > 0 ORDER BY urls DESC, cause", run, result)
     return [Tally(result, Cause(code, text), urls, example) for code, text, urls, example in rows]
 
 

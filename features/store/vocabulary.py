@@ -84,9 +84,8 @@ def terms_by_group(db: Database) -> dict[str, int]:
 
 def term_texts(db: Database, ids: Iterable[int]) -> list[str]:
     """In the order of their ids."""
-    return [
-        text for (text,) in db.among("SELECT term FROM terms WHERE id IN (...) ORDER BY id", ids)
-    ]
+    rows = db.among("SELECT term FROM terms WHERE id IN (...) ORDER BY id", ids)
+    return [text for (text,) in rows]
 
 
 def term_ids(db: Database, names: Iterable[tuple[str, str]]) -> list[int | None]:

@@ -1,6 +1,7 @@
 """Text to counted terms: words, less the stop words, stemmed if asked."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -42,10 +43,6 @@ def _all_stop_words(language: str | None, extra: frozenset[str]) -> frozenset[st
 def _stemmer(language: str) -> Callable[[str], str] | None:
     """Snowball's stemmer for the language, if there is one."""
     snowball = import_extra("Stemmer", "stem", "Stemming")
-    try:
-        stem: Callable[[str], str] = snowball.Stemmer(
-            "no" if language in ("nb", "nn") else language
-        ).stemWord
-    except KeyError:
-        return None
-    return stem
+    with suppress(KeyError):
+        return snowball.Stemmer("no" if language in ("nb", "nn") else language).stemWord  # type: ignore[no-any-return]
+    return None

@@ -26,9 +26,7 @@ def give_tour(folder: Path) -> None:
     _run(folder, "changes")
     _run(folder, "export", "out")
     _run(folder, "report", "report.html")
-    print(
-        f"\nThe feature matrix is in {folder / 'out'}. Open {folder / 'report.html'} in a browser."
-    )
+    print(f"\nThe feature matrix is in {folder}/out. Open {folder}/report.html in a browser.")
 
 
 def _prepare(folder: Path) -> None:
@@ -44,10 +42,6 @@ def _prepare(folder: Path) -> None:
 
 def _run(folder: Path, *words: str) -> None:
     print(f"\n$ {program()} {shlex.join(words)}", flush=True)
-    environment = {
-        **os.environ,
-        "SITEVEC_STORE": "sitevec.db",
-        "SCRAPY_SETTINGS_MODULE": "sitevec.settings",
-    }
-    if subprocess.run([*SITEVEC, *words], cwd=folder, env=environment, check=False).returncode:
+    own = {"SITEVEC_STORE": "sitevec.db", "SCRAPY_SETTINGS_MODULE": "sitevec.settings"}
+    if subprocess.run([*SITEVEC, *words], cwd=folder, env=os.environ | own, check=False).returncode:
         raise SitevecError(f"the demo stopped, because `{words[0]}` failed")

@@ -4,6 +4,7 @@ import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib import resources
 from typing import Any
@@ -27,19 +28,12 @@ def build_web() -> dict[str, str]:
     web = {"/robots.txt": _ROBOTS}
     for key, site in json.loads((files / "web.json").read_text("utf-8")).items():
         links = [(f"/{key}/{title.lower().replace(' ', '-')}", title) for title in site["pages"]]
-        home = {
-            "title": site["name"],
-            "text": f"{site['motto']}.",
-            "links": links + _ODD_LINKS[key],
-        }
-        web[f"/{key}/"] = template.render(key=key, site=site, **home)
+        render = partial(template.render, key=key, site=site)
+        menu = links + _ODD_LINKS[key]
+        web[f"/{key}/"] = render(title=site["name"], text=f"{site['motto']}.", links=menu)
         for place, (path, title) in enumerate(links):
-            page = {
-                "title": title,
-                "text": site["pages"][title],
-                "links": (links * 2)[place + 1 :][:3],
-            }
-            web[path] = template.render(key=key, site=site, **page)
+            following = (links * 2)[place + 1 :][:3]
+            web[path] = render(title=title, text=site["pages"][title], links=following)
     web["/bakery/focaccia?print=1"] = web["/bakery/focaccia"]
     return web
 

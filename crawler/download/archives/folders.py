@@ -57,13 +57,8 @@ def saved_url(path: Path, root: Path, base: str | None, head: bytes) -> str:
         if noted and (url := absolute(noted[1].decode(errors="replace"))):
             return url
         # wget names a mirror's top folder after its host.
-        host = public_suffixes()(parts[0]) if len(parts) > 1 else None
-        if (
-            host
-            and host.top_domain_under_public_suffix
-            and (url := absolute(f"https://{relative}"))
-        ):
-            return url
+        if len(parts) > 1 and public_suffixes()(parts[0]).top_domain_under_public_suffix:
+            return absolute(f"https://{relative}") or DEFAULT_BASE + relative
     return absolute(f"{(base or DEFAULT_BASE).rstrip('/')}/{relative}") or DEFAULT_BASE
 
 

@@ -5,7 +5,7 @@ import io
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, suppress
+from contextlib import redirect_stderr, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, cast
@@ -80,9 +80,8 @@ def _page_in(record: Any) -> tuple[str, float] | tuple[()]:
     url = absolute((record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>"))
     if not url or url.endswith("/robots.txt") or record.rec_type not in ("response", "resource"):
         return ()
-    if record.rec_type == "response" and (
-        not record.http_headers or record.http_headers.get_statuscode() != "200"
-    ):
+    status = record.http_headers and record.http_headers.get_statuscode()
+    if record.rec_type == "response" and status != "200":
         return ()
     headers = _headers(record)
     # Encoded bytes cannot be sniffed yet, so the declared type has the benefit of the doubt.
@@ -121,10 +120,8 @@ def read(stream: IO[bytes], offset: int, limit: int) -> tuple[dict[str, str], by
     return headers, body
 
 
-@contextmanager
-def open_warc(path: str, holder: Holder) -> Iterator[IO[bytes]]:
-    with gzip.open(path) if holder is Holder.GZIPPED_WARC else Path(path).open("rb") as stream:
-        yield cast(IO[bytes], stream)
+def open_warc(path: str, holder: Holder) -> IO[bytes]:
+    return cast(IO[bytes], (gzip.open if holder is Holder.GZIPPED_WARC else open)(path, "rb"))
 
 
 def _is_gzipped_whole(path: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import fcntl
 import re
+from functools import partial
 from http.client import responses
 from io import BytesIO
 from pathlib import Path
@@ -18,7 +19,7 @@ from sitevec.features.base.errors import SitevecError, import_extra
 from sitevec.features.base.urls import host_of, origin_of
 
 # Any other request header may be a secret.
-_RECORDED = re.compile(r"accept.*|user-agent|from", re.IGNORECASE)
+_RECORDED = re.compile(r"host|accept.*|user-agent|from", re.IGNORECASE)
 # The body is written with these undone. The prefix keeps what they said.
 _UNDONE = ("content-encoding", "content-length", "transfer-encoding")
 
@@ -51,9 +52,7 @@ class WarcMiddleware(Component):
 
     def _records(self, request: Request, response: Response, first: bool) -> bytes:
         buffer, url, body = BytesIO(), request.url, response.body
-        writer = self._warcio.WARCWriter(
-            buffer, gzip=self._path.suffix == ".gz", warc_version="1.1"
-        )
+        writer = self._warcio.WARCWriter(buffer, gzip=self._path.match("*.gz"), warc_version="1.1")
         if first:
             about = {"software": "sitevec", "format": "WARC File Format 1.1"}
             writer.write_record(writer.create_warcinfo_record(self._path.name, about))
@@ -61,38 +60,20 @@ class WarcMiddleware(Component):
         if "content_encoding" in request.meta:
             received.append(("Content-Encoding", request.meta["content_encoding"]))
         received = [(f"X-Crawler-{n}" if n.lower() in _UNDONE else n, v) for n, v in received]
-        answer = self._warcio.StatusAndHeaders(
-            f"{response.status} {responses.get(response.status, '')}",
-            [*received, ("Content-Length", str(len(body)))],
-            protocol="HTTP/1.1",
-        )
-        asked = self._warcio.StatusAndHeaders(
-            f"{request.method} {url.removeprefix(origin_of(url))} HTTP/1.1",
-            [
-                ("Host", host_of(url)),
-                *(h for h in _pairs(request.headers) if _RECORDED.fullmatch(h[0])),
-            ],
-            is_http_request=True,
-        )
+        received.append(("Content-Length", str(len(body))))
+        status = f"{response.status} {responses.get(response.status, '')}"
+        answer = self._warcio.StatusAndHeaders(status, received, protocol="HTTP/1.1")
+        sent = [("Host", host_of(url)), *_pairs(request.headers)]
+        sent = [(name, value) for name, value in sent if _RECORDED.fullmatch(name)]
+        line = f"{request.method} {url.removeprefix(origin_of(url))} HTTP/1.1"
+        asked = self._warcio.StatusAndHeaders(line, sent, is_http_request=True)
         cut = {"WARC-Truncated": "unspecified"} if "download_stopped" in response.flags else None
-        writer.write_request_response_pair(
-            writer.create_warc_record(url, "request", http_headers=asked),
-            writer.create_warc_record(
-                url,
-                "response",
-                BytesIO(body),
-                len(body),
-                warc_headers_dict=cut,
-                http_headers=answer,
-            ),
-        )
+        record = partial(writer.create_warc_record, url)
+        reply = record("response", BytesIO(body), warc_headers_dict=cut, http_headers=answer)
+        writer.write_request_response_pair(record("request", http_headers=asked), reply)
         return buffer.getvalue()
 
 
 def _pairs(headers: Headers) -> list[tuple[str, str]]:
     """warcio writes headers in ASCII, so other bytes are percent-encoded."""
-    return [
-        (escape_bytes(name), escape_bytes(value))
-        for name in headers
-        for value in headers.getlist(name)
-    ]
+    return [(escape_bytes(n), escape_bytes(value)) for n in headers for value in headers.getlist(n)]

@@ -42,11 +42,8 @@ class SiteMembers:
         self._db.execute_many("INSERT INTO site_links VALUES (?, ?, ?) ON CONFLICT DO NOTHING", new)
 
     def redirect(self, key: int, target_key: int) -> None:
-        self._db.execute(
-            "INSERT INTO site_links SELECT CAST(? AS BIGINT), referrer, site FROM site_links"
-            " WHERE key = ? ON CONFLICT DO NOTHING",
-            *(target_key, key),
-        )
+        sql = "INSERT INTO site_links SELECT CAST(? AS BIGINT), referrer, site FROM site_links"
+        self._db.execute(f"{sql} WHERE key = ? ON CONFLICT DO NOTHING", target_key, key)
 
     def referrers(self, keys: Iterable[int]) -> Mapping[int, tuple[int, int]]:
         """For each URL, the first member that linked to it, and that member's site."""
@@ -58,9 +55,8 @@ class SiteMembers:
         keys = list(dict.fromkeys(keys))
         known = set(self._db.among("SELECT key FROM site_members WHERE key IN (...)", keys))
         wanted = [key for key in keys if (key,) in known][:limit]
-        return [
-            _member(row) for row in sorted(self._db.among(f"{_MEMBERS} WHERE key IN (...)", wanted))
-        ]
+        rows = self._db.among(f"{_MEMBERS} WHERE key IN (...)", wanted)
+        return [_member(row) for row in sorted(rows)]
 
     def first_members(self, site: int, limit: int) -> list[Member]:
         """The members that were added first, and so are nearest to the site's seed."""

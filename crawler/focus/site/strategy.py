@@ -106,11 +106,8 @@ class SiteStrategy:
         sketches = [member.sketch for member in context] + uncertain
         labels = group_pages(traits_of(sketches), start).tolist()
         site_of = {label: member.site for label, member in zip(labels, context, strict=False)}
-        return [
-            Member(site_of[label], sketch)
-            for label, sketch in zip(labels[len(context) :], uncertain, strict=True)
-            if label in site_of
-        ]
+        labelled = zip(labels[len(context) :], uncertain, strict=True)
+        return [Member(site_of[label], sketch) for label, sketch in labelled if label in site_of]
 
     def _context(
         self, uncertain: list[Sketch], referrers: Mapping[int, tuple[int, int]]

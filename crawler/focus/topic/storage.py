@@ -27,18 +27,12 @@ class TopicStore:
         return LinkFeatures(self._db.among(sql, keys))
 
     def save_features(self, features: LinkFeatures, keys: list[int]) -> None:
-        self._db.execute_many(
-            "INSERT INTO topic_leads VALUES (?, ?)"
-            " ON CONFLICT (key) DO UPDATE SET lead = excluded.lead",
-            features.pack(keys),
-        )
+        sql = "INSERT INTO topic_leads VALUES (?, ?) ON CONFLICT (key) DO UPDATE"
+        self._db.execute_many(f"{sql} SET lead = excluded.lead", features.pack(keys))
 
     def copy_features(self, key: int, target_key: int) -> None:
-        self._db.execute(
-            "INSERT INTO topic_leads SELECT ?, lead FROM topic_leads WHERE key = ?"
-            " ON CONFLICT (key) DO NOTHING",
-            *(target_key, key),
-        )
+        sql = "INSERT INTO topic_leads SELECT ?, lead FROM topic_leads WHERE key = ?"
+        self._db.execute(f"{sql} ON CONFLICT (key) DO NOTHING", target_key, key)
 
     def clear(self) -> None:
         self._db.execute("DELETE FROM topic_lessons")

@@ -55,11 +55,8 @@ def seeds_in(text: str, *, named_csv: bool) -> list[Seed]:
 
 
 def _list(lines: list[str]) -> Iterator[Seed]:
-    rows = [
-        (number, _BULLET.sub("", _uncommented(line)))
-        for number, line in enumerate(lines, 1)
-        if line and not _COMMENT.match(line)
-    ]
+    kept = ((n, line) for n, line in enumerate(lines, 1) if line and not _COMMENT.match(line))
+    rows = [(number, _BULLET.sub("", _uncommented(line))) for number, line in kept]
     # A heading and the title above it are passed over; a typo in the first URL is still named.
     top = rows[:_SAMPLE_ROWS]
     above = takewhile(lambda row: not _seeds(row[1]) and not _BROKEN_URL.search(row[1]), top)

@@ -43,11 +43,7 @@ def make_page_map(snapshot: Snapshot) -> PageMap:
     pages = snapshot.pages
     sampled = sorted(range(len(pages)), key=lambda row: pages[row].key)
     sites = find_sites(snapshot, rows=sampled[:SITE_PAGES])
-    colour_of = {
-        member.row: min(number, COLOURS)
-        for number, site in enumerate(sites)
-        for member in site.members
-    }
+    colour_of = {m.row: min(n, COLOURS) for n, site in enumerate(sites) for m in site.members}
     lines, size = {}, 0
     for row in sampled:
         line = _table_line(pages[row], colour_of.get(row))
