@@ -39,7 +39,7 @@ SEEDS = [
     "# mine\nhttps://me:pw@a.org/x,y\nbücher.de, [::1]:80\n",
     'Title;;\nname;url;note\nA;a.org;"two\nlines"\nB;"https://b.com/;x";\n',
 ]
-LISTINGS = [
+SITEMAPS = [
     "<urlset><url><loc>https://a.org/?a&amp;b</loc><lastmod>2024-01-02</lastmod></url></urlset>",
     '<feed xmlns="urn:a" xml:base="/b/"><entry><link href="1"/><!-- c --></entry></feed>',
     "<rss><item><link><![CDATA[/1]]></link><pubDate>2 Jan 2024 01:00 +0100</pubDate></item></rss>",
@@ -82,7 +82,7 @@ def read_typed_seeds(data: bytes, _: Path) -> None:
     assert read_seeds(data.decode(errors="surrogateescape"))
 
 
-def read_listings(data: bytes, _: Path) -> None:
+def read_sitemaps(data: bytes, _: Path) -> None:
     assert read_sitemap(data, URL) == read_sitemap(gzip.compress(data, 1), URL)
 
 
@@ -117,7 +117,7 @@ def main() -> None:
         read_page: [PAGE.encode()] * 60 + saved,
         read_seeds_file: [text.encode() for text in SEEDS],
         read_typed_seeds: [b"https://me:pw@a.org/x,y,b.com localhost:80 'c.net'"],
-        read_listings: [text.encode() for text in LISTINGS],
+        read_sitemaps: [text.encode() for text in SITEMAPS],
         read_robots: [text.encode() for text in ROBOTS],
     }
     failed = False

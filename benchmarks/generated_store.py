@@ -67,7 +67,7 @@ def _page(number: int, random: np.random.Generator) -> PageRecord:
         title=" ".join(title),
         language="en",
         groups=groups,
-        gist=number,
+        content_hash=number,
         kept_length=5000,
         stripped_length=500,
         digest=number,

@@ -51,7 +51,7 @@ def main() -> None:
     print(
         f"{options.kills} kills, {len(expected):,} pages, none lost or doubled, the same features;"
         f" {again / options.kills:.0f} requests repeated a kill;"
-        f" the first request came within {max(resumes):.1f} s of each restart"
+        f" the first request came within {max(resumes, default=0):.1f} s of each restart"
     )
 
 

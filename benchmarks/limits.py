@@ -41,14 +41,14 @@ PAST_A_LIMIT: dict[str, Callable[[], str]] = {
     "misnested formatting": lambda: "<b><div></b>" * 100_000,
     "16,000 attributes": lambda: f"<a {numbered('a§=1 ', 16_000)}>",
     "a million attributes": lambda: f"<a {numbered('a§ ', 1_000_000)}>",
-    "many attribute_count tags": lambda: f"<br {numbered('a§ ', 4000)}>" * 500,
+    "500 tags of 4,000 attributes": lambda: f"<br {numbered('a§ ', 4000)}>" * 500,
     "attributes merged into body": lambda: numbered("<body a§>", 100_000),
     "different tag names": lambda: numbered("<x§></x§>", 400_000),
     "reopened formatting": lambda: numbered("<p><b id=§>x", 4000),
     "a reopened 1 MB link": lambda: f"<p><a href={'x' * 2**20}>" + "<p>x" * 9000,
     "text joined across stray tags": lambda: "some words</body><!---->" * 100_000,
 }
-LISTINGS_PAST_A_LIMIT: dict[str, Callable[[], bytes]] = {
+SITEMAPS_PAST_A_LIMIT: dict[str, Callable[[], bytes]] = {
     "a sitemap that inflates to 2 GiB": lambda: gzip.compress(bytes(2**26)) * 32,
     "a million sitemap entries": lambda: b"<urlset>" + b"<url><loc>/</loc></url>" * 1_000_000,
     "12 million tags in a feed": lambda: b"<feed>" + b"<a/>" * 12_000_000,
@@ -89,7 +89,7 @@ def cpu(function: Callable[..., object], *arguments: object) -> float:
 
 def refusals() -> bool:
     all_refused = True
-    for read, inputs in ((extract, PAST_A_LIMIT), (read_sitemap, LISTINGS_PAST_A_LIMIT)):
+    for read, inputs in ((extract, PAST_A_LIMIT), (read_sitemap, SITEMAPS_PAST_A_LIMIT)):
         for name, make in inputs.items():
             data, start = make(), time.process_time()
             try:
