@@ -1,0 +1,1 @@
+"""Real applications on loopback, with their good days and their bad ones."""
