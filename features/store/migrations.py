@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from importlib import resources
 
 from sitevec.features.base.errors import InputError, StoreError, import_extra
@@ -50,9 +51,13 @@ def _connect(location: str, create: bool) -> Database:
 
 
 def migration_scripts() -> list[str]:
+    """A script for each format: all the files that begin with its number."""
+    scripts: dict[str, str] = defaultdict(str)
     folder = resources.files("sitevec.features.store") / "schema"
-    files = sorted(folder.iterdir(), key=lambda file: file.name)
-    return [file.read_text("utf-8") for file in files if file.name.endswith(".sql")]
+    for file in sorted(folder.iterdir(), key=lambda file: file.name):
+        if file.name.endswith(".sql"):
+            scripts[file.name[:4]] += file.read_text("utf-8")
+    return list(scripts.values())
 
 
 def migrate(db: Database, scripts: list[str]) -> None:

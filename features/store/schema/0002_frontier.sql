@@ -1,5 +1,3 @@
--- Format 2.
-
 -- A cause's code (features/store/causes.py). Format 1 kept only its text, so older rows get a code
 -- where some logic needs one.
 ALTER TABLE tallies ADD COLUMN code TEXT NOT NULL DEFAULT '';
