@@ -73,6 +73,7 @@ def _page(number: int, random: np.random.Generator) -> PageRecord:
         digest=number,
         content_type="text/html",
         html=None,
+        text=compress(" ".join(groups["body"].elements()).encode()),
         links=compress("\n".join(links).encode()),
         fetched_at=0.0,
         etag=None,

@@ -49,6 +49,7 @@ class PageRecord:
     digest: int
     content_type: str
     html: bytes | None
+    text: bytes
     links: bytes
     fetched_at: float
     etag: str | None
@@ -79,6 +80,7 @@ class PageRecord:
             digest=fingerprint(download.body),
             content_type=download.content_type,
             html=compress(download.body) if keep_html else None,
+            text=compress(features.text.encode()),
             links=compress("\n".join(links).encode()),
             fetched_at=download.fetched_at,
             etag=download.etag,
@@ -200,12 +202,13 @@ class PageWriter:
         return version
 
     def _new_body(self, record: PageRecord) -> int:
-        sql = "INSERT INTO bodies (content_type, links, html) VALUES (?, ?, ?) RETURNING id"
-        return int(self._db.value(sql, record.content_type, record.links, record.html))
+        sql = "INSERT INTO bodies (content_type, links, html, text) VALUES (?, ?, ?, ?)"
+        parts = record.content_type, record.links, record.html, record.text
+        return int(self._db.value(f"{sql} RETURNING id", *parts))
 
     def _replace_body(self, body: int, record: PageRecord) -> int:
-        sql = "UPDATE bodies SET content_type = ?, links = ?, html = ? WHERE id = ?"
-        self._db.execute(sql, record.content_type, record.links, record.html, body)
+        sql = "UPDATE bodies SET content_type = ?, links = ?, html = ?, text = ? WHERE id = ?"
+        self._db.execute(sql, record.content_type, record.links, record.html, record.text, body)
         return body
 
 

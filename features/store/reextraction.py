@@ -9,7 +9,7 @@ from sitevec.features.extraction import Extraction
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.groups import Terms
 from sitevec.features.html.page import Page
-from sitevec.features.store.compression import decompress
+from sitevec.features.store.compression import compress, decompress
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import content_hash
 from sitevec.features.store.recipes import adopt_recipe, stored_recipe
@@ -83,7 +83,8 @@ def reextract(db: Database, recipe: Recipe, advance: Callable[[int], object] = i
         with db.writing():
             vectors = vocabulary.vectors([groups for _, groups in made])
             db.execute_many(
-                "INSERT INTO reextracted VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                f"INSERT INTO reextracted (version, settings, text, {', '.join(_COLUMNS)})"
+                f" VALUES (?, ?, ?{', ?' * len(_COLUMNS)})",
                 [
                     (row[0], settings, *facts, vector)
                     for row, (facts, _), vector in zip(rows, made, vectors, strict=True)
@@ -95,6 +96,10 @@ def reextract(db: Database, recipe: Recipe, advance: Callable[[int], object] = i
         assignments = ", ".join(f"{column} = new.{column}" for column in _COLUMNS)
         sql = f"UPDATE versions SET recipe = ?, {assignments} FROM reextracted new"
         rebuilt = db.execute(f"{sql} WHERE new.version = id", adopt_recipe(db, recipe))
+        db.execute(
+            "UPDATE bodies SET text = new.text FROM reextracted new"
+            " JOIN versions ON versions.id = new.version WHERE bodies.id = body"
+        )
         db.execute("DELETE FROM reextracted")
         db.execute("UPDATE runs SET terms = ? WHERE terms IS NOT NULL", term_count(db))
     return rebuilt
@@ -109,4 +114,5 @@ def _extract(
     except Exception as error:
         raise StoreError(f"nothing was changed: extraction fails on {url}: {error}") from None
     lengths = len(features.text), extraction.stripped_length
-    return (features.title, features.language, content_hash(features), *lengths), features.groups
+    facts = features.title, features.language, content_hash(features), *lengths
+    return (compress(features.text.encode()), *facts), features.groups

@@ -4,7 +4,7 @@ import logging
 from bisect import bisect
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,8 +15,10 @@ from scipy.sparse import csr_array, vstack
 
 from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.base.urls import spellings
+from sitevec.features.extraction import Extraction
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.groups import check_groups
+from sitevec.features.html.page import Page
 from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import typed_keys, unpack_links
@@ -115,6 +117,18 @@ class Snapshot:
         """Each page's bytes and content type; None where no HTML was kept."""
         for found in self._read(f"SELECT versions.id, html, content_type {_WITH_BODY}", rows, 20):
             yield from ((decompress(html), kind) if html else None for html, kind in found)
+
+    def texts(self, rows: Sequence[int] | None = None) -> Iterator[str | None]:
+        """Each page's main text; None where neither it nor the HTML was kept."""
+        sql = "SELECT versions.id, text, CASE WHEN text IS NULL THEN html END, url, content_type"
+        # Format 1 kept no text, so it is extracted again.
+        recipe = replace(self.recipe, groups=self.recipe.groups & {"body"}, custom=())
+        for found in self._read(f"{sql} {_WITH_BODY}", rows, 50):
+            for text, html, url, kind in found:
+                if html:
+                    yield Extraction(Page(decompress(html), url, kind), recipe).run().text
+                else:
+                    yield text and decompress(text).decode()
 
     def row_of(self, url: str) -> int:
         """The row of a URL that a user typed, perhaps without a scheme or before a redirect."""

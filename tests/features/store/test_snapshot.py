@@ -5,10 +5,11 @@ from sitevec.features.base.urls import url_key
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import PageWriter
+from sitevec.features.store.reextraction import reextract
 from sitevec.features.store.snapshot import read_snapshot
 from sitevec.features.store.vocabulary import name_terms
 
-from support.stores import add_run, html_page
+from support.stores import KEEP_ALL_TEXT, add_run, html_page
 
 A, B, C = (f"http://a.test/{name}" for name in "abc")
 
@@ -90,3 +91,27 @@ def test_urls_are_found_as_people_type_them(store):
                 snapshot.row_of("https://a.test/guid")
             with pytest.raises(InputError, match="not an http"):
                 snapshot.row_of("ftp://a.test/")
+
+
+def texts(store, run=None):
+    with open_database(store) as db, read_snapshot(db, run) as snapshot:
+        return list(snapshot.texts())
+
+
+@pytest.mark.parametrize("keep_html", [True, False])
+def test_each_run_keeps_its_text(store, keep_html):
+    add_run(store, {A: html_page(text="Öl, 3 €"), B: html_page()}, keep_html=keep_html)
+    add_run(store, {A: html_page(text="Öl, 4 €")}, keep_html=keep_html)
+    assert texts(store, 1) == ["Öl, 3 €", ""]
+    assert texts(store) == ["Öl, 4 €", ""]
+
+
+def test_text_that_was_not_kept_comes_from_the_html_until_reextract_keeps_it(store):
+    add_run(store, {A: html_page(text="fox")})
+    add_run(store, {B: html_page(text="owl")}, keep_html=False)
+    with open_database(store, write=True) as db:
+        db.execute("UPDATE bodies SET text = NULL")
+        assert texts(store) == ["fox", None]
+        reextract(db, KEEP_ALL_TEXT)
+        db.execute("UPDATE bodies SET html = NULL")
+    assert texts(store) == ["fox"]
