@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sitevec.features.base.errors import SitevecError
     from sitevec.features.extraction import extract
-    from sitevec.features.matrix.reader import open_store
     from sitevec.features.matrix.vectorizer import PageVectorizer
+    from sitevec.features.reader import open_store
 
 __all__ = ["PageVectorizer", "SitevecError", "extract", "open_store"]
 
@@ -15,7 +15,7 @@ _HOMES = {
     "PageVectorizer": "matrix.vectorizer",
     "SitevecError": "base.errors",
     "extract": "extraction",
-    "open_store": "matrix.reader",
+    "open_store": "reader",
 }
 
 

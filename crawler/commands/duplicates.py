@@ -12,7 +12,7 @@ class Command(StoreCommand):
     lists_things = True
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from sitevec.features.analysis.duplicates import find_duplicates
+        from sitevec.features.selection.duplicates import find_duplicates
         from sitevec.features.store.snapshot import read_snapshot
 
         with open_database(opts.store) as db, read_snapshot(db) as snapshot:

@@ -1,8 +1,8 @@
 import argparse
-from dataclasses import fields
 from typing import TYPE_CHECKING
 
 from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.cli.selecting import add_selection
 from sitevec.crawler.output.terminal import counted, say
 from sitevec.features.store.migrations import open_database
 
@@ -25,9 +25,8 @@ class Command(StoreCommand):
         add("--max-features", metavar="N", type=int, help="keep the N terms in the most pages")
         add("--format", default="npz", help="npz (default), mtx, svmlight or parquet")
         add("--like", metavar="EARLIER_DIR", help="reuse an export's columns, weighting and IDF")
-        add("--run", metavar="N", type=int, help="the store as it stood after this run")
-        add("--min-relevance", metavar="X", type=float, help="drop pages that are less on topic")
         add("--strip-templates", action="store_true", help="count repeated blocks as boilerplate")
+        add_selection(parser)
 
     def execute(self, opts: argparse.Namespace) -> None:
         from sitevec.features.matrix.export import export
@@ -47,7 +46,7 @@ class Command(StoreCommand):
 def options_of(opts: argparse.Namespace) -> "Options":
     from sitevec.features.matrix.options import Options
 
-    return Options.parse(**{each.name: getattr(opts, each.name) for each in fields(Options)})
+    return Options.parse(**vars(opts))
 
 
 def number(text: str) -> float:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse import csr_array
 
 from sitevec.features.analysis.clusters import Clusters, Shares
 from sitevec.features.analysis.pairs import Mask, Pairs
 from sitevec.features.analysis.traits import Indices, Traits
+from sitevec.features.base.graphs import merge_labels
 
 _MOST_LINKED = 3
 _MAX_ROUNDS = 30
@@ -45,12 +45,6 @@ def _merge(clusters: Clusters, rule: Callable[[Pairs], Mask]) -> Indices:
     # Only the smaller side moves, so a stray page cannot become a bridge between two sites.
     best = best[clusters.sizes[one[best]] <= clusters.sizes[other[best]]]
     return merge_labels(clusters.labels, one[best], other[best])
-
-
-def merge_labels(labels: Indices, one: Indices, other: Indices) -> Indices:
-    """New labels, in which each label in `one` is merged with its partner in `other`."""
-    graph = coo_array((np.ones(len(one)), (one, other)), shape=(labels.max(initial=0) + 1,) * 2)
-    return np.asarray(connected_components(graph, directed=False)[1][labels], np.intp)
 
 
 def _candidates(clusters: Clusters) -> tuple[Indices, Indices]:

@@ -1,6 +1,5 @@
 """A snapshot to a matrix, in two passes: count the pages of each term, then fill the rows."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, csr_matrix
 
-from sitevec.features.base.urls import domain_of, host_of
 from sitevec.features.matrix.columns import Columns, choose_columns
 from sitevec.features.matrix.counts import ABSENT, Counts
 from sitevec.features.matrix.options import Options
 from sitevec.features.matrix.stripped import StrippedCounts
 from sitevec.features.matrix.weighting import Weighting, weigh
+from sitevec.features.selection.rows import rows
 from sitevec.features.store.snapshot import Snapshot
 
 
@@ -26,17 +25,7 @@ class Assembly:
     X: csr_matrix
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        pages, duplicate_of = self.snapshot.pages, self.snapshot.duplicate_of
-        for row, page in enumerate(pages):
-            yield {
-                "url": page.url,
-                "title": page.title,
-                "domain": domain_of(host_of(page.url)),
-                "language": page.language,
-                "fetched_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(page.fetched_at)),
-                "relevance": page.relevance,
-                "duplicate_of": pages[duplicate_of[row]].url if row in duplicate_of else None,
-            }
+        return rows(self.snapshot)
 
 
 def assemble(snapshot: Snapshot, options: Options) -> Assembly:

@@ -15,8 +15,8 @@ from sitevec.features.matrix.folder import replacing
 from sitevec.features.matrix.formats import MATRIX_FILES, writer_for
 from sitevec.features.matrix.manifest import COLUMNS, FORMAT_VERSION, KIND, MANIFEST, ROWS
 from sitevec.features.matrix.options import Options
+from sitevec.features.selection import select
 from sitevec.features.store.database import Database
-from sitevec.features.store.snapshot import read_snapshot
 
 # JSON allows these as they are, but some readers end a line at them and terminals obey them.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -31,7 +31,7 @@ def export(
     matrix = MATRIX_FILES[file_format]
     with (
         replacing(folder, matrix) as draft,
-        read_snapshot(db, options.run, min_relevance=options.min_relevance) as snapshot,
+        select(db, options.selection) as snapshot,
     ):
         assembly = assemble(snapshot, options)
         write_matrix(assembly.X, draft / matrix)
@@ -76,7 +76,9 @@ def _manifest(assembly: Assembly, options: Options, file_format: str) -> dict[st
             "max_features": options.max_features,
             "format": file_format,
             "like": options.like and str(options.like.folder),
-            "min_relevance": options.min_relevance,
+            "match": options.selection.match,
+            "min_relevance": options.selection.min_relevance,
+            "unique": options.selection.unique,
             "strip_templates": options.strip_templates,
         },
         "recipe": snapshot.recipe.to_dict(),

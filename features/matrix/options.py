@@ -1,15 +1,16 @@
 """The options of a matrix, validated before any work is done."""
 
-import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any, Self
 
+from sitevec.features.base import checks
 from sitevec.features.base.errors import InputError
 from sitevec.features.groups import DEFAULT_GROUPS
 from sitevec.features.matrix.manifest import Manifest
 from sitevec.features.matrix.weighting import Weighting
+from sitevec.features.selection import Selection
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,7 @@ class Options:
     max_df: float | None = None
     max_features: int | None = None
     like: Manifest | None = None
-    run: int | None = None
-    min_relevance: float | None = None
+    selection: Selection = field(default_factory=Selection)
     strip_templates: bool = False
 
     @classmethod
@@ -33,9 +33,10 @@ class Options:
         default = cls(earlier.groups, earlier.weighting) if earlier else cls()
         checked = {n: read(n, given[n]) for n, read in _CHECKS.items() if given.get(n) is not None}
         options = cls(
-            groups=default.groups if groups is None else _groups(groups),
+            groups=default.groups if groups is None else checks.names("groups", groups),
             weighting=default.weighting if weighting is None else _weighting(weighting),
             like=earlier,
+            selection=Selection.among(given),
             strip_templates=bool(
                 given.get("strip_templates") or (earlier and earlier.strip_templates)
             ),
@@ -63,13 +64,6 @@ class Options:
         raise InputError(f"an export like {earlier.folder} is asked for, which fixes {fixed}")
 
 
-def _groups(given: Iterable[str]) -> tuple[str, ...]:
-    names = given.replace(",", " ").split() if isinstance(given, str) else given
-    if groups := tuple(dict.fromkeys(names)):
-        return groups
-    raise InputError("groups must name at least one group")
-
-
 def _weighting(given: str) -> Weighting:
     try:
         return Weighting(given)
@@ -86,20 +80,7 @@ def _frequency(name: str, given: object) -> float:
     raise InputError(f"{name} must be a number of pages or a share from 0.0 to 1.0, not {given!r}")
 
 
-def _positive(name: str, given: object) -> int:
-    if isinstance(given, Integral) and int(given) > 0:
-        return int(given)
-    raise InputError(f"{name} must be a whole number of 1 or more, not {given!r}")
-
-
-def _finite(name: str, given: object) -> float:
-    if isinstance(given, Real) and math.isfinite(given):
-        return float(given)
-    raise InputError(f"{name} must be a number, not {given!r}")
-
-
 _CHECKS: dict[str, Callable[[str, object], Any]] = {
     **dict.fromkeys(("min_df", "max_df"), _frequency),
-    **dict.fromkeys(("max_features", "run"), _positive),
-    "min_relevance": _finite,
+    "max_features": checks.positive,
 }

@@ -2,12 +2,12 @@
 
 import logging
 from bisect import bisect
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,7 @@ from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import typed_keys, unpack_links
 from sitevec.features.store.ratings import ratings_after
-from sitevec.features.store.recipes import stored_recipe
+from sitevec.features.store.recipes import current_recipe_id, stored_recipe
 from sitevec.features.store.runs import Run, find_run
 from sitevec.features.store.vectors import unpack
 from sitevec.features.store.vocabulary import term_count
@@ -83,6 +83,10 @@ class Snapshot:
         places = {group: place for place, group in enumerate(self.groups)}
         rows = self.db.stream("SELECT grp FROM terms WHERE id < ? ORDER BY id", self.width)
         return np.fromiter((places.get(group, -1) for (group,) in rows), np.int16)
+
+    def where(self, test: Callable[[StoredPage], object]) -> Self:
+        """The same snapshot, with only the pages that pass."""
+        return replace(self, pages=list(filter(test, self.pages)))
 
     def places(self, groups: Collection[str]) -> list[int]:
         """Where the named groups stand in `groups`."""
@@ -153,18 +157,21 @@ class Snapshot:
 
 @contextmanager
 def read_snapshot(
-    db: Database, run: int | None = None, *, min_relevance: float | None = None
+    db: Database, run: int | None = None, *, empty: bool = False
 ) -> Iterator[Snapshot]:
-    """The store after a run, by default the latest. A live crawl does not disturb it."""
+    """The store after a run, by default the latest. A live crawl does not disturb it.
+
+    It is an error that it holds no pages, unless `empty` allows it.
+    """
     with db.reading():
         found = find_run(db, run)
         recipes: dict[int, int] = dict(
             db.rows(f"SELECT recipe, count(*) {_STANDING} GROUP BY recipe", found.id, found.id)
         )
-        if not recipes:
+        if not (recipes or empty):
             raise StoreError(f"the store {db.name} holds no pages as of run {found.id}")
-        newest = max(recipes)
-        if older := sum(recipes.values()) - recipes[newest]:
+        newest = max(recipes, default=current_recipe_id(db))
+        if older := sum(recipes.values()) - recipes.get(newest, 0):
             logger.warning(
                 "leaving out %d of the pages: they were extracted under older settings", older
             )
@@ -175,18 +182,7 @@ def read_snapshot(
         )
         # Sorted here, because the order of a database follows its locale.
         pages = sorted(StoredPage._make((*row, ratings.get(row[-1]))) for row in rows)
-        if min_relevance is not None:
-            pages = _relevant(pages, min_relevance)
         yield Snapshot(db, found, stored_recipe(db, newest) or Recipe(), pages)
-
-
-def _relevant(pages: list[StoredPage], floor: float) -> list[StoredPage]:
-    scores = [page.relevance for page in pages if page.relevance is not None]
-    if not scores:
-        raise InputError("no page has a relevance: only a crawl with a topic gives one")
-    if max(scores) < floor:
-        raise InputError(f"no page has a relevance of {floor:g}: the highest is {max(scores):.3f}")
-    return [page for page in pages if page.relevance is not None and page.relevance >= floor]
 
 
 def _nearest(url: str, urls: list[str]) -> str:

@@ -12,12 +12,12 @@ import numpy as np
 from jinja2 import Environment
 from markupsafe import Markup
 
-from sitevec.features.analysis.duplicates import THRESHOLD, find_duplicates
 from sitevec.features.analysis.report import history
 from sitevec.features.analysis.report.page_map import COLOURS, make_page_map
 from sitevec.features.base.errors import InputError, SitevecError
 from sitevec.features.base.urls import host_of
 from sitevec.features.content.view import jinja_environment
+from sitevec.features.selection.duplicates import THRESHOLD, find_duplicates
 from sitevec.features.store.database import Database
 from sitevec.features.store.snapshot import Snapshot, read_snapshot
 from sitevec.features.store.status import run_statuses

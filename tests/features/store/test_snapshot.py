@@ -14,8 +14,8 @@ from support.stores import KEEP_ALL_TEXT, add_run, html_page
 A, B, C = (f"http://a.test/{name}" for name in "abc")
 
 
-def titles(store, run=None, **options):
-    with open_database(store) as db, read_snapshot(db, run, **options) as snapshot:
+def titles(store, run=None):
+    with open_database(store) as db, read_snapshot(db, run) as snapshot:
         return {page.url: page.title for page in snapshot.pages}
 
 
@@ -68,16 +68,6 @@ def test_a_store_without_pages_says_so(store):
     add_run(store, {})
     with pytest.raises(StoreError, match="holds no pages"):
         titles(store)
-
-
-def test_relevance_filters_pages(store):
-    add_run(store, {C: html_page("c")})
-    with pytest.raises(InputError, match="with a topic"):
-        titles(store, min_relevance=0.5)
-    add_run(store, {A: html_page("a"), B: html_page("b")}, relevance={A: 0.5, B: 0.49})
-    assert titles(store, min_relevance=0.5) == {A: "a"}
-    with pytest.raises(InputError, match=r"the highest is 0\.5"):
-        titles(store, min_relevance=0.6)
 
 
 def test_urls_are_found_as_people_type_them(store):

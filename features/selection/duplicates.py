@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sitevec.features.analysis.merging import merge_labels
+from sitevec.features.base.graphs import merge_labels
 from sitevec.features.store.snapshot import Snapshot
 
 THRESHOLD = 0.8
@@ -45,6 +45,8 @@ class Duplicates:
 def find_duplicates(snapshot: Snapshot) -> list[Duplicates]:
     """The largest sets come first."""
     pages = snapshot.pages
+    if not pages:
+        return []
     words = snapshot.counts(["title", "body"])
     np.minimum(words.data, _MAX_COUNT, out=words.data)
     # Pages without text are not alike just because they share a title.
@@ -58,7 +60,9 @@ def find_duplicates(snapshot: Snapshot) -> list[Duplicates]:
         sets = merge_labels(sets, *sets[apart[:, _similarity(words, apart) >= THRESHOLD]])
 
     originals: dict[int, int] = {}
-    by_length = sorted(range(len(pages)), key=lambda row: len(pages[row].url))
+    by_length = sorted(
+        range(len(pages)), key=lambda row: (row in snapshot.duplicate_of, len(pages[row].url))
+    )
     original_of = [(originals.setdefault(sets[row], row), row) for row in by_length]
     copied = sorted((original, row) for original, row in original_of if original != row)
     scores = _similarity(words, _pairs(copied)).round(4).tolist()

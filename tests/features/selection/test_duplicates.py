@@ -2,8 +2,8 @@ import random
 from collections import Counter
 from itertools import combinations, product
 
-from sitevec.features.analysis import duplicates
-from sitevec.features.analysis.duplicates import THRESHOLD, Copy, Duplicates, find_duplicates
+from sitevec.features.selection import duplicates
+from sitevec.features.selection.duplicates import THRESHOLD, Copy, Duplicates, find_duplicates
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.snapshot import read_snapshot
 

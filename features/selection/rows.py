@@ -1,0 +1,39 @@
+"""The keys of a page's row, which exports and `pages` share."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from sitevec.features.base.urls import domain_of, host_of
+from sitevec.features.store.snapshot import Snapshot
+
+
+class Field(NamedTuple):
+    type: Any  # of a value that is not None, as `str` or `list[str]`; a Parquet file needs it
+    values: Callable[[Snapshot], Iterable[Any]]  # one for each page
+
+
+def _timestamp(seconds: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def _originals(snapshot: Snapshot) -> Iterator[str | None]:
+    pages, duplicate_of = snapshot.pages, snapshot.duplicate_of
+    for row in range(len(pages)):
+        yield pages[duplicate_of[row]].url if row in duplicate_of else None
+
+
+ROW_FIELDS = {
+    "url": Field(str, lambda s: (page.url for page in s.pages)),
+    "title": Field(str, lambda s: (page.title for page in s.pages)),
+    "domain": Field(str, lambda s: (domain_of(host_of(page.url)) for page in s.pages)),
+    "language": Field(str, lambda s: (page.language for page in s.pages)),
+    "fetched_at": Field(str, lambda s: (_timestamp(page.fetched_at) for page in s.pages)),
+    "relevance": Field(float, lambda s: (page.relevance for page in s.pages)),
+    "duplicate_of": Field(str, _originals),
+}
+
+
+def rows(snapshot: Snapshot, fields: Mapping[str, Field] = ROW_FIELDS) -> Iterator[dict[str, Any]]:
+    for values in zip(*(field.values(snapshot) for field in fields.values()), strict=True):
+        yield dict(zip(fields, values, strict=True))
