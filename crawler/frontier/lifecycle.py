@@ -1,7 +1,6 @@
 """Starting, resuming and finishing a run. Only the holder of the run lock does these."""
 
 from collections.abc import Iterable
-from itertools import islice
 from typing import Any
 
 from sitevec.crawler.config.arguments import Revisit
@@ -11,6 +10,7 @@ from sitevec.crawler.frontier import (
     registry,
     revisits,
     robots,
+    scan_table,
     seed_table,
     url_table,
 )
@@ -19,12 +19,13 @@ from sitevec.crawler.frontier.leases import Candidate
 from sitevec.crawler.frontier.links import LinkFilter
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.url_table import State
-from sitevec.features.store import causes, runs
+from sitevec.features.store import causes, runs, seeding
 from sitevec.features.store.database import Database
 from sitevec.features.store.runs import Run, RunState
 from sitevec.features.store.tallies import Result
 
 _RUN_TABLES = ("frontier", "seeds", "landings", "robots", "workers", "echoes", "outbox")
+_STARTS_AT_ONCE = 5000
 
 
 def start_run(
@@ -39,37 +40,54 @@ def start_run(
 
     Returns the run's number, and whether it was resumed.
     """
+    last = runs.latest_run(db)
+    unfinished = last if last and last.state is RunState.UNFINISHED else None
+    same = unfinished if unfinished and unfinished.identity == identity else None
+    resumed = same is not None and seeding.is_seeded(db, same.id)
+    # Going through an archive can take longer than a transaction may stay idle.
+    first = [] if resumed else list(starts)
     with db.writing():
-        last, resumed = runs.latest_run(db), False
-        if last and last.state is RunState.UNFINISHED:
-            resumed = last.identity == identity
-            with FrontierBatch(db, last.id, plan) as batch:
+        if unfinished:
+            with FrontierBatch(db, unfinished.id, plan) as batch:
                 for worker in registry.workers(db):
                     registry.evict(batch, worker)
-        run = last.id if last and resumed else runs.new_run(db, spider, identity)
+        run = same.id if same else runs.new_run(db, spider, identity)
         runs.own_run(db, run, plan.arguments.storable(), settings)
         counters.reset(db)
+        seeding.set_seeded(db, run, resumed)
         with FrontierBatch(db, run, plan) as batch:
-            if last and resumed:
-                _resume(batch, last)
+            if same:
+                _resume(batch, same)
             else:
-                _begin(batch, starts)
+                _begin(batch, first)
+    if not resumed:
+        _queue_starts(db, run, plan, first)
     return run, resumed
 
 
-def _begin(batch: FrontierBatch, starts: Iterable[Candidate]) -> None:
-    db, plan, remaining = batch.db, batch.plan, iter(starts)
+def _begin(batch: FrontierBatch, starts: list[Candidate]) -> None:
+    db, plan = batch.db, batch.plan
     for table in _RUN_TABLES:
         db.execute(f"DELETE FROM {table}")
     host_table.reset(db, batch.now)
     if plan.strategy:
         plan.strategy.reset()
-    while chunk := list(islice(remaining, 5000)):
-        if plan.online:
-            seed_table.insert(db, chunk)
-        batch.add(chunk)
-    if plan.arguments.revisit is Revisit.DUE:
-        revisits.queue_due(batch)
+    if plan.online:
+        seed_table.insert(db, starts)
+
+
+def _queue_starts(db: Database, run: int, plan: Plan, starts: list[Candidate]) -> None:
+    """A few thousand to a transaction. Those that were queued before an interruption stay."""
+    for place in range(0, len(starts), _STARTS_AT_ONCE):
+        chunk = starts[place : place + _STARTS_AT_ONCE]
+        with db.writing(), FrontierBatch(db, run, plan) as batch:
+            known = url_table.depths(db, (each.key for each in chunk))
+            batch.add([each for each in chunk if each.key not in known])
+    with db.writing(), FrontierBatch(db, run, plan) as batch:
+        if plan.arguments.revisit is Revisit.DUE:
+            revisits.queue_due(batch)
+        scan_table.clear(db)
+        seeding.set_seeded(db, run, True)
 
 
 def _resume(batch: FrontierBatch, run: Run) -> None:

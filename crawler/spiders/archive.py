@@ -7,8 +7,10 @@ from pathlib import Path
 from scrapy.http import Response
 
 from sitevec.crawler.config.arguments import ARCHIVE_ARGUMENTS, Arguments
-from sitevec.crawler.download.archives.captures import Capture, Holder
+from sitevec.crawler.download.archives.captures import Holder
 from sitevec.crawler.download.archives.folders import find_captures
+from sitevec.crawler.download.archives.scanning import scan_source
+from sitevec.crawler.download.archives.selection import latest_captures
 from sitevec.crawler.download.responses import download_of
 from sitevec.crawler.frontier.job import Job
 from sitevec.crawler.frontier.leases import Candidate, Lease
@@ -18,11 +20,14 @@ from sitevec.crawler.frontier.traps import too_long
 from sitevec.crawler.run.start import start_job
 from sitevec.crawler.spiders.base import FrontierSpider
 from sitevec.features.base.errors import InputError
-from sitevec.features.base.urls import absolute, fingerprint, url_key
+from sitevec.features.base.urls import absolute, fingerprint
 from sitevec.features.html.encoding import is_html
 from sitevec.features.store import causes
+from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import Download
 from sitevec.settings.components import ARCHIVE
+
+_NO_ORIGINAL = causes.Cause("no_original", "a revisit record whose original is not in the source")
 
 
 class ArchiveSpider(FrontierSpider):
@@ -38,10 +43,10 @@ class ArchiveSpider(FrontierSpider):
             raise InputError(f"there is no file or folder {arguments.source}")
         if base and not absolute(base):
             raise InputError(f"base must be an http(s) URL, not {base!r}")
-        if next(find_captures(source, base), None) is None:
+        if all(each.holder is Holder.OTHER_REVISIT for each in find_captures(source, base)):
             raise InputError(f"{arguments.source} holds no HTML page, saved or in WARC")
         identity = fingerprint(f"{source} {base}")
-        starts = partial(_index, source, base)
+        starts = partial(_index, source, base, arguments.store or self.settings["SITEVEC_STORE"])
         return start_job(self.name, arguments, self.settings, [], identity, starts)
 
     def read(self, response: Response, lease: Lease) -> Download | Outcome:
@@ -50,15 +55,12 @@ class ArchiveSpider(FrontierSpider):
         return download if is_page else Skipped(lease, causes.NOT_A_PAGE)
 
 
-def _index(source: Path, base: str | None, plan: Plan) -> Iterator[Candidate]:
+def _index(source: Path, base: str | None, store: str | None, plan: Plan) -> Iterator[Candidate]:
     """The latest capture of each URL, in the order in which the files hold them."""
-    latest: dict[int, Capture] = {}
-    for capture in find_captures(source, base):
-        if capture.holder is Holder.DAMAGE or plan.scope.permits(capture.url):
-            key = url_key(capture.url)
-            if key not in latest or capture.saved_at >= latest[key].saved_at:
-                latest.pop(key, None)
-                latest[key] = capture
+    with open_database(store, write=True) as db:
+        latest = latest_captures(scan_source(db, source, base))
     for rank, (key, capture) in enumerate(latest.items()):
-        url, target = capture.url.encode(errors="replace").decode(), capture.to_text()
-        yield Candidate(key, url, "archive", rank=rank, target=target, skipped=too_long(url))
+        if capture.holder is Holder.DAMAGE or plan.scope.permits(capture.url):
+            url, target = capture.url.encode(errors="replace").decode(), capture.to_text()
+            skipped = _NO_ORIGINAL if capture.holder is Holder.REVISIT else too_long(url)
+            yield Candidate(key, url, "archive", rank=rank, target=target, skipped=skipped)

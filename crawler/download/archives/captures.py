@@ -1,7 +1,8 @@
 """A page that an archive holds, and where it holds it."""
 
 import json
-from dataclasses import astuple, dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
 
@@ -11,6 +12,8 @@ class Holder(StrEnum):
     WARC = "warc"
     GZIPPED_WARC = "gzipped warc"  # compressed as a whole, not record by record
     DAMAGE = "damage"  # a stretch of a WARC file that cannot be read
+    REVISIT = "revisit"  # says that a page was the same as in another record
+    OTHER_REVISIT = "other revisit"  # the same, of something that does not say it is HTML
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,11 +23,15 @@ class Capture:
     holder: Holder
     path: str
     offset: int = 0
+    member: str = ""  # the WARC file inside a WACZ file
+    # Hashes of what a record may be known by, and of how a `revisit` names its original.
+    names: Sequence[int] = ()
+    refers_to: Sequence[int] = ()
 
     def to_text(self) -> str:
-        return json.dumps(astuple(self)[1:])
+        return json.dumps([self.saved_at, self.holder, self.path, self.offset, self.member])
 
     @classmethod
     def from_text(cls, url: str, text: str) -> Self:
-        saved_at, holder, path, offset = json.loads(text)
-        return cls(url, saved_at, Holder(holder), path, offset)
+        saved_at, holder, *place = json.loads(text)
+        return cls(url, saved_at, Holder(holder), *place)

@@ -1,11 +1,13 @@
-"""Finding the pages of a source: WARC files, and pages that a browser or a mirror saved."""
+"""Finding the pages of a source: WARC and WACZ files, and pages that were saved."""
 
 import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from urllib.parse import quote
 
+from sitevec.crawler.download.archives import wacz
 from sitevec.crawler.download.archives.captures import Capture, Holder
 from sitevec.crawler.web.errors import FetchError, too_large
 from sitevec.crawler.web.inflate import inflate
@@ -22,29 +24,74 @@ _SAVED_FROM = re.compile(
 )
 
 
-def find_captures(source: Path, base: str | None) -> Iterator[Capture]:
-    for path in _files(source) if source.is_dir() else [source]:
-        try:
-            head = _read(path, 4096)
-        except FetchError:
-            head = b""
-        if head.startswith(b"WARC/") or path.name.lower().endswith((".warc", ".warc.gz")):
-            import_extra("warcio", "warc", "reading WARC")
-            from sitevec.crawler.download.archives.warc import scan
-
-            yield from scan(path)
-        elif _PAGE_NAME.search(path.name) or is_html(head, ""):
-            root = source if source.is_dir() else source.parent
-            saved_at = path.stat().st_mtime if path.exists() else 0
-            yield Capture(saved_url(path, root, base, head), saved_at, Holder.FILE, str(path))
+def find_captures(
+    source: Path, base: str | None, after: Capture | None = None
+) -> Iterator[Capture]:
+    """All of them, or those that follow one which was found earlier."""
+    for path in files_of(source):
+        if after is None:
+            yield from _captures_in(path, source, base, None)
+        elif str(path) == after.path:
+            yield from islice(_captures_in(path, source, base, after), 1, None)
+            after = None
 
 
-def _files(root: Path) -> Iterator[Path]:
+def _captures_in(
+    path: Path, source: Path, base: str | None, first: Capture | None
+) -> Iterator[Capture]:
+    head = _head(path)
+    if _is_archive(path, head):
+        import_extra("warcio", "warc", "reading WARC")
+        from sitevec.crawler.download.archives.warc import scan
+
+        names = wacz.members(path) if path.suffix.lower() == ".wacz" else [""]
+        if names is None:
+            yield Capture(str(path), 0, Holder.DAMAGE, str(path))
+        for member in names or ():
+            if first is None or member > first.member:
+                yield from scan(path, member)
+            elif member == first.member:
+                yield from scan(path, member, first.offset)
+    elif _is_page(path, head):
+        root = source if source.is_dir() else source.parent
+        saved_at = path.stat().st_mtime if path.exists() else 0
+        yield Capture(saved_url(path, root, base, head), saved_at, Holder.FILE, str(path))
+
+
+def is_read_from(source: Path, file: Path) -> bool:
+    """Whether a file, under any name, is one of a source's pages or archives."""
+    if not (source.exists() and file.is_file()):
+        return False
+    same = (path for path in files_of(source) if path.samefile(file))
+    return any(_is_archive(path, _head(path)) or _is_page(path, _head(path)) for path in same)
+
+
+def _head(path: Path) -> bytes:
+    try:
+        return _read(path, 4096)
+    except FetchError:
+        return b""
+
+
+def _is_archive(path: Path, head: bytes) -> bool:
+    return head.startswith(b"WARC/") or path.name.lower().endswith((".warc", ".warc.gz", ".wacz"))
+
+
+def _is_page(path: Path, head: bytes) -> bool:
+    return bool(_PAGE_NAME.search(path.name)) or is_html(head, "")
+
+
+def files_of(root: Path) -> Iterator[Path]:
+    if not root.is_dir():
+        yield root
     for folder, folders, names in os.walk(root):
         # A browser puts what a page loads, frames too, into NAME_files beside it.
         beside = {f"{Path(name).stem}_files" for name in names} | {"__MACOSX"}
         folders[:] = sorted(name for name in folders if name[0] != "." and name not in beside)
-        paths = (Path(folder, name) for name in sorted(names) if name[0] != ".")
+        # Closing any handle on an open store would drop this process's SQLite locks on it.
+        stores = (name.removesuffix("-wal") for name in names if name.endswith("-wal"))
+        own = {store + suffix for store in stores for suffix in ("", "-wal", "-shm")}
+        paths = (Path(folder, name) for name in sorted(set(names) - own) if name[0] != ".")
         yield from (path for path in paths if path.is_file())
 
 

@@ -24,7 +24,7 @@ class ArchiveMiddleware(Component):
         super().__init__(crawler)
         self._limit = self.settings.getint("DOWNLOAD_MAXSIZE")
         self._closer = ExitStack()
-        self._open: dict[str, IO[bytes]] = {}
+        self._open: dict[tuple[str, str], IO[bytes]] = {}
         crawler.signals.connect(self._closer.close, signals.spider_closed)
 
     def process_request(self, request: Request) -> Response:
@@ -44,12 +44,13 @@ class ArchiveMiddleware(Component):
         from sitevec.crawler.download.archives import warc
 
         # Records are leased in file order, and a file gzipped as a whole is slow to rewind.
-        if capture.path not in self._open:
+        file = capture.path, capture.member
+        if file not in self._open:
             self._closer.close()
             self._open.clear()
             try:
-                opened = self._closer.enter_context(warc.open_warc(capture.path, capture.holder))
+                opened = self._closer.enter_context(warc.open_warc(*file, capture.holder))
             except OSError as error:
                 raise FetchError(causes.UNREADABLE_FILE.about(error.strerror)) from None
-            self._open[capture.path] = opened
-        return warc.read(self._open[capture.path], capture.offset, self._limit)
+            self._open[file] = opened
+        return warc.read(self._open[file], capture.offset, self._limit)

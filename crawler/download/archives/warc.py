@@ -5,7 +5,7 @@ import io
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import redirect_stderr, suppress
+from contextlib import contextmanager, redirect_stderr, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, cast
@@ -15,29 +15,40 @@ from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 
 from sitevec.crawler.download.archives.captures import Capture, Holder
+from sitevec.crawler.download.archives.digests import has_digest, verdict
+from sitevec.crawler.download.archives.wacz import open_member
 from sitevec.crawler.web.errors import FetchError, too_large
-from sitevec.features.base.urls import absolute
+from sitevec.features.base.urls import absolute, fingerprint
 from sitevec.features.html.encoding import is_html
 from sitevec.features.store import causes
 
 _GZIP_START = b"\x1f\x8b\x08"
 _RECORD_START = b"WARC/1."
 _CHUNK = 2**20
+# The kinds of record that may stand for a page, each with the HTTP statuses under which it does.
+_STATUSES: dict[str, tuple[str | None, ...]] = {
+    "response": ("200",),
+    "resource": (None,),
+    "revisit": ("200", "304", None),
+}
 
 
 class _Damaged(Exception):
     pass
 
 
-def scan(path: Path) -> Iterator[Capture]:
-    """The file's pages, and a capture for each damaged stretch."""
-    holder = Holder.GZIPPED_WARC if _is_gzipped_whole(path) else Holder.WARC
-    with open_warc(str(path), holder) as stream:
+def scan(path: Path, member: str = "", offset: int = 0) -> Iterator[Capture]:
+    """The pages of a file or of a WACZ file's member, and a capture for each damaged stretch."""
+    name = f"{path}/{member}" if member else str(path)
+    with open_warc(str(path), member, Holder.WARC) as file:
+        holder = Holder.GZIPPED_WARC if _is_gzipped_whole(file) else Holder.WARC
+        file.seek(0)
+        stream = _unzipped(file) if holder is Holder.GZIPPED_WARC else file
         # The name decides when the first bytes are the damaged ones.
         head = stream.read(len(_RECORD_START))
-        zipped = head.startswith(_GZIP_START) or (path.suffix == ".gz" and head != _RECORD_START)
+        zipped = head.startswith(_GZIP_START) or (name.endswith(".gz") and head != _RECORD_START)
         marker = _GZIP_START if zipped else _RECORD_START
-        start: int | None = 0
+        start: int | None = offset
         reported = False
         while start is not None:
             stream.seek(start)
@@ -45,19 +56,22 @@ def scan(path: Path) -> Iterator[Capture]:
             try:
                 while (found := _next_record(records)) is not None:
                     if found:
-                        yield Capture(*found, holder, str(path), start)
+                        place = {"path": str(path), "offset": start, "member": member}
+                        yield Capture(**{"holder": holder, **place, **found})
                     start, reported = records.offset, False
                 if _find(stream, start, b"") is None:
                     return
             except _Damaged:
                 pass
             if not reported:
-                yield Capture(f"{path} at byte {start:,}", 0, Holder.DAMAGE, str(path), start)
+                yield Capture(
+                    f"{name} at byte {start:,}", 0, Holder.DAMAGE, str(path), start, member
+                )
             start, reported = _find(stream, start + 1, marker), True
 
 
-def _next_record(records: ArchiveIterator) -> tuple[str, float] | tuple[()] | None:
-    """The URL and time of a page, nothing for another record, or None at the end."""
+def _next_record(records: ArchiveIterator) -> dict[str, Any] | None:
+    """The fields of a page's `Capture`, none for another record, or None at the end."""
     bad_endings = records.err_count
     try:
         # warcio prints its complaints, and raises whatever a broken header leads to.
@@ -65,35 +79,70 @@ def _next_record(records: ArchiveIterator) -> tuple[str, float] | tuple[()] | No
             record = next(records, None)
             if record is None:
                 return None
-            found = _page_in(record)
+            payload = _payload(record)
+            head = payload.read(2048)
+            found = _page_in(record, head)
+            # The standard's payload digest is of the body without its chunks, and warcio's is with.
+            stated = record.rec_headers.get_header("WARC-Payload-Digest") or ""
+            unchunked = payload is not record.raw_stream and has_digest(payload, head, stated)
             records.read_to_end()
     except Exception:
         raise _Damaged from None
-    if record.length is None or record.raw_stream.limit or record.digest_checker.passed is False:
+    matches = verdict(record, unchunked)
+    if record.length is None or record.raw_stream.limit or matches is False:
         raise _Damaged
-    if records.err_count > bad_endings and not record.digest_checker.passed:
+    if records.err_count > bad_endings and not matches:
         raise _Damaged
     return found
 
 
-def _page_in(record: Any) -> tuple[str, float] | tuple[()]:
-    url = absolute((record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>"))
-    if not url or url.endswith("/robots.txt") or record.rec_type not in ("response", "resource"):
-        return ()
-    status = record.http_headers and record.http_headers.get_statuscode()
-    if record.rec_type == "response" and status != "200":
-        return ()
-    headers = _headers(record)
-    # Encoded bytes cannot be sniffed yet, so the declared type has the benefit of the doubt.
-    encoded = "content-encoding" in headers or "transfer-encoding" in headers
-    content_type = headers.get("content-type", "")
-    head = b"<html>" if encoded and "html" in content_type else record.content_stream().read(2048)
-    if not is_html(head, content_type):
-        return ()
-    saved_at = time.time()
-    with suppress(TypeError, ValueError):
-        saved_at = datetime.fromisoformat(record.rec_headers.get_header("WARC-Date")).timestamp()
-    return url, saved_at
+def _page_in(record: Any, head: bytes) -> dict[str, Any]:
+    def field(name: str) -> str:
+        return str(record.rec_headers.get_header(f"WARC-{name}") or "").strip("<>")
+
+    url, kind = absolute(field("Target-URI")), record.rec_type
+    status = record.http_headers.get_statuscode() if record.http_headers else None
+    if not url or url.endswith("/robots.txt") or status not in _STATUSES.get(kind, ()):
+        return {}
+    headers, saved_at = _headers(record), _time(field("Date")) or time.time()
+    content_type, digest = headers.get("content-type", ""), field("Payload-Digest").lower()
+    found: dict[str, Any] = {"url": url, "saved_at": saved_at}
+    names = [field("Record-ID"), f"{url} {int(saved_at)}"]
+    if kind == "revisit":
+        earlier = absolute(field("Refers-To-Target-URI")) or url
+        # After a 304, a digest may be that of the empty reply, and the URL may be all there is.
+        by_content = earlier if status == "304" or "not-modified" in field("Profile") else digest
+        by_date = f"{earlier} {int(_time(field('Refers-To-Date')))}"
+        found["refers_to"] = _hashes(field("Refers-To"), by_date, digest, by_content)
+        found["holder"] = Holder.REVISIT if "html" in content_type else Holder.OTHER_REVISIT
+        return found | {"names": _hashes(*names)}
+    if "content-encoding" in headers:
+        # Encoded bytes cannot be sniffed yet, so the declared type has the benefit of the doubt.
+        head = b"<html>" if "html" in content_type else _inflated(head)
+    return found | {"names": _hashes(*names, digest, url)} if is_html(head, content_type) else {}
+
+
+def _inflated(head: bytes) -> bytes:
+    try:
+        return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(head, 2048)
+    except zlib.error:
+        return head
+
+
+def _hashes(*names: str) -> tuple[int, ...]:
+    return tuple(fingerprint(name) for name in names if name)
+
+
+def _time(text: str) -> float:
+    try:
+        return datetime.fromisoformat(text).timestamp()
+    except ValueError:
+        return 0
+
+
+def _payload(record: Any) -> Any:
+    is_chunked = "chunked" in _headers(record).get("transfer-encoding", "").lower()
+    return ChunkedDataReader(record.raw_stream) if is_chunked else record.raw_stream
 
 
 def _headers(record: Any) -> dict[str, str]:
@@ -107,10 +156,7 @@ def read(stream: IO[bytes], offset: int, limit: int) -> tuple[dict[str, str], by
     try:
         stream.seek(offset)
         record = next(ArchiveIterator(stream))
-        headers, payload = _headers(record), record.raw_stream
-        if "chunked" in headers.get("transfer-encoding", "").lower():
-            payload = ChunkedDataReader(payload)
-        body = payload.read(limit + 1)
+        headers, body = _headers(record), _payload(record).read(limit + 1)
     except (ArchiveLoadFailed, EOFError, OSError, StopIteration, zlib.error):
         raise FetchError(causes.DAMAGED_WARC) from None
     if len(body) > limit:
@@ -120,13 +166,20 @@ def read(stream: IO[bytes], offset: int, limit: int) -> tuple[dict[str, str], by
     return headers, body
 
 
-def open_warc(path: str, holder: Holder) -> IO[bytes]:
-    return cast(IO[bytes], (gzip.open if holder is Holder.GZIPPED_WARC else open)(path, "rb"))
+@contextmanager
+def open_warc(path: str, member: str, holder: Holder) -> Iterator[IO[bytes]]:
+    with open_member(path, member) if member else Path(path).open("rb") as file:
+        yield _unzipped(file) if holder is Holder.GZIPPED_WARC else file
 
 
-def _is_gzipped_whole(path: Path) -> bool:
+def _unzipped(file: IO[bytes]) -> IO[bytes]:
+    return cast(IO[bytes], gzip.open(file))
+
+
+def _is_gzipped_whole(stream: IO[bytes]) -> bool:
     """Whether the file's first gzip member goes on after its first record."""
-    with path.open("rb") as stream, redirect_stderr(io.StringIO()), suppress(Exception):
+    with redirect_stderr(io.StringIO()), suppress(Exception):
+        stream.seek(0)
         records = ArchiveIterator(stream)
         next(records)
         records.read_to_end()

@@ -1,0 +1,121 @@
+"""WARC as other tools write it, and large sources."""
+
+import gzip
+import hashlib
+from base64 import b32encode
+from itertools import islice
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+
+import pytest
+
+from sitevec.crawler.download.archives import scanning, warc
+from sitevec.crawler.download.archives.captures import Holder
+from sitevec.crawler.download.archives.folders import find_captures
+from sitevec.crawler.download.archives.warc import scan
+from sitevec.features.store.migrations import open_database
+
+from support.server import page
+
+SITE = "https://a.example/"
+HTML = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
+
+
+def sha1(data):
+    return "sha1:" + b32encode(hashlib.sha1(data).digest()).decode()
+
+
+def record(path, block, kind="response", day=1, **fields):
+    fields = {"Type": kind, "Target_URI": SITE + path, "Date": f"2024-01-0{day}T00:00:00Z"} | fields
+    head = "".join(f"WARC-{name.replace('_', '-')}: {value}\r\n" for name, value in fields.items())
+    return f"WARC/1.1\r\n{head}Content-Length: {len(block)}\r\n\r\n".encode() + block + b"\r\n\r\n"
+
+
+def response(path, title, **fields):
+    body = page(title).encode()
+    return record(path, HTML + b"\r\n" + body, Payload_Digest=sha1(body), **fields)
+
+
+@pytest.mark.parametrize("has_block_digest", [False, True])
+@pytest.mark.parametrize("digested", ["body", "chunks", "hex"])
+def test_a_chunked_record_is_sound_by_either_digest(tmp_path, digested, has_block_digest):
+    body, file = page("Chunked").encode(), tmp_path / "a.warc"
+    chunks = b"%x\r\n%s\r\n0\r\n\r\n" % (len(body), body)
+    block = HTML + b"Transfer-Encoding: chunked\r\n\r\n" + chunks
+    in_hex = f"sha256:{hashlib.sha256(body).hexdigest()}"
+    digest = {"body": sha1(body), "chunks": sha1(chunks), "hex": in_hex}[digested]
+    more = {"Block_Digest": sha1(block)} if has_block_digest else {}
+    data = record("a", block, Payload_Digest=digest, **more)
+    file.write_bytes(data + data.replace(b"Chunked", b"Chonked"))
+    assert [each.holder for each in scan(file)] == [Holder.WARC, Holder.DAMAGE]
+
+
+def test_revisits_are_read_from_their_originals_in_a_wacz(sitevec):
+    def revisit(path, block=HTML + b"\r\n", **fields):
+        return record(path, block, "revisit", 3, **fields)
+
+    originals = [
+        response("a", "First", Record_ID="<urn:1>"),
+        response("a", "Second", day=2),
+        response("b", "Bee"),
+        response("secret", "Denied"),
+    ]
+    revisits = [
+        revisit("a", Payload_Digest=sha1(page("First").encode())),
+        revisit("by-id", b"", Refers_To="<urn:1>"),
+        revisit("by-date", Refers_To_Target_URI=SITE + "a", Refers_To_Date="2024-01-02T00:00:00Z"),
+        revisit("b", b"HTTP/1.1 304 Not Modified\r\n\r\n"),
+        revisit("allowed", Payload_Digest=sha1(page("Denied").encode())),
+        revisit("gone", b"HTTP/1.1 404 Not Found\r\n\r\n", Refers_To="<urn:1>"),
+        revisit("lost", Payload_Digest=sha1(b"elsewhere")),
+    ]
+    with ZipFile(sitevec.folder / "a.wacz", "w") as wacz:
+        wacz.writestr("archive/1.warc", b"".join(revisits), ZIP_DEFLATED)
+        wacz.writestr("archive/2.warc.gz", b"".join(map(gzip.compress, originals)), ZIP_STORED)
+        wacz.writestr("archive/3.warc.gz", gzip.compress(response("c", "Sea") * 2), ZIP_STORED)
+        wacz.writestr("datapackage.json", "{}")
+    sitevec.crawl(None, spider="archive", source="a.wacz", deny="secret")
+    rows = sitevec.query("SELECT url, title, fetched_at FROM versions")
+    assert {url.removeprefix(SITE): title for url, title, _ in rows} == {
+        "a": "First",
+        "by-id": "First",
+        "by-date": "Second",
+        "b": "Bee",
+        "allowed": "Denied",
+        "c": "Sea",
+    }
+    assert {at for url, _, at in rows if url != SITE + "c"} == {1_704_240_000}
+    assert list(sitevec.causes("skipped").values()) == [1]
+
+
+def test_a_scan_holds_no_transaction_and_goes_on_where_it_stopped(store, tmp_path, monkeypatch):
+    source = tmp_path / "source"
+    source.mkdir()
+    (source / "a.html").write_text(page("Saved"))
+    (source / "c.wacz").write_text("no ZIP file")
+    with ZipFile(source / "b.wacz", "w") as wacz:
+        for name in "12":
+            records = [response(f"{name}/{n}", "Page") for n in range(3)]
+            wacz.writestr(f"{name}.warc", b"".join(records).replace(b"Page", b"Rage", 1))
+    expected = [each.url for each in find_captures(source, None)]
+    assert len(expected) == 8
+    monkeypatch.setattr(scanning, "_AT_ONCE", 1)
+    with open_database(store, create=True) as db, open_database(store, write=True) as other:
+        for count in range(1, 9):
+            stopped = scanning.scan_source(db, source, None)
+            assert [each.url for each in islice(stopped, count)] == expected[:count]
+            with other.writing():
+                assert other.value("SELECT count(*) FROM scanned") == count
+        monkeypatch.setattr(warc, "scan", None)
+        assert [each.url for each in scanning.scan_source(db, source, None)] == expected
+
+
+def test_a_run_that_stopped_while_its_pages_were_queued_gets_the_rest(sitevec_on_each_store):
+    sitevec = sitevec_on_each_store
+    (sitevec.folder / "a.warc").write_bytes(b"".join(response(f"{n}", "A") for n in range(4)))
+    sitevec.crawl(None, spider="archive", source="a.warc", max_pages=1)
+    with open_database(sitevec.store, write=True) as db:
+        db.execute("UPDATE runs SET state = 'unfinished', seeded = 0")
+        db.execute("DELETE FROM frontier WHERE state = 0")
+    sitevec.crawl(None, spider="archive", source="a.warc")
+    assert sitevec.query("SELECT id, pages, seeded FROM runs") == [(1, 4, 1)]
+    assert sitevec.query("SELECT * FROM scanned") == []
