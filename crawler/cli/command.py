@@ -8,6 +8,7 @@ import sys
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import ClassVar, NoReturn
 
 from scrapy.commands import ScrapyCommand
@@ -16,6 +17,8 @@ from scrapy.exceptions import UsageError
 from sitevec.crawler.output.result import report_result
 from sitevec.crawler.output.terminal import program, say
 from sitevec.features.base.errors import InputError, SitevecError
+from sitevec.features.store.locations import store_location
+from sitevec.features.store.protection import protect
 
 _PASSWORD = re.compile(r"(://[^\s:/@]*:)\S*(?=@)|([?&]password=)[^\s&']*")
 _HIDDEN = r"\1\2***"
@@ -74,6 +77,22 @@ class PlainCommand(ScrapyCommand):
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         """Add the command's own arguments."""
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.settings is not None
+        # Scrapy would write this file before the settings say where the store is.
+        pidfile, opts.pidfile = opts.pidfile, None
+        with plain_errors():
+            super().process_options(args, opts)
+            self.check_files(opts, [pidfile, opts.profile, self.settings["LOG_FILE"]])
+            if pidfile:
+                Path(pidfile).write_text(f"{os.getpid()}\n")
+
+    def check_files(self, opts: argparse.Namespace, outputs: list[str | None]) -> None:
+        """Refuse outputs that would harm a store or an input. A command adds its own of both."""
+        assert self.settings is not None
+        store = getattr(opts, "store", None) or self.settings["SITEVEC_STORE"]
+        protect(outputs, store_location(store))
 
 
 class StoreCommand(PlainCommand):

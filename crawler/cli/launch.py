@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import os
 import resource
 import signal
@@ -44,6 +45,8 @@ class Launch:
         if supervised:
             threading.Thread(target=self._follow_parent, daemon=True).start()
         _allow_many_connections()
+        # A log file on a full disk would give a traceback for every line.
+        logging.raiseExceptions = False
         # Until this is called, Twisted prints its errors itself as well as logging them.
         globalLogBeginner.beginLoggingTo([], redirectStandardIO=False)
         task = self._process.crawl(self._crawler, **arguments)

@@ -13,6 +13,7 @@ from sitevec.crawler.config.arguments import (
     suggestion,
 )
 from sitevec.crawler.config.settings import check_writable
+from sitevec.crawler.run.outputs import protect_crawl
 from sitevec.crawler.spiders.base import FrontierSpider
 from sitevec.features.base.errors import InputError
 
@@ -40,6 +41,11 @@ class Command(PlainCommand, crawl.Command):
                 raise InputError(f"the log level is DEBUG, INFO, WARNING or ERROR, not {level!r}")
             if self.settings["LOG_FILE"]:
                 check_writable(self.settings["LOG_FILE"])
+
+    def check_files(self, opts: argparse.Namespace, outputs: list[str | None]) -> None:
+        """The spider checks its own outputs, but only after Scrapy has opened the log."""
+        assert self.settings is not None
+        protect_crawl(self.settings, opts.spargs, outputs)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.crawler_process is not None

@@ -6,6 +6,7 @@ from sitevec.crawler.cli.command import StoreCommand
 from sitevec.crawler.cli.explaining import extraction_of
 from sitevec.crawler.output.terminal import print_json, print_table, printable, say
 from sitevec.features.extraction import Extraction, Features
+from sitevec.features.store.protection import protect
 
 _TERMS_SHOWN = 8
 _TEXT_SHOWN = 110
@@ -25,6 +26,10 @@ class Command(StoreCommand):
         parser.add_argument("page", metavar="URL_OR_FILE", help="a stored page, or an HTML file")
         parser.add_argument("--html", metavar="FILE", help="write a coloured view of the blocks")
         parser.add_argument("--url", help="the URL that the file was saved from")
+
+    def check_files(self, opts: argparse.Namespace, outputs: list[str | None]) -> None:
+        super().check_files(opts, [*outputs, opts.html])
+        protect([*outputs, opts.html], inputs=[opts.page])
 
     def execute(self, opts: argparse.Namespace) -> None:
         assert self.settings is not None

@@ -28,6 +28,9 @@ class Command(StoreCommand):
         add("--strip-templates", action="store_true", help="count repeated blocks as boilerplate")
         add_selection(parser)
 
+    def check_files(self, opts: argparse.Namespace, outputs: list[str | None]) -> None:
+        super().check_files(opts, [*outputs, opts.folder])
+
     def execute(self, opts: argparse.Namespace) -> None:
         from sitevec.features.matrix.export import export
 

@@ -13,6 +13,9 @@ class Command(StoreCommand):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("file", metavar="FILE.html", help="the file to make or replace")
 
+    def check_files(self, opts: argparse.Namespace, outputs: list[str | None]) -> None:
+        super().check_files(opts, [*outputs, opts.file])
+
     def execute(self, opts: argparse.Namespace) -> None:
         from sitevec.features.analysis.report.render import write_report
 

@@ -15,6 +15,7 @@ from scrapy.exporters import JsonLinesItemExporter
 from scrapy.extensions.feedexport import FeedExporter, ItemFilter
 from scrapy.utils.misc import build_from_crawler
 
+from sitevec.crawler.components.exporters import FeedError
 from sitevec.crawler.config.settings import override
 from sitevec.crawler.download.base import Component
 from sitevec.crawler.frontier import outbox
@@ -61,6 +62,9 @@ class CommittedFeedExporter(Component):
             for items in outbox.batches(self.job.db) if self.job.owns_run else ():
                 for item in items:
                     self._exporter.item_scraped(item, self.crawler.spider)
+                # The batch stays in the outbox, for the run to write when it is resumed.
+                if isinstance(self.job.error, FeedError):
+                    raise self.job.error
         except OSError as error:
             raise SitevecError(f"cannot write the feed: {error.strerror}") from None
 

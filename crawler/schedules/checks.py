@@ -10,6 +10,7 @@ from sitevec.crawler.config.extraction import recipe_from
 from sitevec.crawler.config.extras import check_extras
 from sitevec.crawler.config.settings import apply_preset, check_settings
 from sitevec.crawler.config.sharing import holds_secret
+from sitevec.crawler.run.outputs import protect_crawl
 from sitevec.crawler.schedules.schedule_table import Schedule
 from sitevec.crawler.web.seeds import read_seeds
 from sitevec.features.base.errors import InputError
@@ -27,6 +28,7 @@ def check_schedule(schedule: Schedule, settings: Settings) -> Recipe:
     apply_preset(settings, settings["SITEVEC_PRESET"])
     check_settings(settings)
     check_extras(settings, arguments)
+    protect_crawl(settings, schedule.arguments)
     recipe = recipe_from(settings)
     seeds = read_seeds(arguments.seeds) if arguments.seeds else []
     # A seed file is read anew for each run, and so is not stored.

@@ -17,6 +17,7 @@ from sitevec.crawler.frontier.job import JOBS, Job
 from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.frontier.outcomes import Outcome
 from sitevec.crawler.items import PageItem
+from sitevec.crawler.run.outputs import protect_crawl
 from sitevec.crawler.run.start import join_job
 from sitevec.crawler.run.visit import Visit
 from sitevec.features.store.pages import Download
@@ -38,6 +39,7 @@ class FrontierSpider(Spider):
         if "_join" in given:
             job = join_job(given["_join"], settings, cls.accepts)
         else:
+            protect_crawl(settings, given)
             job = spider.start_job(Arguments.parse(given, cls.accepts))
         JOBS[crawler] = spider._job = job
         wire(settings, COMMON, cls.components, COORDINATOR if job.coordinates else {})

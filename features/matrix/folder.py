@@ -11,6 +11,7 @@ from pathlib import Path
 from sitevec.features.base.errors import InputError, SitevecError
 from sitevec.features.matrix.formats import MATRIX_FILES
 from sitevec.features.matrix.manifest import COLUMNS, MANIFEST, ROWS, Manifest, is_export
+from sitevec.features.store.protection import protect
 
 _DRAFT = ".sitevec-draft"
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # macOS's RENAME_SWAP is 2 as well
@@ -48,6 +49,7 @@ def _check(folder: Path, matrix: str) -> None:
         raise InputError(f"{folder} holds files and is not an earlier export: name another folder")
     if matrix in names - set(_our_files(folder)):
         raise InputError(f"{folder / matrix} is not part of the earlier export: move it away")
+    protect(folder / name for name in _our_files(folder))
 
 
 def _our_files(folder: Path) -> list[str]:
@@ -59,9 +61,11 @@ def _our_files(folder: Path) -> list[str]:
 
 
 def _draft_of(folder: Path) -> Path:
-    """Beside the folder, to be swapped with it; inside, if it is the current one or cannot move."""
+    """Beside the folder, to be swapped with it; inside, if it must not or cannot move."""
     movable = os.access(folder.parent, os.W_OK) and not folder.is_mount()
-    if movable and not folder.samefile("."):
+    # SQLite finds a store's log by its path, so a store must not move even for a moment.
+    holds_store = any(folder.rglob("*-wal"))
+    if movable and not holds_store and not folder.samefile("."):
         return folder.with_name(f".{folder.name}{_DRAFT}")
     return folder / _DRAFT
 
