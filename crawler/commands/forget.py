@@ -2,7 +2,7 @@ import argparse
 
 from sitevec.crawler.cli.command import StoreCommand
 from sitevec.crawler.output.terminal import counted, say
-from sitevec.features.base.errors import InputError
+from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.store.forgetting import forget_runs
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.runs import take_run_lock
@@ -25,6 +25,10 @@ class Command(StoreCommand):
         with open_database(opts.store, write=True) as db:
             take_run_lock(db)
             runs, versions = forget_runs(db, min(opts.keep, 2**31))
-            if versions:
+            forgotten = f"{counted(runs, 'run')} and {counted(versions, 'old page version')}"
+            try:
                 db.compact()
-        say(f"Forgot {counted(runs, 'run')} and {counted(versions, 'old page version')}.")
+            except StoreError as error:
+                cause = f"forgot {forgotten}, but the store did not shrink ({error})"
+                raise StoreError(f"{cause}: the same command tries again") from None
+        say(f"Forgot {forgotten}.")

@@ -30,6 +30,8 @@ class Service:
             try:
                 self._db.reconnect()
                 self._run_due()
+                if not self._db.is_held(Lock.RUN):
+                    self._db.checkpoint()
             except StoreUnavailable as error:
                 say(f"{error}; waiting for it")
                 time.sleep(5)
@@ -66,6 +68,7 @@ class Service:
             failure = AttemptResult.INTERRUPTED if resumes else AttemptResult.FAILED
             result = failure if status else AttemptResult.OK
             schedule_table.end_attempt(self._db, schedule, attempt, result, detail)
+            self._db.checkpoint()
             say(f"{timestamp(time.time())} {schedule.name}: {result}")
             if not resumes:
                 break

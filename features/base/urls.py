@@ -32,7 +32,8 @@ _PATH_SESSION = re.compile(
 # The letters are spelled out, because a class with \w in it is matched more slowly.
 _SEGMENT = r"(?!\.|%2[eE])[A-Za-z0-9_\-.~%!$&()*+,;=@:]*+"
 _REST = rf"{_SEGMENT}(?:/{_SEGMENT})*+(?:\?[A-Za-z0-9_\-.~%!$&()*+,;=@:/?]*+)?"
-_HOST = r"//(?:(?!xn--)[a-z0-9\-]++\.)++[a-z]++"
+_MAX_HOST_LENGTH = 253  # DNS has no longer names, and PostgreSQL cannot index much longer ones.
+_HOST = rf"//(?![^/]{{{_MAX_HOST_LENGTH + 1}}})(?:(?!xn--)[a-z0-9\-]++\.)++[a-z]++"
 _PLAIN = re.compile(
     rf"(?:(?P<whole>https?:{_HOST}/{_REST})|(?P<rooted>/(?!/){_REST})"
     rf"|(?P<hosted>{_HOST}/{_REST})|(?P<bare>https?:{_HOST})"
@@ -53,6 +54,8 @@ def absolute(reference: str, base: str | None = None) -> str | None:
         parsed = URL(url)
         parsed.username = parsed.password = ""
         url = parsed.href
+    if len(without_port(host_of(url)).removesuffix(".")) > _MAX_HOST_LENGTH:
+        return None
     return url.partition("#")[0]
 
 

@@ -2,6 +2,8 @@
 
 import sys
 
+from sitevec.features.base.errors import StoreError
+
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
@@ -18,4 +20,7 @@ def compress(data: bytes) -> bytes:
 
 
 def decompress(data: bytes) -> bytes:
-    return zstd.decompress(data)
+    try:
+        return zstd.decompress(data)
+    except (zstd.ZstdError, TypeError):
+        raise StoreError("the store is damaged: a page cannot be read; restore a backup") from None

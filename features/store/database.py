@@ -81,7 +81,7 @@ class Database(ABC):
 
     @abstractmethod
     def prepare_for_migration(self) -> None:
-        """Called when a command that only reads finds an older format."""
+        """Called when a command that only reads could not migrate an older format in place."""
 
     def reconnect(self) -> None:  # noqa: B027  A busy file needs only another try.
         """Recover from `StoreUnavailable`, keeping the locks that were held."""
@@ -89,6 +89,9 @@ class Database(ABC):
     @abstractmethod
     def compact(self) -> None:
         """Give the space of deleted rows back."""
+
+    def checkpoint(self) -> None:  # noqa: B027  A server sees to its own files.
+        """Put all that is committed into the store's own file, so that a copy of it is whole."""
 
     @abstractmethod
     def close(self) -> None: ...

@@ -6,7 +6,7 @@ from collections import defaultdict
 from importlib import resources
 
 from sitevec.features.base.errors import InputError, StoreError, import_extra
-from sitevec.features.store.database import Database
+from sitevec.features.store.database import Database, StoreUnavailable
 from sitevec.features.store.locations import is_postgres, store_location, without_password
 from sitevec.features.store.sqlite import SQLite
 
@@ -15,7 +15,7 @@ def open_database(
     location: str | os.PathLike[str] | None = None, *, create: bool = False, write: bool = False
 ) -> Database:
     """Open a store. Anything that is not one, or is from a newer release, is left untouched."""
-    db = _connect(store_location(location), create)
+    db = _connect(store_location(location), create, create or write)
     try:
         scripts = migration_scripts()
         version = db.format_version()
@@ -29,16 +29,20 @@ def open_database(
         if create or write:
             db.prepare_for_writing()
         if version < len(scripts):
-            if not (create or write):
+            try:
+                migrate(db, scripts)
+            except StoreError as error:
+                if create or write or isinstance(error, StoreUnavailable):
+                    raise
                 db.prepare_for_migration()
-            migrate(db, scripts)
+                migrate(db, scripts)
     except BaseException:
         db.close()
         raise
     return db
 
 
-def _connect(location: str, create: bool) -> Database:
+def _connect(location: str, create: bool, write: bool) -> Database:
     if is_postgres(location):
         import_extra("psycopg", "postgres", "a PostgreSQL store")
         from sitevec.features.store.postgres import Postgres
@@ -47,7 +51,7 @@ def _connect(location: str, create: bool) -> Database:
     if "://" in location:
         shown = without_password(location)
         raise InputError(f"a store is a file's path or a postgresql:// URL, not {shown}")
-    return SQLite(location, create=create)
+    return SQLite(location, create=create, write=write)
 
 
 def migration_scripts() -> list[str]:

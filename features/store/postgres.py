@@ -113,6 +113,13 @@ class Postgres(Database):
         return bool(holders)
 
     def format_version(self) -> int:
+        # Without this right, the server says that the tables do not exist.
+        barred = "nspname = 'sitevec' AND NOT has_schema_privilege(oid, 'USAGE')"
+        if role := self.value(f"SELECT quote_ident(current_user) FROM pg_namespace WHERE {barred}"):
+            raise StoreError(
+                f"the role {role} may not use the store {self.name}: "
+                f"its owner can GRANT USAGE ON SCHEMA sitevec TO {role}"
+            )
         tables = self.rows("SELECT tablename FROM pg_tables WHERE schemaname = 'sitevec'")
         if ("format",) in tables:
             return int(self.value("SELECT version FROM format"))

@@ -15,28 +15,62 @@ from sitevec.features.store.database import Database, Lock, Row, StoreUnavailabl
 
 _APPLICATION_ID = int.from_bytes(b"svec")
 _BUSY_SECONDS = 10
+_UNCHANGING = "ro&immutable=1"
+_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
 
 
 class SQLite(Database):
     serial_key = "INTEGER PRIMARY KEY"
     skip_locked = ""
 
-    def __init__(self, location: str, *, create: bool) -> None:
+    def __init__(self, location: str, *, create: bool, write: bool) -> None:
         self.name = location
         self._path = Path(location).expanduser().resolve()
         self._locks: dict[Lock, int] = {}
-        self._check_path(create)
-        mode = "rwc" if create else "rw"
-        # Reading in WAL mode makes files beside the store, which a read-only folder forbids.
-        if not os.access(self._path.parent, os.W_OK) and not self._beside("wal").exists():
-            mode = "ro&immutable=1"
-        uri = f"{self._path.as_uri()}?mode={mode}"
-        try:
-            self._connection = sqlite3.connect(
-                uri, uri=True, isolation_level=None, timeout=_BUSY_SECONDS
+        if write and sqlite3.sqlite_version_info < (3, 35):
+            raise StoreError(
+                f"writing a store needs SQLite 3.35 or later, and this Python has "
+                f"{sqlite3.sqlite_version}: use a newer Python build, or a postgresql:// store"
             )
+        self._check_path(create)
+        writable = os.access(self._path, os.W_OK) or not self._path.exists()
+        writable &= os.access(self._path.parent, os.W_OK) or self._beside("wal").exists()
+        if write and not writable:
+            raise StoreError(f"cannot write to {self.name}: it or its folder is read-only")
+        if writable:
+            self._free_companions(write)
+        try:
+            # Even a reader makes files beside the store, and they would be read-only like it.
+            is_shared = writable or self._beside("wal").exists()
+            self._connect("rwc" if create else "rw" if is_shared else _UNCHANGING, write)
         except sqlite3.Error as error:
             raise self._explain(error) from None
+
+    def _connect(self, mode: str, write: bool) -> None:
+        self._connection = self._open(mode)
+        try:
+            self._connection.execute("PRAGMA user_version")
+        except sqlite3.Error as error:
+            self._connection.close()
+            if write or _code(error) not in _NO_ROOM:
+                raise
+            # There is no room for the log's shared index, so no one else is using the store.
+            self._connection = self._open("rw" if self._log_size() else _UNCHANGING)
+            self._connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+
+    def _open(self, mode: str) -> sqlite3.Connection:
+        uri = f"{self._path.as_uri()}?mode={mode}"
+        return sqlite3.connect(uri, uri=True, isolation_level=None, timeout=_BUSY_SECONDS)
+
+    def _free_companions(self, write: bool) -> None:
+        """Whatever read the store while it was read-only has left read-only files beside it."""
+        for file in map(self._beside, ("wal", "shm")):
+            if not os.access(file, os.W_OK):
+                try:
+                    file.chmod(file.stat().st_mode | 0o200)
+                except OSError as error:
+                    if write and not isinstance(error, FileNotFoundError):
+                        raise StoreError(f"cannot write to {file}: it is another user's") from None
 
     def _check_path(self, create: bool) -> None:
         try:
@@ -149,29 +183,54 @@ class SQLite(Database):
             "cache_size = -65536",
             "wal_autocheckpoint = 8192",
             "journal_size_limit = 67108864",
+            # Some builds write zeros over deleted pages, which copies them all to the log.
+            "secure_delete = FAST",
         ):
             self.execute(f"PRAGMA {pragma}")
 
     def prepare_for_migration(self) -> None:
         """A store that cannot be written is read through a temporary copy."""
-        if not (os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK)):
-            with closing(self._connection) as original:
-                self._connection = sqlite3.connect("", isolation_level=None)
+        with closing(self._connection) as original:
+            self._connection = sqlite3.connect("", isolation_level=None)
+            try:
                 original.backup(self._connection)
+            except sqlite3.Error as error:
+                cause = f"{self.name} has an older format, and copying it to TMPDIR failed: {error}"
+                raise StoreError(cause) from None
 
     def compact(self) -> None:
-        self.execute("VACUUM")
+        if self.value("PRAGMA freelist_count"):
+            self.checkpoint()
+            self.execute("VACUUM")
+
+    def checkpoint(self) -> None:
+        # SQLite does this when the last connection closes, which under `schedule run` is never.
+        if self._log_size():
+            # What a long reader or a full disk holds up stays safe in the log until the next time.
+            with suppress(sqlite3.Error):
+                self._connection.execute("PRAGMA busy_timeout = 500")
+                self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            with suppress(sqlite3.Error):
+                self._connection.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
     def close(self) -> None:
+        if Lock.RUN in self._locks:
+            self.checkpoint()
         self._connection.close()
         while self._locks:
             os.close(self._locks.popitem()[1])
+
+    def _log_size(self) -> int:
+        try:
+            return self._beside("wal").stat().st_size
+        except OSError:
+            return 0
 
     def _beside(self, suffix: str) -> Path:
         return self._path.with_name(f"{self._path.name}-{suffix}")
 
     def _explain(self, error: sqlite3.Error) -> StoreError:
-        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+        match _code(error):
             case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
                 return StoreUnavailable(f"another process keeps the store {self.name} locked")
             case sqlite3.SQLITE_NOTADB:
@@ -185,3 +244,7 @@ class SQLite(Database):
             case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY:
                 return StoreError(f"cannot open the store {self.name} for writing: {error}")
         return StoreError(f"the store {self.name} failed: {error}")
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from sitevec.features.base.errors import StoreError
+
 _ID = np.dtype("<u4")
 _COUNT = {width: np.dtype(f"<u{width}") for width in (1, 2, 4)}
 
@@ -19,9 +21,15 @@ def pack(ids: Sequence[int], counts: Sequence[int]) -> bytes:
     return bytes([width]) + term_ids[order].tobytes() + narrow.tobytes()
 
 
-def unpack(blob: bytes) -> tuple[NDArray[np.uint32], NDArray[np.unsignedinteger]]:
-    """The term ids and their counts, as read-only views of the blob."""
-    width = blob[0]
-    size = (len(blob) - 1) // (_ID.itemsize + width)
-    ids = np.frombuffer(blob, _ID, size, 1)
-    return ids, np.frombuffer(blob, _COUNT[width], size, 1 + ids.nbytes)
+def unpack(
+    blob: bytes, terms: int = 2**32
+) -> tuple[NDArray[np.uint32], NDArray[np.unsignedinteger]]:
+    """The term ids and their counts, as read-only views of the blob. Ids are under `terms`."""
+    width = blob[0] if blob and isinstance(blob, bytes) else 0
+    if width in _COUNT and not (len(blob) - 1) % (_ID.itemsize + width):
+        size = (len(blob) - 1) // (_ID.itemsize + width)
+        ids = np.frombuffer(blob, _ID, size, 1)
+        # SciPy does not check its indices, and would crash on one that is too high.
+        if not size or ids.max() < terms:
+            return ids, np.frombuffer(blob, _COUNT[width], size, 1 + ids.nbytes)
+    raise StoreError("the store is damaged: a page's vector cannot be read; restore a backup")
