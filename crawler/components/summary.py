@@ -67,6 +67,7 @@ def _summarise(job: Job, seconds: float) -> list[str]:
         *problem_lines(failed),
         *problem_lines(skipped),
         *_remarks(job, run),
+        *_blocked_scripts(pages),
     ]
     if not finished:
         return [*lines, "Next: run the same command to resume."]
@@ -99,9 +100,15 @@ def _remarks(job: Job, run: Run) -> list[str]:
     if job.plan.online and not arguments.render and run.shells > _MANY_SHELLS * run.pages:
         remarks.append(
             f"{run.shells:,} of the pages look like empty script shells: "
-            "add -a render=true to run their JavaScript."
+            "add -a render=auto to run their JavaScript, or -a render=true for every page's."
         )
     return remarks
+
+
+def _blocked_scripts(pages: list[Tally]) -> list[str]:
+    blocked = [tally for tally in pages if tally.cause == causes.SCRIPTS_BLOCKED][:_CAUSES_SHOWN]
+    lines = [f"{counted(tally.urls, 'page')} rendered {tally.cause.text}." for tally in blocked]
+    return lines and [*lines, "To fetch those scripts, add -s SITEVEC_RENDER_HOSTS=HOST,HOST."]
 
 
 def _failure(problems: list[Tally]) -> str | None:

@@ -15,11 +15,16 @@ from sitevec.features.store import causes
 from sitevec.features.store.pages import Download
 
 _REDIRECTS = (301, 302, 303, 307, 308)
+PAGE_STATUSES = (200, 203)  # 203 is a 200 that came through a proxy.
 _CAUSES = {404: causes.GONE, 410: causes.GONE, 500: causes.SERVER_ERROR}
 
 
 def header(response: Response, name: str) -> str:
     return (response.headers.get(name) or b"").decode("latin-1").replace("\0", "")
+
+
+def robots_tags(response: Response) -> list[str]:
+    return [value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag")]
 
 
 def escape_bytes(value: bytes) -> str:
@@ -52,12 +57,12 @@ def download_of(response: Response, url: str) -> Download:
 
 
 def outcome_of(response: Response, lease: Lease) -> Outcome:
-    """The outcome of any status but 200."""
+    """The outcome of a status that brings no page."""
     status = response.status
     if status == 304 and (lease.etag or lease.modified):
         return Unchanged(lease)
     if target := redirect_target(response):
-        return Redirected(lease, target, permanent=status in (301, 308))
+        return Redirected(lease, target, status in (301, 308), "Set-Cookie" in response.headers)
     if status in _REDIRECTS and header(response, "Location"):
         elsewhere = "redirects to something that is not an http(s) URL"
         return Skipped(lease, causes.BAD_REDIRECT.about(elsewhere))

@@ -6,7 +6,7 @@ from typing import Self
 
 from sitevec.crawler.config.politeness import MAX_WAIT
 from sitevec.crawler.frontier import host_table, seed_table, url_table
-from sitevec.crawler.frontier.leases import Candidate, Lease
+from sitevec.crawler.frontier.leases import GUESSED, Candidate, Lease
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.features.store import causes
 from sitevec.features.store.causes import Cause
@@ -50,6 +50,10 @@ class FrontierBatch:
     def end(
         self, lease: Lease, result: Result, cause: Cause = causes.NONE, target: str | None = None
     ) -> None:
+        if lease.is_sitemap == GUESSED and result is not Result.SITEMAP:
+            # Nobody said that it was there, so its absence is no failure and is not counted.
+            self._ends.append((Result.SKIPPED, causes.NOT_A_SITEMAP, None, lease.id))
+            return
         self._ends.append((result, cause, target, lease.id))
         self.tally(result, cause, lease.url)
         self.pages[lease.host] += result is Result.PAGE

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sitevec.crawler.config.arguments import Revisit
 from sitevec.crawler.frontier import redirects, revisits, robots, url_table
 from sitevec.crawler.frontier.batch import FrontierBatch
-from sitevec.crawler.frontier.leases import Lease, sitemap_key
+from sitevec.crawler.frontier.leases import GUESSED, NAMED, Lease, sitemap_key
 from sitevec.crawler.frontier.links import LinkFilter, Outlinks
 from sitevec.crawler.frontier.outcomes import (
     Failed,
@@ -21,6 +21,7 @@ from sitevec.crawler.frontier.outcomes import (
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.strategy import FetchedPage
 from sitevec.crawler.web.scope import ScopeKind
+from sitevec.features.base.urls import origin_of
 from sitevec.features.store import causes
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import PageWriter
@@ -102,19 +103,20 @@ class Committer:
         lease = outcome.lease
         match outcome:
             case Stored(record=record):
-                batch.end(lease, Result.PAGE, causes.OUTSIDE if record.outside else causes.NONE)
+                batch.end(lease, Result.PAGE, causes.OUTSIDE if record.outside else outcome.remark)
                 return [outlinks[lease], *self._discover(lease, record.feeds)]
             case Unchanged():
                 feeds = self._pages.confirm(lease.key, batch.now, lease.depth)
                 batch.end(lease, Result.PAGE, causes.NOT_MODIFIED)
-                return [self.links.stored_outlinks(lease), *self._discover(lease, feeds)]
+                if not outcome.nofollow:
+                    return [self.links.stored_outlinks(lease), *self._discover(lease, feeds)]
             case SitemapRead():
                 batch.end(lease, Result.SITEMAP)
                 return self._sitemap_links(batch, outcome)
             case RobotsRead():
                 robots.record_rules(self._db, outcome, batch.now)
                 batch.requeue(lease.id, lease.host)
-                return self._discover(lease, outcome.sitemaps)
+                return self._site_sitemaps(lease, outcome.sitemaps)
             case RobotsFailed():
                 batch.requeue(lease.id, lease.host)
                 if robots.record_failure(self._db, outcome, batch.now, self._plan.politeness.tries):
@@ -125,7 +127,7 @@ class Committer:
                 if outcome.cause == causes.NOINDEX:
                     self._pages.remove(lease.key)
                 return [self._unscored(lease, self.links.in_scope(outcome.links), may_trap=True)]
-            case Failed(transient=True) if lease.tries + 1 < self._plan.politeness.tries:
+            case Failed(transient=True) if self._may_retry(lease):
                 url_table.retry_at(self._db, lease.id, batch.now + min(2**lease.tries, 60))
             case Failed():
                 batch.end(lease, Result.FAILED, outcome.cause)
@@ -137,20 +139,33 @@ class Committer:
                 batch.requeue(lease.id, lease.host)
         return []
 
-    def _discover(self, lease: Lease, urls: Sequence[str]) -> list[Outlinks]:
-        """The sitemaps and feeds that a site announces, unless they could lead out of bounds."""
-        plan, scope = self._plan, self._plan.scope
-        if not urls or not plan.discovery or plan.arguments.max_depth is not None:
-            return []
-        if scope.kind is ScopeKind.SITE or (scope.is_open and not scope.is_home(lease.url)):
-            return []
-        return [self._sitemaps(lease, urls)]
+    def _may_retry(self, lease: Lease) -> bool:
+        return lease.tries + 1 < self._plan.politeness.tries and lease.is_sitemap != GUESSED
 
-    def _sitemaps(self, lease: Lease, urls: Sequence[str]) -> Outlinks:
-        scope = self._plan.scope
-        wanted = (url for url in urls if scope.permits_resource(url, lease.url))
-        links = {url: sitemap_key(url) for url in wanted if not scope.is_seed(url)}
-        return Outlinks(lease, links, scores=dict.fromkeys(links.values(), 1.0), sitemaps=True)
+    def _may_discover(self, lease: Lease) -> bool:
+        """Whether to read a site's sitemaps and feeds. They must not lead out of bounds."""
+        plan, scope = self._plan, self._plan.scope
+        if not plan.discovery or plan.arguments.max_depth is not None:
+            return False
+        is_ours = scope.is_home(lease.url) if scope.is_open else scope.covers_host(lease.url)
+        return is_ours and scope.kind is not ScopeKind.SITE
+
+    def _discover(self, lease: Lease, feeds: Sequence[str]) -> list[Outlinks]:
+        return [self._named(lease, feeds)] if feeds and self._may_discover(lease) else []
+
+    def _site_sitemaps(self, lease: Lease, named: Sequence[str]) -> list[Outlinks]:
+        """Those that robots.txt names, which may be on any host, or else the usual one."""
+        urls, kind = (named, NAMED) if named else ([f"{origin_of(lease.url)}/sitemap.xml"], GUESSED)
+        wanted = [url for url in urls if not self._plan.scope.denies(url)]
+        return [self._sitemaps(lease, wanted, kind)] if self._may_discover(lease) else []
+
+    def _named(self, lease: Lease, urls: Sequence[str]) -> Outlinks:
+        wanted = [url for url in urls if self._plan.scope.permits_resource(url, lease.url)]
+        return self._sitemaps(lease, wanted, NAMED)
+
+    def _sitemaps(self, lease: Lease, urls: Sequence[str], kind: int) -> Outlinks:
+        links = {url: sitemap_key(url) for url in urls if not self._plan.scope.is_seed(url)}
+        return Outlinks(lease, links, scores=dict.fromkeys(links.values(), 1.0), sitemaps=kind)
 
     def _sitemap_links(self, batch: FrontierBatch, read: SitemapRead) -> list[Outlinks]:
         lease, sitemap = read.lease, read.sitemap
@@ -160,7 +175,7 @@ class Committer:
             revisits.queue_modified(batch, dates)
         found = [self._unscored(lease, links)]
         if lease.hops < _MAX_SITEMAP_NESTING:
-            found.append(self._sitemaps(lease, [entry.url for entry in sitemap.sitemaps]))
+            found.append(self._named(lease, [entry.url for entry in sitemap.sitemaps]))
         return found
 
     def _unscored(self, lease: Lease, links: dict[str, int], may_trap: bool = False) -> Outlinks:

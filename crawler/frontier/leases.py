@@ -6,6 +6,7 @@ from sitevec.features.base.urls import url_key
 from sitevec.features.store.causes import Cause
 
 SEED_RANK = -2.0  # The lowest rank goes first, and no link ranks below -1.
+NAMED, GUESSED = 1, 2  # The kinds of `is_sitemap`: a site named it, or it may well not exist.
 
 
 def sitemap_key(url: str) -> int:
@@ -22,7 +23,7 @@ class Candidate:
     seed: int = 0
     network: int = 0  # the kind of address that the page which named it came from
     rank: float | None = None  # None: after the URLs found from its seed so far
-    is_sitemap: bool = False  # or a feed
+    is_sitemap: int = 0  # or a feed
     hops: int = 0  # the redirects that led here
     target: str | None = None  # where an archive holds it
     skipped: Cause | None = None  # for one that is recorded, but not fetched

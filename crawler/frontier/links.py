@@ -39,7 +39,7 @@ class Outlinks:
     page: Stored | None = None
     scores: dict[int, float] | None = None  # by key, from the crawl strategy
     may_trap: bool = False
-    sitemaps: bool = False  # whether the links are sitemaps or feeds
+    sitemaps: int = 0  # NAMED or GUESSED, if the links are sitemaps or feeds
 
 
 class LinkFilter:
@@ -121,7 +121,7 @@ class LinkFilter:
             candidate = Candidate(key, url, host_of(url), depth, source.seed, source.network)
             candidate.skipped = trapped.get(url) or self.why_skipped(url, depth)
             if outlinks.sitemaps:
-                candidate.is_sitemap, candidate.hops = True, source.hops + 1
+                candidate.is_sitemap, candidate.hops = outlinks.sitemaps, source.hops + 1
             if self._plan.strategy:
                 candidate.rank = -(outlinks.scores or {}).get(key, 0.0)
             candidates.append(candidate)

@@ -7,7 +7,7 @@ from typing import Any
 
 from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.web.sitemaps import Sitemap
-from sitevec.features.store.causes import Cause
+from sitevec.features.store.causes import NONE, Cause
 from sitevec.features.store.pages import PageRecord
 
 
@@ -27,17 +27,21 @@ class Stored(Outcome):
     evidence: Any = None  # for the crawl strategy
     item: Any = None  # for `-o`
     relevance: float | None = None  # from the crawl strategy
+    remark: Cause = NONE  # for the summary
 
 
 @dataclass(slots=True)
 class Unchanged(Outcome):
     """The server answered 304."""
 
+    nofollow: bool = False
+
 
 @dataclass(slots=True)
 class Redirected(Outcome):
     target: str
     permanent: bool
+    sets_cookie: bool = False
 
 
 @dataclass(slots=True)

@@ -23,6 +23,7 @@ class Plan:
     discovery: bool = True
     avoids_traps: bool = True
     has_feeds: bool = False
+    keeps_cookies: bool = False
 
     @property
     def max_pages(self) -> int:

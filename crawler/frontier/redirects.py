@@ -4,15 +4,17 @@ from collections.abc import Callable
 
 from sitevec.crawler.frontier import seed_table, url_table
 from sitevec.crawler.frontier.batch import FrontierBatch
-from sitevec.crawler.frontier.leases import Candidate, sitemap_key
+from sitevec.crawler.frontier.leases import Candidate, Lease, sitemap_key
 from sitevec.crawler.frontier.links import LinkFilter
 from sitevec.crawler.frontier.outcomes import Redirected
 from sitevec.features.base.urls import host_of, url_key
 from sitevec.features.store import causes
+from sitevec.features.store.causes import Cause
 from sitevec.features.store.database import Database
 from sitevec.features.store.tallies import Result
 
 _MAX_HOPS = 10
+_NEEDS_COOKIES = " that sets a cookie (add -s COOKIES_ENABLED=True)"
 
 
 def follow(batch: FrontierBatch, links: LinkFilter, redirect: Redirected) -> bool:
@@ -21,18 +23,28 @@ def follow(batch: FrontierBatch, links: LinkFilter, redirect: Redirected) -> boo
     key_of = sitemap_key if lease.is_sitemap else url_key
     key = key_of(target)
     batch.write_ends()
-    if lease.hops >= _MAX_HOPS or target == lease.url or _leads_back(db, key, lease.key, key_of):
-        batch.end(lease, Result.FAILED, causes.BAD_REDIRECT.about("redirect loop"))
+    onward = _known_redirects(db, key, key_of)
+    loops = target == lease.url or any(key_of(at.target or "") == lease.key for at, _ in onward)
+    # A site may set a cookie and send us back, and then the same URL gives another answer.
+    has_cookie = redirect.sets_cookie or any(cause == causes.SETS_COOKIE for _, cause in onward)
+    may_differ = has_cookie and batch.plan.keeps_cookies
+    if lease.hops >= _MAX_HOPS or (loops and not may_differ):
+        advice = _NEEDS_COOKIES if has_cookie and not may_differ else ""
+        batch.end(lease, Result.FAILED, causes.BAD_REDIRECT.about(f"redirect loop{advice}"))
         return False
     if key == lease.key:
         # The same page in another spelling, as when the server adds a session id.
-        url_table.respell(db, lease.id, target)
-        batch.requeue(lease.id, lease.host)
+        _ask_again(batch, lease, target, lease.hops + 1)
         return False
     if not _in_scope(batch, links, redirect):
         batch.end(lease, Result.SKIPPED, causes.BAD_REDIRECT.about("redirects out of scope"))
         return True
-    batch.end(lease, Result.REDIRECT, target=target)
+    remark = causes.SETS_COOKIE if redirect.sets_cookie else causes.NONE
+    batch.end(lease, Result.REDIRECT, remark, target)
+    if may_differ and onward:
+        earlier, remark = onward[0]
+        batch.tally(Result.REDIRECT, remark, target, -1)
+        _ask_again(batch, earlier, target, lease.hops + 1)
     if batch.plan.strategy:
         batch.plan.strategy.redirect(lease.key, key)
     if url_table.depths(db, [key]):
@@ -41,10 +53,15 @@ def follow(batch: FrontierBatch, links: LinkFilter, redirect: Redirected) -> boo
         links.admit(batch, links.bring_nearer(batch, key, lease.depth))
         return True
     successor = Candidate(key, target, host_of(target), lease.depth, lease.seed, lease.network)
-    successor.rank, successor.is_sitemap = lease.rank, bool(lease.is_sitemap)
+    successor.rank, successor.is_sitemap = lease.rank, lease.is_sitemap
     successor.hops, successor.skipped = lease.hops + 1, links.why_skipped(target, lease.depth)
     batch.add([successor])
     return True
+
+
+def _ask_again(batch: FrontierBatch, row: Lease, url: str, hops: int) -> None:
+    url_table.respell(batch.db, row.id, url, hops)
+    batch.requeue(row.id, row.host)
 
 
 def _in_scope(batch: FrontierBatch, links: LinkFilter, redirect: Redirected) -> bool:
@@ -62,10 +79,12 @@ def _in_scope(batch: FrontierBatch, links: LinkFilter, redirect: Redirected) -> 
     return True
 
 
-def _leads_back(db: Database, start: int, key: int, key_of: Callable[[str], int]) -> bool:
-    for _ in range(_MAX_HOPS):
-        if (target := url_table.redirect_target(db, start)) is None:
-            return False
-        if (start := key_of(target)) == key:
-            return True
-    return True
+def _known_redirects(
+    db: Database, key: int, key_of: Callable[[str], int]
+) -> list[tuple[Lease, Cause]]:
+    """The chain of redirects that this run has seen from a URL."""
+    chain: list[tuple[Lease, Cause]] = []
+    while len(chain) < _MAX_HOPS and (found := url_table.redirect_from(db, key)):
+        chain.append(found)
+        key = key_of(found[0].target or "")
+    return chain

@@ -59,14 +59,15 @@ def followed_pages(db: Database, key: int | None = None) -> list[Lease]:
     return [Lease(*row) for row in db.rows(f"{_LEASES} WHERE {_FOLLOWED} {which}", *keys)]
 
 
-def redirect_target(db: Database, key: int) -> str | None:
-    sql = "SELECT target FROM frontier WHERE key = ? AND outcome = ?"
-    target: str | None = db.value(sql, key, Result.REDIRECT)
-    return target
+def redirect_from(db: Database, key: int) -> tuple[Lease, Cause] | None:
+    """A URL that redirected to its `target`, and what was noted about that."""
+    sql = f"SELECT code, cause, {_COLUMNS} FROM frontier WHERE key = ? AND outcome = ?"
+    row = db.row(sql, key, Result.REDIRECT)
+    return (Lease(*row[2:]), Cause(*row[:2])) if row else None
 
 
-def respell(db: Database, row: int, url: str) -> None:
-    db.execute("UPDATE frontier SET url = ?, hops = hops + 1 WHERE id = ?", url, row)
+def respell(db: Database, row: int, url: str, hops: int) -> None:
+    db.execute("UPDATE frontier SET url = ?, hops = ?, target = NULL WHERE id = ?", url, hops, row)
 
 
 # Leasing

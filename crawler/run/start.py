@@ -95,6 +95,7 @@ def _plan(
         concurrency=concurrency if online else min(concurrency, 8),
         lease_seconds=settings.getfloat("SITEVEC_LEASE_SECONDS"),
         online=online,
+        keeps_cookies=settings.getbool("COOKIES_ENABLED"),
         discovery=settings.getbool("SITEVEC_DISCOVERY"),
         avoids_traps=settings.getbool("SITEVEC_TRAPS"),
         has_feeds=feeds,

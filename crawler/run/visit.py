@@ -3,7 +3,7 @@
 from scrapy.http import Response
 
 from sitevec.crawler.config.extraction import ExtractionConfig
-from sitevec.crawler.download.responses import header
+from sitevec.crawler.download.responses import header, robots_tags
 from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.frontier.outcomes import Outcome, Redirected, Skipped, Stored
 from sitevec.crawler.frontier.plan import Plan
@@ -22,7 +22,8 @@ class Visit:
     def __init__(
         self, response: Response, page: Download, config: ExtractionConfig, plan: Plan | None = None
     ) -> None:
-        self._robots_tags = [v.decode("latin-1") for v in response.headers.getlist("X-Robots-Tag")]
+        self._robots_tags = robots_tags(response)
+        self._blocked_hosts: set[str] = response.meta.get("blocked_hosts", set())
         self._refresh = header(response, "Refresh")
         self._download = page
         self._config = config
@@ -42,7 +43,7 @@ class Visit:
             asked.noindex = asked.nofollow = False
         extraction = Extraction(page, config.recipe)
         found = followable(page, extraction.links, obey_nofollow=config.obeys_meta)
-        self._links = [] if asked.nofollow else found
+        self._links = [] if asked.nofollow else list(dict.fromkeys(found + asked.links))
         self.extraction = None if asked.noindex or asked.refresh else extraction
         return self.extraction
 
@@ -71,4 +72,7 @@ class Visit:
         if self.record is None:
             return Skipped(lease, causes.DROPPED.about("pipeline"), links)
         item = item if self._plan.has_feeds else None
-        return Stored(lease, self.record, self._text, links, self._is_shell, self._evidence, item)
+        stored = Stored(lease, self.record, self._text, links, self._is_shell, self._evidence, item)
+        if self._is_shell and self._blocked_hosts:
+            stored.remark = causes.SCRIPTS_BLOCKED.about(",".join(sorted(self._blocked_hosts)))
+        return stored

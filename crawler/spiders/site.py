@@ -10,7 +10,7 @@ from sitevec.crawler.config.arguments import SITE_ARGUMENTS, Arguments
 from sitevec.crawler.config.extras import check_extras
 from sitevec.crawler.config.secrets import Credentials, adopt_logins, proxy_url
 from sitevec.crawler.download.requests import Want
-from sitevec.crawler.download.responses import download_of, outcome_of
+from sitevec.crawler.download.responses import PAGE_STATUSES, download_of, outcome_of, robots_tags
 from sitevec.crawler.frontier import signals
 from sitevec.crawler.frontier.job import Job
 from sitevec.crawler.frontier.leases import SEED_RANK, Candidate, Lease
@@ -19,13 +19,14 @@ from sitevec.crawler.frontier.traps import too_long
 from sitevec.crawler.run.start import start_job
 from sitevec.crawler.run.watchdog import TimeLimit
 from sitevec.crawler.spiders.base import FrontierSpider
+from sitevec.crawler.web.directives import header_directives
 from sitevec.crawler.web.seeds import read_seeds
 from sitevec.crawler.web.sitemaps import may_be_sitemap, read_sitemap
 from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import fingerprint, host_of, url_key
 from sitevec.features.html.encoding import is_html
 from sitevec.features.store import causes
-from sitevec.features.store.pages import Download, stored_download
+from sitevec.features.store.pages import Download, stored_download, stored_links
 from sitevec.settings.components import SITE
 
 
@@ -56,11 +57,9 @@ class SiteSpider(FrontierSpider):
 
     def read(self, response: Response, lease: Lease) -> Download | Outcome:
         lease.network = response.meta["network"]
-        if response.status != 200:
+        if response.status not in PAGE_STATUSES:
             outcome = outcome_of(response, lease)
-            rereads = isinstance(outcome, Unchanged) and self._job.plan.rereads
-            stored = stored_download(self._job.db, lease.key) if rereads else None
-            return replace(stored, fetched_at=time.time()) if stored else outcome
+            return self._unchanged(response, lease) if isinstance(outcome, Unchanged) else outcome
         if "download_stopped" in response.flags:
             return Skipped(lease, causes.NOT_A_PAGE)
         if not response.body:
@@ -75,3 +74,14 @@ class SiteSpider(FrontierSpider):
                 if sitemap := read_sitemap(download.body, lease.url):
                     return SitemapRead(lease, sitemap)
         return Skipped(lease, causes.NOT_A_PAGE)
+
+    def _unchanged(self, response: Response, lease: Lease) -> Download | Outcome:
+        """A 304 keeps the body, but its headers may have changed."""
+        db, config = self._job.db, self._job.extraction
+        if self._job.plan.rereads and (stored := stored_download(db, lease.key)):
+            return replace(stored, fetched_at=time.time())
+        asked = header_directives(config.agent, robots_tags(response) if config.obeys_meta else ())
+        if asked.noindex:
+            links = [] if asked.nofollow else stored_links(db, lease.key)
+            return Skipped(lease, causes.NOINDEX, links)
+        return Unchanged(lease, asked.nofollow)

@@ -1,4 +1,4 @@
-"""What a page asks of robots: not to be stored or followed, to go elsewhere, to read its feeds."""
+"""What a page asks of robots: not to be stored or followed, to go elsewhere, to read on."""
 
 import re
 from collections.abc import Iterable
@@ -8,12 +8,13 @@ from sitevec.crawler.web.robots import product_token
 from sitevec.features.html.page import Page
 
 _REFRESH = re.compile(
-    r"""\s*0*(?:0|(?=\.))(?:\.[\d.]*)?\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""",
+    r"""\s*(\d+|(?=\.))(?:\.[\d.]*)?\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""",
     re.IGNORECASE | re.DOTALL,
 )
-# These take a value after a colon, and so look like the name of an agent.
-_WITH_VALUE = re.compile(r"max-|unavailable_after|.*\d")
+# Rules that take a value have a colon too, and so has the time in the date of one.
+_NOT_AN_AGENT = re.compile(r"max-|unavailable_after|.*\s\d\d?$")
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
+_SEQUENCE = {"next", "prev", "previous"}
 
 
 @dataclass(slots=True)
@@ -22,6 +23,7 @@ class Directives:
     nofollow: bool = False
     refresh: str | None = None  # only an immediate refresh is a redirect
     feeds: list[str] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)  # those that no `<a>` need hold
 
     def obey(self, rules: str) -> None:
         given = set(re.split(r"[,;\s]+", re.sub(r":\s*\w+", "", rules.lower())))
@@ -29,35 +31,57 @@ class Directives:
         self.nofollow |= not given.isdisjoint(("nofollow", "none"))
 
 
-def read_directives(page: Page, agent: str, robots_tags: Iterable[str], refresh: str) -> Directives:
-    """`robots_tags` and `refresh` are the X-Robots-Tag and Refresh headers."""
-    product = product_token(agent)
-    directives = Directives(refresh=_refresh_target(page, refresh) if refresh else None)
+def header_directives(agent: str, robots_tags: Iterable[str]) -> Directives:
+    """What the X-Robots-Tag headers ask. `name:` addresses the rules after it to one agent."""
+    directives, product = Directives(), product_token(agent)
     for tag in robots_tags:
         addressee = product
         for rule in tag.lower().split(","):
-            name, colon, rest = rule.partition(":")
-            if colon and not _WITH_VALUE.match(name.strip()):
-                addressee, rule = name.strip(), rest
+            name, colon, rest = (part.strip() for part in rule.partition(":"))
+            if colon and not _NOT_AN_AGENT.match(name):
+                addressee, rule = product_token(name), rest
             if addressee in (product, "robots", "*"):
                 directives.obey(rule)
-    for node in page.tree.css("meta[name], meta[http-equiv], link[type]"):
+    return directives
+
+
+def read_directives(page: Page, agent: str, robots_tags: Iterable[str], refresh: str) -> Directives:
+    """`robots_tags` and `refresh` are the X-Robots-Tag and Refresh headers."""
+    directives, product = header_directives(agent, robots_tags), product_token(agent)
+    _read_refresh(directives, page, refresh)
+    for node in page.tree.css("meta[name], meta[http-equiv]"):
         attributes = node.attributes
         content = attributes.get("content") or ""
         if (attributes.get("name") or "").strip().lower() in ("robots", product):
             directives.obey(content)
-        elif (attributes.get("http-equiv") or "").lower() == "refresh":
-            if not (node.parent and node.parent.tag == "noscript"):
-                directives.refresh = directives.refresh or _refresh_target(page, content)
-        elif (attributes.get("type") or "").lower() in _FEED_TYPES:
-            # Blogs give every post a feed of its comments, which would double the requests.
-            of_comments = re.search("[ck]omment|coment", (attributes.get("title") or "").lower())
-            if not of_comments and (url := page.resolve(attributes.get("href") or "")):
-                directives.feeds.append(url)
+        is_refresh = (attributes.get("http-equiv") or "").lower() == "refresh"
+        if is_refresh and not (node.parent and node.parent.tag == "noscript"):
+            _read_refresh(directives, page, content)
+    for node in page.referrers["link"]:
+        _read_link(directives, page, node.attributes)
     return directives
 
 
-def _refresh_target(page: Page, content: str) -> str | None:
-    found = _REFRESH.match(content)
-    target = page.resolve("".join(found.groups("")).strip()) if found else None
-    return target if target != page.url else None
+def _read_refresh(directives: Directives, page: Page, content: str) -> None:
+    if not (found := _REFRESH.match(content)):
+        return
+    seconds, *reference = found.groups("")
+    if (target := page.resolve("".join(reference).strip())) and target != page.url:
+        if seconds.strip("0"):
+            directives.links.append(target)
+        else:
+            directives.refresh = directives.refresh or target
+
+
+def _read_link(directives: Directives, page: Page, link: dict[str, str | None]) -> None:
+    relations = set((link.get("rel") or "").lower().split())
+    if (link.get("type") or "").lower() in _FEED_TYPES:
+        # Blogs give every post a feed of its comments, which would double the requests.
+        wanted = not re.search("[ck]omment|coment", (link.get("title") or "").lower())
+        found = directives.feeds
+    else:
+        is_translation = "alternate" in relations and "hreflang" in link
+        wanted = (is_translation or bool(relations & _SEQUENCE)) and "nofollow" not in relations
+        found = directives.links
+    if wanted and (href := link.get("href")) and (url := page.resolve(href.strip())):
+        found.append(url)

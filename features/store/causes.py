@@ -18,6 +18,8 @@ class Cause:
 NONE = Cause("", "")
 NOT_MODIFIED = Cause("not_modified", "not modified")
 OUTSIDE = Cause("outside", "outside the site")
+SETS_COOKIE = Cause("sets_cookie", "sets a cookie")
+SCRIPTS_BLOCKED = Cause("scripts_blocked", "empty, with scripts blocked from {}")
 
 # The crawl's own rules
 DISALLOWED = Cause("disallowed", "disallowed by robots.txt")

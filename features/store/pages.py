@@ -14,6 +14,7 @@ from sitevec.features.store.recipes import current_recipe_id
 from sitevec.features.store.vocabulary import Vocabulary
 
 _CURRENT = "pages JOIN versions ON versions.id = version JOIN bodies ON bodies.id = body"
+_END_REDIRECT = "DELETE FROM redirects WHERE key = ?"
 
 
 class Change(StrEnum):
@@ -117,6 +118,7 @@ class PageWriter:
     def save(self, records: Sequence[PageRecord]) -> None:
         vectors = self.vocabulary.vectors([record.groups for record in records])
         for record, vector in zip(records, vectors, strict=True):
+            self._db.execute(_END_REDIRECT, record.key)
             if current := self._current(record.key):
                 self._update(record, vector, current)
             else:
@@ -124,6 +126,7 @@ class PageWriter:
 
     def confirm(self, key: int, checked_at: float, depth: int) -> list[str]:
         """The server says that the page is as it was. Returns the feeds that it announces."""
+        self._db.execute(_END_REDIRECT, key)
         sql = "UPDATE pages SET checked_at = ?, depth = ?, checks = checks + 1 WHERE key = ?"
         return str(self._db.value(f"{sql} RETURNING feeds", checked_at, depth, key) or "").split()
 
@@ -149,7 +152,6 @@ class PageWriter:
         return _Current(version, since_run, change, body, hashed, recipe, stored)
 
     def _add(self, record: PageRecord, vector: bytes) -> None:
-        self._db.execute("DELETE FROM redirects WHERE key = ?", record.key)
         version = self._new_version(record, vector, Change.ADDED, self._new_body(record))
         self._db.execute(
             "INSERT INTO pages (key, version, etag, modified, depth, network, feeds, first_at,"

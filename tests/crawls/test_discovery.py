@@ -89,3 +89,52 @@ def test_a_page_that_was_named_as_a_sitemap_is_still_a_page(serve, sitevec):
     )
     sitevec.crawl(site.url("/docs"))
     assert sitevec.paths() == ["/", "/docs", "/later", "/map.html"]
+
+
+def test_the_usual_sitemap_is_tried_when_robots_txt_names_none(serve, sitevec):
+    site = serve({"*": page("Any"), "/robots.txt": None, "/sitemap.xml": redirect("/wp.xml")})
+    site.routes["/wp.xml"] = served_as("text/xml", urlset(site.url("/orphan")))
+    naming = listed_site(serve, serve({}))
+    sitevec.crawl([site.url(), naming.url()], settings={"DOWNLOAD_DELAY": 0.1})
+    assert min(site.gaps()) >= 0.1
+    assert site.url("/orphan") in sitevec.urls()
+    assert naming.guesses == []
+
+
+def test_a_guessed_sitemap_that_is_not_there_is_no_failure(serve, sitevec):
+    answers = [None, Reply(status=403), Reply(status=500), page("Home"), redirect("/gone"), Reply()]
+    sites = [serve({"/": page(f"Home {n}"), "/sitemap.xml": a}) for n, a in enumerate(answers)]
+    forbidding = serve({"/": page("Home"), "/robots.txt": "User-agent: *\nDisallow: /site"})
+    sitevec.crawl([site.url() for site in (*sites, forbidding)])
+    assert sitevec.causes("failed") == sitevec.causes("skipped") == {}
+    assert [site.paths().count("/sitemap.xml") for site in sites] == [1] * len(sites)
+    assert forbidding.guesses == []
+
+
+def test_robots_txt_may_name_a_sitemap_on_another_host(serve, sitevec):
+    site, cdn = serve({"*": page("Any")}), serve({"*": page("Other")})
+    site.routes["/robots.txt"] = f"Sitemap: {cdn.url('/map.xml')}"
+    cdn.routes["/robots.txt"] = f"Sitemap: {cdn.url('/its-own.xml')}"
+    cdn.routes["/map.xml"] = served_as("text/xml", urlset(site.url("/orphan"), cdn.url("/page")))
+    sitevec.crawl(site.url())
+    assert sitevec.urls() == [site.url(), site.url("/orphan")]
+    assert cdn.paths() == ["/map.xml"]
+
+
+def test_delayed_refreshes_next_pages_and_translations_are_links(serve, sitevec):
+    head = (
+        '<link rel="Next" href="/2"><link rel="alternate" hreflang="de" href="/de">'
+        '<link rel="stylesheet" href="/s.css"><link rel="alternate" href="/print">'
+        '<meta http-equiv="refresh" content="300; url=/later">'
+    )
+    site = serve(
+        {
+            "/": '<title>Manual</title><meta http-equiv="refresh" content="1;url=/v3/">',
+            "/v3/": page("Article", head=head),
+            "/2": Reply(page("Two"), headers={"Refresh": "5; url=/3"}),
+            "/de": page("De", head='<meta name=robots content=nofollow><link rel=next href="/no">'),
+            "*": page("Any"),
+        }
+    )
+    sitevec.crawl(site.url())
+    assert sitevec.paths() == ["/", "/2", "/3", "/de", "/later", "/v3/"]

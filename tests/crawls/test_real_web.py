@@ -28,7 +28,7 @@ def test_every_redirect_ends_in_an_outcome(serve, sitevec):
         "/b": page("B"),
         "/to-file": redirect("file:///etc/hostname"),
         "/now": '<meta http-equiv="refresh" content="0; URL=\'/refreshed\'">',
-        "/later": page("Article", head='<meta http-equiv="refresh" content="60; url=/never">'),
+        "/later": page("Article", head='<meta http-equiv="refresh" content="60; url=/b">'),
         "/endless": redirect("/endless/1"),
     }
     site = serve(

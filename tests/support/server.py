@@ -68,6 +68,7 @@ class Site(ThreadingHTTPServer):
     """`routes` maps a path to HTML, a Reply, or a function of the Hit that gives either.
 
     The route "*" answers all other paths. Pages get an ETag, and are revalidated by it.
+    Every crawl tries /sitemap.xml. Unless that has a route, it gets a 404 and goes in `guesses`.
     """
 
     request_queue_size = 256
@@ -79,6 +80,7 @@ class Site(ThreadingHTTPServer):
         self.routes = dict(routes)
         self.delay = delay
         self.hits = []
+        self.guesses = []
         self.host = f"{address}:{self.server_port}"
         self.origin = f"{'https' if tls else 'http'}://{self.host}"
         self.under_way = 0
@@ -106,8 +108,11 @@ class Site(ThreadingHTTPServer):
     def handle_error(self, request, client_address):
         """Crawls are killed and replies dropped on purpose."""
 
+    def is_guess(self, hit):
+        return hit.path.endswith("/sitemap.xml") and hit.path not in self.routes
+
     def answer(self, hit):
-        route = self.routes.get(hit.path, self.routes.get("*"))
+        route = None if self.is_guess(hit) else self.routes.get(hit.path, self.routes.get("*"))
         reply = route(hit) if callable(route) else route
         if reply is None:
             return Reply("not found", 404)
@@ -131,7 +136,7 @@ class _Handler(BaseHTTPRequestHandler):
             path, sent = self.requestline.split()[1], self.headers["Content-Length"]
             hit = Hit(path, self.headers, time.monotonic(), site.under_way, self.command)
             hit.body = self.rfile.read(int(sent or 0))
-            site.hits.append(hit)
+            (site.guesses if site.is_guess(hit) else site.hits).append(hit)
         try:
             reply = site.answer(hit)
             site.closing.wait(reply.delay or site.delay)
