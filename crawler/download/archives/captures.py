@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
 
+GZIP_START = b"\x1f\x8b\x08"
+RECORD_START = b"WARC/1."
+
 
 class Holder(StrEnum):
     FILE = "file"  # a saved page

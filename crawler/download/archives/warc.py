@@ -14,7 +14,7 @@ from warcio.archiveiterator import ArchiveIterator
 from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 
-from sitevec.crawler.download.archives.captures import Capture, Holder
+from sitevec.crawler.download.archives.captures import GZIP_START, RECORD_START, Capture, Holder
 from sitevec.crawler.download.archives.digests import has_digest, verdict
 from sitevec.crawler.download.archives.wacz import open_member
 from sitevec.crawler.web.errors import FetchError, too_large
@@ -22,8 +22,6 @@ from sitevec.features.base.urls import absolute, fingerprint
 from sitevec.features.html.encoding import is_html
 from sitevec.features.store import causes
 
-_GZIP_START = b"\x1f\x8b\x08"
-_RECORD_START = b"WARC/1."
 _CHUNK = 2**20
 # The kinds of record that may stand for a page, each with the HTTP statuses under which it does.
 _STATUSES: dict[str, tuple[str | None, ...]] = {
@@ -45,9 +43,9 @@ def scan(path: Path, member: str = "", offset: int = 0) -> Iterator[Capture]:
         file.seek(0)
         stream = _unzipped(file) if holder is Holder.GZIPPED_WARC else file
         # The name decides when the first bytes are the damaged ones.
-        head = stream.read(len(_RECORD_START))
-        zipped = head.startswith(_GZIP_START) or (name.endswith(".gz") and head != _RECORD_START)
-        marker = _GZIP_START if zipped else _RECORD_START
+        head = stream.read(len(RECORD_START))
+        zipped = head.startswith(GZIP_START) or (name.endswith(".gz") and head != RECORD_START)
+        marker = GZIP_START if zipped else RECORD_START
         start: int | None = offset
         reported = False
         while start is not None:
@@ -196,5 +194,5 @@ def _find(stream: IO[bytes], start: int, marker: bytes) -> int | None:
             window = kept + chunk
             if window.strip(b"\0\r\n") and (place := window.find(marker)) >= 0:
                 return start - len(kept) + place
-            start, kept = start + len(chunk), window[-len(_RECORD_START) :]
+            start, kept = start + len(chunk), window[-len(RECORD_START) :]
     return None
