@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from sitevec.crawler.download.base import Component
-from sitevec.crawler.frontier import counters
+from sitevec.crawler.frontier import counters, registry
 from sitevec.crawler.frontier.signals import store_polled
 from sitevec.features.base.errors import StoreError
 
@@ -24,6 +24,7 @@ class CloseRun(Component):
             raise NotConfigured
         self._started = self._item_seen_at = time.monotonic()
         self._items = 0
+        self._has_worker = False
         self._closing: asyncio.Task[None] | None = None
         crawler.signals.connect(self._count_response, signals.response_received)
         crawler.signals.connect(self._count_item, signals.item_scraped)
@@ -51,8 +52,10 @@ class CloseRun(Component):
     def _check(self) -> None:
         with suppress(StoreError):
             counts, now = counters.read(self.job.db), time.monotonic()
-            if counts["itemcount"] != self._items:
+            # The wait for an item begins with the first worker, which may be slow to start.
+            if counts["itemcount"] != self._items or not self._has_worker:
                 self._items, self._item_seen_at = counts["itemcount"], now
+                self._has_worker = self._has_worker or bool(registry.workers(self.job.db))
             times = {"timeout": now - self._started, "timeout_no_item": now - self._item_seen_at}
             for name, value in {**counts, **times}.items():
                 if 0 < self._limits[name] <= value and not self._closing:

@@ -158,6 +158,23 @@ def test_a_timeout_without_items_spares_a_healthy_crawl_and_ends_a_stuck_one(ser
     assert len(sitevec.urls()) == 23
 
 
+SLOW_START = """
+import sys, time
+
+class Extension:
+    def __init__(self):
+        time.sleep(6 if "work" in sys.argv else 0)
+"""
+
+
+def test_a_timeout_without_items_does_not_count_the_start_of_workers(serve, sitevec):
+    (sitevec.folder / "slow.py").write_text(SLOW_START)
+    site = serve({"/": Reply(status=503, headers={"Retry-After": 600})})
+    settings = {"CLOSESPIDER_TIMEOUT_NO_ITEM": 5, "EXTENSIONS": {"slow.Extension": 0}}
+    assert "Run 1 stopped" in sitevec.crawl(site.url(), workers=2, settings=settings).stderr
+    assert site.hits
+
+
 def test_an_xml_feed_is_well_formed(serve, sitevec):
     site = serve({"/": page("Otters \x01 <b>", "/?a=1&b=2")})
     sitevec.crawl(site.url(), "-o", "pages.xml")
