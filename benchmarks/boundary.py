@@ -19,8 +19,8 @@ from benchmarks import mixed_web
 from benchmarks.commands import cost_of
 from benchmarks.generated_store import ensure_store
 from benchmarks.servers import Served, nginx
-from sitevec.features.analysis.sites import find_sites, site_of
 from sitevec.features.groups import BUILT_IN_GROUPS, DEFAULT_GROUPS
+from sitevec.features.sites.finding import find_sites, site_of
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.snapshot import read_snapshot
 

@@ -128,7 +128,7 @@ def test_the_keys_of_files_and_json_output(serve, sitevec):
     out = sitevec.folder / "out"
     (status,) = sitevec.json("status")
     records = {
-        "url title domain language fetched_at relevance duplicate_of": json.loads(
+        "url title domain language fetched_at relevance duplicate_of seed labels": json.loads(
             next((out / "rows.jsonl").open())
         ),
         "id group term df": json.loads(next((out / "columns.jsonl").open())),

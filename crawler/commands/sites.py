@@ -14,8 +14,8 @@ class Command(StoreCommand):
         parser.add_argument("--groups", metavar="A,B", help="feature groups (default: all)")
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from sitevec.features.analysis.sites import find_sites
         from sitevec.features.matrix.options import Options
+        from sitevec.features.sites.finding import find_sites
         from sitevec.features.store.snapshot import read_snapshot
 
         groups = None if opts.groups is None else Options.parse(opts.groups).groups

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sitevec.crawler.config.arguments import Revisit
-from sitevec.crawler.frontier import redirects, revisits, robots, url_table
+from sitevec.crawler.frontier import lineage, redirects, revisits, robots, url_table
 from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.leases import GUESSED, NAMED, Lease, sitemap_key
 from sitevec.crawler.frontier.links import LinkFilter, Outlinks
@@ -57,6 +57,8 @@ class Committer:
             depths = url_table.depths(self._db, [outcome.lease.key for outcome in outcomes])
             for outcome in outcomes:
                 outcome.lease.depth = depths[outcome.lease.key]
+        if self._plan.online:
+            lineage.trace(self._db, self._run, outcomes)
         # Redirects come first, since a seed's redirect widens the scope.
         for outcome in outcomes:
             if isinstance(outcome, Redirected) and redirects.follow(batch, self.links, outcome):

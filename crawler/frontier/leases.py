@@ -7,6 +7,7 @@ from sitevec.features.store.causes import Cause
 
 SEED_RANK = -2.0  # The lowest rank goes first, and no link ranks below -1.
 NAMED, GUESSED = 1, 2  # The kinds of `is_sitemap`: a site named it, or it may well not exist.
+NO_SEED = -1  # for a known page that no link of this run led to
 
 
 def sitemap_key(url: str) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from sitevec.crawler.frontier import url_table
 from sitevec.crawler.frontier.batch import FrontierBatch
-from sitevec.crawler.frontier.leases import Candidate
+from sitevec.crawler.frontier.leases import NO_SEED, Candidate
 from sitevec.features.base.urls import host_of
 from sitevec.features.store import causes
 from sitevec.features.store.known import KnownPage, all_known, known_among
@@ -77,4 +77,4 @@ def _not_met(batch: FrontierBatch, pages: list[KnownPage]) -> list[KnownPage]:
 def _candidate(page: KnownPage, rank: float | None) -> Candidate:
     # An earlier run's seed is an ordinary page in this one.
     depth = max(page.depth, 1)
-    return Candidate(page.key, page.url, host_of(page.url), depth, 0, page.network, rank)
+    return Candidate(page.key, page.url, host_of(page.url), depth, NO_SEED, page.network, rank)

@@ -26,6 +26,7 @@ from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import fingerprint, host_of, url_key
 from sitevec.features.html.encoding import is_html
 from sitevec.features.store import causes
+from sitevec.features.store.origins import record_seeds
 from sitevec.features.store.pages import Download, stored_download, stored_links
 from sitevec.settings.components import SITE
 
@@ -53,7 +54,10 @@ class SiteSpider(FrontierSpider):
         ]
         keys, topic = sorted(s.key for s in starts), (arguments.topic or "").casefold().split()
         identity = fingerprint(json.dumps([keys, arguments.scope, topic]))
-        return start_job(self.name, arguments, settings, urls, identity, lambda plan: starts)
+        job = start_job(self.name, arguments, settings, urls, identity, lambda plan: starts)
+        with job.db.writing():
+            record_seeds(job.db, job.run, {seed.url: seed.labels for seed in seeds})
+        return job
 
     def read(self, response: Response, lease: Lease) -> Download | Outcome:
         lease.network = response.meta["network"]

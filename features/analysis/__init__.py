@@ -1,1 +1,1 @@
-"""What a store says about its pages: sites, neighbours, duplicates and the report."""
+"""What a store says about its pages: their neighbours, and the report."""

@@ -31,6 +31,8 @@ ROW_FIELDS = {
     "fetched_at": Field(str, lambda s: (_timestamp(page.fetched_at) for page in s.pages)),
     "relevance": Field(float, lambda s: (page.relevance for page in s.pages)),
     "duplicate_of": Field(str, _originals),
+    "seed": Field(str, lambda s: (origin.seed for origin in s.origins)),
+    "labels": Field(dict[str, str], lambda s: (dict(origin.labels) for origin in s.origins)),
 }
 
 

@@ -1,6 +1,7 @@
 """Dropping old runs. The current pages and every term id stay."""
 
 from sitevec.features.store.database import Database
+from sitevec.features.store.origins import forget_origins
 from sitevec.features.store.ratings import forget_ratings
 from sitevec.features.store.runs import find_run
 
@@ -14,6 +15,7 @@ def forget_runs(db: Database, keep: int) -> tuple[int, int]:
         unused = "SELECT id FROM bodies EXCEPT SELECT body FROM versions"
         db.execute(f"DELETE FROM bodies WHERE id IN ({unused})")
         forget_ratings(db, oldest)
+        forget_origins(db, oldest)
         db.execute("DELETE FROM tallies WHERE run < ?", oldest)
         runs = db.execute("DELETE FROM runs WHERE id < ?", oldest)
     return runs, versions

@@ -21,6 +21,7 @@ from sitevec.features.groups import check_groups
 from sitevec.features.html.page import Page
 from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database
+from sitevec.features.store.origins import UNKNOWN, Origin, origins_after
 from sitevec.features.store.pages import typed_keys, unpack_links
 from sitevec.features.store.ratings import ratings_after
 from sitevec.features.store.recipes import current_recipe_id, stored_recipe
@@ -61,6 +62,12 @@ class Snapshot:
         by_length = sorted(range(len(self.pages)), key=lambda row: len(self.pages[row].url))
         pairs = ((row, originals.setdefault(self.pages[row].digest, row)) for row in by_length)
         return {row: original for row, original in pairs if row != original}
+
+    @cached_property
+    def origins(self) -> list[Origin]:
+        """Each page's seed and labels."""
+        known = origins_after(self.db, self.run.id)
+        return [known.get(page.key, UNKNOWN) for page in self.pages]
 
     @cached_property
     def width(self) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sitevec.features.analysis.sketches import LINK, TERM, Sketch
+from sitevec.features.sites.sketches import LINK, TERM, Sketch
 from sitevec.features.store.database import Database, Row
 
 _CACHED_LINKS = 200_000

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from sitevec.crawler.focus.site.members import Member, SiteMembers
 from sitevec.crawler.frontier.strategy import FetchedPage, PageScore
-from sitevec.features.analysis.merging import group_pages
-from sitevec.features.analysis.sketches import LINK, Sketch, Template, hash_terms, traits_of
-from sitevec.features.analysis.traits import domain_key
 from sitevec.features.base.urls import host_of
 from sitevec.features.extraction import Features
 from sitevec.features.html.page import Page
+from sitevec.features.sites.merging import group_pages
+from sitevec.features.sites.sketches import LINK, Sketch, Template, hash_terms, traits_of
+from sitevec.features.sites.traits import domain_key
 from sitevec.features.store.database import Database
 
 Terms = NDArray[np.uint32]

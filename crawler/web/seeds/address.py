@@ -31,6 +31,7 @@ class Seed:
 
     url: str
     login: tuple[str, str] | None = field(default=None, repr=False)
+    labels: dict[str, str] = field(default_factory=dict)  # the other cells of its row, by heading
 
 
 def to_seed(text: str) -> Seed | None:

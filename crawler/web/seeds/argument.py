@@ -1,11 +1,13 @@
 """The `seeds` argument: addresses, or the path of a file of them."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from sitevec.crawler.web.seeds.address import Seed, shown, split_addresses, to_seed, unwrap
-from sitevec.crawler.web.seeds.file import read_text
+from sitevec.crawler.web.seeds.file import read_bytes, to_text
 from sitevec.crawler.web.seeds.table import seeds_in
+from sitevec.crawler.web.seeds.workbook import is_workbook, seeds_in_workbook
 from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import url_key
 
@@ -21,7 +23,7 @@ def read_seeds(argument: str) -> list[Seed]:
     """The seeds in the order given, each page once. Raises InputError, naming what is wrong."""
     if path := _existing(argument):
         try:
-            seeds = seeds_in(read_text(path), named_csv=path.suffix.lower() == ".csv")
+            seeds = _in_file(path)
         except InputError as error:
             raise InputError(f"seeds file {str(path)!r}: {error}") from None
     else:
@@ -31,8 +33,19 @@ def read_seeds(argument: str) -> list[Seed]:
     for seed in seeds:
         first = distinct.setdefault(key := url_key(seed.url), seed)
         if seed.login and not first.login:
-            distinct[key] = Seed(first.url, seed.login)
+            distinct[key] = replace(first, login=seed.login)
     return list(distinct.values())
+
+
+def _in_file(path: Path) -> list[Seed]:
+    data = read_bytes(path)
+    if is_workbook(data):
+        seeds = seeds_in_workbook(data)
+    else:
+        seeds = seeds_in(to_text(data), named_csv=path.suffix.lower() == ".csv")
+    if not seeds:
+        raise InputError("it holds no URL")
+    return seeds
 
 
 def _existing(argument: str) -> Path | None:

@@ -9,7 +9,7 @@ from sitevec.features.html.encoding import decode
 MAX_FILE_BYTES = 64 * 2**20
 
 _NOT_TEXT = {
-    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "it is a workbook or an archive; save it as CSV or text",
+    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "it is no .xlsx workbook; save it as CSV or .xlsx",
     (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "it is compressed; unpack it first",
     (b"%PDF-", b"{\\rtf"): "it is a formatted document; save it as plain text",
 }
@@ -17,8 +17,7 @@ _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|urlset|sitemapindex|rss|feed)\b"
 _JSON = re.compile(r'\s*(\[\s*["{]|\{\s*")')
 
 
-def read_text(path: Path) -> str:
-    """The file's text, with every kind of line ending made a newline."""
+def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -26,6 +25,11 @@ def read_text(path: Path) -> str:
         raise InputError(f"cannot read it: {error.strerror}") from None
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB")
+    return data
+
+
+def to_text(data: bytes) -> str:
+    """A file's text, with every kind of line ending made a newline."""
     for signatures, cause in _NOT_TEXT.items():
         if data.startswith(signatures):
             raise InputError(cause)

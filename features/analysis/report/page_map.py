@@ -12,8 +12,8 @@ from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from sitevec.features.analysis.report.embedding import embed
-from sitevec.features.analysis.sites import Site, find_sites
 from sitevec.features.matrix.weighting import Weighting, weigh
+from sitevec.features.sites.finding import Site, find_sites
 from sitevec.features.store.snapshot import Snapshot, StoredPage
 
 MAP_PAGES = 1500

@@ -55,6 +55,8 @@ def test_rows_and_columns_are_plain_records(store):
         "fetched_at": "2023-11-14T22:13:20Z",
         "relevance": 0.25,
         "duplicate_of": None,
+        "seed": None,
+        "labels": {},
     }
     assert matrix.rows[1].duplicate_of == first
     assert matrix.columns == [{"id": 0, "group": "title", "term": "fox", "df": 2}]

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from sitevec.features.analysis.sites import find_sites, site_of
-from sitevec.features.analysis.traits import domain_key, site_names
 from sitevec.features.base.errors import InputError
+from sitevec.features.sites.finding import find_sites, site_of
+from sitevec.features.sites.traits import domain_key, site_names
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.snapshot import read_snapshot
 

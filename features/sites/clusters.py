@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sitevec.features.analysis.traits import Indices, Traits
+from sitevec.features.sites.traits import Indices, Traits
 
 Shares = NDArray[np.float64]
 

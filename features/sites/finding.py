@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from sitevec.features.analysis.clusters import Clusters, shares_of
-from sitevec.features.analysis.merging import group_pages
-from sitevec.features.analysis.pairs import mean_fit
-from sitevec.features.analysis.traits import (
+from sitevec.features.sites.clusters import Clusters, shares_of
+from sitevec.features.sites.merging import group_pages
+from sitevec.features.sites.pairs import mean_fit
+from sitevec.features.sites.traits import (
     ADDRESS_GROUPS,
     LONG_GROUP_TERMS,
     LONG_GROUPS,

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
-from sitevec.features.analysis.clusters import Clusters, Shares
-from sitevec.features.analysis.pairs import Mask, Pairs
-from sitevec.features.analysis.traits import Indices, Traits
 from sitevec.features.base.graphs import merge_labels
+from sitevec.features.sites.clusters import Clusters, Shares
+from sitevec.features.sites.pairs import Mask, Pairs
+from sitevec.features.sites.traits import Indices, Traits
 
 _MOST_LINKED = 3
 _MAX_ROUNDS = 30

@@ -9,8 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh32_intdigest
 
-from sitevec.features.analysis.clusters import TEMPLATE_SHARE
-from sitevec.features.analysis.traits import (
+from sitevec.features.base.urls import fingerprint, host_of
+from sitevec.features.extraction import Features
+from sitevec.features.groups import BUILT_IN_GROUPS
+from sitevec.features.sites.clusters import TEMPLATE_SHARE
+from sitevec.features.sites.traits import (
     ADDRESS_GROUPS,
     LONG_GROUP_TERMS,
     LONG_GROUPS,
@@ -21,9 +24,6 @@ from sitevec.features.analysis.traits import (
     path_of,
     site_names,
 )
-from sitevec.features.base.urls import fingerprint, host_of
-from sitevec.features.extraction import Features
-from sitevec.features.groups import BUILT_IN_GROUPS
 
 TERM = np.dtype("<u4")  # a hash, whose last four bits give the group
 LINK = np.dtype("<i8")  # a URL's key

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from sitevec.features.analysis.clusters import HUB_LINKS, Clusters, Shares
-from sitevec.features.analysis.traits import SITE_NAME, Indices
+from sitevec.features.sites.clusters import HUB_LINKS, Clusters, Shares
+from sitevec.features.sites.traits import SITE_NAME, Indices
 
 Mask = NDArray[np.bool_]
 

@@ -1,0 +1,119 @@
+"""The seeds in the rows of a spreadsheet: one column's addresses, labelled by the other cells."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from sitevec.crawler.web.seeds.address import (
+    Seed,
+    has_scheme,
+    shown,
+    split_addresses,
+    to_seed,
+    unwrap,
+)
+from sitevec.features.base.errors import InputError
+
+SAMPLE_ROWS = 200
+_HEADING = re.compile(
+    r"(^|[\W_])(seeds?|ur[li]s?|links?|(web ?)?sites?|home ?pages?|domains?|hosts?|address(es)?"
+    r"|pages?|web(seite)?|adresse)($|[\W_])",
+    re.IGNORECASE,
+)
+_BEST_HEADING = re.compile(r"((seed|start)[ _-]?)?urls?|seeds?", re.IGNORECASE)
+_NO_HEADING = re.compile(r"\w\.[a-z]|\bnot?\b", re.IGNORECASE)  # "site.con", "not a URL"
+BROKEN_URL = re.compile(r"://|^(h?t+ps?[:;/]|www\.)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+def seeds_in_rows(rows: list[Row]) -> Iterator[Seed]:
+    first = next((n for n, row in enumerate(rows) if has_url(row)), None)
+    if first is None:
+        return
+    column = _url_column(rows[:first], rows[first : first + SAMPLE_ROWS])
+    header = _header(rows[:first], column)
+    # Under a heading such as "URL", every row must hold one. Else titles may reach to the first.
+    start = rows.index(header) + 1 if header and is_heading(header.cell(column)) else first
+    headings = _headings(header, rows[start:], column)
+    for number, row in enumerate(rows):
+        cell = row.cell(column)
+        if number < start and not BROKEN_URL.search(cell):
+            continue
+        seeds = seeds_of(cell)
+        if seeds is None and has_scheme(cell) and "\n" not in cell and (seed := to_seed(cell)):
+            seeds = [seed]  # A cell's bounds are known, so its URL may hold a space.
+        labels = {heading: row.cell(place) for place, heading in headings.items()}
+        if not cell and len(row.cells) == 1:
+            seeds, labels = seeds_of(cell := row.cells[0]), dict.fromkeys(labels, "")
+        if seeds is None and (number >= start or BROKEN_URL.match(cell)):
+            raise no_url(row.line, cell)
+        yield from (replace(seed, labels=labels) for seed in seeds or ())
+
+
+def _header(above: list[Row], column: int) -> Row | None:
+    """The fullest of the rows above the first URL, or of those among them that name its column."""
+
+    def rank(row: Row) -> tuple[bool, int]:
+        return is_heading(row.cell(column)), sum(map(bool, row.cells))
+
+    wide = [row for row in above if row.cell(column) and rank(row)[1] > 1]
+    return max(wide, key=rank, default=None)
+
+
+def _headings(header: Row | None, rows: list[Row], url_column: int) -> dict[int, str]:
+    """By column. One whose heading is missing or taken is named by its number."""
+    filled = {place for row in [*rows, header] if row for place, c in enumerate(row.cells) if c}
+    headings: dict[str, int] = {}
+    for place in sorted(filled - {url_column}):
+        heading = " ".join(header.cell(place).split()) if header else ""
+        headings[heading if heading and heading not in headings else f"column {place + 1}"] = place
+    return {place: heading for heading, place in headings.items()}
+
+
+def is_heading(text: str) -> bool:
+    named = _HEADING.search(text) or text.rstrip().endswith(":")
+    return bool(named) and not BROKEN_URL.search(text) and not _NO_HEADING.search(text)
+
+
+def seeds_of(text: str) -> list[Seed] | None:
+    """The seeds of a line or a cell; None if it holds anything else."""
+    pieces = split_addresses(text)
+    seeds = [seed for seed in map(to_seed, pieces) if seed]
+    if len(seeds) == len(pieces):
+        return seeds
+    # Quotes make one address of text with spaces in it.
+    quoted = unwrap(text) != text.strip() and to_seed(text)
+    return [quoted] if quoted else None if unwrap(text) else []
+
+
+def has_url(row: Row) -> bool:
+    return any(map(seeds_of, row.cells))
+
+
+def _url_column(above: list[Row], rows: list[Row]) -> int:
+    """The column whose heading says so, else the first of those with the most URLs."""
+    votes: Counter[int] = Counter()
+    for row in rows:
+        for column, cell in enumerate(row.cells):
+            if cell and seeds_of(cell):
+                votes[column] += 2 if has_scheme(unwrap(cell)) else 1
+
+    def rank(column: int) -> tuple[bool, bool, int, int]:
+        headings = [row.cell(column) for row in above if len(row.cells) > 1][-1:]
+        best = any(map(_BEST_HEADING.fullmatch, headings))
+        return best, any(map(_HEADING.search, headings)), votes[column], -column
+
+    return max(votes, key=rank)
+
+
+def no_url(line: int, text: str) -> InputError:
+    return InputError(f"line {line} is not an http or https URL: {shown(text.strip())}")

@@ -1,0 +1,1 @@
+"""Grouping pages into sites, by their templates and links."""
