@@ -1,5 +1,6 @@
 """The `sitevec` script: Scrapy's command line with our settings, from any folder."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -7,9 +8,15 @@ from importlib.metadata import version
 from pathlib import Path
 from pkgutil import iter_modules
 
+_COMMANDS = "sitevec.crawler.commands"
+
 
 def main() -> None:
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "sitevec.settings")
+    # Idle OpenBLAS threads sleep after 2**20 cycles. By default each spins for a tenth of a second.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    # Imports and pages make many objects and few cycles, so the collector can run seldom.
+    gc.set_threshold(20_000, 20, 20)
     # A user's own groups and pipelines are found in the working folder, but shadow nothing.
     sys.path.append(str(Path.cwd()))
     try:
@@ -30,19 +37,29 @@ def _commands(package: str) -> list[str]:
 
 def _print_help() -> None:
     print("usage: sitevec COMMAND [options]\n")
-    for name in _commands("sitevec.crawler.commands"):
-        command = import_module(f"sitevec.crawler.commands.{name}").Command()
+    for name in _commands(_COMMANDS):
+        command = import_module(f"{_COMMANDS}.{name}").Command()
         print(f"  {name:<12}{command.short_desc()}")
     print("\nEach has --help. Scrapy's own commands, such as shell and fetch, work too.")
 
 
 def _execute(name: str) -> None:
     from scrapy.cmdline import execute
+    from scrapy.utils.project import get_project_settings
 
     from sitevec.crawler.cli.command import fail
     from sitevec.crawler.config.arguments import suggestion
 
-    ours = _commands("sitevec.crawler.commands")
+    ours = _commands(_COMMANDS)
     if not name.startswith("-") and name not in ours + _commands("scrapy.commands"):
         fail(f"unknown command {name!r}{suggestion(name, ours)}", 2)
-    execute()
+    if name in ("crawl", "work"):
+        # Importing this searches all loaded modules many times, which is quicker while few are.
+        import_module("scrapy.core.downloader.contextfactory")
+    settings = get_project_settings()
+    if name in ours and settings["COMMANDS_MODULE"] == _COMMANDS:
+        # Scrapy would import every command to run this one.
+        settings.set("COMMANDS_MODULE", f"{_COMMANDS}.{name}", "project")
+        execute(settings=settings)
+    else:
+        execute()

@@ -1,6 +1,7 @@
 """What all commands share: `--store`, `--json`, and errors as one line with the right status."""
 
 import argparse
+import gc
 import os
 import re
 import signal
@@ -126,6 +127,7 @@ class StoreCommand(PlainCommand):
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         # SIGTERM unwinds like Ctrl-C, so that half-written files are cleared away.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        gc.freeze()  # The collector need not walk what is imported, now or at the exit.
         with plain_errors():
             self.execute(opts)
             sys.stdout.flush()

@@ -80,7 +80,6 @@ class Launch:
             job.interrupted = self._interrupted
         # What is loaded by now lives to the end, so the collector need not keep walking it.
         gc.freeze()
-        gc.set_threshold(20_000, 20, 20)
 
     def _listen(self, handler: Callable[..., None]) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):

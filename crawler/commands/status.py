@@ -2,8 +2,8 @@ import argparse
 from typing import Any
 
 from sitevec.crawler.cli.command import StoreCommand
-from sitevec.crawler.components.summary import problem_lines
 from sitevec.crawler.frontier.host_table import queued_total
+from sitevec.crawler.output.problems import problem_lines
 from sitevec.crawler.output.terminal import counted, print_json, print_table, printable, timestamp
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import page_count

@@ -2,7 +2,6 @@
 
 import shlex
 import time
-from collections.abc import Sequence
 
 from scrapy.crawler import Crawler
 from scrapy.signals import spider_closed
@@ -10,8 +9,9 @@ from scrapy.signals import spider_closed
 from sitevec.crawler.components.logs import log_line
 from sitevec.crawler.download.base import Component
 from sitevec.crawler.frontier.job import Job
+from sitevec.crawler.output.problems import CAUSES_SHOWN, problem_lines, shortened
 from sitevec.crawler.output.result import report_result
-from sitevec.crawler.output.terminal import counted, program, say, table
+from sitevec.crawler.output.terminal import counted, program, say
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.store import causes
 from sitevec.features.store.changes import change_counts
@@ -20,7 +20,6 @@ from sitevec.features.store.runs import Run, RunState, find_run
 from sitevec.features.store.tallies import Result, Tally, read_tallies
 from sitevec.features.store.vocabulary import term_count
 
-_CAUSES_SHOWN = 8
 _MANY_SHELLS = 0.3
 
 
@@ -80,19 +79,6 @@ def _summarise(job: Job, seconds: float) -> list[str]:
     return [*lines, f"Next: {program()} changes{store}", f"      {program()} export out{store}"]
 
 
-def problem_lines(tallies: Sequence[Tally], most: int | None = _CAUSES_SHOWN) -> list[str]:
-    """A table of the failed URLs, or of the skipped ones."""
-    if not tallies:
-        return []
-    rows = [(tally.urls, tally.cause.text, _short(tally.example)) for tally in tallies[:most]]
-    more = len(tallies) - len(rows)
-    return [
-        f"{tallies[0].result.title()}: {sum(tally.urls for tally in tallies):,}",
-        *(f"  {line}" for line in table(rows)),
-        *([f"  and {counted(more, 'more cause')}; see `status`"] if more else []),
-    ]
-
-
 def _remarks(job: Job, run: Run) -> list[str]:
     remarks, arguments = [], job.plan.arguments
     if arguments.topic and run.pages:
@@ -106,7 +92,7 @@ def _remarks(job: Job, run: Run) -> list[str]:
 
 
 def _blocked_scripts(pages: list[Tally]) -> list[str]:
-    blocked = [tally for tally in pages if tally.cause == causes.SCRIPTS_BLOCKED][:_CAUSES_SHOWN]
+    blocked = [tally for tally in pages if tally.cause == causes.SCRIPTS_BLOCKED][:CAUSES_SHOWN]
     lines = [f"{counted(tally.urls, 'page')} rendered {tally.cause.text}." for tally in blocked]
     return lines and [*lines, "To fetch those scripts, add -s SITEVEC_RENDER_HOSTS=HOST,HOST."]
 
@@ -117,8 +103,4 @@ def _failure(problems: list[Tally]) -> str | None:
         return None
     if not problems:
         return "no page was found"
-    return f"no page was stored: {problems[0].cause.text}, at {_short(problems[0].example)}"
-
-
-def _short(url: str) -> str:
-    return url if len(url) <= 100 else f"{url[:97]}..."
+    return f"no page was stored: {problems[0].cause.text}, at {shortened(problems[0].example)}"

@@ -15,6 +15,7 @@ def wire(settings: BaseSettings, *components: dict[str, Any]) -> None:
     for name, value in (pair for each in components for pair in each.items()):
         if isinstance(value, dict):
             override(settings, name, value | settings.getdict(name))
+            _forget_disabled(settings, name)
         else:
             settings.set(name, value, "spider")
     # The frontier paces each host. Scrapy's slots get the fastest pace, so as not to add to it.
@@ -27,3 +28,10 @@ def wire(settings: BaseSettings, *components: dict[str, Any]) -> None:
         override(settings, "HTTPPROXY_ENABLED", True)
     # Scrapy's cookie middleware would otherwise download the public suffix list.
     os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
+
+
+def _forget_disabled(settings: BaseSettings, name: str) -> None:
+    """Scrapy imports a component that is set to None, and its remote control imports aiohttp."""
+    chosen, defaults = settings[name], settings[f"{name}_BASE"]
+    for path in [path for path in defaults if path in chosen and chosen[path] is None]:
+        del chosen[path], defaults[path]

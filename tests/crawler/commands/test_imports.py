@@ -1,0 +1,22 @@
+"""A command's start is a good part of a recrawl's cost, so it imports only what it needs."""
+
+import re
+
+from support.cli import crawl_words
+from support.server import page
+
+
+def imports(sitevec, *words):
+    sitevec.environment["PYTHONVERBOSE"] = "1"
+    return set(re.findall(r"^import '(\S+)'", sitevec.finish(sitevec.start(*words)).stderr, re.M))
+
+
+def test_a_command_imports_no_other_command_and_no_disabled_component(serve, sitevec):
+    crawl = imports(sitevec, *crawl_words(serve({"/": page("home")}).url()))
+    assert {"sitevec.crawler.commands.crawl", "scrapy.extensions.corestats"} <= crawl
+    assert not {"sitevec.crawler.commands.status", "scrapy.extensions.remote_control"} & crawl
+    assert "scipy" not in crawl
+
+    status = imports(sitevec, "status")
+    assert "sitevec.crawler.commands.status" in status
+    assert "scrapy.core.downloader.handlers.http11" not in status
