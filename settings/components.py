@@ -23,7 +23,6 @@ COMMON: dict[str, Any] = {
     "SPIDER_MIDDLEWARES": {
         # These are for spiders that yield requests. Ours yield items, and the frontier has links.
         "scrapy.spidermiddlewares.start.StartSpiderMiddleware": None,
-        "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
         "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
         "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
         "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
