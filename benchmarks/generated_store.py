@@ -1,7 +1,8 @@
 """A large store written without a crawl.
 
 Each page has about 400 terms: words drawn from a Zipf distribution, its host's menu, style sheet
-and footer, and links to pages of its host. One page in a hundred is a near-copy.
+and footer, and links to pages of its host. One page in a hundred is a near-copy. Each host's
+links lead to 201 URLs, and those for which there is no page have failed.
 """
 
 import subprocess
@@ -11,15 +12,21 @@ from pathlib import Path
 
 import numpy as np
 
-from sitevec.features.base.urls import url_key
+from sitevec.crawler.frontier import url_table
+from sitevec.crawler.frontier.leases import Candidate
+from sitevec.features.base.urls import host_of, url_key
 from sitevec.features.extraction.recipe import Recipe
+from sitevec.features.store import causes
 from sitevec.features.store.compression import compress
+from sitevec.features.store.database import Database
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import PageRecord, PageWriter
 from sitevec.features.store.recipes import adopt_recipe
 from sitevec.features.store.runs import RunState, end_run, new_run
+from sitevec.features.store.tallies import Result
 
 HOSTS = 1000
+_TARGETS = 201
 _LETTERS = str.maketrans("0123456789", "aeioubdgkm")
 
 
@@ -37,7 +44,23 @@ def generate(path: Path, pages: int) -> None:
             with db.writing():
                 writer.save(records)
         with db.writing():
+            _fill_frontier(db, pages)
             end_run(db, run, RunState.FINISHED)
+
+
+def _fill_frontier(db: Database, pages: int) -> None:
+    page, gone = (Result.PAGE, causes.NONE), (Result.FAILED, causes.GONE.about(404))
+    urls = [_url(number) for number in range(max(pages, HOSTS * _TARGETS))]
+    url_table.insert(db, (Candidate(url_key(url), url, host_of(url), 1, rank=0) for url in urls))
+    url_table.finish(db, [(*(gone, page)[n < pages], None, n + 1) for n in range(len(urls))])
+
+
+def _site(host: int) -> str:
+    return f"http://127.1.{host // 250}.{host % 250 + 1}"
+
+
+def _url(number: int) -> str:
+    return f"{_site(number % HOSTS)}/articles/{number // HOSTS}.html"
 
 
 def _words(random: np.random.Generator, size: int) -> Counter[str]:
@@ -47,9 +70,8 @@ def _words(random: np.random.Generator, size: int) -> Counter[str]:
 
 def _page(number: int, random: np.random.Generator) -> PageRecord:
     host = number % HOSTS
-    site = f"http://127.1.{host // 250}.{host % 250 + 1}"
-    url = f"{site}/articles/{number // HOSTS}.html"
-    targets = [*range(20), *random.integers(201, size=20).tolist()]
+    site, url = _site(host), _url(number)
+    targets = [*range(20), *random.integers(_TARGETS, size=20).tolist()]
     links = [f"{site}/articles/{target}.html" for target in targets]
     title = _words(random, 6)
     groups = {
@@ -61,6 +83,9 @@ def _page(number: int, random: np.random.Generator) -> PageRecord:
         "url": {"articles": 1, "html": 1},
         "boilerplate": _words(np.random.default_rng(host), 80),
     }
+    text = " ".join(groups["body"].elements())
+    menu = "".join(f'<li><a href="{link}">{link[-8:]}</a>' for link in links)
+    html = f"<html lang=en><title>{' '.join(title)}</title><ul>{menu}</ul><p>{text}</p>"
     return PageRecord(
         key=url_key(url),
         url=url,
@@ -68,12 +93,12 @@ def _page(number: int, random: np.random.Generator) -> PageRecord:
         language="en",
         groups=groups,
         content_hash=number,
-        kept_length=5000,
+        kept_length=len(text),
         stripped_length=500,
         digest=number,
         content_type="text/html",
-        html=None,
-        text=compress(" ".join(groups["body"].elements()).encode()),
+        html=compress(html.encode()),
+        text=compress(text.encode()),
         links=compress("\n".join(links).encode()),
         fetched_at=0.0,
         etag=None,

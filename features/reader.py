@@ -1,18 +1,39 @@
 """`open_store()`: what the commands read from a store, for Python."""
 
 import os
-from collections.abc import Iterable
-from typing import Self
+from collections.abc import Callable, Iterable, Iterator
+from typing import Self, TypedDict, Unpack
 
+from sitevec.features.listings import Listing, Record
+from sitevec.features.listings.links import list_links
+from sitevec.features.listings.pages import list_pages
+from sitevec.features.listings.search import list_hits
+from sitevec.features.listings.urls import list_urls
 from sitevec.features.matrix.options import Options
 from sitevec.features.matrix.reader import Matrix, read_matrix
+from sitevec.features.selection import Selection
 from sitevec.features.store.database import Database
+from sitevec.features.store.locations import absolute_location, store_location
 from sitevec.features.store.migrations import open_database
 
 
+class Chosen(TypedDict, total=False):
+    run: int | None
+    match: str | None
+    min_relevance: float | None
+    unique: bool
+
+
 class Store:
-    def __init__(self, db: Database) -> None:
+    """Each method is the twin of a command, and takes its options.
+
+    `run`, `match`, `min_relevance` and `unique` choose the pages. An iterator yields the dicts that
+    `--json` prints, from the store as it was at the call. A wrong argument raises `ValueError`.
+    """
+
+    def __init__(self, db: Database, location: str) -> None:
         self._db = db
+        self._location = location
 
     def matrix(
         self,
@@ -41,6 +62,36 @@ class Store:
         options = Options.parse(groups, weighting, **pruning, **chosen, **others)
         return read_matrix(self._db, options)
 
+    def pages(
+        self, fields: Iterable[str] | None = None, **chosen: Unpack[Chosen]
+    ) -> Iterator[Record]:
+        """By default the keys of a row, and `text`. There are also `groups` and `html`."""
+        return self._records(lambda db: list_pages(db, Selection(**chosen), fields))
+
+    def urls(self, *, failed: bool = False, **chosen: Unpack[Chosen]) -> Iterator[Record]:
+        """The latest run's: `url`, `outcome`, `cause`, `redirects_to` and `linked_from`."""
+        return self._records(lambda db: list_urls(db, Selection(**chosen), failed))
+
+    def links(self, **chosen: Unpack[Chosen]) -> Iterator[Record]:
+        """`source` and `target`, after known redirects."""
+        return self._records(lambda db: list_links(db, Selection(**chosen)))
+
+    def search(self, words: str, top: int = 10, **chosen: Unpack[Chosen]) -> Iterator[Record]:
+        """The best pages by BM25: `url`, `title`, `score` and `snippet`."""
+        return self._records(lambda db: list_hits(db, Selection(**chosen), words, top))
+
+    def _records(self, listing: Callable[[Database], Listing]) -> Iterator[Record]:
+        def read() -> Iterator[Record]:
+            # With a connection of its own, an iterator may outlast others, and the `with` block.
+            with open_database(self._location) as db, db.reading():
+                records = listing(db).records
+                yield {}
+                yield from records
+
+        records = read()
+        next(records)  # takes the snapshot, and raises for a wrong argument, now
+        return records
+
     def __enter__(self) -> Self:
         return self
 
@@ -53,4 +104,4 @@ def open_store(location: str | os.PathLike[str] | None = None) -> Store:
 
     `location` is a path or a postgresql:// URL; by default $SITEVEC_STORE, else sitevec.db.
     """
-    return Store(open_database(location))
+    return Store(open_database(location), absolute_location(store_location(location)))

@@ -23,20 +23,24 @@ from support.server import page, tree
 
 MANUAL = "".join(path.read_text() for path in Path(__file__).parent.parent.glob("docs/*.md"))
 COMMANDS = {
-    "boundary": "--store --json --groups",
+    "boundary": "--store --json --output --groups",
     "changes": "--store --json --run --csv",
     "crawl": "-a --output --overwrite-output",
     "demo": "",
-    "duplicates": "--store --json",
+    "duplicates": "--store --json --output",
     "explain": "--store --json --html --url",
     "export": "--store --groups --weighting --min-df --max-df --max-features --format --like --run --match --unique --min-relevance --strip-templates",
     "forget": "--store --keep",
+    "links": "--store --json --output --run --match --min-relevance --unique",
+    "pages": "--store --json --output --run --match --min-relevance --unique --fields",
     "reextract": "--store",
     "report": "--store",
     "schedule": "--store --json --every --cron --tz -a --export --export-options --once",
-    "similar": "--store --json --top",
-    "sites": "--store --json --groups",
+    "search": "--store --json --output --run --match --min-relevance --unique --top",
+    "similar": "--store --json --output --top",
+    "sites": "--store --json --output --groups",
     "status": "--store --json",
+    "urls": "--store --json --output --run --match --min-relevance --unique --failed",
     "work": "--store",
 }
 SETTINGS = """ALLOW_PRIVATE CHROMIUM CONTACT DENSITY_THRESHOLD DISCOVERY EXTRACTION_TIMEOUT GROUPS

@@ -1,29 +1,32 @@
 import argparse
-from dataclasses import asdict
+from collections.abc import Iterable
 
-from sitevec.crawler.cli.command import StoreCommand
-from sitevec.crawler.output.terminal import counted, print_json, printable, say
-from sitevec.features.store.migrations import open_database
+from sitevec.crawler.cli.listing import ListingCommand
+from sitevec.crawler.output.terminal import counted, printable, say
+from sitevec.features.listings import Listing, Record
+from sitevec.features.store.database import Database
 
 
-class Command(StoreCommand):
+class Command(ListingCommand):
     """List the stored pages that are copies or near-copies of each other."""
 
-    lists_things = True
-
     def execute(self, opts: argparse.Namespace) -> None:
-        from sitevec.features.selection.duplicates import find_duplicates
+        super().execute(opts)
+        say(self._total)
+
+    def listing(self, db: Database, opts: argparse.Namespace) -> Listing:
+        from sitevec.features.listings.analyses import list_duplicates
         from sitevec.features.store.snapshot import read_snapshot
 
-        with open_database(opts.store) as db, read_snapshot(db) as snapshot:
-            found = find_duplicates(snapshot)
-        for duplicates in found:
-            if opts.json:
-                print_json(asdict(duplicates))
-                continue
-            print(printable(duplicates.url))
-            for copy in duplicates.copies:
-                likeness = "exact" if copy.exact else f"{copy.score:.2f}"
-                print(f"  {likeness:>5}  {printable(copy.url)}")
-        copies = sum(len(duplicates.copies) for duplicates in found)
-        say(f"{counted(copies, 'duplicate')} among {counted(len(snapshot.pages), 'page')}")
+        with read_snapshot(db) as snapshot:
+            listing = list_duplicates(snapshot)
+        copies = sum(len(duplicates["copies"]) for duplicates in listing.records)
+        self._total = f"{counted(copies, 'duplicate')} among {counted(len(snapshot.pages), 'page')}"
+        return listing
+
+    def show(self, records: Iterable[Record]) -> None:
+        for duplicates in records:
+            print(printable(duplicates["url"]))
+            for copy in duplicates["copies"]:
+                likeness = "exact" if copy["exact"] else f"{copy['score']:.2f}"
+                print(f"  {likeness:>5}  {printable(copy['url'])}")

@@ -10,9 +10,13 @@ from typing import Any
 
 # Control characters drive terminals, and the bidirectional ones reorder what is shown.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_CONTROL_IN_LINES = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
-def printable(text: object) -> str:
+def printable(text: object, lines: bool = False) -> str:
+    """With `lines`, tabs and line ends stay."""
+    if lines:
+        return _CONTROL_IN_LINES.sub("\ufffd", str(text).replace("\r\n", "\n"))
     return _CONTROL.sub("\ufffd", str(text))
 
 
@@ -34,8 +38,12 @@ def say(*lines: str) -> None:
 
 
 def print_json(record: Any) -> None:
+    print(json_line(record))
+
+
+def json_line(record: Any) -> str:
     text = json.dumps(record, ensure_ascii=False)
-    print(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> list[str]:

@@ -40,20 +40,24 @@ _CHECKS = {"run": checks.positive, "match": checks.pattern, "min_relevance": che
 def select(db: Database, selection: Selection, *, empty: bool = False) -> Iterator[Snapshot]:
     """A snapshot of the chosen pages. It is an error to choose none, unless `empty` allows it."""
     with read_snapshot(db, selection.run, empty=empty) as snapshot:
-        floor = selection.min_relevance
-        if floor is not None and all(page.relevance is None for page in snapshot.pages):
-            raise InputError("no page has a relevance: only a crawl with a topic gives one")
-        if selection.match is not None:
-            matches = re.compile(selection.match).search
-            snapshot = snapshot.where(lambda page: matches(page.url))
-            if not (snapshot.pages or empty):
-                raise InputError(f"no page has a URL that matches {selection.match!r}")
-        if floor is not None:
-            best = max((page.relevance or 0 for page in snapshot.pages), default=0)
-            snapshot = snapshot.where(lambda p: p.relevance is not None and p.relevance >= floor)
-            if not (snapshot.pages or empty):
-                raise InputError(f"no page has a relevance of {floor:g}: the highest is {best:.3f}")
-        if selection.unique:
-            copies = {copy.url for found in find_duplicates(snapshot) for copy in found.copies}
-            snapshot = snapshot.where(lambda page: page.url not in copies)
-        yield snapshot
+        yield narrow(snapshot, selection, empty=empty)
+
+
+def narrow(snapshot: Snapshot, selection: Selection, *, empty: bool = False) -> Snapshot:
+    floor = selection.min_relevance
+    if floor is not None and all(page.relevance is None for page in snapshot.pages):
+        raise InputError("no page has a relevance: only a crawl with a topic gives one")
+    if selection.match is not None:
+        matches = re.compile(selection.match).search
+        snapshot = snapshot.where(lambda page: matches(page.url))
+        if not (snapshot.pages or empty):
+            raise InputError(f"no page has a URL that matches {selection.match!r}")
+    if floor is not None:
+        best = max((page.relevance or 0 for page in snapshot.pages), default=0)
+        snapshot = snapshot.where(lambda p: p.relevance is not None and p.relevance >= floor)
+        if not (snapshot.pages or empty):
+            raise InputError(f"no page has a relevance of {floor:g}: the highest is {best:.3f}")
+    if selection.unique:
+        copies = {copy.url for found in find_duplicates(snapshot) for copy in found.copies}
+        snapshot = snapshot.where(lambda page: page.url not in copies)
+    return snapshot

@@ -9,7 +9,7 @@ from sitevec.features.store.snapshot import Snapshot
 
 
 class Field(NamedTuple):
-    type: Any  # of a value that is not None, as `str` or `list[str]`; a Parquet file needs it
+    type: Any  # as in the columns of a `Listing`
     values: Callable[[Snapshot], Iterable[Any]]  # one for each page
 
 

@@ -33,3 +33,21 @@ def unpack(
         if not size or ids.max() < terms:
             return ids, np.frombuffer(blob, _COUNT[width], size, 1 + ids.nbytes)
     raise StoreError("the store is damaged: a page's vector cannot be read; restore a backup")
+
+
+def counts_of(blobs: Sequence[bytes], terms: Sequence[int]) -> NDArray[np.float32]:
+    """A row for each vector and a column for each term."""
+    table = np.zeros((len(blobs), len(terms)), np.float32)
+    for column, term in enumerate(terms):
+        # Searching the bytes is several times faster than unpacking them.
+        needle = term.to_bytes(_ID.itemsize, "little")
+        for row, blob in enumerate(blobs):
+            if (at := blob.find(needle, 1)) > 0:
+                width = blob[0]
+                end = 1 + (len(blob) - 1) // (_ID.itemsize + width) * _ID.itemsize
+                while at > 0 and (at - 1) % _ID.itemsize:
+                    at = blob.find(needle, at + 1)
+                if 0 < at < end:
+                    start = end + (at - 1) // _ID.itemsize * width
+                    table[row, column] = int.from_bytes(blob[start : start + width], "little")
+    return table

@@ -1,0 +1,63 @@
+"""The URLs of the latest run: how each ended, and which pages link to it."""
+
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from sitevec.features.base.errors import InputError
+from sitevec.features.base.urls import url_key
+from sitevec.features.listings import Listing, Record
+from sitevec.features.listings.links import CACHED_URLS
+from sitevec.features.selection import Selection, select
+from sitevec.features.store.database import Database
+from sitevec.features.store.runs import find_run
+from sitevec.features.store.snapshot import Snapshot
+from sitevec.features.store.urls import MetURL, Redirects, met_urls
+
+_COLUMNS = {"url": str, "outcome": str, "cause": str, "redirects_to": str, "linked_from": [str]}
+
+
+def list_urls(db: Database, selection: Selection, failed: bool = False) -> Listing:
+    """`match` applies to the listed URLs. The other choices keep some pages and their links."""
+    latest = find_run(db, None)
+    if find_run(db, selection.run) != latest:
+        raise InputError(f"only the URLs of the latest run are kept, and that is run {latest.id}")
+    matches = re.compile(selection.match or "").search
+    met = {each.key: each for each in met_urls(db, latest, failed) if matches(each.url)}
+    with select(db, replace(selection, match=None), empty=True) as snapshot:
+        referrers = _referrers(snapshot, met) if met else {}
+        if selection.min_relevance is not None or selection.unique:
+            chosen = {page.key for page in snapshot.pages}
+            met = {
+                key: each
+                for key, each in met.items()
+                if key in (chosen if each.outcome == "page" else referrers)
+            }
+        return Listing(_COLUMNS, _records(snapshot, met.values(), referrers))
+
+
+def _referrers(snapshot: Snapshot, keys: Collection[int]) -> "dict[int, array[int]]":
+    """The rows of the pages that link to each URL, or to one that redirects to it."""
+    redirects = Redirects(snapshot.db)
+
+    @lru_cache(CACHED_URLS)
+    def reached_by(link: str) -> list[int]:
+        return [key for key in map(url_key, redirects.chain(link)) if key in keys]
+
+    referrers: dict[int, array[int]] = defaultdict(lambda: array("i"))
+    for row, links in enumerate(snapshot.links()):
+        for key in set().union(*map(reached_by, links)):
+            referrers[key].append(row)
+    return referrers
+
+
+def _records(
+    snapshot: Snapshot, met: Collection[MetURL], referrers: "dict[int, array[int]]"
+) -> Iterator[Record]:
+    pages = snapshot.pages
+    for *values, key in sorted(met):
+        linked_from = [pages[row].url for row in referrers.get(key, ())]
+        yield dict(zip(_COLUMNS, (*values, linked_from), strict=True))
