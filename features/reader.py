@@ -43,22 +43,24 @@ class Store:
         min_df: float | None = None,
         max_df: float | None = None,
         max_features: int | None = None,
-        like: str | os.PathLike[str] | None = None,
+        like: str | os.PathLike[str] | Matrix | None = None,
         run: int | None = None,
         min_relevance: float | None = None,
         strip_templates: bool = False,
         match: str | None = None,
         unique: bool = False,
+        by: str | None = None,
+        label: str | None = None,
     ) -> Matrix:
         """What `export` would write with the same options: by default nine groups, binary.
 
         `min_df` and `max_df` are a number of pages as an int, and a share of them as a float.
-        `like` is the folder of an export whose columns, weighting and IDF are to be reused.
+        `like` is an export's folder, or a matrix, whose columns, weighting and IDF are reused.
         Raises `ValueError` for a wrong argument.
         """
         pruning = {"min_df": min_df, "max_df": max_df, "max_features": max_features}
         chosen = {"run": run, "match": match, "min_relevance": min_relevance, "unique": unique}
-        others = {"like": like, "strip_templates": strip_templates}
+        others = {"like": like, "strip_templates": strip_templates, "by": by, "label": label}
         options = Options.parse(groups, weighting, **pruning, **chosen, **others)
         return read_matrix(self._db, options)
 

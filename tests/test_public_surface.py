@@ -29,7 +29,7 @@ COMMANDS = {
     "demo": "",
     "duplicates": "--store --json --output",
     "explain": "--store --json --html --url",
-    "export": "--store --groups --weighting --min-df --max-df --max-features --format --like --run --match --unique --min-relevance --strip-templates",
+    "export": "--store --groups --weighting --min-df --max-df --max-features --format --like --run --match --unique --min-relevance --strip-templates --by --label",
     "forget": "--store --keep",
     "links": "--store --json --output --run --match --min-relevance --unique",
     "pages": "--store --json --output --run --match --min-relevance --unique --fields",
@@ -161,6 +161,6 @@ def test_the_keys_of_files_and_json_output(serve, sitevec):
     with open_store(sitevec.store) as store:
         assert (
             parameters(store.matrix)
-            == "(groups=None, weighting=None, *, min_df=None, max_df=None, max_features=None, like=None, run=None, min_relevance=None, strip_templates=False, match=None, unique=False)"
+            == "(groups=None, weighting=None, *, min_df=None, max_df=None, max_features=None, like=None, run=None, min_relevance=None, strip_templates=False, match=None, unique=False, by=None, label=None)"
         )
-        assert list(vars(store.matrix())) == ["X", "rows", "columns"]
+        assert list(vars(store.matrix()))[:4] == ["X", "rows", "columns", "y"]

@@ -26,6 +26,8 @@ class Command(StoreCommand):
         add("--format", default="npz", help="npz (default), mtx, svmlight or parquet")
         add("--like", metavar="EARLIER_DIR", help="reuse an export's columns, weighting and IDF")
         add("--strip-templates", action="store_true", help="count repeated blocks as boilerplate")
+        add("--by", metavar="UNIT", help="a row for each seed, host, domain or site, not page")
+        add("--label", metavar="HEADING", help="the seeds' column that holds each row's label")
         add_selection(parser)
 
     def check_files(self, opts: argparse.Namespace, outputs: list[str | None]) -> None:
@@ -37,10 +39,10 @@ class Command(StoreCommand):
         options = options_of(opts)
         with open_database(opts.store) as db:
             manifest = export(db, opts.folder, options, opts.format)
-        rows, columns = manifest["shape"]
+        (rows, columns), unit = manifest["shape"], options.by or "page"
         unfinished = "" if manifest["run_state"] == "finished" else ", which has not finished"
         say(
-            f"Wrote {opts.folder}: {counted(rows, 'page')} by {counted(columns, 'term')}, "
+            f"Wrote {opts.folder}: {counted(rows, unit)} by {counted(columns, 'term')}, "
             f"{manifest['nonzeros']:,} non-zero, {options.weighting}, "
             f"as of run {manifest['run']}{unfinished}"
         )

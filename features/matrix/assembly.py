@@ -1,6 +1,6 @@
 """A snapshot to a matrix, in two passes: count the pages of each term, then fill the rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +9,12 @@ from scipy.sparse import csr_array, csr_matrix
 
 from sitevec.features.matrix.columns import Columns, choose_columns
 from sitevec.features.matrix.counts import ABSENT, Counts
+from sitevec.features.matrix.labels import Target
 from sitevec.features.matrix.options import Options
 from sitevec.features.matrix.stripped import StrippedCounts
+from sitevec.features.matrix.summed import SummedCounts
+from sitevec.features.matrix.units import choose_units
 from sitevec.features.matrix.weighting import Weighting, weigh
-from sitevec.features.selection.rows import rows
 from sitevec.features.store.snapshot import Snapshot
 
 
@@ -23,16 +25,23 @@ class Assembly:
     snapshot: Snapshot
     columns: Columns
     X: csr_matrix
-
-    def rows(self) -> Iterator[dict[str, Any]]:
-        return rows(self.snapshot)
+    rows: Callable[[], Iterator[dict[str, Any]]]
+    target: Target | None
 
 
 def assemble(snapshot: Snapshot, options: Options) -> Assembly:
     snapshot.places(options.groups)  # a misspelt group fails before the long work
+    chosen = choose_units(snapshot, options.by, options.label)
+    snapshot, target = chosen.snapshot, None
+    if options.label is not None:
+        classes = options.like.classes if options.like else ()
+        target = Target.of(chosen.origins, options.label, classes)
     counts = StrippedCounts(snapshot) if options.strip_templates else Counts(snapshot)
+    if options.by:
+        counts = SummedCounts(counts, [len(unit.pages) for unit in chosen.units])
     columns = choose_columns(counts, options)
-    return Assembly(snapshot, columns, _fill(counts, columns, options.weighting))
+    X = _fill(counts, columns, options.weighting)
+    return Assembly(snapshot, columns, X, chosen.rows, target)
 
 
 def _fill(counts: Counts, columns: Columns, weighting: Weighting) -> csr_matrix:
@@ -42,7 +51,7 @@ def _fill(counts: Counts, columns: Columns, weighting: Weighting) -> csr_matrix:
     column_of[columns.terms] = np.arange(len(columns.terms), dtype=np.int32)
     groups = np.append(counts.term_groups, np.int16(0))[columns.terms]
     size = int(counts.df.sum(where=column_of[:-1] != ABSENT))
-    shape = len(counts.snapshot.pages), len(columns.terms)
+    shape = counts.height, len(columns.terms)
     index = np.int32 if size < 2**31 else np.int64
     data, indices = np.empty(size, weighting.dtype), np.empty(size, index)
     ends = np.zeros(shape[0] + 1, index)

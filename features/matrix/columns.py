@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from sitevec.features.base.errors import InputError
 from sitevec.features.matrix.counts import Counts
-from sitevec.features.matrix.manifest import Manifest
 from sitevec.features.matrix.options import Options
+from sitevec.features.matrix.scheme import Scheme
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ def choose_columns(counts: Counts, options: Options) -> Columns:
     # The default method of `isin` takes 16 bytes a term.
     wanted = np.isin(counts.term_groups, snapshot.places(options.groups), kind="sort")
     terms = np.flatnonzero(wanted).astype(np.int32)
-    documents = len(snapshot.pages)
+    documents = counts.height
     if options.prunes:
         terms = terms[_prune(counts.df[terms], documents, options)]
 
@@ -64,16 +64,16 @@ def _prune(df: NDArray[np.int32], documents: int, options: Options) -> NDArray[n
     if not len(kept):
         raise InputError(
             f"pruning leaves no column: no term is in at least {low:g} "
-            f"and at most {high:g} of the {documents:,} pages"
+            f"and at most {high:g} of the {documents:,} {options.by or 'page'}s"
         )
     if options.max_features is not None:
         kept = np.sort(kept[np.argsort(-df[kept], kind="stable")[: options.max_features]])
     return kept
 
 
-def _reuse(counts: Counts, earlier: Manifest) -> Columns:
+def _reuse(counts: Counts, earlier: Scheme) -> Columns:
     if differences := earlier.recipe.differences(counts.snapshot.recipe):
-        logger.warning("%s was extracted with %s", earlier.folder, "; ".join(differences))
+        logger.warning("%s was extracted with %s", earlier.name, "; ".join(differences))
     terms, df = array("i"), array("i")
     columns = earlier.columns()
     while batch := list(islice(columns, _BATCH)):

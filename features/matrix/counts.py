@@ -18,6 +18,7 @@ class Counts:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
+        self.height = len(snapshot.pages)
         self.term_groups = snapshot.term_groups
 
     def batches(self) -> Iterator[csr_array]:
@@ -25,7 +26,7 @@ class Counts:
 
     @cached_property
     def df(self) -> NDArray[np.int32]:
-        """How many pages hold each term."""
+        """How many rows hold each term."""
         df = np.zeros(len(self.term_groups), np.int32)
         for batch in self.batches():
             np.add.at(df, batch.indices, np.int32(1))

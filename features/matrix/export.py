@@ -34,7 +34,7 @@ def export(
         select(db, options.selection) as snapshot,
     ):
         assembly = assemble(snapshot, options)
-        write_matrix(assembly.X, draft / matrix)
+        write_matrix(assembly, draft / matrix)
         _write_lines(draft / ROWS, map(_encode, assembly.rows()))
         _write_lines(draft / COLUMNS, _column_lines(assembly.columns.named()))
         manifest = _manifest(assembly, options, file_format)
@@ -75,11 +75,14 @@ def _manifest(assembly: Assembly, options: Options, file_format: str) -> dict[st
             "max_df": options.max_df,
             "max_features": options.max_features,
             "format": file_format,
-            "like": options.like and str(options.like.folder),
+            "like": options.like and options.like.name,
             "match": options.selection.match,
             "min_relevance": options.selection.min_relevance,
             "unique": options.selection.unique,
             "strip_templates": options.strip_templates,
+            "by": options.by,
+            "label": options.label,
         },
+        "classes": (assembly.target and assembly.target.classes) or None,
         "recipe": snapshot.recipe.to_dict(),
     }

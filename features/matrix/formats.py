@@ -4,50 +4,53 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import csr_matrix, save_npz
+from scipy.sparse import save_npz
 
 from sitevec.features.base.errors import InputError, import_extra
+from sitevec.features.matrix.assembly import Assembly
 
-Writer = Callable[[csr_matrix, Path], None]
+Writer = Callable[[Assembly, Path], None]
 
 _PARQUET_CELLS = 2**20
 
 
-def _npz(X: csr_matrix, path: Path) -> None:
+def _npz(matrix: Assembly, path: Path) -> None:
     # Deflating would take longer than all the rest of an export.
-    save_npz(path, X, compressed=False)
+    save_npz(path, matrix.X, compressed=False)
 
 
-def _mtx(X: csr_matrix, path: Path) -> None:
+def _mtx(matrix: Assembly, path: Path) -> None:
     from scipy.io import mmwrite
 
     # Given a name rather than a file, mmwrite takes no notice of a full disk.
     with path.open("wb") as file:
-        mmwrite(file, X, symmetry="general")
+        mmwrite(file, matrix.X, symmetry="general")
 
 
-def _svmlight(X: csr_matrix, path: Path) -> None:
+def _svmlight(matrix: Assembly, path: Path) -> None:
     """The format has no header, so readers guess the width and whether ids start at 0.
 
     An explicit zero in the first or last column, where that is empty, makes them guess right.
     """
-    last = X.shape[1] - 1
+    X, last = matrix.X, matrix.X.shape[1] - 1
+    labels = matrix.target.numbers() if matrix.target else [0] * X.shape[0]
     used = (X.indices.min(), X.indices.max()) if X.nnz else ()
     empty_edges = {0, last} - set(used) if X.shape[1] else set()
     cell = " %d:%d" if X.dtype == np.float32 else " %d:%r"
     with path.open("w", encoding="ascii") as file:
-        for row in range(X.shape[0]):
+        for row, label in enumerate(labels):
             span = slice(X.indptr[row], X.indptr[row + 1])
             cells = list(zip(X.indices[span].tolist(), X.data[span].tolist(), strict=True))
             if row == 0:
                 cells = sorted([*cells, *((column, 0) for column in empty_edges)])
-            file.write(f"0{''.join(map(cell.__mod__, cells))}\n")
+            file.write(f"{label}{''.join(map(cell.__mod__, cells))}\n")
 
 
-def _parquet(X: csr_matrix, path: Path) -> None:
+def _parquet(matrix: Assembly, path: Path) -> None:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
+    X = matrix.X
     value = pa.from_numpy_dtype(X.dtype)
     schema = pa.schema({"row": pa.int32(), "column": pa.int32(), "value": value})
     with path.open("wb") as file, ParquetWriter(file, schema, compression="zstd") as writer:

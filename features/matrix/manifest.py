@@ -5,10 +5,11 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from sitevec.features.base.errors import InputError
 from sitevec.features.extraction.recipe import Recipe
+from sitevec.features.matrix.scheme import Column, Scheme
 from sitevec.features.matrix.weighting import Weighting
 
 MANIFEST, ROWS, COLUMNS = "manifest.json", "rows.jsonl", "columns.jsonl"
@@ -16,23 +17,15 @@ KIND = "sitevec export"
 FORMAT_VERSION = 1
 
 
-class Column(NamedTuple):
-    id: int
-    group: str
-    term: str
-    df: int
-
-
 @dataclass(frozen=True)
-class Manifest:
+class Manifest(Scheme):
     folder: Path
     matrix: str  # the name of the matrix's file
     shape: tuple[int, int]
-    documents: int  # how many pages the document frequencies were counted in
-    groups: tuple[str, ...]
-    weighting: Weighting
-    strip_templates: bool
-    recipe: Recipe
+
+    @property
+    def name(self) -> str:
+        return str(self.folder)
 
     @classmethod
     def read(cls, folder: str | os.PathLike[str]) -> Self:
@@ -51,6 +44,7 @@ class Manifest:
                 weighting=Weighting(options["weighting"]),
                 strip_templates=bool(options["strip_templates"]),
                 recipe=Recipe.from_dict(fields["recipe"]),
+                classes=tuple(map(str, fields.get("classes") or ())),
             )
         except InputError as error:
             raise InputError(f"cannot read the export {folder}: {error}") from None

@@ -1,16 +1,23 @@
 """The options of a matrix, validated before any work is done."""
 
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import partial
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from sitevec.features.base import checks
 from sitevec.features.base.errors import InputError
 from sitevec.features.groups import DEFAULT_GROUPS
 from sitevec.features.matrix.manifest import Manifest
+from sitevec.features.matrix.scheme import Scheme
+from sitevec.features.matrix.units import By
 from sitevec.features.matrix.weighting import Weighting
 from sitevec.features.selection import Selection
+
+_Choice = TypeVar("_Choice", bound=StrEnum)
 
 
 @dataclass(frozen=True)
@@ -20,21 +27,25 @@ class Options:
     min_df: float | None = None
     max_df: float | None = None
     max_features: int | None = None
-    like: Manifest | None = None
+    like: Scheme | None = None
     selection: Selection = field(default_factory=Selection)
     strip_templates: bool = False
+    by: By | None = None
+    label: str | None = None
 
     @classmethod
     def parse(
         cls, groups: Iterable[str] | None = None, weighting: str | None = None, **given: Any
     ) -> Self:
         """What is None takes its default, or with `like`, the earlier export's choice."""
-        earlier = None if given.get("like") is None else Manifest.read(given["like"])
+        earlier = None if given.get("like") is None else scheme_of(given["like"])
         default = cls(earlier.groups, earlier.weighting) if earlier else cls()
         checked = {n: read(n, given[n]) for n, read in _CHECKS.items() if given.get(n) is not None}
         options = cls(
             groups=default.groups if groups is None else checks.names("groups", groups),
-            weighting=default.weighting if weighting is None else _weighting(weighting),
+            weighting=default.weighting
+            if weighting is None
+            else _one_of(Weighting, "weighting", weighting),
             like=earlier,
             selection=Selection.among(given),
             strip_templates=bool(
@@ -50,7 +61,7 @@ class Options:
     def prunes(self) -> bool:
         return (self.min_df, self.max_df, self.max_features) != (None, None, None)
 
-    def _check_agreement(self, earlier: Manifest) -> None:
+    def _check_agreement(self, earlier: Scheme) -> None:
         if self.prunes:
             fixed = "the columns, so they cannot be pruned"
         elif set(self.groups) != set(earlier.groups):
@@ -61,15 +72,30 @@ class Options:
             fixed = "that templates are not stripped"
         else:
             return
-        raise InputError(f"an export like {earlier.folder} is asked for, which fixes {fixed}")
+        raise InputError(f"an export like {earlier.name} is asked for, which fixes {fixed}")
 
 
-def _weighting(given: str) -> Weighting:
+def scheme_of(earlier: object) -> Scheme:
+    """That of an export's folder, or of a matrix from `store.matrix()`."""
+    if isinstance(earlier, str | os.PathLike):
+        return Manifest.read(earlier)
+    if isinstance(scheme := getattr(earlier, "_scheme", None), Scheme):
+        return scheme
+    wanted = "an export's folder or the result of store.matrix()"
+    raise InputError(f"the columns come from {wanted}, not from a {type(earlier).__name__}")
+
+
+def _one_of(choices: type[_Choice], name: str, given: object) -> _Choice:
     try:
-        return Weighting(given)
+        return choices(str(given))
     except ValueError:
-        choices = ", ".join(Weighting)
-        raise InputError(f"weighting must be one of {choices}, not {given!r}") from None
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {given!r}") from None
+
+
+def _heading(name: str, given: object) -> str:
+    if isinstance(given, str):
+        return " ".join(given.split())
+    raise InputError(f"{name} must be a heading of the seeds' spreadsheet, not {given!r}")
 
 
 def _frequency(name: str, given: object) -> float:
@@ -83,4 +109,6 @@ def _frequency(name: str, given: object) -> float:
 _CHECKS: dict[str, Callable[[str, object], Any]] = {
     **dict.fromkeys(("min_df", "max_df"), _frequency),
     "max_features": checks.positive,
+    "by": partial(_one_of, By),
+    "label": _heading,
 }

@@ -1,9 +1,9 @@
-"""A scikit-learn transformer from pages to the columns of an export."""
+"""A scikit-learn transformer from pages to the columns of an earlier matrix."""
 
 import os
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +13,9 @@ from scipy.sparse import csr_array, csr_matrix
 from sitevec.features.base.errors import InputError, import_extra
 from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.extraction.recipe import EXTRACTOR_VERSION
-from sitevec.features.matrix.manifest import Manifest
+from sitevec.features.matrix.options import scheme_of
+from sitevec.features.matrix.reader import Matrix
+from sitevec.features.matrix.scheme import Scheme
 from sitevec.features.matrix.weighting import weigh
 
 import_extra("sklearn", "sklearn", "PageVectorizer")
@@ -21,23 +23,25 @@ import_extra("sklearn", "sklearn", "PageVectorizer")
 from sklearn.base import BaseEstimator, TransformerMixin  # noqa: E402
 
 Pair = tuple[bytes | str, str]
+Source = str | os.PathLike[str] | Matrix
 
 
 @dataclass(frozen=True)
 class _Export:
-    manifest: Manifest
+    manifest: Scheme
     columns: dict[tuple[str, str], int]
     df: NDArray[np.int32]
     groups: NDArray[np.int16]
 
     @classmethod
-    def read(cls, folder: str | os.PathLike[str]) -> Self:
-        manifest = Manifest.read(folder)
+    def read(cls, source: Source) -> Self:
+        manifest = scheme_of(source)
+        name = manifest.name
         if manifest.recipe.version != EXTRACTOR_VERSION:
-            message = f"{folder} was extracted by another release of sitevec: some terms may differ"
+            message = f"{name} was extracted by another release of sitevec: some terms may differ"
             warnings.warn(message, stacklevel=3)
         if manifest.strip_templates:
-            message = f"{folder} has site templates stripped, which a single page does not show"
+            message = f"{name} has site templates stripped, which a single page does not show"
             warnings.warn(message, stacklevel=3)
         manifest.recipe.check()
         columns = list(manifest.columns())
@@ -58,13 +62,14 @@ class _Export:
 
 
 class PageVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Turns (html, url) pairs into rows with the columns and weights of the export in a folder.
+    """Turns (html, url) pairs into rows with the columns and weights of an earlier matrix.
 
-    It learns nothing from the pages. `fit`, or else the first use, reads the export; from then on
-    the transformer and its pickle no longer depend on the folder.
+    `export_dir` is an export's folder, or the result of `store.matrix()`. It learns nothing from
+    the pages. `fit`, or else the first use, reads the export; from then on the transformer and its
+    pickle no longer depend on the folder.
     """
 
-    def __init__(self, export_dir: str | os.PathLike[str]) -> None:
+    def __init__(self, export_dir: Source) -> None:
         self.export_dir = export_dir
 
     def fit(self, X: object = None, y: object = None) -> Self:
@@ -89,6 +94,13 @@ class PageVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _fitted(self) -> _Export:
         return self._export if hasattr(self, "_export") else self.fit()._export
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A saved model needs a matrix's columns, and should not carry its training data."""
+        state = dict(super().__getstate__())
+        if isinstance(matrix := self.export_dir, Matrix):
+            state["export_dir"] = replace(matrix, X=matrix.X[:0], rows=[], y=None)
+        return state
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,0 +1,62 @@
+"""One column of the seeds' spreadsheet as the target of a model."""
+
+import logging
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sitevec.features.base.errors import InputError
+from sitevec.features.store.origins import Origin
+
+logger = logging.getLogger(__name__)
+
+# "0111" is a code, and a float would change a number of more digits.
+_NUMBER = re.compile(r"[-+]?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d{1,2})?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Target:
+    y: NDArray[Any]  # numbers if every cell is one, else the cells' text
+    classes: tuple[str, ...]  # each text, at the number that stands for it
+
+    @classmethod
+    def of(cls, origins: Iterable[Origin], heading: str, classes: Sequence[str] = ()) -> Self:
+        """`classes` are those of an earlier matrix, which keep their numbers."""
+        cells = [cell_of(origin, heading) for origin in origins]
+        if not classes and all(map(_NUMBER.fullmatch, cells)):
+            whole = all(cell.lstrip("+-").isdigit() for cell in cells)
+            return cls(np.array(list(map(int if whole else float, cells))), ())
+        return cls(np.array(cells, object), (*classes, *sorted(set(cells) - set(classes))))
+
+    def numbers(self) -> list[float]:
+        number_of = {text: number for number, text in enumerate(self.classes)}
+        return [number_of.get(each, each) for each in self.y.tolist()]
+
+
+def cell_of(origin: Origin, heading: str) -> str:
+    """Empty if there is none. A heading need not be typed in its own case."""
+    alike = (cell for name, cell in origin.labels.items() if name.casefold() == heading.casefold())
+    return origin.labels.get(heading, next(alike, ""))
+
+
+def has_label(
+    origins: Sequence[Origin], heading: str, of_pages: Iterable[Origin], unit: str
+) -> list[bool]:
+    """For each row, whether it has a cell under `heading`. It is an error if none has."""
+    headings = dict.fromkeys(name for origin in of_pages for name in origin.labels)
+    if not headings:
+        raise InputError("no page has labels: they are the other columns of a seeds spreadsheet")
+    if heading.casefold() not in map(str.casefold, headings):
+        known = ", ".join(map(repr, headings))
+        raise InputError(f"the seeds have no column {heading!r}; their headings are {known}")
+    found = [bool(cell_of(origin, heading)) for origin in origins]
+    why = "the cell is empty" + ("" if unit in ("page", "seed") else ", or their seeds disagree")
+    if not any(found):
+        raise InputError(f"no {unit} has a {heading!r}: {why}")
+    if missing := found.count(False):
+        logger.warning("leaving out %d of the %ss, with no %r: %s", missing, unit, heading, why)
+    return found

@@ -1,0 +1,95 @@
+"""The other cells of a seed's row, in text files and in workbooks."""
+
+from datetime import datetime
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import pytest
+from openpyxl import Workbook
+
+from sitevec.crawler.web.seeds import read_seeds, workbook
+from sitevec.features.base.errors import InputError
+
+A, B = "https://a.org/", "https://b.com/x"
+
+
+def labels(path):
+    return {seed.url: seed.labels for seed in read_seeds(str(path))}
+
+
+def saved_workbook(path, **sheets):
+    book = Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name == "hidden" else "visible"
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"url,Name,Kind\n{A},Ä,news\n{B},B\n",
+        f'Sites;2024\n\nWebsite;Name;Kind;;\n{A}; Ä ;"news";;\n;none;x\n{B};B;;;\n',
+        f"Name\tInternet\tKind\nnone\t\tx\nÄ\ta.org\tnews\nB\t{B}\t\n",
+        f"| Name | URL | Kind |\n|---|---|---|\n| Ä | {A} | news |\n| B | {B} | |\n",
+        f"url,Name,Kind\n{A},Ä,news\n{B},B,\n{A}#again,Other,other\n",
+    ],
+)
+def test_by_heading(text, tmp_path):
+    (tmp_path / "s.csv").write_text(text)
+    expected = {A: {"Name": "Ä", "Kind": "news"}, B: {"Name": "B", "Kind": ""}}
+    assert labels(tmp_path / "s.csv") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f"{A},news,1\n{B},sport,2\n", {"column 2": "news", "column 3": "1"}),
+        (f",url,note,note\n0,{A},x,y\n", {"column 1": "0", "note": "x", "column 4": "y"}),
+        (f'url,"Main\nkind"\n{A},"two\nlines"\n', {"Main kind": "two\nlines"}),
+        (f"url\n{A}\n", {}),
+    ],
+)
+def test_odd_headings(text, expected, tmp_path):
+    (tmp_path / "s.csv").write_text(text)
+    assert labels(tmp_path / "s.csv")[A] == expected
+
+
+def test_a_workbook(tmp_path, caplog):
+    rows = [
+        ["Sites to watch"],
+        [],
+        [None, "Name", "Website", "Staff", "Share", "Open", "Added"],
+        [None, "Ä", " a.org ", 3.0, 0.1 + 0.2, True, datetime(2024, 1, 2)],
+        ["# later"],
+        [None, "B", B],
+    ]
+    others = {"cover": [["https://c.net/"]], "hidden": [[f"{A}{n}"] for n in range(5)]}
+    found = labels(saved_workbook(tmp_path / "s.xlsx", **others, sites=rows))
+    first = {"Name": "Ä", "Staff": "3", "Share": "0.3", "Open": "TRUE", "Added": "2024-01-02"}
+    assert found == {A: first, B: dict.fromkeys(first, "") | {"Name": "B"}}
+    assert "sheet 'sites', not of 'cover'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [([["url", "x"], [A], [], ["n/a", 1]], "sheet 'sites', line 4 is not"), ([["url"]], "no URL")],
+)
+def test_a_workbook_that_is_refused(rows, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        labels(saved_workbook(tmp_path / "s.xlsx", sites=rows))
+
+
+def test_a_damaged_or_swollen_workbook(tmp_path, monkeypatch):
+    path = saved_workbook(tmp_path / "s.xlsx", sites=[[A]])
+    whole = path.read_bytes()
+    with ZipFile(path, "a", ZIP_DEFLATED) as archive:
+        archive.writestr("padding", bytes(2**21))
+    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 2**20)
+    with pytest.raises(InputError, match="unpacks to more than 1 MiB"):
+        labels(path)
+    path.write_bytes(whole[:-30])
+    with pytest.raises(InputError, match="damaged"):
+        labels(path)
