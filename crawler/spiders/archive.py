@@ -1,13 +1,13 @@
 """The `archive` spider: WARC files or saved pages, through the same pipelines, offline."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
 from scrapy.http import Response
 
 from sitevec.crawler.config.arguments import ARCHIVE_ARGUMENTS, Arguments
-from sitevec.crawler.download.archives.captures import Holder
+from sitevec.crawler.download.archives.captures import Capture, Holder
 from sitevec.crawler.download.archives.folders import find_captures
 from sitevec.crawler.download.archives.scanning import scan_source
 from sitevec.crawler.download.archives.selection import latest_captures
@@ -17,6 +17,7 @@ from sitevec.crawler.frontier.leases import Candidate, Lease
 from sitevec.crawler.frontier.outcomes import Outcome, Skipped
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.traps import too_long
+from sitevec.crawler.output.terminal import say
 from sitevec.crawler.run.start import start_job
 from sitevec.crawler.spiders.base import FrontierSpider
 from sitevec.features.base.errors import InputError
@@ -58,9 +59,17 @@ class ArchiveSpider(FrontierSpider):
 def _index(source: Path, base: str | None, store: str | None, plan: Plan) -> Iterator[Candidate]:
     """The latest capture of each URL, in the order in which the files hold them."""
     with open_database(store, write=True) as db:
-        latest = latest_captures(scan_source(db, source, base))
+        latest = latest_captures(_announced(scan_source(db, source, base)))
     for rank, (key, capture) in enumerate(latest.items()):
         if capture.holder is Holder.DAMAGE or plan.scope.permits(capture.url):
             url, target = capture.url.encode(errors="replace").decode(), capture.to_text()
             skipped = _NO_ORIGINAL if capture.holder is Holder.REVISIT else too_long(url)
             yield Candidate(key, url, "archive", rank=rank, target=target, skipped=skipped)
+
+
+def _announced(captures: Iterable[Capture]) -> Iterator[Capture]:
+    """The progress line begins only after the scan, which can take minutes."""
+    for count, capture in enumerate(captures, 1):
+        if count % 20_000 == 0:
+            say(f"Scanning the source: {count:,} pages so far")
+        yield capture

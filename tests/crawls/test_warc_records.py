@@ -2,6 +2,8 @@
 
 import gzip
 import hashlib
+import shutil
+import subprocess
 from itertools import islice
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
@@ -13,7 +15,7 @@ from sitevec.crawler.download.archives.folders import find_captures
 from sitevec.crawler.download.archives.warc import scan
 from sitevec.features.store.migrations import open_database
 
-from support.server import page
+from support.server import page, tree
 from support.warc import HTML, SITE, record, response, sha1
 
 
@@ -101,3 +103,17 @@ def test_a_run_that_stopped_while_its_pages_were_queued_gets_the_rest(sitevec_on
     sitevec.crawl(None, spider="archive", source="a.warc")
     assert sitevec.query("SELECT id, pages, seeded FROM runs") == [(1, 4, 1)]
     assert sitevec.query("SELECT * FROM scanned") == []
+
+
+@pytest.mark.skipif(not shutil.which("wget"), reason="wget is not installed")
+def test_wgets_revisit_records_are_read(serve, sitevec):
+    site = serve(tree(4))
+    wget = ["wget", "-qr", "--no-proxy", "--delete-after", "-nd", "-e", "robots=off", site.url()]
+    (sitevec.folder / "warcs").mkdir()
+    subprocess.run([*wget, "--warc-file=warcs/2", "--warc-cdx"], cwd=sitevec.folder, check=True)
+    again = "--warc-file=warcs/1", "--warc-dedup=warcs/2.cdx"
+    subprocess.run([*wget, *again], cwd=sitevec.folder, check=True)
+    sitevec.crawl(None, spider="archive", source="warcs")
+    assert len(sitevec.urls()) == 4
+    alone = sitevec.crawl(None, spider="archive", source="warcs/1.warc.gz", status=1)
+    assert "a revisit record whose original is not in the source" in alone.stderr

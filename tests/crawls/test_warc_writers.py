@@ -15,9 +15,9 @@ from sitevec.crawler.download.archives.captures import Holder
 from sitevec.crawler.download.archives.torn import cut_torn_end
 from sitevec.crawler.download.archives.warc import scan
 
-from support.cli import wait_until
+from support.cli import crawl_words, wait_until
 from support.server import tree
-from support.warc import response
+from support.warc import SITE, response
 
 
 def mended(path, data):
@@ -106,3 +106,20 @@ class Extension:
     def __init__(self):
         appending._append = append_half_and_stop
 """
+
+
+def test_a_full_disk_leaves_a_sound_file_and_a_run_that_resumes(serve, sitevec):
+    def limit_file_sizes():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size + 3000, size + 3000))
+
+    site, file = serve(tree(6)), sitevec.folder / "a.warc"
+    size = file.write_bytes(response("old", "a" * 5_000_000))
+    words = crawl_words(site.url(), warc=file.name)
+    assert (
+        "cannot write to a.warc"
+        in sitevec.run(*words, status=1, preexec_fn=limit_file_sizes).stderr
+    )
+    assert {each.holder for each in scan(file)} == {Holder.WARC}
+    sitevec.run(*words)
+    assert sitevec.query("SELECT id, pages FROM runs") == [(1, 6)]
+    assert {each.url for each in scan(file)} == {f"{SITE}old", *sitevec.urls()}

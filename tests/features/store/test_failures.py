@@ -19,9 +19,9 @@ from sitevec.features.store.forgetting import forget_runs
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import page_count
 
-from support.cli import TESTS
+from support.cli import TESTS, wait_until
 from support.postgres import PASSWORD
-from support.server import page, tree
+from support.server import Reply, page, tree
 from support.stores import add_run, html_page
 
 PAGES = {f"https://a.example/{n}": html_page("Stars", f"comet {n}") for n in range(3)}
@@ -161,3 +161,27 @@ def test_a_link_with_a_huge_host_does_not_stop_a_crawl(serve, new_sitevec, postg
     sitevec, site = new_sitevec(postgres.new_database()), serve({"/": page("A", f"//{host}/")})
     sitevec.crawl(site.url(), scope="web")
     assert sitevec.paths() == ["/"]
+
+
+def test_a_backup_made_during_a_crawl_resumes(serve, sitevec, new_sitevec):
+    site, restored = serve(tree(4, 1) | {"/p3": Reply(delay=600)}), new_sitevec()
+    sitevec.start_crawl(site.url())
+    wait_until(lambda: sitevec.page_count() == 3)
+    with closing(sqlite3.connect(sitevec.store)) as connection:
+        connection.execute("VACUUM INTO ?", [restored.store])
+    site.routes["/p3"] = page("Last")
+    restored.crawl(site.url())
+    assert restored.query("SELECT id, pages FROM runs") == [(1, 4)]
+
+
+def test_a_role_that_may_only_read_exports(postgres, sitevec):
+    store = postgres.new_database()
+    add_run(store, PAGES)
+    with open_database(store, write=True) as db:
+        db.execute(f"CREATE ROLE onlooker LOGIN PASSWORD '{PASSWORD}'")
+        db.execute("GRANT USAGE ON SCHEMA sitevec TO onlooker")
+        db.execute("GRANT SELECT ON ALL TABLES IN SCHEMA sitevec TO onlooker")
+    store = store.replace("//sitevec:", "//onlooker:")
+    sitevec.run("export", "out", "--store", store)
+    refused = sitevec.run("forget", "--keep", "1", "--store", store, status=1)
+    assert "permission denied" in refused.stderr
