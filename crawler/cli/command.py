@@ -17,7 +17,7 @@ from scrapy.exceptions import UsageError
 
 from sitevec.crawler.output.result import report_result
 from sitevec.crawler.output.terminal import program, say
-from sitevec.features.base.errors import InputError, SitevecError
+from sitevec.features.base.errors import InputError, SitevecError, StoreError
 from sitevec.features.store.locations import store_location
 from sitevec.features.store.protection import protect
 
@@ -34,7 +34,7 @@ def plain_errors() -> Iterator[None]:
     except (InputError, UsageError) as error:
         fail(str(error), 2)
     except SitevecError as error:
-        fail(str(error), 1)
+        fail(str(error), 1, in_store=isinstance(error, StoreError))
     except BrokenPipeError:
         # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -46,11 +46,11 @@ def plain_errors() -> Iterator[None]:
         sys.exit(130)
 
 
-def fail(message: str, status: int) -> NoReturn:
+def fail(message: str, status: int, *, in_store: bool = False) -> NoReturn:
     # A message may repeat a misplaced argument, such as a store's URL.
     message = _PASSWORD.sub(_HIDDEN, message)
     say(f"error: {message}")
-    report_result(message)
+    report_result(message, failed="store" if in_store else "command")
     sys.exit(status)
 
 

@@ -26,18 +26,22 @@ class Launch:
     def __init__(self, process: Any, spider: str) -> None:
         self._process: AsyncCrawlerProcess = process
         self._crawler = self._process.create_crawler(spider)
-        self._interrupted = False
+        self._interrupted = self._signalled = False
 
     def interrupt(self, *signal_arguments: Any) -> None:
         """Stop in good order. Asked twice, stop at once: the store is safe either way."""
-        if self._interrupted:
+        if self._signalled:
             os._exit(130)
+        self._signalled = True
+        self._stop()
+
+    def _stop(self) -> None:
         self._interrupted = True
-        if job := self._job:
+        if job := self.job:
             job.interrupted = True
 
     @property
-    def _job(self) -> Job | None:
+    def job(self) -> Job | None:
         return JOBS.get(self._crawler)
 
     def run(self, arguments: dict[str, Any], supervised: bool) -> int:
@@ -54,7 +58,7 @@ class Launch:
         self._listen(self._interrupt_at_once)
         self._process.start(install_signal_handlers=False)
         task.result()
-        job = self._job
+        job = self.job
         assert job is not None
         if job.error:
             raise job.error
@@ -64,8 +68,7 @@ class Launch:
         """The parent's end of the pipe closes when it says stop, and also when it is killed."""
         while os.read(sys.stdin.fileno(), 4096):
             pass
-        if not self._interrupted:
-            self.interrupt()
+        self._stop()
         time.sleep(_STOP_SECONDS)
         os._exit(130)
 
@@ -76,7 +79,7 @@ class Launch:
 
     def _after_start(self) -> None:
         self._listen(self.interrupt)
-        if job := self._job:
+        if job := self.job:
             job.interrupted = self._interrupted
         # What is loaded by now lives to the end, so the collector need not keep walking it.
         gc.freeze()

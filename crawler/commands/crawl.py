@@ -1,10 +1,13 @@
 import argparse
+import json
 import logging
+import sys
 
 from scrapy.commands import crawl
 
 from sitevec.crawler.cli.command import PlainCommand, plain_errors
 from sitevec.crawler.cli.launch import Launch
+from sitevec.crawler.commands.status import run_record
 from sitevec.crawler.config.arguments import (
     ARCHIVE_ARGUMENTS,
     SITE_ARGUMENTS,
@@ -13,9 +16,13 @@ from sitevec.crawler.config.arguments import (
     suggestion,
 )
 from sitevec.crawler.config.settings import check_writable
+from sitevec.crawler.frontier.job import Job
+from sitevec.crawler.output.result import report_result
 from sitevec.crawler.run.outputs import protect_crawl
 from sitevec.crawler.spiders.base import FrontierSpider
 from sitevec.features.base.errors import InputError
+from sitevec.features.store.migrations import open_database
+from sitevec.features.store.status import run_statuses
 
 
 class Command(PlainCommand, crawl.Command):
@@ -25,6 +32,8 @@ class Command(PlainCommand, crawl.Command):
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("--supervised", action="store_true", help=argparse.SUPPRESS)
+        # From `sitevec.crawler.crawl()`: -a and -s come on stdin, and the run's record goes back.
+        parser.add_argument("--piped", action="store_true", help=argparse.SUPPRESS)
         parser.formatter_class = argparse.RawDescriptionHelpFormatter
         parser.description = (
             f"arguments of `crawl site`, each as -a NAME=VALUE:\n{describe(SITE_ARGUMENTS)}\n\n"
@@ -32,10 +41,14 @@ class Command(PlainCommand, crawl.Command):
         )
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.settings is not None
+        if opts.piped:
+            given = json.loads(sys.stdin.buffer.readline() or sys.exit(130))
+            opts.spargs = given["arguments"]
+            self.settings.setdict(given["settings"], "cmdline")
         with plain_errors():
             named_once(opts.spargs)
             super().process_options(args, opts)
-            assert self.settings is not None
             level = self.settings["LOG_LEVEL"]
             if isinstance(level, str) and level not in logging.getLevelNamesMapping():
                 raise InputError(f"the log level is DEBUG, INFO, WARNING or ERROR, not {level!r}")
@@ -62,5 +75,13 @@ class Command(PlainCommand, crawl.Command):
             if issubclass(spiders.load(args[0]), FrontierSpider):
                 launch = Launch(self.crawler_process, args[0])
                 self.exitcode = launch.run(opts.spargs, opts.supervised)
+                if opts.piped and launch.job:
+                    _report_record(launch.job)
             else:
                 super().run(args, opts)
+
+
+def _report_record(job: Job) -> None:
+    with open_database(job.location) as db, db.reading():
+        (status,) = (each for each in run_statuses(db) if each.run.id == job.run)
+    report_result(record=run_record(status))

@@ -26,14 +26,14 @@ class Command(StoreCommand):
             pages, terms, runs = page_count(db), terms_by_group(db), run_statuses(db)
         if opts.json:
             counts = {"pages": pages, "queued": queued, "terms": terms}
-            print_json({"store": db.name, **counts, "runs": list(map(_record, runs))})
+            print_json({"store": db.name, **counts, "runs": list(map(run_record, runs))})
         else:
             sizes = f"{counted(pages, 'page')}, {counted(sum(terms.values()), 'term')}"
             print(f"{printable(db.name)}: {sizes}{f', {queued:,} URLs queued' if queued else ''}\n")
             _show(runs, terms)
 
 
-def _record(status: RunStatus) -> dict[str, Any]:
+def run_record(status: RunStatus) -> dict[str, Any]:
     run, changes = status.run, {change.value: n for change, n in status.changes.items()}
     return {
         "run": run.id,
@@ -49,7 +49,7 @@ def _record(status: RunStatus) -> dict[str, Any]:
 
 def _show(runs: list[RunStatus], terms: dict[str, int]) -> None:
     columns = ("run", "state", "started_at", "pages", *_CHANGES)
-    rows = ([*map(_record(each).get, columns), each.failures] for each in runs[-_RUNS_SHOWN:])
+    rows = ([*map(run_record(each).get, columns), each.failures] for each in runs[-_RUNS_SHOWN:])
     print_table(rows, (*columns, "failed"))
     if terms:
         print()

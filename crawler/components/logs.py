@@ -10,6 +10,7 @@ from scrapy.logformatter import LogFormatter
 from service_identity import CertificateError
 
 from sitevec.crawler.download.responses import lease_of
+from sitevec.crawler.output.result import is_watched
 
 _SECRET = re.compile(r"('\w*(?:PASS|SECRET|TOKEN)\w*':).*")
 
@@ -65,6 +66,6 @@ def _not_about_a_certificate(record: logging.LogRecord) -> bool:
 def log_line(text: str) -> None:
     """Log at INFO under the default level too, which is there to hide Scrapy's own INFO lines."""
     for handler in logging.root.handlers:
-        on_terminal = sys.stderr.isatty() and getattr(handler, "stream", None) is sys.stderr
+        on_terminal = is_watched() and getattr(handler, "stream", None) is sys.stderr
         if handler.level <= logging.WARNING and not on_terminal:
             handler.handle(logging.LogRecord("sitevec", logging.INFO, "", 0, text, None, None))

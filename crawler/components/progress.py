@@ -1,6 +1,5 @@
 """The progress line on a terminal, and a plain log line now and then anywhere else."""
 
-import sys
 import time
 from collections import deque
 from contextlib import suppress
@@ -14,6 +13,7 @@ from sitevec.crawler.components.logs import log_line
 from sitevec.crawler.download.base import Component
 from sitevec.crawler.frontier import host_table
 from sitevec.crawler.frontier.signals import store_polled
+from sitevec.crawler.output.result import is_watched
 from sitevec.crawler.output.terminal import counted
 from sitevec.features.base.errors import StoreError
 from sitevec.features.store.runs import find_run, pages_of
@@ -39,7 +39,7 @@ class ProgressReporter(Component):
     def _open(self) -> None:
         job = self.job
         log_line(f"{'Resuming' if job.resumed else 'Starting'} run {job.run} in {job.db.name}")
-        if sys.stderr.isatty() and self.settings.getbool("LOG_ENABLED"):
+        if is_watched() and self.settings.getbool("LOG_ENABLED"):
             from tqdm import tqdm
 
             tqdm.monitor_interval = 0

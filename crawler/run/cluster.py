@@ -4,7 +4,7 @@ import logging
 import tempfile
 from typing import Any
 
-from sitevec.crawler.output.result import RESULT_FILE
+from sitevec.crawler.output.result import RESULT_FILE, read_result
 from sitevec.crawler.run.workers import MAX_FAILURES, WorkerConfig, start_worker
 from sitevec.features.base.errors import InputError, SitevecError, import_extra
 from sitevec.features.store.locations import without_password
@@ -21,7 +21,8 @@ def run_worker(config: WorkerConfig) -> None:
             status = worker.wait()
         # A worker that was killed is simply replaced. One that fails is tried a few more times.
         if status > 0:
-            raise SitevecError(f"the workers keep failing: {result.read() or f'status {status}'}")
+            cause = read_result(result).get("line", f"status {status}")
+            raise SitevecError(f"the workers keep failing: {cause}")
 
 
 class DaskWorkers:

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from subprocess import PIPE, TimeoutExpired
 
-from sitevec.crawler.output.result import RESULT_FILE
+from sitevec.crawler.output.result import RESULT_FILE, read_result
 from sitevec.crawler.output.terminal import say, timestamp
 from sitevec.crawler.run.workers import start_process
 from sitevec.crawler.schedules import schedule_table
@@ -110,4 +110,5 @@ class Service:
                     with suppress(TimeoutExpired):
                         process.communicate(timeout=20)
                     raise
-            return process.returncode, result.read() or f"ended with status {process.returncode}"
+            status = process.returncode
+            return status, read_result(result).get("line", f"ended with status {status}")
