@@ -49,7 +49,7 @@ def read_directives(page: Page, agent: str, robots_tags: Iterable[str], refresh:
     """`robots_tags` and `refresh` are the X-Robots-Tag and Refresh headers."""
     directives, product = header_directives(agent, robots_tags), product_token(agent)
     _read_refresh(directives, page, refresh)
-    for node in page.tree.css("meta[name], meta[http-equiv]"):
+    for node in page.referrers["meta"]:
         attributes = node.attributes
         content = attributes.get("content") or ""
         if (attributes.get("name") or "").strip().lower() in ("robots", product):

@@ -136,9 +136,15 @@ def segment(page: Page) -> Layout:
             link_end = len(parts)
         elif kind == _PHRASE:
             tags += 1
-            stack.append((node, _PHRASE_END, blocks))
-            node = node.first_child
-            continue
+            child = node.first_child
+            # Most hold one text and nothing else, which saves the way down and up again.
+            only = in_block and not open_links and child and not child.next and child.text_content
+            if only:
+                parts.append(only)
+            else:
+                stack.append((node, _PHRASE_END, blocks))
+                node = child
+                continue
         elif kind == _IMAGE:
             tags += 1
             images += 1

@@ -77,13 +77,13 @@ class Lines:
         """For each other text, the share of each line's six-byte runs that it has too."""
         runs = _runs(self._data)
         counts = np.maximum(self._ends - self._starts - (_RUN - 1), 1)
-        shares = []
-        for other in others:
-            known = np.zeros(2**15, np.uint8)
-            known[_runs(other.encode())] = 1
-            hits = np.add.reduceat(known.take(runs), self._starts, dtype=np.int32)
-            shares.append(np.minimum(hits / counts, 1))
-        return shares
+        shares = np.zeros((len(others), len(counts)))
+        for row, other in enumerate(others):
+            if other:
+                known = np.zeros(2**15, np.uint8)
+                known[_runs(other.encode())] = 1
+                shares[row] = np.add.reduceat(known.take(runs), self._starts, dtype=np.int32)
+        return list(np.minimum(shares / counts, 1))
 
 
 def tokenise(lines: Iterable[str]) -> Tokens:

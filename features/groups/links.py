@@ -20,13 +20,15 @@ class Links:
     targets: list[str]
     addresses: list[str]
     names: list[str]
+    nofollow: list[str]
+    """The target of each link that is marked so."""
 
 
 def find_links(page: Page) -> Links:
     nodes = page.referrers["a"]
     if len(nodes) > MAX_LINKS:
         raise LimitError(f"the page has more than {MAX_LINKS:,} links")
-    links, resolve, here = Links([], [], []), page.resolve, page.url
+    links, resolve, here = Links([], [], [], []), page.resolve, page.url
     for node in nodes:
         attributes = node.attributes
         if "name" in attributes and node.tag == "a" and (name := attributes["name"]):
@@ -35,6 +37,8 @@ def find_links(page: Page) -> Links:
             continue
         href = (attributes["href"] or "").strip()
         url = here if href[:1] == "#" else resolve(href)
+        if (rel := attributes.get("rel")) and "nofollow" in rel.lower() and url and href[:1] != "#":
+            links.nofollow.append(url)
         if url is None:
             if href[:7].lower() == "mailto:":
                 links.addresses.extend(_addresses(href[7:]))
@@ -47,18 +51,12 @@ def find_links(page: Page) -> Links:
 
 def followable(page: Page, links: Links, *, obey_nofollow: bool = True) -> list[str]:
     """The links and frames that a crawl may follow, each once."""
-    targets = Counter(links.targets)
-    frames: list[str] = []
-    for node in page.tree.css('[rel*="nofollow" i][href], frame[src], iframe[src]'):
-        if node.tag in ("frame", "iframe"):
-            source = node.attrs.get("src")
-            frames += [url] if source and (url := page.resolve(source)) else []
-        elif obey_nofollow and node.tag in ("a", "area"):
-            # A target is skipped only if every link to it is nofollow.
-            href = (node.attrs.get("href") or "").strip()
-            if href[:1] != "#" and (url := page.resolve(href)):
-                targets[url] -= 1
-    return list(dict.fromkeys([*(url for url, count in targets.items() if count > 0), *frames]))
+    targets = links.targets
+    if obey_nofollow and links.nofollow:
+        # A target is skipped only if every link to it is nofollow.
+        targets = list(Counter(targets) - Counter(links.nofollow))
+    sources = filter(None, (node.attrs.get("src") for node in page.referrers["frame"]))
+    return list(dict.fromkeys([*targets, *filter(None, map(page.resolve, sources))]))
 
 
 def link_groups(page: Page, links: Links) -> Groups:

@@ -16,6 +16,8 @@ from sitevec.features.text.language import language_of
 if TYPE_CHECKING:
     from parsel import Selector
 
+_REFERRERS = "a, area, base, frame, iframe, img, link, meta, script, source, style"
+
 
 class Page:
     """`url` is absolute; `content_type` is the HTTP header, which may name an encoding.
@@ -39,10 +41,13 @@ class Page:
 
     @cached_property
     def referrers(self) -> dict[str | None, list[LexborNode]]:
-        """The elements that may name a URL, by tag; `area` counts as `a`. One search finds all."""
+        """The elements that may name a URL, by tag. One search finds them all.
+
+        `area` counts as `a`, and `iframe` as `frame`.
+        """
         found: dict[str | None, list[LexborNode]] = defaultdict(list)
-        found["area"] = found["a"]
-        for node in self.tree.css("a, area, base, img, link, script, source, style"):
+        found["area"], found["iframe"] = found["a"], found["frame"]
+        for node in self.tree.css(_REFERRERS):
             found[node.tag].append(node)
         return found
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import filterfalse
 
 from sitevec.features.base.urls import fingerprint
 from sitevec.features.groups import Terms
@@ -36,10 +37,8 @@ class Vocabulary:
         unknown: dict[tuple[str, str], None] = {}
         for groups in pages:
             for group, terms in groups.items():
-                known = self._ids[group]
-                for term in terms:
-                    if term not in known:
-                        unknown[group, term] = None
+                for term in filterfalse(self._ids[group].__contains__, terms):
+                    unknown[group, term] = None
         if not unknown:
             return
         keys = [term_key(group, term) for group, term in unknown]

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import filterfalse
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -45,9 +46,8 @@ def detect(text: str) -> str | None:
     """The language of a text; None when the evidence is thin."""
     counts = count_words(text)
     scripts: Counter[str] = Counter()
-    for word, count in counts.items():
-        if not word.isascii():
-            scripts[_script(word[0])] += count
+    for word in filterfalse(str.isascii, counts):
+        scripts[_script(word[0])] += counts[word]
     del scripts["LATIN"]
     # Pages in other scripts are full of Latin names and commands, so a quarter is enough.
     if scripts.total() * 4 > sum(counts.values()):
@@ -65,13 +65,14 @@ def _by_function_words(counts: dict[str, int]) -> str | None:
     """Each function word shares its votes among the languages that have it."""
     index = _languages_by_word()
     votes: defaultdict[str, float] = defaultdict(float)
-    for word in sorted(counts.keys() & index.keys()):
+    for word in sorted(filter(index.__contains__, counts)):
+        share = min(counts[word], 3) / len(index[word])
         for language in index[word]:
-            votes[language] += min(counts[word], 3) / len(index[word])
+            votes[language] += share
     if not votes:
         return None
     best = max(votes, key=votes.__getitem__)
-    seen = counts.keys() & stop_words(best)
+    seen = stop_words(best).intersection(counts)
     # One "die" or "per" in a list of names says nothing.
     enough = sum(len(word) > 1 for word in seen) >= max(3, len(counts) / 20)
     return best if enough else None
@@ -113,9 +114,9 @@ def _sample(tree: LexborHTMLParser) -> str:
     prose: list[str] = []
     labels: list[str] = []
     length = 0
-    for node in tree.root.traverse(include_text=True) if tree.root else ():
-        text = (node.text_content or "").strip()
-        if not text or (node.parent and node.parent.tag in _INVISIBLE):
+    for node in tree.root.traverse(include_text=True, skip_empty=True) if tree.root else ():
+        text = (text := node.text_content) and text.strip()
+        if not text or ((parent := node.parent) and parent.tag in _INVISIBLE):
             continue
         (prose if len(text) >= 40 else labels).append(text)
         length += len(text) if len(text) >= 40 else 1

@@ -1,6 +1,8 @@
 """A quick estimate, from the positions of a page's tags, of whether it is within the limits."""
 
+import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +13,19 @@ from sitevec.features.html.markup import syntax
 _LONG_TAG = 2048  # Bytes. A shorter tag has too few attributes to matter.
 _LONG_SPAN = 50  # Tags. A formatting element that ends sooner is seldom reopened.
 _ONLY_NAMES = bytes.maketrans(b"""<>/="'""", b"      ")
+_REOPENED = syntax.FORMATTING - {"a"}
+_ROOTS = frozenset({"html", "body"})
+# The start tags whose attributes may be costly. The first test only makes the search quicker.
+_COSTLY_TAG = re.compile(
+    rf"<(?!/)(?=(?i:{'|'.join(sorted(_REOPENED | _ROOTS))})[\s/>]|[^<]{{{_LONG_TAG}}})".encode()
+    + syntax.START_TAG.pattern.removeprefix(b"<")
+)
 
 
 class _Tags:
     """The tags of a page as arrays. A name's key is its first eight letters as one number."""
 
     def __init__(self, html: bytes) -> None:
-        self.html = html
         padded = np.frombuffer(html + bytes(10), np.uint8)
         at = np.flatnonzero(padded == ord("<"))
         closing = padded[at + 1] == ord("/")
@@ -42,25 +50,30 @@ def _keys(names: frozenset[str]) -> NDArray[np.uint64]:
 
 
 _VOID_KEYS = _keys(syntax.VOID)
-_REOPENED_KEYS = _keys(syntax.FORMATTING - {"a"})
+_REOPENED_KEYS = _keys(_REOPENED)
 _SIBLING_KEYS = _keys(frozenset({"dd", "li", "option", "p", "td"}))  # Each ends the one before.
 _CODE_KEYS = _keys(frozenset({"script", "style"}))
-_ROOT_KEYS = _keys(frozenset({"html", "body"}))
+_ROOT_KEYS = _keys(_ROOTS)
 
 
 def is_clearly_within_limits(html: bytes) -> bool:
     if len(html) > 5 * limits.MAX_NAMES and _many_names(html):
         return False
-    tags = _Tags(html)
-    # A small page passes even if only the tags that their end tag follows at once count as closed.
-    closed = np.zeros_like(tags.closing)
-    closed[:-1] = tags.closing[1:] & (tags.keys[1:] == tags.keys[:-1])
-    if _within_limits(tags, len(tags.at), closed):
+    # A usual page passes even if none of its elements is ever closed.
+    count = html.count(b"<")
+    if _nests_cheaply(count, count, len(html)) and _are_cheap(_COSTLY_TAG.findall(html), count):
         return True
     # In a larger one end tags must count, but not those in comments, scripts or attributes.
     html = syntax.NOT_MARKUP.sub(lambda match: match[0].replace(b"</", b"  "), html)
+    if syntax.END_TAG_IN_VALUE.search(html):
+        return False
     tags = _Tags(html)
-    return not syntax.END_TAG_IN_VALUE.search(html) and _within_limits(tags, *_pair(tags))
+    depth, closed = _pair(tags)
+    count, gaps = len(tags.at), np.diff(tags.at, append=len(html))
+    text = len(html) - int(gaps[tags.named(_CODE_KEYS) & ~tags.closing].sum())
+    costly = (gaps > _LONG_TAG) | tags.named(_ROOT_KEYS) | tags.named(_REOPENED_KEYS) & ~closed
+    start_tags = _read(html, tags.at[costly & ~tags.closing].tolist())
+    return _nests_cheaply(depth, count, text) and _are_cheap(start_tags, count)
 
 
 def _many_names(html: bytes) -> bool:
@@ -90,32 +103,30 @@ def _pair(tags: _Tags) -> tuple[int, NDArray[np.bool_]]:
     return int(level.max(initial=0) + len(index) - 2 * paired.sum()), closed
 
 
-def _within_limits(tags: _Tags, depth: int, closed: NDArray[np.bool_]) -> bool:
-    count = len(tags.at)
-    if depth > limits.MAX_DEPTH or depth * count > limits.MAX_PARSER_STEPS:
-        return False
-    gaps = np.concatenate((tags.at[1:], [len(tags.html)])) - tags.at
-    # Any unmatched tag may have the parser copy the text before it, unless that is a script's.
-    if depth * len(tags.html) > 8 * limits.MAX_COPIED_BYTES:
-        code = int(gaps[tags.named(_CODE_KEYS) & ~tags.closing].sum())
-        if depth * (len(tags.html) - code) > 8 * limits.MAX_COPIED_BYTES:
-            return False
-    long = gaps > _LONG_TAG
-    to_parse = ~tags.closing & (
-        long | tags.named(_ROOT_KEYS) | tags.named(_REOPENED_KEYS) & ~closed
+def _nests_cheaply(depth: int, count: int, text: int) -> bool:
+    """Any unmatched tag may have the parser copy the `text` before it. Scripts are not copied."""
+    return (
+        depth <= limits.MAX_DEPTH
+        and depth * count <= limits.MAX_PARSER_STEPS
+        and depth * text <= 8 * limits.MAX_COPIED_BYTES
     )
-    read: Counter[tuple[bytes, ...]] = Counter()
+
+
+def _read(html: bytes, positions: list[int]) -> Iterator[tuple[bytes, ...]]:
     end = 0
-    for position in tags.at[to_parse].tolist():
-        if position >= end and (tag := syntax.START_TAG.match(tags.html, position)):
-            read[tag.group(1, 2)] += 1
+    for position in positions:
+        if position >= end and (tag := syntax.START_TAG.match(html, position)):
+            yield tag.groups()
             end = tag.end()
 
+
+def _are_cheap(start_tags: Iterable[tuple[bytes, ...]], count: int) -> bool:
+    """Whether their attributes are few, and they may be copied at each of `count` tags."""
     attribute_count = formatting = link = 0
-    for (raw_name, raw_attributes), times in read.items():
+    for (raw_name, raw_attributes, _), times in Counter(start_tags).items():
         name, attributes = raw_name.decode("latin-1").lower(), raw_attributes.decode("latin-1")
         number = len(syntax.ATTRIBUTE_NAME.split(attributes, limits.MAX_ATTRIBUTES + 1)) // 2
-        if number > 32 or name in ("html", "body"):
+        if number > 32 or name in _ROOTS:
             attribute_count += number * times
         # The parser reopens one link, and at most three formatting elements that are alike.
         if name == "a":

@@ -60,8 +60,9 @@ def element_bytes(attributes: str, count: int) -> int:
     return 200 + 150 * count + len(attributes)
 
 
+# The first test only makes the search quicker.
 _EMPTY_TAG = re.compile(
-    rf"""(<(?!(?:{"|".join(sorted(VOID))})[\s/])([a-z][\w:-]*+)"""
+    rf"""(<(?=[a-z][^<]*/>)(?!(?:{"|".join(sorted(VOID))})[\s/])([a-z][\w:-]*+)"""
     r"""(?:[^<>"'/]++|"[^<"]*+"|'[^<']*+')*+)/>""".encode()
 )
 

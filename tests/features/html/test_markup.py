@@ -35,6 +35,7 @@ COSTLY = {
     "tag names": (numbered("<x#></x#>", 90_000), "names"),
     "attribute names": (numbered("<br a# b# c#>", 30_000), "names"),
     "reopened": (numbered("<p><b id=#>x", 2000), "copy"),
+    "reopened despite a comment": (numbered("<p><b id=#><!--</b>-->x", 2000), "copy"),
     "reopened link": (f"<p><a href='{'x' * 200_000}'>" + "<p>x" * 4000, "copy"),
     "joined text": (("x" * 400 + "</body><!---->") * 4000, "copy"),
     "tags": ("<br>" * (MAX_TAGS + 1), "1,000,000 tags"),
