@@ -20,7 +20,9 @@ def ours(name, order=500):
 
 
 def test_signals_and_statistics(serve, sitevec):
-    sitevec.crawl(serve(tree(3)).url(), settings={"EXTENSIONS": ours("Observer")})
+    sitevec.crawl(
+        serve(tree(3)).url(), settings={"EXTENSIONS": ours("Observer"), "SITEVEC_DISCOVERY": False}
+    )
     seen = json.loads((sitevec.folder / "observed.json").read_text())
     # robots.txt is the fourth download, and the seed is scheduled again after it.
     assert [seen[name] for name in SIGNALS] == [4, 4, 4, 4, 4, 3]

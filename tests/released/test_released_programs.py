@@ -15,6 +15,8 @@ import pytest
 
 HERE = Path(__file__).parent
 EXPECTED = json.loads((HERE / "program_1.json").read_text())
+# The one request of a crawl that release 1 did not make.
+GUESSED_SITEMAP = ["/sitemap.xml", 404, "sitevec/1.0 (focused web crawler)", "mine"]
 
 
 def as_released(found, released):
@@ -37,6 +39,8 @@ def check(folder, *steps):
     assert done.returncode == 0, done.stderr
     found = json.loads(done.stdout)
     for step in steps:
+        if "requests" in found[step]:
+            found[step]["requests"].remove(GUESSED_SITEMAP)
         assert as_released(found[step], EXPECTED[step]) == EXPECTED[step]
 
 
