@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from string import ascii_letters, digits
 from typing import TYPE_CHECKING
+from urllib.parse import quote_from_bytes
 
 from ada_url import URL, join_url, normalize_url
 from xxhash import xxh3_64_intdigest
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 _NOT_WEB = ("data:", "javascript:", "mailto:", "tel:")
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+_SAFE_IN_QUERY = "!$()*+,/:=?@[\\]^`{|}"
 _TRACKING = re.compile(
     r"(utm_\w+|pk_(campaign|kwd|source|medium|content)|mtm_\w+|hsa_\w+|_hs(enc|mi)|__hs\w+"
     r"|(g|d|fb|ms|tt|tw|y|ys)clid|msclkid|gclsrc|[gw]braid|gad_\w+|srsltid|igshid|mc_[ce]id"
@@ -65,7 +68,7 @@ def spellings(typed: str) -> list[str]:
     return list(filter(None, map(absolute, urls)))
 
 
-def resolver(base: str) -> Callable[[str], str | None]:
+def resolver(base: str, encoding: str = "utf-8") -> Callable[[str], str | None]:
     """A function that resolves the references of one page against its base, as `absolute` would."""
     scheme, origin = base.partition("/")[0], origin_of(base)
     folder = base.partition("?")[0].rpartition("/")[0] + "/"
@@ -73,7 +76,9 @@ def resolver(base: str) -> Callable[[str], str | None]:
     def resolve(reference: str) -> str | None:
         # Most references are already in normal form, and a match costs a tenth of a parse.
         if not (plain := _PLAIN.match(reference)):
-            return None if reference.startswith(_NOT_WEB) else absolute(reference, base)
+            if reference.startswith(_NOT_WEB):
+                return None
+            return absolute(_encode_query(reference, encoding), base)
         match plain.lastgroup:
             case "whole":
                 return plain["whole"]
@@ -87,6 +92,19 @@ def resolver(base: str) -> Callable[[str], str | None]:
         return (_folder_above(folder, steps) if steps else folder) + rest
 
     return resolve
+
+
+def _encode_query(reference: str, encoding: str) -> str:
+    """Browsers send a path in UTF-8, but a query in the encoding of the page that holds it."""
+    if reference.isascii() or encoding.startswith("utf"):
+        return reference
+    path, mark, query = reference.partition("#")[0].partition("?")
+
+    def escape(run: re.Match[str]) -> str:
+        # A character that the encoding lacks goes as an escaped "&#1234;".
+        return quote_from_bytes(run[0].encode(encoding, "xmlcharrefreplace"), _SAFE_IN_QUERY)
+
+    return path + mark + _NOT_ASCII.sub(escape, query)
 
 
 @lru_cache(maxsize=256)

@@ -2,7 +2,7 @@
 
 import re
 
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_to_unicode, http_content_type_encoding
 
 SNIFFED_BYTES = 2048
 
@@ -31,7 +31,11 @@ _OTHER_DOCUMENT = re.compile(
 
 def decode(body: bytes, content_type: str = "", url: str | None = None) -> str:
     """The text as a browser reads it. The URL's top-level domain is a hint for unlabelled bytes."""
-    return html_to_unicode(content_type, body, url=url)[1]
+    return encoding_and_text(body, content_type, url)[1]
+
+
+def encoding_and_text(body: bytes, content_type: str, url: str | None) -> tuple[str, str]:
+    return html_to_unicode(content_type, body, url=url)
 
 
 def is_html(body: bytes, content_type: str) -> bool:
@@ -41,8 +45,9 @@ def is_html(body: bytes, content_type: str) -> bool:
     vague = media_type in _VAGUE_TYPES or "/" not in media_type
     if not head or not (vague or media_type in _PAGE_TYPES) or _SIGNATURE.match(head):
         return False
-    # Markup is ASCII, so any encoding will do unless a byte order mark names one.
-    text = decode(head, "text/html; charset=utf-8")
+    # Markup is ASCII, so any encoding will do, unless it is UTF-16 by a byte order mark or header.
+    is_wide = b"\0" in head and "16" in (http_content_type_encoding(content_type) or "")
+    text = decode(head, content_type if is_wide else "text/html; charset=utf-8")
     content = _PROLOGUE.sub("", text, count=1)
     if _DOCUMENT.match(content):
         return True

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from sitevec.features.base.urls import absolute, resolver
-from sitevec.features.html.encoding import decode
+from sitevec.features.html.encoding import encoding_and_text
 from sitevec.features.html.markup import check_markup, check_size
 from sitevec.features.html.markup.syntax import spell_out_empty_tags
 from sitevec.features.text.language import language_of
@@ -28,7 +28,10 @@ class Page:
     def __init__(self, html: bytes | str, url: str, content_type: str = "") -> None:
         self.url = url
         check_size(len(html))
-        self._utf8 = _encoded(html if isinstance(html, str) else decode(html, content_type, url))
+        self._encoding = "utf-8"
+        if not isinstance(html, str):
+            self._encoding, html = encoding_and_text(html, content_type, url)
+        self._utf8 = _encoded(html)
         if "xml" in content_type or self._utf8.startswith(b"<?xml"):
             self._utf8 = spell_out_empty_tags(self._utf8)
         check_markup(self._utf8)
@@ -53,10 +56,10 @@ class Page:
 
     @cached_property
     def resolve(self) -> Callable[[str], str | None]:
-        """Makes a reference absolute as a browser would, honouring `<base>`."""
+        """Makes a reference absolute as a browser would, honouring `<base>` and the encoding."""
         bases = (node.attributes for node in self.referrers["base"])
         href = next((base["href"] for base in bases if "href" in base), None)
-        return resolver((href and absolute(href, self.url)) or self.url)
+        return resolver((href and absolute(href, self.url)) or self.url, self._encoding)
 
     @cached_property
     def title(self) -> str:

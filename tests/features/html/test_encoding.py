@@ -69,3 +69,10 @@ def test_pages(head, content_type):
 )
 def test_other_things(head, content_type):
     assert not is_html(head, content_type)
+
+
+@pytest.mark.parametrize(("label", "codec"), [("UTF-16", "utf-16-le"), ("utf-16be", "utf-16-be")])
+def test_utf_16_needs_no_byte_order_mark_if_the_header_names_it(label, codec):
+    body = f"<!doctype html><title>Otters</title>{'<p>They fish.' * 99}".encode(codec)
+    assert is_html(body, f"text/html; charset={label}")
+    assert not is_html(bytes(2000), f"text/html; charset={label}")
