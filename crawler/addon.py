@@ -12,7 +12,7 @@ from scrapy.utils.misc import load_object
 
 import sitevec.settings as defaults
 from sitevec.crawler.config.extraction import ExtractionConfig
-from sitevec.crawler.download.responses import download_of
+from sitevec.crawler.download.responses import PAGE_STATUSES, download_of
 from sitevec.crawler.items import PageItem
 from sitevec.crawler.run.visit import Visit
 from sitevec.crawler.run.watchdog import TimeLimit
@@ -65,7 +65,7 @@ class _Recorder:
     def process_spider_input(self, response: Response) -> None:
         if (url := absolute(response.url)) is None:
             return
-        visit = self._visit(response, url) if response.status == 200 else None
+        visit = self._visit(response, url) if response.status in PAGE_STATUSES else None
         try:
             if visit and visit.record:
                 with self._db.writing():

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from OpenSSL import SSL
 from scrapy import exceptions
-from scrapy.core.downloader.handlers.http11 import TunnelError
 from service_identity import VerificationError
 from twisted.internet.error import ConnectError
 
+from sitevec.crawler.download.trust import has_roots
 from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.frontier.outcomes import Failed, Outcome, Returned, Skipped
 from sitevec.crawler.web.errors import FetchError
@@ -24,12 +24,12 @@ _TRANSIENT: dict[type[Exception] | tuple[type[Exception], ...], str] = {
     (exceptions.DownloadTimeoutError, TimeoutError): "timed out",
     (SSL.Error, ssl.SSLError): "TLS handshake failed",
     (exceptions.CannotResolveHostError, socket.gaierror): "host name not found",
-    TunnelError: "the proxy refused the connection",
     exceptions.DownloadConnectionRefusedError: "connection refused",
     ConnectError: "cannot connect",
     ValueError: "malformed HTTP reply",
     (exceptions.DownloadFailedError, OSError): "connection lost",
 }
+_UNCHECKED = "or add -s DOWNLOAD_VERIFY_CERTIFICATES=False"
 
 
 class Refused(exceptions.IgnoreRequest):
@@ -72,8 +72,11 @@ def explain(error: BaseException) -> FetchError:
     if isinstance(error, exceptions.ResponseDataLossError):
         return FetchError(causes.TRUNCATED, transient=True)
     chain = list(_chain(error))
-    if any(map(_is_untrusted_certificate, chain)):
-        return FetchError(causes.NETWORK.about("TLS certificate not trusted"))
+    if advice := next(filter(None, map(_certificate_advice, chain)), None):
+        return FetchError(causes.NETWORK.about(f"TLS certificate not trusted: {advice}"))
+    # Scrapy does not document this class, and its module is slow to import.
+    if any(type(each).__name__ == "TunnelError" for each in chain):
+        return FetchError(causes.NETWORK.about("the proxy refused the connection"), transient=True)
     # A ValueError that a handler did not wrap comes from a user's middleware, or from the URL.
     for kinds, text in _TRANSIENT.items() if not isinstance(error, ValueError) else ():
         if any(isinstance(each, kinds) for each in chain):
@@ -89,7 +92,13 @@ def _chain(error: BaseException) -> Iterator[BaseException]:
         yield from _chain(earlier)
 
 
-def _is_untrusted_certificate(error: BaseException) -> bool:
-    # pyOpenSSL has one class for all errors, and tells them apart by OpenSSL's names for them.
+def _certificate_advice(error: BaseException) -> str | None:
+    if isinstance(error, VerificationError):
+        return f"it is for another host; check the URL, {_UNCHECKED}"
+    # pyOpenSSL has one class for all errors, and does not say why it rejected a certificate.
     rejected = isinstance(error, SSL.Error) and "certificate verify failed" in str(error)
-    return rejected or isinstance(error, VerificationError | ssl.SSLCertVerificationError)
+    if not rejected and not isinstance(error, ssl.SSLCertVerificationError):
+        return None
+    if not has_roots():
+        return "this system has no root certificates; install ca-certificates, or set SSL_CERT_FILE"
+    return f"put a missing intermediate or root certificate in SSL_CERT_FILE, {_UNCHECKED}"

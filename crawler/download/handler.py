@@ -8,6 +8,8 @@ from scrapy.http import Response
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from sitevec.crawler.download.base import AbortableComponent
+from sitevec.crawler.download.leniency import tolerate_faulty_headers
+from sitevec.crawler.download.trust import use_system_roots
 from sitevec.crawler.web.errors import too_large
 
 # Scrapy's default handler cannot reach an https site through an https proxy, and this one can.
@@ -21,6 +23,8 @@ class AbortableHandler(AbortableComponent):
         super().__init__(crawler)
         self._default = self.settings["DOWNLOAD_HANDLERS_BASE"]["https"]
         self._handlers: dict[str, DownloadHandlerProtocol] = {}
+        tolerate_faulty_headers()
+        use_system_roots()
 
     async def download_request(self, request: Request) -> Response:
         nested = request.url.startswith("https:") and str(request.meta.get("proxy"))[:6] == "https:"

@@ -2,8 +2,10 @@
 
 `lease`: the frontier's lease, on a request for a page. `want`: what kind of body is of use.
 `network`: the kind of address that named the URL, and after the download the one that answered.
+`leased`: on a request that is made in place of a lease's own.
 """
 
+import re
 from collections.abc import Callable
 from enum import Enum, auto
 from typing import Any
@@ -21,6 +23,7 @@ from sitevec.features.base.urls import absolute
 from sitevec.features.store import causes
 
 _MAX_HOPS = 5
+_CODING_SUFFIX = re.compile(r'-(?:gzip|br|zstd|deflate)(?="?$)')
 # Redirects, retries and error statuses become outcomes, so Scrapy's middlewares leave them alone.
 _META = dict.fromkeys(
     ("dont_redirect", "dont_retry", "handle_httpstatus_all", "download_fail_on_dataloss"), True
@@ -43,11 +46,17 @@ def request_for(lease: Lease, errback: Callable[..., Any], template: Request | N
     meta = {**_meta(want, lease.network), "lease": lease}
     if template:
         return template.replace(meta=template.meta | meta, errback=errback)
-    conditions = {"If-None-Match": lease.etag, "If-Modified-Since": lease.modified}
+    conditions = {"If-None-Match": _etags(lease.etag), "If-Modified-Since": lease.modified}
     headers = {name: value for name, value in conditions.items() if value}
     # A damaged stretch of an archive has a file's name for its URL.
     url = lease.url if "://" in lease.url else "data:,"
     return Request(url, headers=headers, meta=meta, errback=errback, dont_filter=True)
+
+
+def _etags(etag: str | None) -> str | None:
+    """Apache adds "-gzip" to the tag of a compressed page, but compares with the plain one."""
+    plain = etag and _CODING_SUFFIX.sub("", etag)
+    return etag if plain == etag else f"{etag}, {plain}"
 
 
 def _meta(want: Want, network: int) -> dict[str, Any]:
@@ -58,13 +67,20 @@ def _meta(want: Want, network: int) -> dict[str, Any]:
 
 
 async def download(
-    crawler: Crawler, url: str, want: Want, network: int, permits: Callable[[str], bool] = bool
+    crawler: Crawler,
+    url: str,
+    want: Want,
+    network: int,
+    permits: Callable[[str], bool] = bool,
+    *,
+    leased: bool = False,
 ) -> Response:
     """Fetch what is no page through the middlewares, following the redirects that are permitted."""
     for hop in range(_MAX_HOPS + 1):
         if not absolute(url) or not permits(url):
             raise Refused(causes.EXCLUDED)
         meta = _meta(want, network) | {"dont_obey_robotstxt": want is Want.ROBOTS}
+        meta["leased"] = leased and not hop
         try:
             response = await crawler.engine.download_async(Request(url, meta=meta))
         except Refused as error:

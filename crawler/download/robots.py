@@ -52,7 +52,9 @@ class RobotsMiddleware(Component):
                 return Returned(lease, contacted=False)
         try:
             async with lock:
-                response = await download(self.crawler, url, Want.ROBOTS, lease.network)
+                response = await download(
+                    self.crawler, url, Want.ROBOTS, lease.network, leased=True
+                )
         except (IgnoreRequest, SitevecError):
             raise
         except Exception as error:
@@ -77,7 +79,7 @@ class RobotsMiddleware(Component):
         """A server error forbids everything, and any other lack of rules forbids nothing."""
         if is_transient(response.status):
             return NO_ROBOTS.about(f"robots.txt answered HTTP {response.status}")
-        return Rules(_body(response), self._agent)
+        return Rules(_body(response), self._agent, response.url)
 
 
 def _body(response: Response) -> bytes:

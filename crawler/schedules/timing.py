@@ -14,9 +14,11 @@ _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _NICKNAMES = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
     "@weekly": "0 0 * * 0",
     "@monthly": "0 0 1 * *",
     "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
 }
 
 
@@ -46,7 +48,7 @@ class Timing:
         start = datetime.fromtimestamp(max(due, now), _zone(self.zone))
         try:
             # cronsim follows Debian's cron: a fixed time that the clocks skip or repeat runs once.
-            line = _NICKNAMES.get(self.cron or "", self.cron or "")
+            line = _NICKNAMES.get((self.cron or "").strip().lower(), self.cron or "")
             times = (time.timestamp() for time in CronSim(line, start))
             return next(time for time in times if time > start.timestamp())
         except (CronSimError, StopIteration) as error:

@@ -21,7 +21,7 @@ from sitevec.crawler.run.watchdog import TimeLimit
 from sitevec.crawler.spiders.base import FrontierSpider
 from sitevec.crawler.web.directives import header_directives
 from sitevec.crawler.web.seeds import read_seeds
-from sitevec.crawler.web.sitemaps import may_be_sitemap, read_sitemap
+from sitevec.crawler.web.sitemaps import has_sitemap_root, may_be_sitemap, read_sitemap
 from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import fingerprint, host_of, url_key
 from sitevec.features.html.encoding import is_html
@@ -69,10 +69,11 @@ class SiteSpider(FrontierSpider):
         if not response.body:
             return Failed(lease, causes.BAD_BODY.about("empty reply"))
         download = download_of(response, lease.url)
-        if is_html(download.body, download.content_type):
+        is_sitemap = has_sitemap_root(download.body)
+        if is_html(download.body, download.content_type) and not is_sitemap:
             # Many servers answer with their home page for a sitemap that they do not have.
             return Skipped(lease, causes.NOT_A_SITEMAP) if lease.is_sitemap else download
-        if may_be_sitemap(download.body, response.meta["want"] is Want.PAGE_OR_SITEMAP):
+        if is_sitemap or may_be_sitemap(download.body, response.meta["want"] is not Want.PAGE):
             self.crawler.signals.send_catch_log(signals.extraction_started, lease=lease)
             with TimeLimit(self._job.extraction.seconds):
                 if sitemap := read_sitemap(download.body, lease.url):

@@ -27,13 +27,16 @@ _ESCAPE = re.compile(r"%(?:(2[5fF])|[0-9a-fA-F]{2})")
 
 
 class Rules:
-    """What a robots.txt asks of `agent`, which is a product token or a whole User-Agent."""
+    """What a robots.txt asks of `agent`, which is a product token or a whole User-Agent.
 
-    def __init__(self, body: bytes, agent: str) -> None:
+    `url` is where it was found, for sitemaps that it names by a relative URL.
+    """
+
+    def __init__(self, body: bytes, agent: str, url: str | None = None) -> None:
         lines = list(_lines(body))
         group = _group(lines, product_token(agent))
         self.crawl_delay = max((_seconds(v) for field, v in group if field == "delay"), default=0.0)
-        sitemaps = (absolute(_escaped(value)) for field, value in lines if field == "sitemap")
+        sitemaps = (absolute(_escaped(v), url) for field, v in lines if field == "sitemap" and v)
         self.sitemaps = list(dict.fromkeys(filter(None, sitemaps)))
 
         # The longest rule wins, and of two as long the one that allows.

@@ -1,6 +1,7 @@
 """Sitemaps and feeds: lists of a site's pages, with hints of when each last changed."""
 
 import re
+from calendar import monthrange
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -23,9 +24,14 @@ _ROOT = re.compile(r"<(?:[\w-]{1,32}:)?(urlset|sitemapindex|rss|RDF|feed)[\s/>]"
 _PROLOGUE = re.compile(
     r"(?:[^<]+|<\?.*?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*+", re.DOTALL
 )
+_NOTICE_BYTES = 2**16
+_ANY_ROOT = re.compile(rf"{_ROOT.pattern}|(?i:<(?:!doctype\s+html|html|head|body|title|svg)\b)")
 _AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(#?\w{1,8};)?", re.DOTALL)
 _ENTRY_TAGS = {"urlset": "url", "sitemapindex": "sitemap", "feed": "entry"}  # RSS has items
 _DATE_TAGS = ("lastmod", "updated", "modified", "pubdate", "date", "published")
+_PERIOD = re.compile(
+    r"(?P<year>\d{4})(?:-(?P<month>\d\d?)(?:-(?P<day>\d\d?)(?P<zone>Z|[+-]\d\d:\d\d)?)?)?"
+)
 
 
 @dataclass(frozen=True)
@@ -43,9 +49,19 @@ class Sitemap:
 def may_be_sitemap(head: bytes, any_form: bool) -> bool:
     """Told from the first bytes. Without `any_form`, only plain XML counts."""
     start = head[:2048].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").lower()
-    if any_form:
-        return start.startswith((b"<", b"\x1f\x8b", b"http", b"#"))
+    if any_form and start.startswith((b"<", b"\x1f\x8b", b"http", b"#")):
+        return True
     return re.search(rb"<(?:\w+:)?(?:urlset|sitemapindex|rss|feed|rdf)\b", start) is not None
+
+
+def has_sitemap_root(body: bytes) -> bool:
+    """Whether this is a sitemap or feed in XML, though PHP's messages make it look like a page."""
+    return _root_after_notice(body[:_NOTICE_BYTES].decode("latin-1")) is not None
+
+
+def _root_after_notice(text: str) -> re.Match[str] | None:
+    root = _ANY_ROOT.search(text, 0, _NOTICE_BYTES)
+    return root if root and root[1] else None
 
 
 def read_sitemap(body: bytes, url: str) -> Sitemap | None:
@@ -57,7 +73,7 @@ def read_sitemap(body: bytes, url: str) -> Sitemap | None:
         lines = (match[0].strip() for match in re.finditer(r"[^\s][^\r\n]*", text))
         return Sitemap(_distinct(_entry(line, None, None) for line in lines), [])
     prologue = _PROLOGUE.match(text)
-    root = _ROOT.match(text, prologue.end() if prologue else 0)
+    root = _ROOT.match(text, prologue.end() if prologue else 0) or _root_after_notice(text)
     if root is None:
         return None
     entries = _distinct(_read_xml(text[root.start() :], _ENTRY_TAGS.get(root[1], "item"), url))
@@ -88,23 +104,28 @@ def _mend_reference(match: re.Match[str]) -> str:
 
 def _read_entry(element: etree._Element, url: str) -> Entry | None:
     texts: dict[str, str] = {}
+    holders: dict[str, etree._Element] = {}
     for child in element:
         name, text = _name(child), (child.text or "").strip()
         if name == "link" and not text and child.get("rel", "alternate") == "alternate":
-            name, text = "href", child.get("href", "")
+            name, text = (
+                "href" if "html" in child.get("type", "html") else "file",
+                child.get("href"),
+            )
         if name == "guid" and (child.get("isPermaLink") == "false" or "://" not in text):
             continue
         # An extension's element, such as <image:loc>, does not name the page.
         if text and (child.prefix == element.prefix or name in _DATE_TAGS):
             texts.setdefault(name, text)
-    reference = next(filter(None, map(texts.get, ("loc", "link", "href", "guid"))), None)
-    if reference is None:
+            holders.setdefault(name, child)
+    best = next((name for name in ("loc", "link", "href", "guid", "file") if name in texts), None)
+    if best is None:
         return None
-    for holder in (element.getroottree().getroot(), element):
+    for holder in reversed([holders[best], *holders[best].iterancestors()]):
         if base := holder.get(_XML_BASE):
             url = absolute(base, url) or url
     dates = (_timestamp(texts[name]) for name in _DATE_TAGS if name in texts)
-    return _entry(reference, url, next((date for date in dates if date is not None), None))
+    return _entry(texts[best], url, next((date for date in dates if date is not None), None))
 
 
 def _name(element: etree._Element) -> str:
@@ -128,12 +149,19 @@ def _distinct(entries: Iterable[Entry | None]) -> list[Entry]:
 
 def _timestamp(text: str) -> float | None:
     """A W3C or an RFC 822 date. One that names no zone is taken as UTC."""
-    if re.fullmatch(r"\d{4}(-\d\d)?", text):
-        text = f"{text}-01-01"[:10]
-    for parse in (datetime.fromisoformat, parsedate_to_datetime):
+    for parse in (_end_of_period, datetime.fromisoformat, parsedate_to_datetime):
         try:
             moment = parse(text.upper())
             return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
         except (ValueError, OverflowError):
             continue
     return None
+
+
+def _end_of_period(text: str) -> datetime:
+    """A year, month or day with no time. The edit may have come as late as its last second."""
+    if not (period := _PERIOD.fullmatch(text)):
+        raise ValueError(text)
+    year, month = int(period["year"]), int(period["month"] or 12)
+    day = int(period["day"] or monthrange(year, month)[1])
+    return datetime.fromisoformat(f"{year:04}-{month:02}-{day:02}T23:59:59{period['zone'] or ''}")

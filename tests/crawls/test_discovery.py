@@ -138,3 +138,12 @@ def test_delayed_refreshes_next_pages_and_translations_are_links(serve, sitevec)
     )
     sitevec.crawl(site.url())
     assert sitevec.paths() == ["/", "/2", "/3", "/de", "/later", "/v3/"]
+
+
+def test_a_relative_sitemap_and_a_feed_are_read_after_phps_notices(serve, sitevec):
+    notice = "<br />\n<b>Warning</b>: Undefined variable $x in <b>/var/www/a.php</b><br />\n" * 40
+    site = serve({"/": page("Home", "/feed"), "/robots.txt": "Sitemap: /map.php", "*": page("Any")})
+    site.routes["/map.php"] = f'{notice}<?xml version="1.0"?>{urlset(site.url("/orphan"))}'
+    site.routes["/feed"] = f"{notice}<rss><channel><item><link>/news</link></item></channel></rss>"
+    sitevec.crawl(site.url())
+    assert sitevec.paths() == ["/", "/news", "/orphan"]

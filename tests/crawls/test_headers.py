@@ -1,5 +1,11 @@
 """Headers as real servers send them."""
 
+import gzip
+from contextlib import ExitStack
+
+import brotli
+
+from support.raw import RawSite
 from support.server import Reply, page
 
 
@@ -16,3 +22,91 @@ def test_a_robots_tag_on_a_304_is_obeyed(serve, sitevec):
     sitevec.crawl(site.url())
     assert sitevec.paths() == ["/", "/b"]
     assert sorted(site.paths()) == ["/", "/a", "/a1", "/b"]
+
+
+def sloppy_replies(text):
+    body = text.encode()
+    length, chunks = (
+        b"Content-Length: %d\r\n" % len(body),
+        b"%x\r\n%b\r\n0\r\n\r\n" % (len(body), body),
+    )
+    packed = brotli.compress(gzip.compress(body))
+
+    def reply(headers, body=body, status=b"200 OK"):
+        return b"HTTP/1.1 %b\r\nContent-Type: text/html\r\n%b\r\n%b" % (status, headers, body)
+
+    return {
+        "space before the colon": reply(
+            b"X-Frame-Options : DENY\r\n" + length.replace(b":", b" :")
+        ),
+        "bad names": reply(b"Cache Control: no\r\n: empty\r\nGr\xf6\xdfe: 1\r\n" + length),
+        "no colon": reply(b"no colon here\r\n" + length),
+        "folded": reply(b"X-Note: one\r\n two\r\n" + length),
+        "length twice": reply(length * 2),
+        "no length in it": reply(b"Content-Length: unknown\r\nConnection: close\r\n"),
+        "length with chunked": reply(
+            b"Content-Length: 3\r\nTransfer-Encoding: chunked\r\n", chunks
+        ),
+        "identity": reply(b"Transfer-Encoding: identity\r\n" + length),
+        "extra bytes": reply(length, body + b"\r\n<!-- served in 3 ms -->"),
+        "many headers": reply(b"".join(b"X-%d: y\r\n" % n for n in range(130)) + length),
+        "long header": reply(b"Content-Security-Policy: " + b"x" * 100_000 + b"\r\n" + length),
+        "bare line feeds": reply(length).replace(b"\r\n", b"\n"),
+        "through a proxy": reply(length, status=b"203 Non-Authoritative Information"),
+        "two encodings": reply(
+            b"Content-Encoding: gzip\r\nContent-Encoding: br\r\nContent-Length: %d\r\n"
+            % len(packed),
+            packed,
+        ),
+    }
+
+
+def test_sloppy_replies_are_read_as_pages_and_as_robots_txt(sitevec):
+    pages = sloppy_replies(page("Otters", "/private"))
+    robots = sloppy_replies("User-agent: *\nDisallow: /private")
+    with ExitStack() as stack:
+        sites = {
+            f"{site.origin}/": fault
+            for fault in pages
+            for site in [
+                stack.enter_context(RawSite({"/": pages[fault], "/robots.txt": robots[fault]}))
+            ]
+        }
+        sitevec.crawl(list(sites), settings={"RETRY_TIMES": 0})
+    titled = [url for url, terms in sitevec.features().items() if ("title", "otters") in terms]
+    assert {sites[url] for url in titled} == set(pages)
+    assert sitevec.causes("failed") == {}
+    assert sitevec.causes("skipped") == {"disallowed by robots.txt": len(pages)}
+
+
+def test_apaches_tags_for_compressed_pages_bring_304s(serve, sitevec):
+    def apache(sent, compared):
+        def answer(hit):
+            if compared in hit.headers.get("If-None-Match", "").split(", "):
+                return not_modified()
+            return Reply(page(hit.path), headers={"ETag": sent})
+
+        return answer
+
+    routes = {
+        "/gzip": apache('"5c-61f-gzip"', '"5c-61f"'),
+        "/br": apache('W/"5c-br"', 'W/"5c"'),
+        "/exact": apache('"my-gzip"', '"my-gzip"'),
+    }
+    site = serve({"/": page("Home", *routes), **routes})
+    for _ in range(2):
+        sitevec.crawl(site.url())
+    assert sorted(site.paths(304)) == sorted(["/", *routes])
+
+
+def test_cookies_go_back_as_they_came(serve, sitevec):
+    cookies = ["s=ab/c+d==", 'q="a b"', 'j={"a":1,"b":[2]}', "e=", "p=%20x:y@z"]
+    routes = {
+        f"/{n}": Reply(
+            page(f"P{n}", f"/{n + 1}"), headers={"Set-Cookie": f"{cookie}; Version=1; Path=/"}
+        )
+        for n, cookie in enumerate(cookies)
+    }
+    site = serve(routes)
+    sitevec.crawl(site.url("/0"), settings={"COOKIES_ENABLED": True})
+    assert sorted(site.hits[-1].headers["Cookie"].split("; ")) == sorted(cookies)

@@ -22,3 +22,8 @@ def test_missed_times_collapse_into_one_and_the_beat_is_kept():
     assert Timing(every="6h").first(1000) == 1000
     assert Timing(every="6h").after(1000, 1000 + 25 * 3600) == 1000 + 30 * 3600
     assert Timing(cron="@hourly").after(0, 25.5 * 3600) == 26 * 3600
+
+
+@pytest.mark.parametrize(("name", "days"), [("@midnight", 1), ("@Daily", 1), ("@annually", 365)])
+def test_crons_nicknames(name, days):
+    assert Timing(cron=name).first(1000) == days * 86400

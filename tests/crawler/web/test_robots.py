@@ -123,3 +123,10 @@ def test_another_agents_delay_is_not_ours():
 def test_sitemaps():
     robots = "Sitemap: https://a.org/é\nUser-agent: x\nSITEMAP:https://a.org/é\nSitemap: file:///x"
     assert Rules(robots.encode(), AGENT).sitemaps == ["https://a.org/%C3%A9"]
+
+
+def test_a_sitemap_may_be_named_by_a_relative_url():
+    rules = Rules(
+        b"Sitemap: /a.xml\nSitemap:\nSitemap: //cdn.org/b", AGENT, "https://a.org/robots.txt"
+    )
+    assert rules.sitemaps == ["https://a.org/a.xml", "https://cdn.org/b"]

@@ -17,7 +17,7 @@ SITEMAP = f"""<?xml version="1.0" encoding="UTF-8"?><!-- generated -->
 <url><loc><![CDATA[https://a.org/b?a&b]]></loc></url>
 <url><loc>file:///etc/hosts</loc></url><url><loc/></url>
 </urlset>"""
-PAGES = [Entry("https://a.org/%C3%A9?a=1&copy=2", DAY), Entry("https://a.org/b?a&b")]
+PAGES = [Entry("https://a.org/%C3%A9?a=1&copy=2", DAY + 86399), Entry("https://a.org/b?a&b")]
 
 
 def pages(text):
@@ -32,6 +32,10 @@ def pages(text):
         pytest.param(SITEMAP.encode("utf-16"), id="utf-16"),
         pytest.param(SITEMAP.replace("UTF-8", "ISO-8859-1").encode("latin-1"), id="latin-1"),
         pytest.param(b"\n \n" + SITEMAP.encode(), id="white space"),
+        pytest.param(
+            b"<br />\n<b>Notice</b>: x in <b>a.php</b><br />\n" * 99 + SITEMAP.encode(), id="php"
+        ),
+        pytest.param(b"Deprecated: a < b in a.php\n" + SITEMAP.encode(), id="php as text"),
         pytest.param(SITEMAP.replace(NAMESPACE, "").encode(), id="no namespace"),
         pytest.param(SITEMAP.replace(' xmlns:image="urn:image"', "").encode(), id="unbound prefix"),
         pytest.param(SITEMAP.replace("&amp;", "&").encode(), id="bare ampersand"),
@@ -91,11 +95,21 @@ def test_atom():
         </entry></feed>""") == [Entry("https://a.org/blog/1", DAY)]
 
 
+def test_atom_gives_the_html_link_under_every_base():
+    assert pages("""<feed xmlns="http://www.w3.org/2005/Atom" xml:base="/blog/">
+        <entry xml:base="2024/"><link type="application/pdf" href="1.pdf"/>
+          <link rel="alternate" type="text/html" xml:base="may/" href="1"/></entry>
+        <entry><link type="application/pdf" href="2.pdf"/><link href="2"/></entry>
+        </feed>""") == [Entry("https://a.org/blog/2024/may/1"), Entry("https://a.org/blog/2")]
+
+
 @pytest.mark.parametrize(
     ("date", "seconds"),
     [
-        ("2024", DAY - 86400),
-        ("2024-01", DAY - 86400),
+        ("2023", DAY - 86401),
+        ("2023-12", DAY - 86401),
+        ("2024-01-01", DAY - 1),
+        ("2024-01-01-05:00", DAY - 1 + 5 * 3600),
         ("2024-01-02T02:00:00.5+02:00", DAY + 0.5),
         ("2024-01-02 00:00:00", DAY),
         *[(date, None) for date in ("0000-00-00", "yesterday", "", "9" * 50)],

@@ -1,0 +1,26 @@
+"""The system's root certificates. pyOpenSSL brings an OpenSSL that may not know their place."""
+
+import os
+import ssl
+from pathlib import Path
+
+
+def use_system_roots() -> None:
+    """Point every OpenSSL in this process to the roots that Python's own uses."""
+    paths = ssl.get_default_verify_paths()
+    # A file is parsed whole for each connection, and of a folder only the root that is needed.
+    if paths.capath and _holds_roots(paths.capath):
+        os.environ.setdefault("SSL_CERT_DIR", paths.capath)
+    elif paths.cafile:
+        os.environ.setdefault("SSL_CERT_FILE", paths.cafile)
+
+
+def has_roots() -> bool:
+    paths = ssl.get_default_verify_paths()
+    in_file = paths.cafile is not None and Path(paths.cafile).stat().st_size > 0
+    return in_file or (paths.capath is not None and _holds_roots(paths.capath))
+
+
+def _holds_roots(folder: str) -> bool:
+    """OpenSSL finds a certificate in a folder by a name such as 5ad8a5d6.0."""
+    return any(Path(folder).glob("*.0"))
