@@ -82,6 +82,14 @@ class Clusters:
         return hubs @ self._page_links.multiply(self._page_links.T) @ self._members.T
 
     @cached_property
+    def cited(self) -> csr_array:
+        """The URLs that a cluster links to, apart from its own pages and its menu."""
+        own = self._members.copy()
+        own.resize(self.menu.shape)
+        linked = (self._members @ self.traits.links).sign()
+        return linked - linked.multiply((own + self.menu).sign())
+
+    @cached_property
     def outlinks(self) -> Shares:
         """How many links leave each cluster, for stored pages or for others."""
         outlinks: Shares = (

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from sitevec.features.sites.clusters import Clusters, shares_of
+from sitevec.features.sites.clusters import TEMPLATE_SHARE, Clusters, shares_of
 from sitevec.features.sites.merging import group_pages
-from sitevec.features.sites.pairs import mean_fit
+from sitevec.features.sites.names import site_name
+from sitevec.features.sites.pairs import RELIABLE, mean_fit
 from sitevec.features.sites.traits import (
     ADDRESS_GROUPS,
     LONG_GROUP_TERMS,
@@ -32,6 +33,7 @@ class Member:
 
 @dataclass(frozen=True, slots=True)
 class Site:
+    name: str
     home: int  # the row of the page that most of the others link to
     features: tuple[str, ...]  # `group:term`, the most distinctive first
     members: list[Member]  # by falling score
@@ -65,7 +67,9 @@ def find_sites(
             Member(rows[page], float(scores[page]), _shared(terms, page, features))
             for page in members.tolist()
         ]
-        sites.append(Site(rows[home], tuple(features.values()), listed))
+        named = [snapshot.pages[rows[page]] for page in sorted(members, key=home.__ne__)]
+        name = site_name([page.url for page in named], [page.title for page in named])
+        sites.append(Site(name, rows[home], tuple(features.values()), listed))
     return sorted(sites, key=lambda site: (-len(site.members), site.home))
 
 
@@ -106,11 +110,19 @@ def _addresses(snapshot: Snapshot, ids: Indices) -> Iterator[tuple[int, str, str
 def _distinctive_terms(
     terms: csr_array, groups: NDArray[np.int16], labels: Indices
 ) -> Iterator[Indices]:
-    """For each site, the columns that most of its pages have and few others do."""
+    """For each site, the columns that many of its pages have, and that point to no other site."""
     everywhere, held = terms.sum(axis=0), shares_of(terms, labels)
-    for site, size in enumerate(np.bincount(labels)):
+    sizes = np.bincount(labels)
+    # For each column, how many sites have it as part of their template.
+    usual = (held.data >= TEMPLATE_SHARE) & np.repeat(sizes >= RELIABLE, np.diff(held.indptr))
+    users = np.bincount(held.indices[usual], minlength=terms.shape[1])
+    for site, size in enumerate(sizes):
         found = slice(*held.indptr[site : site + 2])
         columns, shares = held.indices[found], held.data[found]
+        tells = (users[columns] == usual[found]) & (
+            (shares * size).round() > everywhere[columns] / 2
+        )
+        columns, shares = columns[tells], shares[tells]
         worth = (shares * (shares * size / everywhere[columns])).round(2)
         order = np.lexsort((-worth, groups[columns]))
         columns, worth, kinds = columns[order], worth[order], groups[columns[order]]

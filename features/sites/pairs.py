@@ -13,8 +13,8 @@ Mask = NDArray[np.bool_]
 # These say more about a page's subject than about its site.
 _TOPICAL_GROUPS = ("body", "anchor", "url")
 _TOPICAL_WEIGHT = 0.25
-_LITTLE, _SOME, _HALF, _MOST, _NEARLY_ALL = 0.2, 0.33, 0.5, 0.6, 0.8
-_RELIABLE = 3  # pages; with fewer, much of a template is chance
+_FEW, _LITTLE, _SOME, _HALF, _MOST, _NEARLY_ALL = 0.05, 0.2, 0.33, 0.5, 0.6, 0.8
+RELIABLE = 3  # pages; with fewer, much of a template is chance
 _SECTION = 25  # pages; a larger cluster needs more than one mutual link to join another
 
 
@@ -40,7 +40,7 @@ class Pairs:
         self._back_fit = clusters.fit(clusters.terms, large, small)
         self._up = clusters.link_counts[small, large]
         self._down = clusters.link_counts[large, small]
-        self._reliable = clusters.sizes[large] >= _RELIABLE
+        self._reliable = clusters.sizes[large] >= RELIABLE
         # How much of the large cluster's template, and of its menu, the small one carries.
         self.similarity = mean_fit(self._fit, self._groups)
         self.menu = clusters.menu_fit(small, large)
@@ -74,7 +74,7 @@ class Pairs:
         """An orphan is a cluster without hubs. It may join another on weaker evidence."""
         evidence = self._mostly_linked() | self._resembles() | self._front_page()
         orphan: Mask = evidence & ~self._clusters.has_hubs[self.small]
-        return self.connected() | orphan
+        return self.connected() | orphan | self._subjects_of_one_site()
 
     def _fits(self, group: str) -> tuple[Shares, Shares]:
         place = self._groups.index(group)
@@ -84,7 +84,7 @@ class Pairs:
         """Each has title words that the other lacks, and no name or close linking outweighs it."""
         differ = np.maximum(*self._fits("title")) < _NEARLY_ALL
         same_name = np.maximum(*self._fits(SITE_NAME)) >= _SOME
-        close = (self.link_share >= _SOME) & (self._clusters.sizes[self.small] >= _RELIABLE)
+        close = (self.link_share >= _SOME) & (self._clusters.sizes[self.small] >= RELIABLE)
         other_words: Mask = self._reliable & differ & ~same_name & ~close
         return other_words
 
@@ -129,6 +129,19 @@ class Pairs:
         no_conflict = ~clusters.has_hubs[self.large] | (clusters.outlinks[self.small] == 0)
         resembles: Mask = alike & (no_conflict | (self.menu >= _LITTLE))
         return resembles
+
+    def _subjects_of_one_site(self) -> Mask:
+        """They look the same, and their texts cite the same other pages of their domain.
+
+        The articles on one subject link to the same few, which then pass for a menu of their own.
+        """
+        same_style = np.minimum(*self._fits("resource")) >= _NEARLY_ALL
+        alike: Mask = self.same_domain & same_style & ~self.other_titles
+        cited = self._clusters.cited
+        small, large = cited[self.small[alike]], cited[self.large[alike]]
+        common = small.multiply(large).sum(axis=1)
+        alike[alike] = common >= (_FEW * small.sum(axis=1)).clip(min=HUB_LINKS)
+        return alike
 
     def _front_page(self) -> Mask:
         """A single page whose links lead into the large cluster. It may have any design."""

@@ -4,10 +4,12 @@ import pytest
 
 from sitevec.features.base.errors import InputError
 from sitevec.features.sites.finding import find_sites, site_of
+from sitevec.features.sites.names import site_name
 from sitevec.features.sites.traits import domain_key, site_names
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.snapshot import read_snapshot
 
+from support.server import word
 from support.stores import add_run, html_page
 from support.webs import SHAPES, addresses, link, mixed, themed_site
 
@@ -91,6 +93,29 @@ def test_editions_that_differ_only_in_their_menus_come_apart(sites_in):
     assert sites_in(mixed(*sites)) == exactly(*sites)
 
 
+@pytest.mark.parametrize("hub_share", [0.7, 1])
+def test_two_subjects_of_one_encyclopedia_are_one_site(sites_in, hub_share):
+    chance, web = random.Random(0), {}
+    never_crawled = [f"{A}general{n}" for n in range(200)]
+    for subject in ("bird", "metal"):
+        urls = [f"{A}{subject}{n}" for n in range(30)]
+        for n, url in enumerate(urls):
+            hubs = [hub for hub in urls[:3] if chance.random() < hub_share]
+            links = [*hubs, *chance.sample(urls, 3), *chance.sample(never_crawled, 3)]
+            web[url] = html_page(word(len(web)), f"{subject} {word(n)}", links)
+            web[url] += "<link rel=stylesheet href=/style.css>"
+    assert sites_in(web) == exactly(web)
+
+
+def test_a_shared_footer_does_not_join_editions(sites_in):
+    footer = "".join(link(A + name) for name in ("about", "terms", "jobs", "press"))
+    sites = [
+        themed_site("Acme", urls, extra=footer + "".join(map(link, urls[:12])))
+        for urls in on_one_host(30, 30)
+    ]
+    assert sites_in(mixed(*sites)) == exactly(*sites)
+
+
 def test_links_on_every_page_do_not_join_sites_that_look_different(sites_in):
     first, second = on_one_host(15, 15)
     acme = themed_site("Acme", first, "light", extra=link(second[0]))
@@ -142,6 +167,35 @@ def test_a_site_names_its_home_and_what_sets_it_apart(store):
     scores = [member.score for member in site.members]
     assert scores == sorted(scores, reverse=True)
     assert scores[0] == 1 > scores[-1] > 0.5
+
+
+def test_no_feature_tells_two_sites(tmp_path):
+    large = themed_site("Acme", [f"{A}{n}.html" for n in range(40)])
+    add_run(tmp_path / "web.db", large | themed_site("Zenith", [f"{B}{n}.html" for n in range(4)]))
+    with open_database(tmp_path / "web.db") as db, read_snapshot(db) as snapshot:
+        acme, zenith = find_sites(snapshot)
+    assert (acme.name, zenith.name) == ("Acme manual", "Zenith manual")
+    assert "title:acme" in acme.features
+    assert "url:html" not in acme.features
+    assert not set(acme.features) & set(zenith.features)
+
+
+@pytest.mark.parametrize(
+    ("titles", "name"),
+    [
+        ({"": "Acme", "a": "Pricing | Acme", "b": "Jobs"}, "Acme"),
+        ({"a": "Acme - Jobs", "b": "Acme - Pricing - Plans"}, "Acme"),
+        ({"a": "Acme Tools: jobs", "b": "Acme Tools: prices"}, "Acme Tools"),
+        ({"m/p7": "Part VII. Internals", "m/index.html": "Manual", "m/p1": "Part I"}, "Manual"),
+        ({"m/p7": "Part VII. Internals", "m/c1": "Chapter 1", "m/x/": "Index"}, "a.test/m"),
+        ({"": "Acme Home Page", "a": "Jobs"}, "Acme"),
+        ({"": "Home", "a": "Jobs"}, "a.test"),
+        ({"a": "", "b": ""}, "a.test"),
+        ({"a/b": "Alone | Acme"}, "Alone | Acme"),
+    ],
+)
+def test_a_site_is_named_by_what_its_titles_share(titles, name):
+    assert site_name([A + path for path in titles], list(titles.values())) == name
 
 
 def test_empty_pages_on_two_hosts_are_two_sites(sites_in):
