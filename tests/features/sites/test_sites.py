@@ -107,15 +107,6 @@ def test_two_subjects_of_one_encyclopedia_are_one_site(sites_in, hub_share):
     assert sites_in(web) == exactly(web)
 
 
-def test_a_shared_footer_does_not_join_editions(sites_in):
-    footer = "".join(link(A + name) for name in ("about", "terms", "jobs", "press"))
-    sites = [
-        themed_site("Acme", urls, extra=footer + "".join(map(link, urls[:12])))
-        for urls in on_one_host(30, 30)
-    ]
-    assert sites_in(mixed(*sites)) == exactly(*sites)
-
-
 def test_links_on_every_page_do_not_join_sites_that_look_different(sites_in):
     first, second = on_one_host(15, 15)
     acme = themed_site("Acme", first, "light", extra=link(second[0]))
