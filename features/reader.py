@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import Self, TypedDict, Unpack
+from typing import Any, Self, TypedDict, Unpack
 
 from sitevec.features.listings import Listing, Record
 from sitevec.features.listings.links import list_links
 from sitevec.features.listings.pages import list_pages
+from sitevec.features.listings.removal import remove_pages
 from sitevec.features.listings.search import list_hits
 from sitevec.features.listings.urls import list_urls
 from sitevec.features.matrix.options import Options
@@ -82,6 +83,12 @@ class Store:
         """The best pages by BM25: `url`, `title`, `score` and `snippet`."""
         return self._records(lambda db: list_hits(db, Selection(**chosen), words, top))
 
+    def remove(self, match: str, *, yes: bool = False, **chosen: Any) -> list[Record]:
+        """The pages of any run: `url`, `title` and `versions`. With `yes`, they are erased."""
+        selection = Selection(match=match, **chosen)
+        with open_database(self._location, write=yes) as db:
+            return list(remove_pages(db, selection, yes).records)
+
     def _records(self, listing: Callable[[Database], Listing]) -> Iterator[Record]:
         def read() -> Iterator[Record]:
             # With a connection of its own, an iterator may outlast others, and the `with` block.
@@ -102,7 +109,7 @@ class Store:
 
 
 def open_store(location: str | os.PathLike[str] | None = None) -> Store:
-    """Open a store for reading, as a context manager. It may be crawled meanwhile.
+    """Open a store, as a context manager. It may be crawled meanwhile.
 
     `location` is a path or a postgresql:// URL; by default $SITEVEC_STORE, else sitevec.db.
     """

@@ -12,6 +12,8 @@ SOURCES = {
     for top in ("crawler", "features")
     for path in (ROOT / top).rglob("*.py")
 }
+# The uses of another package's tables that docs/architecture.md gives reasons for.
+TRESPASSES = r"features/store/(urls\.py frontier$|removal\.py )"
 
 
 def test_each_table_is_named_in_one_package():
@@ -19,7 +21,7 @@ def test_each_table_is_named_in_one_package():
     packages = defaultdict(set)
     for path, source in SOURCES.items():
         for table in re.findall(r"\b(?:FROM|INTO|JOIN|UPDATE) (\w+)", source):
-            if (str(path), table) != ("features/store/urls.py", "frontier"):
+            if not re.match(TRESPASSES, f"{path} {table}"):
                 packages[table].add(str(path.parent))
     assert {table: packages[table] for table in tables if len(packages[table]) != 1} == {}
 

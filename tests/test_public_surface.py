@@ -34,6 +34,7 @@ COMMANDS = {
     "links": "--store --json --output --run --match --min-relevance --unique",
     "pages": "--store --json --output --run --match --min-relevance --unique --fields",
     "reextract": "--store",
+    "remove": "--store --json --output --run --match --min-relevance --unique --yes --lift",
     "report": "--store",
     "schedule": "--store --json --every --cron --tz -a --export --export-options --once",
     "search": "--store --json --output --run --match --min-relevance --unique --top",

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from sitevec.features.base.urls import url_key
 from sitevec.features.listings import Listing, Record
 from sitevec.features.selection import Selection, narrow
 from sitevec.features.store.database import Database
@@ -26,9 +25,9 @@ def _edges(sources: Snapshot, stored: dict[int, str]) -> Iterator[Record]:
 
     @lru_cache(CACHED_URLS)
     def target_of(link: str) -> tuple[int, str]:
-        chain = [(url_key(url), url) for url in redirects.chain(link)]
+        chain = redirects.chain(link)
         # A page is spelt as in its row, so that the graph can be joined with the rows.
-        return next(((key, stored[key]) for key, _ in chain if key in stored), chain[-1])
+        return next(((key, stored[key]) for key in chain if key in stored), [*chain.items()][-1])
 
     for page, links in zip(sources.pages, sources.links(), strict=True):
         for target in dict(map(target_of, links)).values():

@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import lru_cache
 
 from sitevec.features.base.errors import InputError
-from sitevec.features.base.urls import url_key
 from sitevec.features.listings import Listing, Record
 from sitevec.features.listings.links import CACHED_URLS
 from sitevec.features.selection import Selection, select
@@ -45,7 +44,7 @@ def _referrers(snapshot: Snapshot, keys: Collection[int]) -> "dict[int, array[in
 
     @lru_cache(CACHED_URLS)
     def reached_by(link: str) -> list[int]:
-        return [key for key in map(url_key, redirects.chain(link)) if key in keys]
+        return [key for key in redirects.chain(link) if key in keys]
 
     referrers: dict[int, array[int]] = defaultdict(lambda: array("i"))
     for row, links in enumerate(snapshot.links()):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from sitevec.features.base.graphs import merge_labels
 from sitevec.features.store.snapshot import Snapshot
@@ -42,20 +42,29 @@ class Duplicates:
     copies: list[Copy]
 
 
+class _Words:
+    """The counts of titles and main texts. They are read when needed, to keep memory flat."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.in_body = snapshot.term_groups == snapshot.groups.index("body")
+        self._wanted = self.in_body | (snapshot.term_groups == snapshot.groups.index("title"))
+
+    def __getitem__(self, rows: NDArray[np.intp]) -> csr_array:
+        words = vstack(list(self.snapshot.batches(rows.tolist())), format="csr")
+        words.data = np.minimum(words.data, _MAX_COUNT) * self._wanted[words.indices]
+        words.eliminate_zeros()
+        return words
+
+
 def find_duplicates(snapshot: Snapshot) -> list[Duplicates]:
     """The largest sets come first."""
     pages = snapshot.pages
     if not pages:
         return []
-    words = snapshot.counts(["title", "body"])
-    np.minimum(words.data, _MAX_COUNT, out=words.data)
-    # Pages without text are not alike just because they share a title.
-    in_body = (snapshot.term_groups == snapshot.groups.index("body")).astype(np.float32)
-    eligible = words @ in_body > 0
-    eligible[list(snapshot.duplicate_of)] = False
-
+    words = _Words(snapshot)
     sets = merge_labels(np.arange(len(pages)), *_pairs(snapshot.duplicate_of.items()))
-    for pairs in _candidates(words, np.flatnonzero(eligible)):
+    for pairs in _candidates(words):
         apart = pairs[:, sets[pairs[0]] != sets[pairs[1]]]
         sets = merge_labels(sets, *sets[apart[:, _similarity(words, apart) >= THRESHOLD]])
 
@@ -73,16 +82,13 @@ def find_duplicates(snapshot: Snapshot) -> list[Duplicates]:
     return sorted(map(Duplicates, copies, copies.values()), key=lambda found: -len(found.copies))
 
 
-def _candidates(words: csr_array, rows: NDArray[np.intp]) -> Iterator[Pairs]:
+def _candidates(words: _Words) -> Iterator[Pairs]:
     """For each band, the pairs that agree on it and on most of the signature.
 
     Only neighbours in a bucket are paired, so a bucket of any size costs linear time. Sorting
     by the next band as well makes neighbours of the pages that are most alike.
     """
-    if len(rows) < 2:
-        return
-    batches = (words[rows[start : start + _ROWS]] for start in range(0, len(rows), _ROWS))
-    signatures = np.concatenate([_signatures(batch) for batch in batches])
+    rows, signatures = map(np.concatenate, zip(*_signed(words), strict=True))
     for band in range(_BANDS):
         order = np.lexsort(
             np.roll(signatures, -band * _BAND_WIDTH, 1)[:, : 2 * _BAND_WIDTH].T[::-1]
@@ -91,6 +97,19 @@ def _candidates(words: csr_array, rows: NDArray[np.intp]) -> Iterator[Pairs]:
         same_bucket = agree[:, band * _BAND_WIDTH : (band + 1) * _BAND_WIDTH].all(axis=1)
         found = np.flatnonzero(same_bucket & (agree.mean(axis=1) >= _WORTH_CHECKING))
         yield rows[order[np.stack([found, found + 1])]]
+
+
+def _signed(words: _Words) -> Iterator[tuple[NDArray[np.intp], NDArray[np.uint32]]]:
+    """Batches of the rows that are worth comparing, with their signatures."""
+    snapshot = words.snapshot
+    originals = np.delete(np.arange(len(snapshot.pages)), list(snapshot.duplicate_of))
+    for start in range(0, len(originals), _ROWS):
+        rows = originals[start : start + _ROWS]
+        batch = words[rows]
+        # Pages without text are not alike just because they share a title.
+        in_body = np.concatenate([[0], words.in_body[batch.indices].cumsum()])
+        has_text = np.flatnonzero(np.diff(in_body[batch.indptr]))
+        yield rows[has_text], _signatures(batch[has_text])
 
 
 def _signatures(words: csr_array) -> NDArray[np.uint32]:
@@ -113,7 +132,7 @@ def _hash(numbers: NDArray[np.int64]) -> NDArray[np.uint32]:
     return mixed.astype(np.uint32)
 
 
-def _similarity(words: csr_array, pairs: Pairs) -> NDArray[np.float64]:
+def _similarity(words: _Words, pairs: Pairs) -> NDArray[np.float64]:
     scores = np.zeros(pairs.shape[1])
     for start in range(0, len(scores), _PAIRS):
         one, other = (words[rows[start : start + _PAIRS]] for rows in pairs)

@@ -90,6 +90,10 @@ class Database(ABC):
     def compact(self) -> None:
         """Give the space of deleted rows back."""
 
+    @abstractmethod
+    def purge(self) -> None:
+        """Rewrite the database's files, so that they hold no bytes of what was deleted."""
+
     def checkpoint(self) -> None:  # noqa: B027  A server sees to its own files.
         """Put all that is committed into the store's own file, so that a copy of it is whole."""
 

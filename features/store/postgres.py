@@ -154,6 +154,17 @@ class Postgres(Database):
     def compact(self) -> None:
         self.execute("VACUUM versions, bodies")
 
+    def purge(self) -> None:
+        sql = "SELECT quote_ident(tablename), pg_has_role(tableowner, 'USAGE') FROM pg_tables"
+        is_own: dict[str, bool] = dict(self.rows(f"{sql} WHERE schemaname = 'sitevec'"))
+        if not all(is_own.values()):
+            raise StoreError(f"only the owner of {self.name} can rewrite its files")
+        # The rows that an open snapshot can see would be copied, so readers must end first.
+        with self._transaction("SET LOCAL lock_timeout = '10s'"):
+            self.execute(f"LOCK TABLE {', '.join(is_own)}")
+        self.execute(f"VACUUM (FULL, ANALYZE) {', '.join(is_own)}")
+        self.execute("VACUUM FULL pg_catalog.pg_statistic")  # It holds samples of the rows.
+
     def close(self) -> None:
         self._connection.close()
 

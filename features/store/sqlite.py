@@ -203,6 +203,11 @@ class SQLite(Database):
             self.checkpoint()
             self.execute("VACUUM")
 
+    def purge(self) -> None:
+        self.execute("VACUUM")
+        if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            raise StoreUnavailable(f"another process is still reading the store {self.name}")
+
     def checkpoint(self) -> None:
         # SQLite does this when the last connection closes, which under `schedule run` is never.
         if self._log_size():

@@ -9,7 +9,6 @@ from sitevec.features.store.database import Database
 from sitevec.features.store.runs import Run, RunState
 from sitevec.features.store.tallies import Result
 
-_MAX_HOPS = 20
 # Nobody named a guessed sitemap, so it counts only if it is there.
 _NAMED = f"(listing <> 2 OR outcome = '{Result.SITEMAP}')"
 
@@ -47,11 +46,12 @@ class Redirects:
     def __init__(self, db: Database) -> None:
         self._targets: dict[int, str] = dict(db.stream("SELECT key, target FROM redirects"))
 
-    def chain(self, url: str) -> list[str]:
-        """The URL and those that it leads through. A loop leads nowhere."""
-        chain = [url]
-        while target := self._targets.get(url_key(chain[-1])):
-            if target in chain or len(chain) > _MAX_HOPS:
-                return [url]
-            chain.append(target)
+    def chain(self, url: str) -> dict[int, str]:
+        """The URL and those that it leads through, by key. A loop leads nowhere."""
+        first = key = url_key(url)
+        chain = {key: url}
+        while target := self._targets.get(key):
+            if (key := url_key(target)) in chain:
+                return {first: url}
+            chain[key] = target
         return chain

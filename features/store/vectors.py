@@ -35,19 +35,19 @@ def unpack(
     raise StoreError("the store is damaged: a page's vector cannot be read; restore a backup")
 
 
-def counts_of(blobs: Sequence[bytes], terms: Sequence[int]) -> NDArray[np.float32]:
-    """A row for each vector and a column for each term."""
-    table = np.zeros((len(blobs), len(terms)), np.float32)
-    for column, term in enumerate(terms):
-        # Searching the bytes is several times faster than unpacking them.
-        needle = term.to_bytes(_ID.itemsize, "little")
-        for row, blob in enumerate(blobs):
-            if (at := blob.find(needle, 1)) > 0:
-                width = blob[0]
-                end = 1 + (len(blob) - 1) // (_ID.itemsize + width) * _ID.itemsize
-                while at > 0 and (at - 1) % _ID.itemsize:
-                    at = blob.find(needle, at + 1)
-                if 0 < at < end:
-                    start = end + (at - 1) // _ID.itemsize * width
-                    table[row, column] = int.from_bytes(blob[start : start + width], "little")
-    return table
+def counts_of(blobs: Sequence[bytes], terms: Sequence[int]) -> NDArray[np.int64]:
+    """A row for each vector and a column for each term, by one binary search in all at once."""
+    data = b"".join([*blobs, bytes(2 * _ID.itemsize)])
+    number_at = np.ndarray(len(data) - _ID.itemsize, _ID, data, strides=(1,))  # at every byte
+    lengths = np.array([len(blob) for blob in blobs], np.int64)[:, None]
+    starts = lengths.cumsum()[:, None] - lengths + 1
+    widths = np.frombuffer(data, np.uint8)[starts - 1].astype(np.int64)
+    sizes = (lengths - 1) // (_ID.itemsize + widths)
+    wanted, low, high = np.array(terms, np.int64), np.zeros((len(blobs), len(terms)), int), sizes
+    for _ in range(int(sizes.max(initial=0)).bit_length()):
+        middle = (low + high) // 2
+        is_before = (middle < high) & (number_at[starts + _ID.itemsize * middle] < wanted)
+        low, high = np.where(is_before, middle + 1, low), np.where(is_before, high, middle)
+    is_found = (low < sizes) & (number_at[starts + _ID.itemsize * low] == wanted)
+    counts = number_at[starts + _ID.itemsize * sizes + widths * low] & (256**widths - 1)
+    return np.where(is_found, counts, 0)

@@ -98,3 +98,23 @@ def test_one_that_cannot_be_written_is_read_and_left_untouched(version, tmp_path
         urls = [row["url"] for row in store.matrix().rows]
     assert urls == sorted(json.loads((HERE / f"format-{version}.json").read_text())["features"][-1])
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [gzip.decompress(stored)]
+
+
+@pytest.mark.parametrize("version", FORMATS)
+def test_it_gives_its_text_urls_and_links_and_can_erase_a_page(version, tmp_path):
+    path = tmp_path / "sitevec.db"
+    path.write_bytes(gzip.decompress((HERE / f"format-{version}.db.gz").read_bytes()))
+    features = json.loads((HERE / f"format-{version}.json").read_text())["features"]
+    with open_store(path) as store:
+        for run, expected in enumerate(features, 1):
+            texts = {page["url"]: page["text"].lower() for page in store.pages(run=run)}
+            assert list(texts) == sorted(expected)
+            for url, text in texts.items():
+                assert all(term[5:] in text for term in expected[url] if term.startswith("body:"))
+        url = max(texts, key=len)
+        assert next(store.search(texts[url]))["url"] == url
+        sources = {link["source"] for link in store.links()}
+        assert sources >= {source for met in store.urls() for source in met["linked_from"]} > set()
+        assert {met["outcome"] for met in store.urls()} >= {"page", "queued"}
+        assert len(store.remove(f"{re.escape(url)}$", yes=True)) == 1
+        assert {page["url"] for page in store.pages()} == texts.keys() - {url}

@@ -1,0 +1,40 @@
+"""CPU time and peak memory of the commands that read a large generated store back.
+
+python -m benchmarks.reading FOLDER [PAGES]
+"""
+
+import shutil
+import sys
+from pathlib import Path
+
+from benchmarks.commands import SITEVEC, measure
+from benchmarks.generated_store import ensure_store
+
+COMMANDS = (
+    "pages -o out.jsonl",
+    "pages -o out.csv",
+    "pages -o out.parquet",
+    "pages --unique -o out.jsonl",
+    "urls --failed -o out.jsonl",
+    "links -o out.parquet",
+    "search e ebd kmo",  # a word of nearly every page, of some, and of few
+)
+
+
+def main(folder: Path, pages: int) -> None:
+    store = ensure_store(folder, pages)
+
+    def report(line: str, store: Path) -> None:
+        cost = measure([*SITEVEC, *line.split(), "--store", store.name], folder)
+        print(f"{line}: {cost.cpu:.1f} s of CPU, {cost.megabytes:.0f} MB", flush=True)
+
+    for line in COMMANDS:
+        report(line, store)
+    copy = Path(shutil.copy(store, folder / "copy.db"))
+    report(r"remove --match //127\.1\.0\.1/ --yes", copy)
+    for file in (*folder.glob("copy.db*"), *folder.glob("out.*")):
+        file.unlink()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 100_000)

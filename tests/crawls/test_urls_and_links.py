@@ -1,0 +1,94 @@
+"""`urls` and `links`, after real crawls."""
+
+import json
+
+import networkx as nx
+
+from sitevec.features import open_store
+
+from support.server import Reply, page, redirect
+
+ELSEWHERE = "http://elsewhere.invalid/"
+
+
+def routes():
+    return {
+        "/robots.txt": Reply("User-agent: *\nDisallow: /private"),
+        "/": page("Home", "/a?utm_source=x", "/older", "/gone", "/private", "/away", ELSEWHERE),
+        "/a": page("Alpha", "/gone", "/lost", "/b", "/old", "/loop"),
+        "/b": page("Beta", "/"),
+        "/older": redirect("/old"),
+        "/old": redirect("/b", 302),
+        "/lost": redirect("/nowhere"),
+        "/loop": redirect("/loop"),
+        "/away": redirect(f"{ELSEWHERE}far"),
+    }
+
+
+def test_each_url_has_its_end_and_its_referrers(serve, sitevec_on_each_store):
+    sitevec, site = sitevec_on_each_store, serve(routes())
+    sitevec.crawl([site.url(), site.url("/a")])
+
+    def short(records):
+        relative = json.loads(json.dumps(records).replace(site.origin, ""))
+        return [tuple(each.values()) for each in relative]
+
+    urls = sitevec.json("urls")
+    assert list(urls[0]) == ["url", "outcome", "cause", "redirects_to", "linked_from"]
+    assert short(urls) == [
+        ("/", "page", None, None, ["/b"]),
+        ("/a", "page", None, None, ["/"]),
+        ("/away", "skipped", "redirects out of scope", f"{ELSEWHERE}far", ["/"]),
+        ("/b", "page", None, None, ["/", "/a"]),
+        ("/gone", "failed", "HTTP 404", None, ["/", "/a"]),
+        ("/loop", "failed", "redirect loop", None, ["/a"]),
+        ("/lost", "redirect", None, "/nowhere", ["/a"]),
+        ("/nowhere", "failed", "HTTP 404", None, ["/a"]),
+        ("/old", "redirect", None, "/b", ["/", "/a"]),
+        ("/older", "redirect", None, "/old", ["/"]),
+        ("/private", "skipped", "disallowed by robots.txt", None, ["/"]),
+    ]
+    failed = [each for each in urls if each["outcome"] == "failed"]
+    assert len(failed) == sum(sitevec.causes("failed").values())
+    with open_store(sitevec.store) as store:
+        assert list(store.urls()) == urls
+        assert list(store.urls(failed=True)) == sitevec.json("urls", "--failed") == failed
+        assert list(store.urls(failed=True, match="gone")) == failed[:1]
+    assert f"linked from {site.url('/a')}" in sitevec.run("urls", "--failed").stdout
+
+    assert short(sitevec.json("links")) == [
+        *(("/", to) for to in ("/a", "/b", "/gone", "/private", f"{ELSEWHERE}far", ELSEWHERE)),
+        *(("/a", to) for to in ("/gone", "/nowhere", "/b", "/loop")),
+        ("/b", "/"),
+    ]
+    lines = sitevec.run("links", "--match", "/b$").stdout.splitlines()
+    assert list(nx.parse_edgelist(lines, create_using=nx.DiGraph).edges) == [
+        (site.url("/b"), site.url())
+    ]
+
+
+def test_urls_past_a_limit_are_skipped_and_only_the_latest_run_has_any(serve, sitevec):
+    site = serve({"/": page("Home", "/a")})
+    sitevec.crawl(site.url())
+    sitevec.crawl(site.url(), max_pages=1)
+    left = sitevec.json("urls", "--run", 2)[1]
+    assert (left["outcome"], [left["cause"]]) == ("skipped", list(sitevec.causes("skipped")))
+    assert "only the URLs of the latest run" in sitevec.run("urls", "--run", 1, status=2).stderr
+
+
+def test_choosing_pages_keeps_them_and_their_links(serve, sitevec):
+    copy = page("Copy", "/gone")
+    site = serve({"/": page("Home", "/a", "/a2"), "/a": copy, "/a2": copy})
+    sitevec.crawl(site.url())
+    urls = {each["url"]: each["linked_from"] for each in sitevec.json("urls", "--unique")}
+    assert list(urls) == [site.url(path) for path in ("/", "/a", "/gone")]
+    assert urls[site.url("/gone")] == [site.url("/a")]
+
+
+def test_a_crawl_that_stored_nothing_still_lists_its_failures(serve, sitevec):
+    site = serve({})
+    sitevec.crawl(site.url(), status=1)
+    assert [(each["url"], each["cause"]) for each in sitevec.json("urls")] == [
+        (site.url(), "HTTP 404")
+    ]
+    assert sitevec.json("pages") == sitevec.json("links") == []
