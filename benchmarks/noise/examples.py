@@ -38,7 +38,8 @@ class Example:
     def extracted_by(self, network: Network) -> str:
         if self.signals is None:
             return ""
-        kept = best_cut(network.scores(self.signals), self.signals.size)[self.signals.tree.row_of]
+        scores = network.scores(self.signals)
+        kept = scores[self.signals.tree.row_of] >= best_cut(scores, self.signals.size)
         return "\n".join(text for text, keep in zip(self.texts, kept, strict=True) if keep)
 
 

@@ -46,6 +46,9 @@ class Verdicts:
     layout: Layout
     scores: list[float]
     kept: list[bool]
+    method: Noise  # the one that judged
+    cut: float | None  # the model's lowest score that is kept, or the density rule's threshold
+    none_passed: bool = False  # the density rule, so all visible blocks are kept
 
     def __iter__(self) -> Iterator[Verdict]:
         return map(Verdict, self.layout.texts, self.layout.densities, self.scores, self.kept)
@@ -68,13 +71,14 @@ def judge(
     fits = noise == Noise.MODEL and 0 < len(layout.texts) <= MAX_MODEL_BLOCKS
     if fits and (signals := extract_signals(page, layout)).tree.depth <= MAX_MODEL_DEPTH:
         scores = shipped_network().scores(signals)
-        cut, rows = best_cut(scores, signals.size), signals.tree.row_of
-        return Verdicts(layout, scores[rows].tolist(), cut[rows].tolist())
-    kept = visible_blocks(layout)
-    if noise != Noise.OFF:
-        passed = list(map(and_, kept, density_rule(page, layout, threshold)))
-        kept = passed if any(passed) else kept
-    return Verdicts(layout, list(map(float, kept)), kept)
+        cut, scores = best_cut(scores, signals.size), scores[signals.tree.row_of]
+        return Verdicts(layout, scores.tolist(), (scores >= cut).tolist(), Noise.MODEL, cut)
+    visible = visible_blocks(layout)
+    if noise == Noise.OFF:
+        return Verdicts(layout, list(map(float, visible)), visible, Noise.OFF, None)
+    passed = list(map(and_, visible, density_rule(page, layout, threshold)))
+    kept = passed if any(passed) else visible
+    return Verdicts(layout, list(map(float, kept)), kept, Noise.DENSITY, threshold, not any(passed))
 
 
 def density_rule(page: Page, layout: Layout, threshold: float) -> list[bool]:
@@ -86,8 +90,8 @@ def density_rule(page: Page, layout: Layout, threshold: float) -> list[bool]:
     ]
 
 
-def best_cut(scores: Array, sizes: Array) -> Array:
-    """Which blocks to keep for the highest expected F1. There is always one.
+def best_cut(scores: Array, sizes: Array) -> float:
+    """The score from which to keep blocks for the highest expected F1. One always reaches it.
 
     Keeping the best k gives 2 * (content kept) / (text kept + all content), where a block holds
     its score times its size of content. The cut falls at half of that F1, so never above 0.5.
@@ -95,5 +99,4 @@ def best_cut(scores: Array, sizes: Array) -> Array:
     order = (-scores).argsort()
     content = (scores * sizes)[order].cumsum()
     half_f1 = content / (sizes[order].cumsum() + content[-1])
-    kept: Array = scores >= half_f1.max()
-    return kept
+    return float(half_f1.max())

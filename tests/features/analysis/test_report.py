@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import pytest
 from scipy.sparse import block_diag, csr_array
@@ -124,33 +122,6 @@ def test_axes_have_round_ticks():
     drawn = curve([100, 200, 300, 720])
     assert drawn.y_ticks == [(0, 0), (200, 25), (400, 50), (600, 75), (800, 100)]
     assert drawn.points == "25.00,87.50 50.00,75.00 75.00,62.50 100.00,10.00"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
-    if chromium is None:
-        pytest.skip("there is no chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a report, which must then raise no error and request nothing but itself."""
-    events = []
-
-    def open_report(report, width=1280, **options):
-        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
-        page.on("pageerror", events.append)
-        page.on("console", events.append)
-        page.on("request", lambda sent: sent.url == report.as_uri() or events.append(sent))
-        page.goto(report.as_uri())
-        return page
-
-    yield open_report
-    assert events == []
 
 
 def test_hovering_searching_and_paging(visit, tmp_path):

@@ -78,6 +78,6 @@ def test_prose_in_unclosed_divs_is_kept():
 
 def test_the_cut_falls_lower_on_a_page_where_nothing_is_sure():
     sizes = np.full(3, 100)
-    assert best_cut(np.array([0.99, 0.3, 0.01]), sizes).tolist() == [True, False, False]
-    assert best_cut(np.array([0.35, 0.3, 0.01]), sizes).tolist() == [True, True, False]
-    assert best_cut(np.zeros(3), sizes).all()
+    assert 0.3 < best_cut(np.array([0.99, 0.3, 0.01]), sizes) <= 0.5
+    assert 0.01 < best_cut(np.array([0.35, 0.3, 0.01]), sizes) <= 0.3
+    assert best_cut(np.zeros(3), sizes) == 0

@@ -1,0 +1,43 @@
+"""In words: how a page's blocks were judged, and why each was kept or stripped."""
+
+from sitevec.features.content.blocks import visible_blocks
+from sitevec.features.content.noise import MAX_MODEL_BLOCKS, MAX_MODEL_DEPTH, Noise, Verdicts
+
+
+def method_of(verdicts: Verdicts, asked: Noise) -> str:
+    """The method that judged, its cut, and why it is not the one that was `asked` for."""
+    blocks = len(verdicts.kept)
+    if not blocks:
+        return "The page has no text to judge."
+    if verdicts.method is Noise.OFF:
+        return "Noise removal is off, so every visible block is kept."
+    if verdicts.method is Noise.MODEL:
+        return (
+            f"Judged by the model: a block is kept at a score of {verdicts.cut:.2f} or more, "
+            "the cut that promises the best F1 on this page."
+        )
+    rule = (
+        f"Judged by the density rule: a block is kept at over {verdicts.cut:g} characters per tag, "
+        "or with a word of the title."
+    )
+    if asked is Noise.DENSITY:
+        return rule
+    if blocks > MAX_MODEL_BLOCKS:
+        return f"{rule} The page has over {MAX_MODEL_BLOCKS:,} blocks, too many for the model."
+    return f"{rule} The page's boxes nest over {MAX_MODEL_DEPTH} levels, too deep for the model."
+
+
+def block_reasons(verdicts: Verdicts) -> list[str]:
+    if verdicts.method is Noise.MODEL:
+        return ["score" if kept else "low score" for kept in verdicts.kept]
+    reasons = []
+    for block, visible in zip(verdicts, visible_blocks(verdicts.layout), strict=True):
+        if not block.kept:
+            reasons.append("sparse" if visible else "hidden")
+        elif verdicts.cut is None:
+            reasons.append("visible")
+        elif verdicts.none_passed:
+            reasons.append("no block passed")
+        else:
+            reasons.append("dense" if block.density > verdicts.cut else "title word")
+    return reasons
