@@ -46,6 +46,7 @@ TWISTED_DNS_RESOLVER = "sitevec.crawler.download.resolver.PinnedResolver"
 SITEVEC_ALLOW_PRIVATE = False
 SITEVEC_EXTRACTION_TIMEOUT = 20
 SITEVEC_TRAPS = True
+SITEVEC_STAND_INS = True
 
 # Features
 SITEVEC_NOISE = "model"

@@ -59,6 +59,7 @@ SITE: dict[str, Any] = {
         f"{_DOWNLOAD}.archives.writer.WarcMiddleware": 570,
         f"{_DOWNLOAD}.bodies.BodyFilterMiddleware": 595,
         f"{_DOWNLOAD}.credentials.DefaultProxyMiddleware": 740,
+        f"{_DOWNLOAD}.replay.ReplayMiddleware": 890,
         # After the HTTP cache, so that a cached response needs no DNS or wait, and holds no secret.
         f"{_DOWNLOAD}.guard.AddressGuardMiddleware": 910,
         f"{_DOWNLOAD}.delay.HostDelayMiddleware": 920,

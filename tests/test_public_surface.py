@@ -45,8 +45,8 @@ COMMANDS = {
     "work": "--store",
 }
 SETTINGS = """ALLOW_PRIVATE CHROMIUM CONTACT DENSITY_THRESHOLD DISCOVERY EXTRACTION_TIMEOUT GROUPS
-HEADERS KEEP_HTML LEASE_SECONDS LOGINS NOISE PRESET PROXY RENDER_HOSTS ROBOTS_META STEM STOP_WORDS
-STORE TRAPS"""
+HEADERS KEEP_HTML LEASE_SECONDS LOGINS NOISE PRESET PROXY RENDER_HOSTS ROBOTS_META STAND_INS STEM
+STOP_WORDS STORE TRAPS"""
 SCRAPYS_OPTIONS = {
     "--help",
     "--logfile",
@@ -98,7 +98,7 @@ def test_python_names():
 def test_arguments_and_settings_are_pinned_and_in_the_manual():
     assert (
         " ".join(SITE_ARGUMENTS)
-        == "seeds store scope topic avoid min_relevance max_pages max_pages_per_host max_depth allow deny revisit workers dask warc render"
+        == "seeds store scope topic avoid min_relevance max_pages max_pages_per_host max_depth allow deny revisit accept_losses workers dask warc render"
     )
     assert " ".join(ARCHIVE_ARGUMENTS) == "source base store max_pages allow deny workers dask"
     ours = [name for name in dir(sitevec.settings) if name.startswith("SITEVEC_")]

@@ -80,6 +80,8 @@ class FrontierScheduler(PollingScheduler):
             # A run may be resumed with stricter patterns.
             if lease.depth and not lease.is_sitemap and not self.job.plan.scope.permits(lease.url):
                 self._dispatcher.end(Skipped(lease, causes.EXCLUDED, contacted=False))
+            elif lease.is_dropped:
+                self._dispatcher.end(Skipped(lease, causes.USELESS_PATTERN, contacted=False))
             else:
                 template = self._templates.get(lease.url)
                 self.crawler.engine.crawl(request_for(lease, self._failed, template))

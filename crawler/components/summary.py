@@ -6,9 +6,11 @@ import time
 from scrapy.crawler import Crawler
 from scrapy.signals import spider_closed
 
+from sitevec.crawler.components.advice import hold_error, hold_lines, stand_in_lines
 from sitevec.crawler.components.logs import log_line
 from sitevec.crawler.download.base import Component
 from sitevec.crawler.frontier.job import Job
+from sitevec.crawler.frontier.losses import holds
 from sitevec.crawler.output.problems import CAUSES_SHOWN, problem_lines, shortened
 from sitevec.crawler.output.result import report_result
 from sitevec.crawler.output.terminal import counted, program, say
@@ -67,9 +69,13 @@ def _summarise(job: Job, seconds: float) -> list[str]:
         *problem_lines(skipped),
         *_remarks(job, run),
         *_blocked_scripts(pages),
+        *stand_in_lines(failed),
     ]
     if not finished:
         return [*lines, "Next: run the same command to resume."]
+    if held := [hold for hold in holds(db) if hold.run == run.id]:
+        job.error = job.error or SitevecError(hold_error(held))
+        return [*lines, *hold_lines(held)]
     if not run.pages and not changes and (failure := _failure([*failed, *skipped])):
         job.error = job.error or SitevecError(failure)
         return lines

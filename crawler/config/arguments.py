@@ -85,6 +85,9 @@ class Arguments:
     revisit: Revisit = _argument(
         "check all known pages (default), or only those due", _choice(Revisit), Revisit.ALL
     )
+    accept_losses: bool = _argument(
+        "true to remove pages even if a host has lost nearly all", _switch, False
+    )
     workers: int = _argument("how many processes crawl (default: 1)", _whole(1, 1024), 1)
     dask: str | None = _argument("the address of a Dask scheduler to run the workers on")
     warc: str | None = _argument("a WARC file to write")

@@ -54,6 +54,13 @@ def adopt_logins(settings: BaseSettings, seeds: Iterable[Seed]) -> None:
         settings.set("SITEVEC_LOGINS", logins | settings.getdict("SITEVEC_LOGINS"), "cmdline")
 
 
+def has_session(settings: BaseSettings) -> bool:
+    """Whether requests may carry a cookie or token that the site can revoke."""
+    headers = map(str.lower, settings.getdict("DEFAULT_REQUEST_HEADERS"))
+    keeps_cookies = settings.getbool("COOKIES_ENABLED") or "cookie" in headers
+    return keeps_cookies or bool(settings.getdict("SITEVEC_HEADERS"))
+
+
 def _expand(value: Any) -> str:
     def variable(found: re.Match[str]) -> str:
         if found[1] not in os.environ:

@@ -33,6 +33,7 @@ class RenderMiddleware(AbortableComponent):
 
     async def process_response(self, request: Request, response: Response) -> Response:
         wanted = request.meta.get("want") in PAGES and response.status == 200
+        wanted = wanted and "replayed" not in response.flags
         if not wanted or not is_html(response.body, header(response, "Content-Type")):
             return response
         fetch = partial(self._fetch, request)

@@ -16,7 +16,11 @@ from sitevec.features.store.pages import Download
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 PAGE_STATUSES = (200, 203)  # 203 is a 200 that came through a proxy.
-_CAUSES = {404: causes.GONE, 410: causes.GONE, 500: causes.SERVER_ERROR}
+_CAUSES = {
+    **dict.fromkeys((401, 403), causes.DENIED),
+    **dict.fromkeys((404, 410), causes.GONE),
+    500: causes.SERVER_ERROR,
+}
 
 
 def header(response: Response, name: str) -> str:

@@ -8,6 +8,7 @@ from sitevec.crawler.config.politeness import MAX_WAIT
 from sitevec.crawler.frontier import host_table, seed_table, url_table
 from sitevec.crawler.frontier.leases import GUESSED, Candidate, Lease
 from sitevec.crawler.frontier.plan import Plan
+from sitevec.crawler.web.stand_ins.probes import is_probe
 from sitevec.features.store import causes
 from sitevec.features.store.causes import Cause
 from sitevec.features.store.database import Database, Row
@@ -23,7 +24,7 @@ class FrontierBatch:
         self.now = db.now()
         self.queued: Counter[str] = Counter()
         self.pages: Counter[str] = Counter()
-        self._run = run
+        self.run = run
         self._tallies: dict[tuple[Result, str], Tally] = {}
         self._ends: list[tuple[Result, Cause, str | None, int]] = []
 
@@ -35,7 +36,7 @@ class FrontierBatch:
             self.write_ends()
             self._defer_closed(self._write_counts())
             self._write_counts()
-            add_tallies(self.db, self._run, self._tallies.values())
+            add_tallies(self.db, self.run, self._tallies.values())
 
     def add(self, candidates: list[Candidate]) -> None:
         """Insert URLs that the frontier does not have."""
@@ -70,6 +71,11 @@ class FrontierBatch:
         tally = self._tallies.setdefault((result, cause.text), Tally(result, cause, 0, example))
         tally.urls += urls
 
+    def defer(self, lease: Lease, result: Result, cause: Cause) -> None:
+        """End a lease, to be tried again if the run is resumed."""
+        url_table.defer(self.db, lease.id, result, cause)
+        self.tally(result, cause, lease.url)
+
     def defer_host(self, host: str, result: Result, cause: Cause, scheme: str = "") -> None:
         """Set a host's queued URLs aside, or those of one scheme, until the run is resumed."""
         self._deferred(url_table.defer_host(self.db, host, scheme, result, cause), result, cause)
@@ -88,7 +94,7 @@ class FrontierBatch:
     def _deferred(self, deferred: list[Row], result: Result, cause: Cause) -> None:
         for host, url in deferred:
             self.queued[host] -= 1
-            self.tally(result, cause, url)
+            self.tally(result, cause, url, 0 if is_probe(url) else 1)
 
     def _write_counts(self) -> list[str]:
         hosts = host_table.add_counts(self.db, self.queued, self.pages)

@@ -3,13 +3,22 @@
 from collections.abc import Sequence
 
 from sitevec.crawler.config.arguments import Revisit
-from sitevec.crawler.frontier import lineage, redirects, revisits, robots, url_table
+from sitevec.crawler.frontier import (
+    host_table,
+    lineage,
+    redirects,
+    revisits,
+    robots,
+    screening,
+    url_table,
+)
 from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.leases import GUESSED, NAMED, Lease, sitemap_key
 from sitevec.crawler.frontier.links import LinkFilter, Outlinks
 from sitevec.crawler.frontier.outcomes import (
     Failed,
     Outcome,
+    Quarantined,
     Redirected,
     RobotsFailed,
     RobotsRead,
@@ -18,6 +27,7 @@ from sitevec.crawler.frontier.outcomes import (
     Stored,
     Unchanged,
 )
+from sitevec.crawler.frontier.patterns import PatternCounter
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.strategy import FetchedPage
 from sitevec.crawler.web.scope import ScopeKind
@@ -26,7 +36,7 @@ from sitevec.features.store import causes
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import PageWriter
 from sitevec.features.store.ratings import rate
-from sitevec.features.store.runs import count_pages
+from sitevec.features.store.runs import count_pages, pages_of
 from sitevec.features.store.tallies import Result
 
 _MAX_SITEMAP_NESTING = 5
@@ -41,11 +51,13 @@ class Committer:
         self._run = run
         self._plan = plan
         self._pages = PageWriter(db, run)
+        self._patterns = PatternCounter(db)
         self.links = LinkFilter(db, plan)
 
     def clear_cache(self) -> None:
         """Drop what was cached from a transaction that did not commit."""
         self._pages.vocabulary.clear_cache()
+        self._patterns.clear_cache()
         self.links.clear_cache()
         if self._plan.strategy:
             self._plan.strategy.clear_cache()
@@ -57,6 +69,7 @@ class Committer:
             depths = url_table.depths(self._db, [outcome.lease.key for outcome in outcomes])
             for outcome in outcomes:
                 outcome.lease.depth = depths[outcome.lease.key]
+        outcomes = screening.screen(batch, outcomes)
         if self._plan.online:
             lineage.trace(self._db, self._run, outcomes)
         # Redirects come first, since a seed's redirect widens the scope.
@@ -64,13 +77,14 @@ class Committer:
             if isinstance(outcome, Redirected) and redirects.follow(batch, self.links, outcome):
                 self._pages.redirect(outcome.lease.key, outcome.target)
                 if outcome.permanent:
-                    self._pages.remove(outcome.lease.key)
+                    url_table.mark_moved(self._db, outcome.lease.id)
         stored = [outcome for outcome in outcomes if isinstance(outcome, Stored)]
         outlinks = self._store(stored)
         found = [each for outcome in outcomes for each in self._end(batch, outcome, outlinks)]
         batch.write_ends()
         if self._plan.online:
             self.links.admit(batch, found)
+            self._patterns.count(batch, outcomes)
         if pages := batch.pages.total():
             relevance = float(sum(page.relevance or 0 for page in stored))
             count_pages(self._db, self._run, pages, relevance, sum(p.is_shell for p in stored))
@@ -81,7 +95,9 @@ class Committer:
         outlinks = {}
         for page in pages:
             links = self.links.in_scope(page.links) if self._plan.online else {}
-            outlinks[page.lease] = Outlinks(page.lease, links, page, may_trap=True)
+            outlinks[page.lease] = Outlinks(
+                page.lease, links, page, may_trap=True, is_detour=page.is_copy
+            )
             page.record.depth, page.record.network = page.lease.depth, int(page.lease.network)
         if self._plan.strategy and pages:
             fetched = [
@@ -103,6 +119,8 @@ class Committer:
     ) -> list[Outlinks]:
         """End one lease, and return the links that it found."""
         lease = outcome.lease
+        if isinstance(outcome, Failed) and outcome.transient:
+            host_table.note_failure(self._db, lease.host, pages_of(self._db, self._run))
         match outcome:
             case Stored(record=record):
                 batch.end(lease, Result.PAGE, causes.OUTSIDE if record.outside else outcome.remark)
@@ -126,15 +144,15 @@ class Committer:
                     batch.defer_host(lease.host, Result.FAILED, outcome.cause, scheme)
             case Skipped():
                 batch.end(lease, Result.SKIPPED, outcome.cause)
-                if outcome.cause == causes.NOINDEX:
-                    self._pages.remove(lease.key)
-                return [self._unscored(lease, self.links.in_scope(outcome.links), may_trap=True)]
+                return [self._detour(lease, outcome.links)]
+            case Quarantined():
+                return [self._detour(lease, outcome.links)]
             case Failed(transient=True) if self._may_retry(lease):
                 url_table.retry_at(self._db, lease.id, batch.now + min(2**lease.tries, 60))
+            case Failed(transient=True) if lease.is_sitemap != GUESSED:
+                batch.defer(lease, Result.FAILED, outcome.cause)
             case Failed():
                 batch.end(lease, Result.FAILED, outcome.cause)
-                if outcome.cause == causes.GONE:
-                    self._pages.remove(lease.key)
             case Redirected():
                 pass
             case _:
@@ -180,9 +198,14 @@ class Committer:
             found.append(self._named(lease, [entry.url for entry in sitemap.sitemaps]))
         return found
 
-    def _unscored(self, lease: Lease, links: dict[str, int], may_trap: bool = False) -> Outlinks:
+    def _detour(self, lease: Lease, urls: Sequence[str]) -> Outlinks:
+        outlinks = self._unscored(lease, self.links.in_scope(urls))
+        outlinks.may_trap = outlinks.is_detour = True
+        return outlinks
+
+    def _unscored(self, lease: Lease, links: dict[str, int]) -> Outlinks:
         """Links of no stored page. Unless the strategy can score them, a seed's go first."""
         scores = self._plan.strategy.score_urls(links) if self._plan.strategy and links else None
         if scores is None and lease.is_seed:
             scores = dict.fromkeys(links.values(), _SEED_LINK_SCORE)
-        return Outlinks(lease, links, scores=scores, may_trap=may_trap)
+        return Outlinks(lease, links, scores=scores)

@@ -82,6 +82,19 @@ def save_pace(db: Database, hosts: Sequence[Host]) -> None:
     db.execute_many(sql, [host[:5] for host in hosts])
 
 
+def note_failure(db: Database, name: str, pages: int) -> None:
+    """`pages` is how many the run has by now."""
+    sql = "UPDATE hosts SET failed_at_page = ? WHERE name = ? AND failed_at_page IS NULL"
+    db.execute(sql, pages, name)
+
+
+def served_or_late(db: Database, late: float) -> tuple[set[str], set[str]]:
+    """The hosts that gave pages, and those that first failed when the run had `late` or more."""
+    served = db.rows("SELECT name FROM hosts WHERE pages > 0")
+    failed = db.rows("SELECT name FROM hosts WHERE failed_at_page >= ?", late)
+    return {name for (name,) in served}, {name for (name,) in failed}
+
+
 def clear_failures(db: Database) -> None:
     db.execute("UPDATE hosts SET failures = 0, given_up = NULL WHERE failures > 0")
 
@@ -90,4 +103,5 @@ def reset(db: Database, now: float) -> None:
     """Only a pause that is not yet over carries into a new run."""
     db.execute("DELETE FROM hosts WHERE ready_at <= ?", now)
     db.execute("UPDATE hosts SET delay = NULL, queued = 0, pages = 0, turn = 1")
+    db.execute("UPDATE hosts SET failed_at_page = NULL")
     clear_failures(db)

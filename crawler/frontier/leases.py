@@ -27,6 +27,7 @@ class Candidate:
     is_sitemap: int = 0  # or a feed
     hops: int = 0  # the redirects that led here
     target: str | None = None  # where an archive holds it
+    source: int | None = None  # the key of the redirect, copy or noindex page that led here
     skipped: Cause | None = None  # for one that is recorded, but not fetched
 
 
@@ -45,6 +46,9 @@ class Lease:
     tries: int
     suspect: int  # 1 if a worker died while it held this URL
     target: str | None
+    source: int | None = None
+    released: int = 0  # 1 if its reply waits in the quarantine, cleared
+    is_dropped: bool = False  # whether its pattern has turned out useless
     etag: str | None = None
     modified: str | None = None
     order: int = 0  # in which this worker started it

@@ -7,6 +7,10 @@ from sitevec.crawler.config.arguments import Revisit
 from sitevec.crawler.frontier import (
     counters,
     host_table,
+    losses,
+    patterns,
+    quarantine,
+    quarantine_table,
     registry,
     revisits,
     robots,
@@ -17,6 +21,7 @@ from sitevec.crawler.frontier import (
 from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.leases import Candidate
 from sitevec.crawler.frontier.links import LinkFilter
+from sitevec.crawler.frontier.outage import check_for_outage
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.url_table import State
 from sitevec.features.store import causes, runs, seeding
@@ -70,6 +75,8 @@ def _begin(batch: FrontierBatch, starts: list[Candidate]) -> None:
     for table in _RUN_TABLES:
         db.execute(f"DELETE FROM {table}")
     host_table.reset(db, batch.now)
+    quarantine_table.clear(db)
+    patterns.reset(db)
     if plan.strategy:
         plan.strategy.reset()
     if plan.online:
@@ -119,11 +126,16 @@ def is_drained(db: Database, plan: Plan, run: int) -> bool:
 
 
 def finish_if_done(db: Database, plan: Plan, run_id: int) -> bool:
-    """Finish a drained run, unless known pages remain to be checked. Needs a write transaction."""
+    """Finish a drained run, unless that brings up more to do. Needs a write transaction.
+
+    Raises Outage for a run that was cut off.
+    """
     if not is_drained(db, plan, run_id):
         return False
     run = runs.find_run(db, run_id)
     is_full = run.pages >= plan.max_pages
+    if not is_full:
+        check_for_outage(db, run)
     checks_all = plan.online and plan.arguments.revisit is Revisit.ALL and run_id > 1
     if checks_all and not run.swept and not is_full:
         runs.mark_swept(db, run_id)
@@ -131,6 +143,12 @@ def finish_if_done(db: Database, plan: Plan, run_id: int) -> bool:
         with FrontierBatch(db, run_id, plan) as batch:
             revisits.queue_unlinked(batch)
         return finish_if_done(db, plan, run_id)
+    with FrontierBatch(db, run_id, plan) as batch:
+        has_judged = quarantine.judge_all(batch)
+    if has_judged:
+        return finish_if_done(db, plan, run_id)
+    quarantine_table.clear(db)
+    losses.settle(db, plan, run)
     cause = causes.PAST_LIMIT.about("past max_pages" if is_full else "below min_relevance")
     with FrontierBatch(db, run_id, plan) as batch:
         for state in (State.QUEUED, State.WAITING):

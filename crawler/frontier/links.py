@@ -28,6 +28,11 @@ _FILE = re.compile(
     r"|xlsx?|xz|zip)$",
     re.IGNORECASE,
 )
+_LOGOUT = re.compile(
+    r"(?:[/=:?_]|%3A)(?:user)?(?:(?:log|sign)[-_]?(?:out|off)|abmelden|deconnexion)"
+    r"(?:\.\w+)?/?(?:$|[?&=])",
+    re.IGNORECASE,
+)
 
 
 @dataclass(slots=True)
@@ -39,6 +44,7 @@ class Outlinks:
     page: Stored | None = None
     scores: dict[int, float] | None = None  # by key, from the crawl strategy
     may_trap: bool = False
+    is_detour: bool = False  # whether the source is no page of its own, but noindex or a copy
     sitemaps: int = 0  # NAMED or GUESSED, if the links are sitemaps or feeds
 
 
@@ -120,6 +126,7 @@ class LinkFilter:
                 url = min(url, clean, key=len)
             candidate = Candidate(key, url, host_of(url), depth, source.seed, source.network)
             candidate.skipped = trapped.get(url) or self.why_skipped(url, depth)
+            candidate.source = source.key if outlinks.is_detour else None
             if outlinks.sitemaps:
                 candidate.is_sitemap, candidate.hops = outlinks.sitemaps, source.hops + 1
             if self._plan.strategy:
@@ -131,6 +138,8 @@ class LinkFilter:
         """Why a URL that is in scope is still not fetched."""
         if cause := too_long(url) or (self._plan.avoids_traps and trap_in(url)):
             return cause
+        if self._plan.has_session and _LOGOUT.search(url):
+            return causes.LOGOUT
         # Only a download would tell for sure, but on a host with a delay that takes a page's time.
         is_file = "?" not in url and _FILE.match(url, url.rfind("/"))
         if is_file and self._plan.politeness.pace(host_of(url), 0).delay:

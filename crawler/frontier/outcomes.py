@@ -3,12 +3,22 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.web.sitemaps import Sitemap
+from sitevec.crawler.web.stand_ins.signs import Signs
 from sitevec.features.store.causes import NONE, Cause
 from sitevec.features.store.pages import PageRecord
+
+
+class Reply(NamedTuple):
+    """Enough of a response to take it through the pipelines again."""
+
+    body: bytes
+    headers: dict[str, list[str]]
+    fetched_at: float
+    network: int
 
 
 @dataclass(slots=True)
@@ -16,6 +26,9 @@ class Outcome:
     lease: Lease
     ended: float = field(default_factory=time.monotonic, kw_only=True)
     contacted: bool = field(default=True, kw_only=True)  # whether the host saw a request
+    # For telling whether the page is a stand-in.
+    signs: Signs | None = field(default=None, kw_only=True)
+    reply: Reply | None = field(default=None, kw_only=True)
 
 
 @dataclass(slots=True)
@@ -28,6 +41,15 @@ class Stored(Outcome):
     item: Any = None  # for `-o`
     relevance: float | None = None  # from the crawl strategy
     remark: Cause = NONE  # for the summary
+    is_copy: bool = False  # of another stored page
+    is_as_before: bool = False  # whether its main text is the stored one
+
+
+@dataclass(slots=True)
+class Quarantined(Outcome):
+    """The page may be a stand-in, and waits to be judged."""
+
+    links: Sequence[str]
 
 
 @dataclass(slots=True)

@@ -24,6 +24,8 @@ class Plan:
     avoids_traps: bool = True
     has_feeds: bool = False
     keeps_cookies: bool = False
+    has_session: bool = False  # which a logout link would end
+    detects_stand_ins: bool = True
 
     @property
     def max_pages(self) -> int:

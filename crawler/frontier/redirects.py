@@ -55,6 +55,7 @@ def follow(batch: FrontierBatch, links: LinkFilter, redirect: Redirected) -> boo
     successor = Candidate(key, target, host_of(target), lease.depth, lease.seed, lease.network)
     successor.rank, successor.is_sitemap = lease.rank, lease.is_sitemap
     successor.hops, successor.skipped = lease.hops + 1, links.why_skipped(target, lease.depth)
+    successor.source = lease.key
     batch.add([successor])
     return True
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from typing import NamedTuple
 
 from sitevec.crawler.frontier.leases import Candidate, Lease
 from sitevec.features.store.causes import NONE, OUTSIDE, TOO_DEEP, Cause
@@ -15,16 +16,27 @@ class State(IntEnum):
     WAITING = 2  # for a retry
     DONE = 3
     DEFERRED = 4  # until the run is resumed, perhaps with other limits
+    QUARANTINED = 5  # until it is known whether its reply is a stand-in
 
 
 # Written into the SQL, not passed as parameters, which SQLite's partial indexes cannot use.
-_QUEUED, _LEASED, _WAITING, _DONE, _DEFERRED = (f"state = {state}" for state in State)
+_QUEUED, _LEASED, _WAITING, _DONE, _DEFERRED, _QUARANTINED = (f"state = {state}" for state in State)
 _REQUEUE = f"UPDATE frontier SET {_QUEUED}, outcome = NULL, code = '', cause = NULL"
 _DEFER = f"UPDATE frontier SET {_DEFERRED}, outcome = ?, code = ?, cause = ?"
-_COLUMNS = "id, key, url, host, rank, depth, seed, network, listing, hops, tries, suspect, target"
+_COLUMNS = (
+    "id, key, url, host, rank, depth, seed, network, listing, hops, tries, suspect, target,"
+    " source, released"
+)
 _LEASES = f"SELECT {_COLUMNS} FROM frontier"
 _RANKS = f"SELECT id, key, rank FROM frontier WHERE {_QUEUED}"
 _FOLLOWED = f"outcome = '{Result.PAGE}' AND code <> '{OUTSIDE.code}'"
+_MAX_SOURCES = 10
+
+
+class End(NamedTuple):
+    lease: Lease
+    result: Result | None  # None until it has ended
+    cause: Cause
 
 
 def insert(db: Database, candidates: Iterable[Candidate]) -> None:
@@ -34,10 +46,11 @@ def insert(db: Database, candidates: Iterable[Candidate]) -> None:
         state = {NONE: State.QUEUED, TOO_DEEP: State.DEFERRED}.get(cause, State.DONE)
         place = c.key, c.url, c.host, int(state), c.rank, c.depth, c.seed, int(c.network)
         result = c.skipped and Result.SKIPPED, cause.code, cause.text or None
-        rows.append((*place, int(c.is_sitemap), c.hops, c.target, *result))
+        rows.append((*place, int(c.is_sitemap), c.hops, c.target, c.source, *result))
     db.execute_many(
         "INSERT INTO frontier (key, url, host, state, rank, depth, seed, network, listing, hops,"
-        " target, outcome, code, cause) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " target, source, outcome, code, cause)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         rows,
     )
 
@@ -64,6 +77,20 @@ def redirect_from(db: Database, key: int) -> tuple[Lease, Cause] | None:
     sql = f"SELECT code, cause, {_COLUMNS} FROM frontier WHERE key = ? AND outcome = ?"
     row = db.row(sql, key, Result.REDIRECT)
     return (Lease(*row[2:]), Cause(*row[:2])) if row else None
+
+
+def sources(db: Database, lease: Lease) -> list[Lease]:
+    """The redirects, copies and noindex pages that led to a URL, the nearest first."""
+    chain: list[Lease] = []
+    key = lease.source
+    while key and len(chain) < _MAX_SOURCES and (row := db.row(f"{_LEASES} WHERE key = ?", key)):
+        chain.append(Lease(*row))
+        key = chain[-1].source
+    return chain
+
+
+def mark_moved(db: Database, row: int) -> None:
+    db.execute("UPDATE frontier SET moved = 1 WHERE id = ?", row)
 
 
 def respell(db: Database, row: int, url: str, hops: int) -> None:
@@ -124,6 +151,25 @@ def requeue(db: Database, row: int) -> None:
     db.execute(f"{_REQUEUE} WHERE id = ?", row)
 
 
+def quarantine(db: Database, row: int) -> None:
+    db.execute(f"UPDATE frontier SET {_QUARANTINED} WHERE id = ?", row)
+
+
+def release(db: Database, keys: Iterable[int]) -> int:
+    """Returns how many they were."""
+    return len(db.among(f"{_REQUEUE}, released = 1 WHERE key IN (...) RETURNING id", keys))
+
+
+def requeue_ended(db: Database, host: str, cause: Cause) -> int:
+    return db.execute(f"{_REQUEUE} WHERE {_DONE} AND host = ? AND code = ?", host, cause.code)
+
+
+def delete(db: Database, keys: Iterable[int]) -> int:
+    """Returns how many of them were queued."""
+    rows = db.among("DELETE FROM frontier WHERE key IN (...) RETURNING state", keys)
+    return rows.count((State.QUEUED,))
+
+
 def retry_at(db: Database, row: int, due_at: float) -> None:
     sql = f"UPDATE frontier SET {_WAITING}, tries = tries + 1, due_at = ? WHERE id = ?"
     db.execute(sql, due_at, row)
@@ -136,6 +182,10 @@ def requeue_retries(db: Database, now: float) -> list[str]:
 
 
 # Deferring
+
+
+def defer(db: Database, row: int, result: Result, cause: Cause) -> None:
+    db.execute(f"{_DEFER}, tries = 0 WHERE id = ?", result, cause.code, cause.text, row)
 
 
 def defer_host(db: Database, host: str, scheme: str, result: Result, cause: Cause) -> list[Row]:
@@ -163,9 +213,47 @@ def has_any(db: Database, state: State, worst: float = 1e300) -> bool:
     return bool(db.rows(sql, worst))
 
 
+def has_open(db: Database, host: str) -> bool:
+    """Whether a URL of the host is queued, leased or waiting for a retry."""
+    sql = "SELECT 1 FROM frontier WHERE {} AND host = ? LIMIT 1"
+    return any(db.rows(sql.format(state), host) for state in (_QUEUED, _LEASED, _WAITING))
+
+
 def count(db: Database, state: State) -> Row:
     """How many URLs are in a state, and one of them."""
     return db.rows(f"SELECT count(*), min(url) FROM frontier WHERE state = {state}")[0]
+
+
+# How URLs ended
+
+
+def ends_of(db: Database, keys: Iterable[int]) -> list[End]:
+    sql = f"SELECT outcome, code, cause, {_COLUMNS} FROM frontier WHERE key IN (...)"
+    rows = db.among(sql, keys)
+    return [End(Lease(*row[3:]), row[0] and Result(row[0]), Cause(*row[1:3])) for row in rows]
+
+
+def redirects(db: Database) -> dict[int, str]:
+    """The target of each URL that redirected, by key."""
+    return dict(db.rows("SELECT key, target FROM frontier WHERE outcome = ?", Result.REDIRECT))
+
+
+def missed(db: Database, causes: Iterable[Cause]) -> dict[int, int]:
+    """The URLs that redirected or ended for one of the causes, with 1 for those that moved."""
+    which = f"outcome = '{Result.REDIRECT}' OR code IN (...)"
+    return db.mapping(f"SELECT key, moved FROM frontier WHERE {which}", (c.code for c in causes))
+
+
+def pages_on(db: Database, host: str) -> list[int]:
+    sql = "SELECT key FROM frontier WHERE host = ? AND outcome = ?"
+    return [key for (key,) in db.rows(sql, host, Result.PAGE)]
+
+
+def deferred_failures(db: Database) -> list[tuple[str, Cause, int]]:
+    """How many URLs would be tried again if the run were resumed, by host and cause."""
+    sql = f"SELECT host, code, count(*) FROM frontier WHERE {_DEFERRED} AND outcome = ?"
+    rows = db.rows(f"{sql} GROUP BY 1, 2", Result.FAILED)
+    return [(host, Cause(code), urls) for host, code, urls in rows]
 
 
 # Ranking. A queued URL is given as its id, key and rank.

@@ -3,7 +3,14 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
-from sitevec.crawler.frontier import host_table, lifecycle, registry, url_table
+from sitevec.crawler.frontier import (
+    host_table,
+    lifecycle,
+    patterns,
+    quarantine,
+    registry,
+    url_table,
+)
 from sitevec.crawler.frontier.backoff import pace_hosts
 from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.committer import Committer
@@ -65,6 +72,9 @@ class Worker:
                     self._committer.record(batch, outcomes)
                     wait = pace_hosts(batch, outcomes)
                 batch.queued.update(url_table.requeue_retries(self._db, batch.now))
+            if outcomes:
+                with self._batch() as batch:
+                    quarantine.judge_idle(batch, {outcome.lease.host for outcome in outcomes})
             self.evict_silent()
         return wait
 
@@ -72,7 +82,10 @@ class Worker:
         # Only a limit on all pages needs workers to lease one after another.
         with self._db.writing(alone=self._plan.arguments.max_pages is not None):
             now = self._db.now()
-            return self._leaser.lease(self._heartbeat(now), wanted, busy, now)
+            grants = self._leaser.lease(self._heartbeat(now), wanted, busy, now)
+            if grants and self._plan.avoids_traps:
+                patterns.mark_dropped(self._db, [at for grant in grants for at in grant.leases])
+            return grants
 
     def add_url(self, url: str) -> bool:
         """Queue a URL as if a seed linked to it. False if the run has met it already."""

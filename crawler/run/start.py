@@ -10,6 +10,7 @@ from sitevec.crawler.config import sharing
 from sitevec.crawler.config.arguments import Arguments
 from sitevec.crawler.config.extraction import ExtractionConfig
 from sitevec.crawler.config.politeness import Pace, Politeness
+from sitevec.crawler.config.secrets import has_session
 from sitevec.crawler.focus.choice import choose_strategy
 from sitevec.crawler.frontier import seed_table
 from sitevec.crawler.frontier.job import Job
@@ -96,6 +97,8 @@ def _plan(
         lease_seconds=settings.getfloat("SITEVEC_LEASE_SECONDS"),
         online=online,
         keeps_cookies=settings.getbool("COOKIES_ENABLED"),
+        has_session=has_session(settings),
+        detects_stand_ins=settings.getbool("SITEVEC_STAND_INS"),
         discovery=settings.getbool("SITEVEC_DISCOVERY"),
         avoids_traps=settings.getbool("SITEVEC_TRAPS"),
         has_feeds=feeds,

@@ -5,9 +5,10 @@ from scrapy.http import Response
 from sitevec.crawler.config.extraction import ExtractionConfig
 from sitevec.crawler.download.responses import header, robots_tags
 from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import Outcome, Redirected, Skipped, Stored
+from sitevec.crawler.frontier.outcomes import Outcome, Redirected, Reply, Skipped, Stored
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.web.directives import Directives, read_directives
+from sitevec.crawler.web.stand_ins.signs import Signs, read_signs
 from sitevec.features.extraction import Extraction, Features
 from sitevec.features.groups.links import followable
 from sitevec.features.html.page import Page
@@ -25,6 +26,8 @@ class Visit:
         self._robots_tags = robots_tags(response)
         self._blocked_hosts: set[str] = response.meta.get("blocked_hosts", set())
         self._refresh = header(response, "Refresh")
+        self._is_reread = response.status == 304
+        self._signs: Signs | None = None
         self._download = page
         self._config = config
         self._plan = plan
@@ -45,7 +48,14 @@ class Visit:
         found = followable(page, extraction.links, obey_nofollow=config.obeys_meta)
         self._links = [] if asked.nofollow else list(dict.fromkeys(found + asked.links))
         self.extraction = None if asked.noindex or asked.refresh else extraction
+        if self.extraction is None and self._is_screened:
+            # Login and maintenance pages often say noindex, which must not remove the real page.
+            self._signs = read_signs(page, extraction.run(), is_shell=False)
         return self.extraction
+
+    @property
+    def _is_screened(self) -> bool:
+        return self._plan is not None and self._plan.detects_stand_ins and not self._is_reread
 
     def finish(self, extraction: Extraction) -> Features:
         """Make the record, and let go of the parsed page."""
@@ -54,6 +64,7 @@ class Visit:
         record.feeds = () if self.directives.nofollow else self.directives.feeds[:_MAX_FEEDS]
         is_empty = record.kept_length + record.stripped_length <= _SHELL_CHARACTERS
         self._is_shell = bool(extraction.layout and is_empty and page.tree.css_first("script"))
+        self._signs = read_signs(page, features, self._is_shell) if self._is_screened else None
         strategy = self._plan.strategy if self._plan else None
         self._evidence = strategy.observe(page, features) if strategy else None
         self._text, self.record, self.extraction = features.text, record, None
@@ -61,6 +72,21 @@ class Visit:
 
     def outcome(self, item: object) -> Outcome:
         """`item` is what the last pipeline returned, or None if one dropped it."""
+        outcome, download = self._outcome(item), self._download
+        outcome.signs = self._signs
+        # An archive cannot be probed, so there only markup tells a stand-in.
+        if self._plan and self._plan.online and not self.directives.refresh:
+            headers = {
+                "Content-Type": [download.content_type],
+                "ETag": [download.etag or ""],
+                "Last-Modified": [download.modified or ""],
+                "Refresh": [self._refresh],
+                "X-Robots-Tag": self._robots_tags,
+            }
+            outcome.reply = Reply(download.body, headers, download.fetched_at, self.lease.network)
+        return outcome
+
+    def _outcome(self, item: object) -> Outcome:
         assert self._plan is not None
         lease, links = self.lease, self._links
         if self.directives.refresh and not self._plan.online:
@@ -73,6 +99,7 @@ class Visit:
             return Skipped(lease, causes.DROPPED.about("pipeline"), links)
         item = item if self._plan.has_feeds else None
         stored = Stored(lease, self.record, self._text, links, self._is_shell, self._evidence, item)
+        stored.is_as_before = self._is_reread
         if self._is_shell and self._blocked_hosts:
             stored.remark = causes.SCRIPTS_BLOCKED.about(",".join(sorted(self._blocked_hosts)))
         return stored

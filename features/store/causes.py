@@ -24,6 +24,7 @@ SCRIPTS_BLOCKED = Cause("scripts_blocked", "empty, with scripts blocked from {}"
 # The crawl's own rules
 DISALLOWED = Cause("disallowed", "disallowed by robots.txt")
 EXCLUDED = Cause("excluded", "excluded by allow or deny")
+LOGOUT = Cause("logout", "logout link")
 NOINDEX = Cause("noindex", "noindex")
 NOT_DUE = Cause("not_due", "not due")
 PAST_LIMIT = Cause("past_limit")
@@ -31,9 +32,11 @@ PRIVATE_ADDRESS = Cause("private_address", "private address, refused by the addr
 TOO_DEEP = Cause("too_deep", "past max_depth")
 TRAP = Cause("trap", "trap: {}")
 URL_TOO_LONG = Cause("url_too_long", f"URL longer than {MAX_URL_LENGTH:,} characters")
+USELESS_PATTERN = Cause("useless_pattern", "trap: a URL pattern of noindex pages or copies")
 
 # What the host answered
 GONE = Cause("gone", "HTTP {}")  # 404 and 410
+DENIED = Cause("denied", "HTTP {}")  # 401 and 403
 SERVER_ERROR = Cause("server_error", "HTTP 500")
 HTTP_STATUS = Cause("http_status", "HTTP {}")  # any other
 NETWORK = Cause("network")
@@ -45,6 +48,16 @@ NOT_A_SITEMAP = Cause("not_a_sitemap", "not a sitemap or feed")
 BAD_REDIRECT = Cause("bad_redirect")
 NO_ROBOTS = Cause("no_robots")
 HOST_GIVEN_UP = Cause("host_given_up")
+
+# What stood in for the page
+SOFT_404 = Cause("soft_404", "soft 404")
+BOT_CHECK = Cause("bot_check", "bot check")
+LOGIN_WALL = Cause("login_wall", "login wall")
+CONSENT_WALL = Cause("consent_wall", "consent wall")
+MAINTENANCE = Cause("maintenance", "maintenance page")
+PARKED = Cause("parked", "parked domain")
+ONE_TEXT = Cause("one_text", "stand-in page with one text for many URLs")
+WALLS = (BOT_CHECK, LOGIN_WALL, CONSENT_WALL, MAINTENANCE, PARKED, ONE_TEXT)
 
 # What happened here
 DROPPED = Cause("dropped", "dropped by a {}")

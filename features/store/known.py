@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sitevec.features.store.database import Database, Row
+from sitevec.features.store.vectors import unpack
+from sitevec.features.store.vocabulary import name_terms
 
 _KNOWN = (
     "SELECT key, url, depth, network,"
@@ -47,3 +49,21 @@ def validators(db: Database, keys: Iterable[int], *, needs_html: bool) -> list[R
     sql = "SELECT key, etag, modified FROM pages JOIN versions ON id = version"
     usable = f"recipe = (SELECT max(id) FROM recipes) AND {kept if needs_html else 'outside = 0'}"
     return db.among(f"{sql} WHERE {usable} AND key IN (...)", keys)
+
+
+class StoredText(NamedTuple):
+    key: int
+    title: str
+    length: int  # of the main text
+
+
+def stored_texts(db: Database, keys: Iterable[int]) -> dict[int, StoredText]:
+    sql = "SELECT key, title, kept_length FROM pages JOIN versions ON id = version"
+    return {row[0]: StoredText(*row) for row in db.among(f"{sql} WHERE key IN (...)", keys)}
+
+
+def stored_words(db: Database, key: int) -> set[str]:
+    """The terms of a page's title and main text."""
+    vector = db.value("SELECT vector FROM pages JOIN versions ON id = version WHERE key = ?", key)
+    terms = name_terms(db, unpack(vector)[0].tolist()).values()
+    return {term for group, term in terms if group in ("title", "body")}

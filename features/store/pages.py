@@ -8,6 +8,7 @@ from typing import Self
 from sitevec.features.base.urls import canonical, fingerprint, spellings, url_key
 from sitevec.features.extraction import Extraction, Features
 from sitevec.features.groups import Terms
+from sitevec.features.html.canonical import canonical_key
 from sitevec.features.store.compression import compress, decompress
 from sitevec.features.store.database import Database
 from sitevec.features.store.recipes import current_recipe_id
@@ -59,6 +60,7 @@ class PageRecord:
     network: int = 0
     feeds: Sequence[str] = ()
     outside: bool = False
+    canonical: int | None = None  # the key of another URL that it names as its canonical one
 
     @classmethod
     def of(
@@ -86,6 +88,7 @@ class PageRecord:
             fetched_at=download.fetched_at,
             etag=download.etag,
             modified=download.modified,
+            canonical=canonical_key(extraction.page),
         )
 
 
@@ -176,7 +179,8 @@ class PageWriter:
             version = self._new_version(record, vector, change, body)
         else:
             version = current.version
-            self._db.execute("UPDATE versions SET digest = ? WHERE id = ?", record.digest, version)
+            sql = "UPDATE versions SET digest = ?, canonical = ? WHERE id = ?"
+            self._db.execute(sql, record.digest, record.canonical, version)
         self._db.execute(
             "UPDATE pages SET version = ?, etag = ?, modified = ?, depth = ?, checked_at = ?,"
             " checks = checks + 1, changes = changes + ?, feeds = ? WHERE key = ?",
@@ -194,12 +198,12 @@ class PageWriter:
     ) -> int:
         version: int = self._db.value(
             "INSERT INTO versions (page, since_run, change, url, title, language, fetched_at,"
-            " digest, gist, outside, kept_length, stripped_length, recipe, body, vector)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            " digest, gist, outside, kept_length, stripped_length, recipe, body, vector,"
+            " canonical) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
             *(record.key, self._run, change and change.value, record.url, record.title),
             *(record.language, record.fetched_at, record.digest, record.content_hash),
             *(int(record.outside), record.kept_length, record.stripped_length, self._recipe),
-            *(body, vector),
+            *(body, vector, record.canonical),
         )
         return version
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from sitevec.features.base.errors import InputError, StoreError
-from sitevec.features.base.urls import spellings
+from sitevec.features.base.urls import fingerprint, spellings
 from sitevec.features.extraction import Extraction
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.groups import check_groups
@@ -57,11 +57,27 @@ class Snapshot:
 
     @cached_property
     def duplicate_of(self) -> dict[int, int]:
-        """For each row that is an exact copy, the row with the shortest, then first, URL."""
-        originals: dict[int, int] = {}
-        by_length = sorted(range(len(self.pages)), key=lambda row: len(self.pages[row].url))
-        pairs = ((row, originals.setdefault(self.pages[row].digest, row)) for row in by_length)
-        return {row: original for row, original in pairs if row != original}
+        """Each copy's original row: its canonical page, else that with the shortest URL."""
+        pages, named = self.pages, self._canonical_rows()
+        by_bytes: dict[int, int] = {}
+        for row in sorted(range(len(pages)), key=lambda row: (row in named, len(pages[row].url))):
+            by_bytes.setdefault(pages[row].digest, row)
+        firsts = (by_bytes[page.digest] for page in pages)
+        originals = (by_bytes[pages[named.get(first, first)].digest] for first in firsts)
+        return {row: original for row, original in enumerate(originals) if row != original}
+
+    def _canonical_rows(self) -> dict[int, int]:
+        """For each row that has the main text of the page that it calls canonical, that page's."""
+        rows, run = {page.key: row for row, page in enumerate(self.pages)}, self.run.id
+        sql = f"SELECT page, canonical {_STANDING} AND canonical IS NOT NULL AND kept_length > 0"
+        found = self.db.rows(sql, run, run)
+        pairs = {rows[key]: rows[other] for key, other in found if key in rows and other in rows}
+        involved = [*{*pairs, *pairs.values()}]
+        batches = self._read(f"SELECT versions.id, text {_WITH_BODY}", involved)
+        hashes = (fingerprint(text or b"") for batch in batches for (text,) in batch)
+        texts = dict(zip(involved, hashes, strict=True))
+        same = {row: other for row, other in pairs.items() if texts[row] == texts[other]}
+        return {row: other for row, other in same.items() if other not in same}
 
     @cached_property
     def origins(self) -> list[Origin]:

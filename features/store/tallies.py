@@ -12,6 +12,7 @@ class Result(StrEnum):
     PAGE = "page"
     REDIRECT = "redirect"
     SITEMAP = "listing"
+    PROBE = "probe"  # of a URL that cannot exist
     SKIPPED = "skipped"
     FAILED = "failed"
 

@@ -5,9 +5,9 @@ import secrets
 from support.server import page, word
 
 
-def crawl(serve, sitevec, route, seed="/"):
+def crawl(serve, sitevec, route, seed="/", **settings):
     site = serve({"*": lambda hit: route(hit.path), "/robots.txt": None})
-    sitevec.crawl(site.url(seed), max_pages=1500)
+    sitevec.crawl(site.url(seed), max_pages=1500, settings=settings)
     return site
 
 
@@ -34,7 +34,8 @@ def test_endless_calendars(serve, sitevec):
 
 
 def test_repeating_path_segments(serve, sitevec):
-    site = crawl(serve, sitevec, lambda path: page("Same", "a/", "b/", "c/"))
+    # Otherwise these copies would be stopped as stand-ins, before the rule for traps applies.
+    site = crawl(serve, sitevec, lambda _: page("Same", "a/", "b/", "c/"), SITEVEC_STAND_INS=False)
     assert len(site.paths()) < 40
     assert list(sitevec.causes("skipped")) == ["trap: repeating path segments"]
 

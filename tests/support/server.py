@@ -11,6 +11,8 @@ from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 
+from sitevec.crawler.web.stand_ins.probes import is_probe
+
 
 @dataclass
 class Reply:
@@ -67,7 +69,8 @@ def free_port():
 class Site(ThreadingHTTPServer):
     """`routes` maps a path to HTML, a Reply, or a function of the Hit that gives either.
 
-    The route "*" answers all other paths. Pages get an ETag, and are revalidated by it.
+    The route "*" stands for all of the site's other pages. "**" also answers a probe for a URL that
+    cannot exist, as a site with soft 404s does. Pages get an ETag, and are revalidated by it.
     Every crawl tries /sitemap.xml. Unless that has a route, it gets a 404 and goes in `guesses`.
     """
 
@@ -92,9 +95,12 @@ class Site(ThreadingHTTPServer):
         return self.origin + path
 
     def paths(self, status=None):
-        """What was asked for, in order, apart from robots.txt."""
+        """What was asked for, in order, apart from robots.txt and probes."""
         hits = (hit for hit in self.hits if status in (None, hit.status))
-        return [hit.path for hit in hits if hit.path != "/robots.txt"]
+        return [hit.path for hit in hits if hit.path != "/robots.txt" and not is_probe(hit.path)]
+
+    def probes(self):
+        return [hit.path for hit in self.hits if is_probe(hit.path)]
 
     def gaps(self):
         times = [hit.at for hit in self.hits]
@@ -112,7 +118,8 @@ class Site(ThreadingHTTPServer):
         return hit.path.endswith("/sitemap.xml") and hit.path not in self.routes
 
     def answer(self, hit):
-        route = None if self.is_guess(hit) else self.routes.get(hit.path, self.routes.get("*"))
+        fallback = self.routes.get("**" if is_probe(hit.path) else "*", self.routes.get("**"))
+        route = None if self.is_guess(hit) else self.routes.get(hit.path, fallback)
         reply = route(hit) if callable(route) else route
         if reply is None:
             return Reply("not found", 404)

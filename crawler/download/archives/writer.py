@@ -48,7 +48,7 @@ class WarcMiddleware(Component):
                     self._appender.flush(mend=cut_torn_end)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if request.meta.get("want") is not Want.RESOURCE:
+        if request.meta.get("want") is not Want.RESOURCE and "replayed" not in response.flags:
             with self._explained():
                 self._appender.add(self._records(request, response))
         return response

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from sitevec.crawler.frontier import backoff
+from sitevec.crawler.frontier.outage import Outage
 from sitevec.crawler.frontier.outcomes import Failed
 from sitevec.features.base.urls import host_of
 from sitevec.features.store import causes
@@ -53,7 +54,8 @@ def pauses(crawl):
 
 def test_a_failing_host_gets_ever_longer_pauses_and_is_then_given_up(db, simulate):
     crawl = simulate([HOME], site(300, unavailable))
-    assert crawl.run()
+    with pytest.raises(Outage, match="stopped answering, with 300 of the URLs"):
+        crawl.run()
     assert pauses(crawl)[1:] == pytest.approx([0.25, 0.5, 1, 2, 4, 8, 16], abs=2.5 * STEP)
     assert len(crawl.requests) == 1 + 16 + 8 + 4 + 2 + 1 + 1 + 1 + 1
     failed = {tally.cause.text: tally.urls for tally in read_tallies(db, 1, Result.FAILED)}
@@ -63,7 +65,8 @@ def test_a_failing_host_gets_ever_longer_pauses_and_is_then_given_up(db, simulat
 
 def test_no_pause_is_longer_than_a_minute_or_shorter_than_the_delay(simulate):
     crawl = simulate([HOME], site(30, unavailable), pace=(5, 1))
-    assert crawl.run()
+    with pytest.raises(Outage):
+        crawl.run()
     assert pauses(crawl) == pytest.approx([5, 5, 10, 20, 40, 60, 60, 60], abs=2.5 * STEP)
 
 
@@ -112,3 +115,29 @@ def test_several_workers_on_several_hosts_keep_to_the_topic(simulate, seed):
     assert len({host_of(url) for _, url in crawl.requests}) == 3
     paths = ["/" + url.split("/", 3)[3] for _, url in crawl.requests]
     assert magazine.share("trains", paths) > 0.55  # one page in five is on trains
+
+
+@pytest.mark.parametrize(("hosts", "size"), [(3, 150), (100, 0)])
+def test_a_run_that_the_network_cut_off_is_resumed(db, simulate, hosts, size):
+    seeds, stored = [f"http://h{n}.example/" for n in range(hosts)], set()
+
+    def answer(lease):
+        if len(stored) >= 28 and is_down:
+            return unavailable(lease)
+        stored.add(lease.url)
+        return 0.1, page("Page", *(f"/{n}" for n in range(size) if lease.is_seed))
+
+    is_down = True
+    with pytest.raises(Outage):
+        simulate(seeds, answer, pace=(0, 2), concurrency=1 if size == 0 else 8).run()
+    is_down = False
+    assert simulate(seeds, answer).run()
+    assert len(stored) == hosts * (size + 1)
+    assert read_tallies(db, 1, Result.FAILED) == []
+
+
+def test_hosts_that_are_dead_from_the_start_are_no_outage(simulate):
+    def answer(lease):
+        return (0.5, page("Page")) if lease.host.startswith("h1") else unavailable(lease)
+
+    assert simulate([f"http://h{n}.example/" for n in range(60)], answer).run()

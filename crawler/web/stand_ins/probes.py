@@ -1,0 +1,55 @@
+"""A probe is a request for a URL that cannot exist, to see how a host says "not found"."""
+
+import re
+from dataclasses import dataclass
+
+from sitevec.crawler.web.scope import Scope
+from sitevec.crawler.web.stand_ins.marks import StandIn
+from sitevec.crawler.web.stand_ins.signs import Signs
+from sitevec.features.base.urls import origin_of
+from sitevec.features.groups.links import url_words
+
+_NAME = "sitevec-no-such-page"  # It tells whoever reads the host's log what is going on.
+_SECTION = re.compile(r"[^\d.]+")
+_INDEX = re.compile(r"/((index|default)\.\w+)?$", re.IGNORECASE)
+_ALIKE = 0.85  # the share of their words that two answers must have in common
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    url: str
+    signs: Signs | None = None  # if it was answered with a page
+    target: str | None = None  # if it was redirected
+
+    def got(self, url: str, signs: Signs) -> bool:
+        """Whether the probe was given the same page as `url`, but for what it repeats of each."""
+        if self.signs is None:
+            return self.target is not None and place_of(self.target) == place_of(url)
+        ours = self.signs
+        if ours.text == signs.text:
+            return True
+        # Below its heading, a page for "not found" may suggest other pages each time.
+        if signs.hint is StandIn.NOT_FOUND and ours.heading == signs.heading:
+            return True
+        echoes = {*url_words(url), *url_words(self.url)}
+        one, other = set(ours.words) - echoes, set(signs.words) - echoes
+        return signs.is_short and len(one & other) >= max(3, _ALIKE * len(one | other))
+
+
+def probe_url(url: str, scope: Scope) -> str | None:
+    """A probe in the same section of the site as `url`, since sections may answer differently."""
+    *folders, _ = url.partition("?")[0].split("/")[3:]
+    # Below an id or a script's name, any URL may lead to a real page.
+    in_section = place_of(url).count("/") > 3 and _SECTION.fullmatch(folders[0])
+    depths = range(1 if in_section else 0, len(folders) + 1)
+    probes = ("/".join([origin_of(url), *folders[:depth], _NAME]) for depth in depths)
+    return next(filter(scope.contains, probes), None)
+
+
+def is_probe(url: str) -> bool:
+    return url.endswith(_NAME)
+
+
+def place_of(url: str) -> str:
+    """The URL without what sites add to one page: a query, a last slash or "index.html"."""
+    return _INDEX.sub("", url.partition("?")[0])

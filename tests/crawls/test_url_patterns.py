@@ -1,0 +1,55 @@
+"""URL patterns that only ever give noindex pages or copies are dropped."""
+
+from support.living import article
+from support.server import page
+
+NOINDEX = '<meta name="robots" content="noindex">'
+DROPPED = "trap: a URL pattern of noindex pages or copies"
+ONE_AT_A_TIME = {"CONCURRENT_REQUESTS": 1}
+
+
+def wiki(size):
+    def tools(n):
+        return [
+            f"/w?id={n}&do=edit",
+            f"/w?id={n}&do=history",
+            f"/links-to/{n}",
+            f"/w?id={n}&do=print",
+        ]
+
+    def answer(hit):
+        if hit.path.endswith(("do=view", "do=print")):
+            number = int(hit.path.partition("=")[2].partition("&")[0])
+            return article(number + 1, *tools(number))
+        return page("Tool", head=NOINDEX)
+
+    return {"/": article(0, *(f"/w?id={n}&do=view" for n in range(size))), "*": answer}
+
+
+def test_a_wikis_tools_are_dropped_and_its_articles_are_not(sitevec_on_each_store, serve):
+    sitevec, site = sitevec_on_each_store, serve(wiki(100))
+    sitevec.crawl(site.url(), settings={"CONCURRENT_REQUESTS_PER_DOMAIN": 2})
+    assert sum("do=view" in path for path in sitevec.paths()) == 100
+    assert len(site.paths()) + sitevec.causes("skipped")[DROPPED] == 501
+    assert len(site.paths()) < 200
+    sitevec.crawl(site.url())
+    assert sitevec.json("changes") == []
+
+
+def test_noindex_lists_that_lead_to_pages_are_all_read(sitevec, serve):
+    lists = {f"/tag/{n}": page("Tag", f"/post-{n}", head=NOINDEX) for n in range(40)}
+    posts = {f"/post-{n}": article(n + 1) for n in range(40)}
+    site = serve({"/": article(0, *lists), **lists, **posts})
+    sitevec.crawl(site.url(), settings=ONE_AT_A_TIME)
+    assert len(sitevec.paths()) == 41
+    assert sitevec.causes("skipped") == {"noindex": 40}
+
+
+def test_a_known_page_is_never_dropped_and_a_lifted_noindex_counts(sitevec, serve):
+    drafts = {f"/post/{n}": article(n + 1, head=NOINDEX) for n in range(30)}
+    site = serve({"/": article(0, *drafts), **drafts})
+    sitevec.crawl(site.url(), settings=ONE_AT_A_TIME)
+    assert sitevec.causes("skipped")[DROPPED] >= 10
+    site.routes |= {f"/post/{n}": article(n + 1) for n in range(30)}
+    sitevec.crawl(site.url())
+    assert len(sitevec.paths()) == 31
