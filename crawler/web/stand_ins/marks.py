@@ -45,8 +45,9 @@ _HINTS = {
     StandIn.BOT_CHECK: r"just a moment|checking (your|if)|are you (a )?(human|robot)|captcha"
     r"|verify(ing)? (that )?you|unusual traffic|attention required|security check|не робот",
     StandIn.MAINTENANCE: r"maintenance|be (right )?back|back (soon|shortly)|technical difficult"
-    r"|(temporarily|service) unavail|database error|error establishing|internal server error|wartung"
-    r"|mantenimiento|manuten[zç]|onderhoud|технические работы|メンテナンス|维护|維護|점검",
+    r"|(temporarily|service) unavail|database error|error establishing|internal server error"
+    r"|wartung|mantenimiento|manuten[zç]|onderhoud"
+    r"|технические работы|メンテナンス|维护|維護|점검",
     StandIn.PARKED: r"domain\b.{0,40}\b(for sale|parked|expired|kaufen)|buy this domain"
     r"|account (has been )?suspended",
     StandIn.NOT_FOUND: r"\b404\b|not (be )?found|(n.t|not|longer) (exist|find th)"
