@@ -23,13 +23,16 @@ from sitevec.features.store.vocabulary import name_terms, term_count, term_key
 _OF_PAGES = (("pages", "key"), ("versions", "page"), ("ratings", "page"), ("origins", "page"))
 _OF_URLS = (
     ("frontier", "key"),
+    ("page_hashes", "key"),
+    ("quarantine", "key"),
     ("redirects", "key"),
     ("site_members", "key"),
     ("site_links", "key"),
     ("site_links", "referrer"),
 )
 # Work in progress that mixes many pages, and that is done again when it is needed.
-_REDONE = ("reextracted", "scanned", "topic_lessons", "topic_leads")
+_REDONE = ("probes", "reextracted", "scanned", "topic_lessons", "topic_leads")
+_MESSAGES = (("tallies", "example"), ("holds", "cause"), ("schedule_history", "detail"))
 _FOR_RESUMING = ("seeds", "landings", "robots")
 _URL = re.compile(r"https?://\S+")
 _TERMS_AT_ONCE = 10_000
@@ -103,7 +106,7 @@ def _erase_urls(db: Database, pages: set[int], links: set[str], pattern: str) ->
     db.execute(f"UPDATE hosts SET queued = ({queued}) WHERE queued > 0")
 
     # Messages may have cut a URL short, so the pattern is tried as well.
-    for table, column in (("tallies", "example"), ("schedule_history", "detail")):
+    for table, column in _MESSAGES:
         for (text,) in db.rows(f"SELECT DISTINCT {column} FROM {table}"):
             if any(matches(url) or url_key(url) in keys for url in _URL.findall(text or "")):
                 sql = f"UPDATE {table} SET {column} = ? WHERE {column} = ?"

@@ -9,8 +9,10 @@ from sitevec.features.store.database import Database
 from sitevec.features.store.runs import Run, RunState
 from sitevec.features.store.tallies import Result
 
-# Nobody named a guessed sitemap, so it counts only if it is there.
-_NAMED = f"(listing <> 2 OR outcome = '{Result.SITEMAP}')"
+# Nobody named a probe or a guessed sitemap, so only such a sitemap that is there counts.
+_NAMED = (
+    f"(listing <> 2 OR outcome = '{Result.SITEMAP}') AND coalesce(outcome, '') <> '{Result.PROBE}'"
+)
 
 
 class MetURL(NamedTuple):

@@ -28,6 +28,10 @@ def test_dead_links_that_answer_200_get_no_rows(sitevec, serve, answer, dead):
     assert sitevec.causes("failed") == {"soft 404": dead}
     assert sitevec.causes("page") == {"": 2}
     assert site.probes() == ["/story/sitevec-no-such-page"]
+    listed = {
+        each["url"]: each["cause"] for each in sitevec.json("urls") if each["outcome"] != "page"
+    }
+    assert listed == dict.fromkeys(map(site.url, links), "soft 404")
 
 
 def test_the_first_of_several_soft_404s_is_taken_back(sitevec_on_each_store, serve):
