@@ -72,6 +72,8 @@ def test_python_names():
         f"{name}Pipeline" for name in ("Body", "Link", "Resource", "Title", "Vector")
     ]
     assert addon.__all__ == ["Addon"]
+    assert sitevec.crawler.__all__ == ["crawl"]
+    assert parameters(sitevec.crawler.crawl) == "(seeds, settings=None, **arguments)"
     assert (
         parameters(extract)
         == "(html, url, noise='model', *, threshold=None, stop_words=(), stem=False, custom_groups=None, content_type='')"

@@ -129,7 +129,7 @@ class Snapshot:
     def batches(self, rows: Sequence[int] | None = None) -> Iterator[csr_array]:
         """The raw counts of all groups, a few hundred rows at a time."""
         for found in self._read("SELECT id, vector FROM versions WHERE id IN (...)", rows):
-            ids, counts = zip(*(unpack(blob) for (blob,) in found), strict=True)
+            ids, counts = zip(*(unpack(blob, self.width) for (blob,) in found), strict=True)
             ends = np.cumsum([0, *map(len, ids)], dtype=np.int32)
             data = np.concatenate(counts, dtype=np.float32)
             indices = np.concatenate(ids, dtype=np.int32)

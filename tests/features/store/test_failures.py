@@ -120,6 +120,7 @@ def test_forget_shrinks_a_store_that_is_held_open_even_after_a_failed_try(siteve
         ("UPDATE versions SET vector = ?", b""),
         ("UPDATE versions SET vector = ?", b"\x07garbage"),
         ("UPDATE versions SET vector = ?", b"\x01\0\0\0\0\x01\0"),
+        ("UPDATE versions SET vector = ?", b"\x01\xff\xff\xff\x7f\x01"),
         ("UPDATE bodies SET html = ?", b"garbage"),
     ],
 )
