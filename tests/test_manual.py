@@ -14,7 +14,7 @@ from support.cli import Sitevec
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+EXAMPLE = re.compile(r"^```(python|sh|csv)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +45,9 @@ def test_examples(page, origin, crawled, sitevec):
         text = text.replace("https://example.org", origin)
         if file := re.match(r"# (\w+\.py)\n", text):
             (sitevec.folder / file[1]).write_text(text)
+            continue
+        if language == "csv":
+            (sitevec.folder / re.search(r"`(\w+\.csv)`", page.read_text())[1]).write_text(text)
             continue
         if language == "sh":
             # Nothing in a test may leave loopback.

@@ -30,7 +30,12 @@ class Target:
         if not classes and all(map(_NUMBER.fullmatch, cells)):
             whole = all(cell.lstrip("+-").isdigit() for cell in cells)
             return cls(np.array(list(map(int if whole else float, cells))), ())
-        return cls(np.array(cells, object), (*classes, *sorted(set(cells) - set(classes))))
+        classes = (*classes, *sorted(set(cells) - set(classes)))
+        spellings: dict[str, str] = {}
+        for text in classes:
+            if (first := spellings.setdefault(text.casefold(), text)) != text:
+                logger.warning("%r and %r count as two classes", first, text)
+        return cls(np.array(cells, object), classes)
 
     def numbers(self) -> list[float]:
         number_of = {text: number for number, text in enumerate(self.classes)}

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from unicodedata import normalize
 
 from sitevec.crawler.web.seeds.address import (
     Seed,
@@ -51,12 +52,17 @@ def seeds_in_rows(rows: list[Row]) -> Iterator[Seed]:
         seeds = seeds_of(cell)
         if seeds is None and has_scheme(cell) and "\n" not in cell and (seed := to_seed(cell)):
             seeds = [seed]  # A cell's bounds are known, so its URL may hold a space.
-        labels = {heading: row.cell(place) for place, heading in headings.items()}
+        labels = {heading: _plain(row.cell(place)) for place, heading in headings.items()}
         if not cell and len(row.cells) == 1:
             seeds, labels = seeds_of(cell := row.cells[0]), dict.fromkeys(labels, "")
         if seeds is None and (number >= start or BROKEN_URL.match(cell)):
             raise no_url(row.line, cell)
         yield from (replace(seed, labels=labels) for seed in seeds or ())
+
+
+def _plain(cell: str) -> str:
+    """Cells that look the same must be one class."""
+    return normalize("NFC", cell).replace("\xa0", " ")
 
 
 def _header(above: list[Row], column: int) -> Row | None:
@@ -74,7 +80,7 @@ def _headings(header: Row | None, rows: list[Row], url_column: int) -> dict[int,
     filled = {place for row in [*rows, header] if row for place, c in enumerate(row.cells) if c}
     headings: dict[str, int] = {}
     for place in sorted(filled - {url_column}):
-        heading = " ".join(header.cell(place).split()) if header else ""
+        heading = " ".join(_plain(header.cell(place)).split()) if header else ""
         headings[heading if heading and heading not in headings else f"column {place + 1}"] = place
     return {place: heading for heading, place in headings.items()}
 

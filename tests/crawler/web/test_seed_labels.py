@@ -49,6 +49,7 @@ def test_by_heading(text, tmp_path):
         (f"{A},news,1\n{B},sport,2\n", {"column 2": "news", "column 3": "1"}),
         (f",url,note,note\n0,{A},x,y\n", {"column 1": "0", "note": "x", "column 4": "y"}),
         (f'url,"Main\nkind"\n{A},"two\nlines"\n', {"Main kind": "two\nlines"}),
+        (f"url,kind\n{A},cafe\u0301\xa0bar\n", {"kind": "café bar"}),
         (f"url\n{A}\n", {}),
     ],
 )

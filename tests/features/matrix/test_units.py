@@ -137,6 +137,12 @@ def test_labels(four, tmp_path, heading, y, numbers, classes):
     assert list(matrix_of(four, label=heading).y) == [y[0], *y]
 
 
+def test_classes_that_differ_only_in_case_get_a_warning(tmp_path, caplog):
+    store = labelled_store(tmp_path / "s.db", seeds={A: {"kind": "shop"}, B: {"kind": "Shop"}})
+    assert set(matrix_of(store, label="kind").y) == {"shop", "Shop"}
+    assert "'Shop' and 'shop' count as two classes" in caplog.text
+
+
 def test_like_keeps_the_columns_and_the_numbers_of_the_classes(four, tmp_path):
     train = export_to(four, tmp_path / "train", by="seed", label="Kind", weighting="tfidf")
     seeds = {A: {"Kind": "wildlife"}, B: {"Kind": "bakery"}}
