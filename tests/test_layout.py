@@ -26,6 +26,16 @@ def test_each_table_is_named_in_one_package():
     assert {table: packages[table] for table in tables if len(packages[table]) != 1} == {}
 
 
+def test_remove_knows_every_table_that_can_hold_a_pages_text_or_url():
+    """Erase a new table in features/store/removal.py, or list it here."""
+    numbers_and_hashes = {"counters", "echoes", "removed", "url_patterns", "workers"}
+    given_by_the_user = {"recipes", "runs", "schedules"}
+    source = SOURCES[Path("features/store/removal.py")]
+    erased = re.findall(r'(?:"(?=\w+")|DELETE FROM |UPDATE )(\w+)', source)
+    tables = set(re.findall(r"CREATE TABLE (\w+)", "".join(migration_scripts())))
+    assert tables - set(erased) == numbers_and_hashes | given_by_the_user
+
+
 def test_only_the_tables_owners_run_sql():
     call = re.compile(r"db\.(rows?|value|execute|execute_many|among|mapping|stream)\(")
     owners = ("features/store/", "crawler/frontier/")

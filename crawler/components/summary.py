@@ -61,11 +61,14 @@ def _summarise(job: Job, seconds: float) -> list[str]:
         parts.append(f"{unchanged:,} unchanged")
     if outside:
         parts.append(f"{outside:,} outside the site")
+    store = "" if db.name == "sitevec.db" else f" --store {shlex.quote(db.name)}"
+    all_failed = f"  For each, with the pages that link to it: {program()} urls --failed{store}"
     lines = [
         f"Run {run.id} {'finished' if finished else 'stopped'} after {seconds:.1f} s: "
         f"{counted(run.pages, 'page')}{' (' + ', '.join(parts) + ')' if parts else ''}.",
         f"{db.name} holds {counted(page_count(db), 'page')} and {counted(term_count(db), 'term')}.",
         *problem_lines(failed),
+        *([all_failed] if failed else []),
         *problem_lines(skipped),
         *_remarks(job, run),
         *_blocked_scripts(pages),
@@ -79,7 +82,6 @@ def _summarise(job: Job, seconds: float) -> list[str]:
     if not run.pages and not changes and (failure := _failure([*failed, *skipped])):
         job.error = job.error or SitevecError(failure)
         return lines
-    store = "" if db.name == "sitevec.db" else f" --store {shlex.quote(db.name)}"
     if run.id == 1:
         return [*lines, f"Next: {program()} export out{store}"]
     return [*lines, f"Next: {program()} changes{store}", f"      {program()} export out{store}"]

@@ -12,6 +12,7 @@ from sitevec.crawler.web.stand_ins.probes import is_probe
 from sitevec.features.store import causes
 from sitevec.features.store.causes import Cause
 from sitevec.features.store.database import Database, Row
+from sitevec.features.store.removed import removed_among
 from sitevec.features.store.tallies import Result, Tally, add_tallies
 
 
@@ -40,6 +41,11 @@ class FrontierBatch:
 
     def add(self, candidates: list[Candidate]) -> None:
         """Insert URLs that the frontier does not have."""
+        # What was named as a sitemap may turn out to be a page, so its page key counts.
+        keys = [~each.key if each.is_sitemap else each.key for each in candidates]
+        if removed := removed_among(self.db, keys):
+            for each, key in zip(candidates, keys, strict=True):
+                each.skipped = causes.REMOVED if key in removed else each.skipped
         seed_table.rank_in_turn(self.db, [each for each in candidates if each.rank is None])
         url_table.insert(self.db, candidates)
         for each in candidates:

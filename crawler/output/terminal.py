@@ -43,6 +43,8 @@ def print_json(record: Any) -> None:
 
 def json_line(record: Any) -> str:
     text = json.dumps(record, ensure_ascii=False)
+    if text.isascii() and "\x7f" not in text:
+        return text  # The search takes longer than the encoding.
     return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 

@@ -13,6 +13,8 @@ from xxhash import xxh3_64_intdigest
 if TYPE_CHECKING:
     from tldextract import TLDExtract
 
+# Ends a URL that cannot exist. It tells whoever reads the host's log what is going on.
+PROBE_NAME = "sitevec-no-such-page"
 _NOT_WEB = ("data:", "javascript:", "mailto:", "tel:")
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")

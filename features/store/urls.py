@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sitevec.features.base.urls import url_key
+from sitevec.features.base.urls import PROBE_NAME, url_key
 from sitevec.features.store import causes
 from sitevec.features.store.database import Database
 from sitevec.features.store.runs import Run, RunState
 from sitevec.features.store.tallies import Result
 
 # Nobody named a probe or a guessed sitemap, so only such a sitemap that is there counts.
-_NAMED = (
-    f"(listing <> 2 OR outcome = '{Result.SITEMAP}') AND coalesce(outcome, '') <> '{Result.PROBE}'"
-)
+_NAMED = f"(listing <> 2 OR outcome = '{Result.SITEMAP}') AND url NOT LIKE '%{PROBE_NAME}'"
 
 
 class MetURL(NamedTuple):

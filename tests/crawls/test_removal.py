@@ -15,7 +15,7 @@ from sitevec.features.store.locations import is_postgres
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.runs import take_run_lock
 
-from support.server import page, redirect
+from support.server import Reply, page, redirect
 from support.stores import add_run, html_page
 
 A, B, C = (f"http://a.test/{name}" for name in "abc")
@@ -94,6 +94,35 @@ def test_nothing_of_a_page_stays_and_all_else_does(serve, sitevec_on_each_store)
     assert len(sitevec.query("SELECT id FROM outbox")) == 1
     for command in (["status"], ["changes"], ["report", "r.html"]):
         sitevec.run(*command)
+
+
+def test_no_crawl_brings_a_page_back_until_that_is_lifted(serve, sitevec_on_each_store):
+    sitevec = sitevec_on_each_store
+    site = serve({"/": page("Home", "/quokka"), "/quokka": secret("marzipan")})
+    sitevec.crawl(site.url(), warc="all.warc")
+    sitevec.run("remove", "--match", "quok+a", "--yes")
+    listing = f"<urlset><url><loc>{site.url('/quokka')}</loc></url></urlset>"
+    ways = {
+        "link": page("Home", "/quokka?utm_source=x"),
+        "redirect": page("Home", "/old"),
+        "sitemap": page("Home", "/map.xml"),
+        "feed": page("Home", head='<link type="application/rss+xml" href="/quokka">'),
+    }
+    site.routes["/old"] = redirect("/quokka")
+    site.routes["/map.xml"] = Reply(listing, headers={"Content-Type": "application/xml"})
+    site.hits.clear()
+    for site.routes["/"] in ways.values():
+        sitevec.crawl(site.url())
+        assert sitevec.causes("skipped") == {"removed by request": 1}
+    sitevec.crawl([site.url("/quokka"), site.url()])
+    sitevec.crawl(None, spider="archive", source="all.warc")
+    assert not [path for path in site.paths() if "quokka" in path]
+    assert sitevec.paths() == ["/"]
+
+    assert "0 removed pages" in sitevec.run("remove", "--lift", "--match", "other").stderr
+    assert "1 removed page " in sitevec.run("remove", "--lift", "--match", "/quo").stderr
+    sitevec.crawl(site.url("/quokka"))
+    assert sitevec.features()[site.url("/quokka")]["body", "marzipan"] == 1
 
 
 def test_an_unfinished_run_resumes_without_the_page_and_its_links(serve, sitevec):

@@ -5,6 +5,7 @@ import json
 import networkx as nx
 
 from sitevec.features import open_store
+from sitevec.features.store.migrations import open_database
 
 from support.server import Reply, page, redirect
 
@@ -27,7 +28,8 @@ def routes():
 
 def test_each_url_has_its_end_and_its_referrers(serve, sitevec_on_each_store):
     sitevec, site = sitevec_on_each_store, serve(routes())
-    sitevec.crawl([site.url(), site.url("/a")])
+    done = sitevec.crawl([site.url(), site.url("/a")])
+    assert "urls --failed" in done.stderr
 
     def short(records):
         relative = json.loads(json.dumps(records).replace(site.origin, ""))
@@ -92,3 +94,15 @@ def test_a_crawl_that_stored_nothing_still_lists_its_failures(serve, sitevec):
         (site.url(), "HTTP 404")
     ]
     assert sitevec.json("pages") == sitevec.json("links") == []
+
+
+def test_guesses_and_probes_are_not_listed_when_their_host_is_given_up(serve, sitevec):
+    site = serve({"/": page("Home", "/a"), "/a": page("Not found")})
+    sitevec.crawl(site.url())
+    assert site.guesses and site.probes()
+    with open_database(sitevec.store, write=True) as db:
+        db.execute("UPDATE frontier SET outcome = 'failed', code = 'host_given_up'")
+    assert [each["url"] for each in sitevec.json("urls", "--failed")] == [
+        site.url(),
+        site.url("/a"),
+    ]

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from sitevec.crawler.web.scope import Scope
 from sitevec.crawler.web.stand_ins.marks import StandIn
 from sitevec.crawler.web.stand_ins.signs import Signs
-from sitevec.features.base.urls import origin_of
+from sitevec.features.base.urls import PROBE_NAME, origin_of
 from sitevec.features.groups.links import url_words
 
-_NAME = "sitevec-no-such-page"  # It tells whoever reads the host's log what is going on.
 _SECTION = re.compile(r"[^\d.]+")
 _INDEX = re.compile(r"/((index|default)\.\w+)?$", re.IGNORECASE)
 _ALIKE = 0.85  # the share of their words that two answers must have in common
@@ -42,12 +41,12 @@ def probe_url(url: str, scope: Scope) -> str | None:
     # Below an id or a script's name, any URL may lead to a real page.
     in_section = place_of(url).count("/") > 3 and _SECTION.fullmatch(folders[0])
     depths = range(1 if in_section else 0, len(folders) + 1)
-    probes = ("/".join([origin_of(url), *folders[:depth], _NAME]) for depth in depths)
+    probes = ("/".join([origin_of(url), *folders[:depth], PROBE_NAME]) for depth in depths)
     return next(filter(scope.contains, probes), None)
 
 
 def is_probe(url: str) -> bool:
-    return url.endswith(_NAME)
+    return url.endswith(PROBE_NAME)
 
 
 def place_of(url: str) -> str:
