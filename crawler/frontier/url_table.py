@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from sitevec.crawler.frontier.leases import Candidate, Lease
+from sitevec.crawler.frontier.leases import GUESSED, Candidate, Lease
 from sitevec.features.store.causes import NONE, OUTSIDE, TOO_DEEP, Cause
 from sitevec.features.store.database import Database, Row
 from sitevec.features.store.tallies import Result
@@ -220,8 +220,9 @@ def has_open(db: Database, host: str) -> bool:
 
 
 def count(db: Database, state: State) -> Row:
-    """How many URLs are in a state, and one of them."""
-    return db.rows(f"SELECT count(*), min(url) FROM frontier WHERE state = {state}")[0]
+    """How many URLs are in a state, and one of them. A guessed sitemap does not count."""
+    sql = f"SELECT count(*), min(url) FROM frontier WHERE state = {state} AND listing <> {GUESSED}"
+    return db.rows(sql)[0]
 
 
 # How URLs ended

@@ -74,7 +74,7 @@ def test_urls_past_a_limit_are_skipped_and_only_the_latest_run_has_any(serve, si
     sitevec.crawl(site.url())
     sitevec.crawl(site.url(), max_pages=1)
     left = sitevec.json("urls", "--run", 2)[1]
-    assert (left["outcome"], [left["cause"]]) == ("skipped", list(sitevec.causes("skipped")))
+    assert (left["outcome"], {left["cause"]: 1}) == ("skipped", sitevec.causes("skipped"))
     assert "only the URLs of the latest run" in sitevec.run("urls", "--run", 1, status=2).stderr
 
 
