@@ -1,9 +1,9 @@
 """A sparse vector as one blob: a byte that gives the counts' width, the rising ids, the counts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from sitevec.features.base.errors import StoreError
 
@@ -11,9 +11,9 @@ _ID = np.dtype("<u4")
 _COUNT = {width: np.dtype(f"<u{width}") for width in (1, 2, 4)}
 
 
-def pack(ids: Sequence[int], counts: Sequence[int]) -> bytes:
-    term_ids = np.array(ids, _ID)
-    term_counts = np.array(counts, np.int64).clip(max=2**32 - 1)
+def pack(ids: ArrayLike, counts: Iterable[int]) -> bytes:
+    term_ids = np.asarray(ids, _ID)
+    term_counts = np.minimum(np.fromiter(counts, np.int64), 2**32 - 1)
     order = term_ids.argsort()
     largest = term_counts.max(initial=0)
     width = 1 if largest < 2**8 else 2 if largest < 2**16 else 4

@@ -1,8 +1,10 @@
 """The global vocabulary: it only grows, and a term's id never changes."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import filterfalse
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
 
 from sitevec.features.base.urls import fingerprint
 from sitevec.features.groups import Terms
@@ -14,52 +16,64 @@ _ENTRY_BYTES = 130
 _IDS_BY_KEY = "SELECT key, id FROM terms WHERE key IN (...)"
 
 
+class _GroupIds(dict[str, int]):
+    """The cached ids of one group. Another term joins `unknown`, and gives `~` its place there."""
+
+    def __init__(self, group: str, unknown: dict[tuple[str, str], int]) -> None:
+        self._group, self._unknown = group, unknown
+
+    def __missing__(self, term: str) -> int:
+        return self._unknown.setdefault((self._group, term), ~len(self._unknown))
+
+
 class Vocabulary:
     """Turns groups into vectors. Needs a write transaction, and `clear_cache` after a rollback."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._ids: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        self._ids: dict[str, _GroupIds] = {}
+        self._unknown: dict[tuple[str, str], int] = {}
         self._cached_bytes = 0
 
     def vectors(self, pages: Sequence[Mapping[str, Terms]]) -> list[bytes]:
         if self._cached_bytes > _CACHE_BYTES:
             self.clear_cache()
-        self._learn(pages)
-        return [self._vector(groups) for groups in pages]
+        self._unknown.clear()
+        found = list(map(self._look_up, pages))
+        learned = np.array(self._learn(), np.int64)
+        vectors = []
+        for groups, ids in zip(pages, found, strict=True):
+            missing = ids < 0
+            ids[missing] = learned[~ids[missing]]
+            vectors.append(pack(ids, chain(*(terms.values() for terms in groups.values()))))
+        return vectors
 
     def clear_cache(self) -> None:
         self._ids.clear()
         self._cached_bytes = 0
 
-    def _learn(self, pages: Sequence[Mapping[str, Terms]]) -> None:
-        """Give every term an id, with one query and one insert for all the pages."""
-        unknown: dict[tuple[str, str], None] = {}
-        for groups in pages:
-            for group, terms in groups.items():
-                for term in filterfalse(self._ids[group].__contains__, terms):
-                    unknown[group, term] = None
-        if not unknown:
-            return
-        keys = [term_key(group, term) for group, term in unknown]
+    def _look_up(self, groups: Mapping[str, Terms]) -> NDArray[np.int64]:
+        for group in groups.keys() - self._ids.keys():
+            self._ids[group] = _GroupIds(group, self._unknown)
+        ids = (map(self._ids[group].__getitem__, terms) for group, terms in groups.items())
+        return np.fromiter(chain(*ids), np.int64)
+
+    def _learn(self) -> list[int]:
+        """The ids of the unknown terms, with one query and one insert for all the pages."""
+        if not self._unknown:
+            return []
+        keys = [term_key(group, term) for group, term in self._unknown]
         stored = self._db.mapping(_IDS_BY_KEY, keys)
         next_id = term_count(self._db)
         new: list[tuple[int, int, str, str]] = []
-        for key, (group, term) in zip(keys, unknown, strict=True):
+        for key, (group, term) in zip(keys, self._unknown, strict=True):
             if key not in stored:
                 stored[key] = next_id + len(new)
                 new.append((stored[key], key, group, term))
             self._ids[group][term] = stored[key]
             self._cached_bytes += _ENTRY_BYTES + len(term)
         self._db.execute_many("INSERT INTO terms (id, key, grp, term) VALUES (?, ?, ?, ?)", new)
-
-    def _vector(self, groups: Mapping[str, Terms]) -> bytes:
-        ids: list[int] = []
-        counts: list[int] = []
-        for group, terms in groups.items():
-            ids += map(self._ids[group].__getitem__, terms)
-            counts += terms.values()
-        return pack(ids, counts)
+        return [stored[key] for key in keys]
 
 
 def term_key(group: str, term: str) -> int:
