@@ -21,7 +21,7 @@ def words(text: str) -> list[str]:
     Scripts that are written without spaces give overlapping pairs of characters.
     """
     found: list[str] = []
-    for chunk in _chunks(text):
+    for chunk in chunks(text):
         if not chunk.isascii():
             found += _split(chunk)
         elif len(chunk) <= MAX_WORD_LENGTH:
@@ -31,7 +31,7 @@ def words(text: str) -> list[str]:
 
 def count_words(text: str, stop: frozenset[str] = frozenset()) -> dict[str, int]:
     """`Counter(words(text))` less the `stop` words, with each distinct chunk looked at once."""
-    counts = dict(Counter(filterfalse(stop.__contains__, _chunks(text))))
+    counts = dict(Counter(filterfalse(stop.__contains__, chunks(text))))
     unusual = [] if text.isascii() else list(filterfalse(str.isascii, counts))
     if max(map(len, counts), default=0) > MAX_WORD_LENGTH:
         unusual += (chunk for chunk in counts if len(chunk) > MAX_WORD_LENGTH and chunk.isascii())
@@ -45,7 +45,8 @@ def count_words(text: str, stop: frozenset[str] = frozenset()) -> dict[str, int]
 _FOLD_ASCII = bytes(b if b > 127 or chr(b).isalpha() else ord(" ") for b in range(256)).lower()
 
 
-def _chunks(text: str) -> list[str]:
+def chunks(text: str) -> list[str]:
+    """A quick first cut. The `words` of a text are those of its chunks."""
     return text.encode(errors="replace").translate(_FOLD_ASCII).decode().split()
 
 

@@ -1,7 +1,10 @@
 """A parsed page reduced to what the topic strategy needs: word codes and outlinks."""
 
 import re
+from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import unquote
 
 import numpy as np
@@ -19,6 +22,7 @@ LINK_WORDS = 5
 _MAX_TEXT = 100_000  # characters; the rest of a page says nothing new about its topic
 _MAX_OUTLINKS = 5_000
 _OPENING_WORDS = 60
+_CACHED_ANCHOR = 200  # characters
 _HUB_SHARE = 0.3  # A page with more of its words in links is a hub.
 
 # One link on one page. Positions count the words of `Document.stream`.
@@ -61,30 +65,28 @@ FetchedDocument = FetchedPage[Document]
 
 def make_document(page: Page, features: Features, lexicon: Lexicon) -> Document:
     language = features.language
-    stream: list[int] = []
+    stream = array("I")
     targets, outlinks = [], []
     before = ""
     for passage in (visible := passages(page)):
         start = len(stream)
-        tokens = words(passage.text[:_MAX_TEXT])
-        stream += lexicon.encode(tokens, language)
+        stream += lexicon.encode(passage.text[:_MAX_TEXT], language)
         if passage.href is not None and (url := page.resolve(passage.href.strip())):
             targets.append(url)
-            keys = embedding_keys(tokens[: 2 * LINK_WORDS], language)
-            outlinks.append(_outlink(passage, stream[start:], keys, start, before))
+            outlinks.append(_outlink(passage, stream[start:], language, start, before))
             if len(outlinks) == _MAX_OUTLINKS:
                 break
         before = passage.text
     # A page of links may have no main text.
     text = (features.text or " ".join(passage.text for passage in visible))[:_MAX_TEXT]
     terms, counts = lexicon.count(f"{features.title} {text}", language)
-    title, opening = words(features.title[:_MAX_TEXT]), words(text[: 30 * _OPENING_WORDS])
+    title, opening = features.title[:_MAX_TEXT], text[: 30 * _OPENING_WORDS]
     return Document(
         language,
         lexicon.topic_codes(language),
         np.array(lexicon.encode(title, language), np.uint32),
         np.array(lexicon.encode(opening, language)[:_OPENING_WORDS], np.uint32),
-        np.array(embedding_keys(opening[: 2 * _OPENING_WORDS], language), np.uint32),
+        np.array(embedding_keys(words(opening)[: 2 * _OPENING_WORDS], language), np.uint32),
         terms,
         counts,
         np.array(stream, np.uint32),
@@ -94,14 +96,25 @@ def make_document(page: Page, features: Features, lexicon: Lexicon) -> Document:
 
 
 def _outlink(
-    link: Passage, anchor: list[int], keys: list[int], start: int, before: str
+    link: Passage, anchor: Sequence[int], language: str | None, start: int, before: str
 ) -> tuple[object, ...]:
     group = link.group
     last_word = before[-20:].lower().split()[-1:]
     style = hash_code("style", group.style) if group.style else BLANK
-    appearance = style, hash_code("shape", _shape(link.text)), hash_code("after", last_word)
+    describe = _describe_short_anchor if len(link.text) <= _CACHED_ANCHOR else _describe_anchor
+    keys, shape = describe(link.text, language)
+    appearance = style, shape, hash_code("after", last_word)
     place = start, start + len(anchor), group.number, group.is_list, group.in_menu
-    return *place, _padded(anchor), _padded(keys), appearance
+    return *place, _padded(anchor), keys, appearance
+
+
+def _describe_anchor(text: str, language: str | None) -> tuple[list[int], int]:
+    keys = embedding_keys(words(text[:_MAX_TEXT])[: 2 * LINK_WORDS], language)
+    return _padded(keys), hash_code("shape", _shape(text))
+
+
+# A site's pages link to the same few pages, in the same words.
+_describe_short_anchor = lru_cache(maxsize=2**13)(_describe_anchor)
 
 
 def _shape(text: str) -> str:
@@ -118,7 +131,7 @@ def describe_url(url: str, lexicon: Lexicon, language: str | None) -> tuple[list
     path, _, query = unquote(rest).partition("?")
     folder, _, name = re.sub(r"(^|/)(index\.\w+)?$|\.\w{2,5}$", "", path).rpartition("/")
     own = words(f"{name} {query}")
-    codes = lexicon.encode(own + words(folder)[::-1], language)
+    codes = lexicon.encode(f"{name} {query}", language) + lexicon.encode(folder, language)[::-1]
     attributes = [
         hash_code("host", host),
         hash_code("folder", f"{host}/{folder}"),
@@ -128,5 +141,5 @@ def describe_url(url: str, lexicon: Lexicon, language: str | None) -> tuple[list
     return _padded(codes), _padded(embedding_keys(own, language)), attributes
 
 
-def _padded(codes: list[int]) -> list[int]:
-    return (codes + [BLANK] * LINK_WORDS)[:LINK_WORDS]
+def _padded(codes: Sequence[int]) -> list[int]:
+    return [*codes, *[BLANK] * LINK_WORDS][:LINK_WORDS]

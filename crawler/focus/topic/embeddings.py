@@ -36,10 +36,7 @@ def embed(keys: EmbeddingKeys) -> Vectors:
     """The normalised sum of the vectors in each row of keys, or zeros for an empty row."""
     if not keys.any():  # A crawl in another language never loads the table.
         return np.zeros((*keys.shape[:-1], DIMENSIONS), np.float32)
-    table = _table()
-    # A run may be resumed under a release whose table lacks some of its keys.
-    vectors = table.vectors.take(table.keys.searchsorted(keys), axis=0, mode="clip")
-    return unit(vectors.sum(axis=-2, dtype=np.float32))
+    return unit(_table().vectors(keys).sum(axis=-2, dtype=np.float32))
 
 
 def unit(vectors: Vectors) -> Vectors:
@@ -72,12 +69,23 @@ class _Table:
     def __init__(self) -> None:
         with (files(__package__) / "embeddings.npz").open("rb") as file, np.load(file) as stored:
             steps, choices, codebooks = stored["steps"], stored["choices"], stored["codebooks"]
-        self.keys = np.r_[0, steps.cumsum()].astype(np.uint32)
-        self.known = frozenset(self.keys[1:].tolist())
-        self.vectors = np.zeros((len(self.keys), DIMENSIONS), np.int16)
-        for codebook, chosen in zip(codebooks, choices, strict=True):
-            self.vectors[1:] += codebook[chosen]
-        self.vectors *= np.where(self.keys % 2, _PHRASE_WEIGHT, 1).astype(np.int16)[:, None]
+        self._keys = np.r_[0, steps.cumsum()].astype(np.uint32)
+        self.known = frozenset(self._keys[1:].tolist())
+        self._parts = list(zip(codebooks.astype(np.int16), choices, strict=True))
+        # A crawl meets few of the words, so each vector is added up on first use.
+        self._vectors = np.zeros((len(self._keys), DIMENSIONS), np.int16)
+        self._pending = self._keys != 0
+
+    def vectors(self, keys: EmbeddingKeys) -> NDArray[np.int16]:
+        # A run may be resumed under a release whose table lacks some of its keys.
+        rows = self._keys[:-1].searchsorted(keys)
+        if len(new := rows[self._pending[rows]]):
+            weights = np.where(self._keys[new] % 2, _PHRASE_WEIGHT, 1)[:, None]
+            parts = (codebook[chosen[new - 1]] for codebook, chosen in self._parts)
+            self._vectors[new] = weights * sum(parts)
+            self._pending[new] = False
+        vectors: NDArray[np.int16] = self._vectors.take(rows, axis=0)
+        return vectors
 
 
 _table = cache(_Table)

@@ -1,7 +1,9 @@
 """Feature hashing: words and link attributes become codes that index tables of a fixed size."""
 
-from collections.abc import Iterable
-from functools import cached_property
+import re
+from array import array
+from collections.abc import Callable
+from functools import cached_property, lru_cache
 from itertools import takewhile
 
 import numpy as np
@@ -11,9 +13,9 @@ from xxhash import xxh3_64_intdigest
 from sitevec.crawler.focus.topic.embeddings import Vectors, embed, embedding_keys
 from sitevec.features.base.errors import InputError
 from sitevec.features.text.stopwords import stop_words
-from sitevec.features.text.tokens import count_words, words
+from sitevec.features.text.tokens import chunks, words
 
-Codes = NDArray[np.uint32]
+Codes = NDArray[np.uint32 | np.intp]
 Floats = NDArray[np.float64]
 
 MAX_TOPIC_WORDS = 100
@@ -21,7 +23,7 @@ CODES = 2**18
 BLANK, AVOIDED, FIRST_TOPIC_WORD = 0, 1, 2
 _FIRST_HASHED = FIRST_TOPIC_WORD + MAX_TOPIC_WORDS
 _STEM_LENGTH = 6  # Truncation is a crude stemmer that works in any language.
-_CACHED_WORDS = 100_000
+_CACHED_LANGUAGES, _CACHED_WORDS, _CACHED_LENGTH = 4, 100_000, 20
 
 
 class Lexicon:
@@ -38,23 +40,23 @@ class Lexicon:
             raise InputError(f"{both[0]!r} is in both topic and avoid")
         self._reserved = {word: FIRST_TOPIC_WORD + i for i, word in enumerate(self._topic)}
         self._reserved |= dict.fromkeys(self._avoid, AVOIDED)
-        self._codes: dict[str, int] = {}
+        # A form of a given word starts as it does, or holds it. One search rules most words out.
+        hints = (f"^{re.escape(word[:3])}|{re.escape(word)}" for word in self._reserved)
+        self._may_be_form = re.compile("|".join(hints)).search
+        self._encoder = lru_cache(_CACHED_LANGUAGES)(self._new_encoder)
 
     @cached_property
     def topic_embedding(self) -> Vectors:
         return embed(np.array(embedding_keys(self._topic, None), np.uint32))
 
-    def encode(self, text: Iterable[str], language: str | None) -> list[int]:
-        """The codes of these words, without the stop words."""
-        stop, known = self._stop_words(language), self._codes.get
-        return [known(word) or self._code(word) for word in text if word not in stop]
+    def encode(self, text: str, language: str | None) -> "array[int]":
+        """The codes of a text's words, without the stop words."""
+        return array("I", b"".join(map(self._encoder(language).__getitem__, chunks(text))))
 
     def count(self, text: str, language: str | None) -> tuple[Codes, Floats]:
         """Each code in a text, and how often it occurs."""
-        counts = count_words(text, self._stop_words(language))
-        encoded = [self._codes.get(word) or self._code(word) for word in counts]
-        codes, where = np.unique(np.array(encoded, np.uint32), return_inverse=True)
-        return codes, np.bincount(where, list(counts.values())).astype(float)
+        codes, counts = np.unique(self.encode(text, language), return_counts=True)
+        return codes, counts.astype(float)
 
     def topic_codes(self, language: str | None) -> Codes:
         stop = self._stop_words(language)
@@ -65,13 +67,30 @@ class Lexicon:
         stop = stop_words(language)
         return stop.difference(self._topic) if stop.issuperset(self._topic) else stop
 
+    def _new_encoder(self, language: str | None) -> "_Encoder":
+        return _Encoder(self._code, self._stop_words(language))
+
     def _code(self, word: str) -> int:
-        if len(self._codes) > _CACHED_WORDS:
-            self._codes.clear()
-        forms = (code for given, code in self._reserved.items() if is_form_of(word, given))
-        stem = (word.removesuffix("s") if len(word) > 3 else word)[:_STEM_LENGTH]
-        code = self._reserved.get(word) or next(forms, None) or hash_code("word", stem)
-        return self._codes.setdefault(word, code)
+        if self._may_be_form(word):
+            forms = (code for given, code in self._reserved.items() if is_form_of(word, given))
+            if code := self._reserved.get(word) or next(forms, None):
+                return code
+        return hash_code("word", (word.removesuffix("s") if len(word) > 3 else word)[:_STEM_LENGTH])
+
+
+class _Encoder(dict[str, bytes]):
+    """A cache of each chunk's codes, packed, so that a known word costs one look-up."""
+
+    def __init__(self, code: Callable[[str], int], stop: frozenset[str]) -> None:
+        # In a script without spaces the chunks seldom repeat, but their words do.
+        self._code, self._stop = lru_cache(_CACHED_WORDS // 2)(code), stop
+
+    def __missing__(self, chunk: str) -> bytes:
+        if len(self) > _CACHED_WORDS:
+            self.clear()
+        codes = array("I", [self._code(word) for word in words(chunk) if word not in self._stop])
+        packed = codes.tobytes()
+        return self.setdefault(chunk, packed) if len(chunk) <= _CACHED_LENGTH else packed
 
 
 def hash_code(kind: str, value: object) -> int:
@@ -79,12 +98,17 @@ def hash_code(kind: str, value: object) -> int:
     return _FIRST_HASHED + digest % (CODES - _FIRST_HASHED)
 
 
+def as_index(codes: Codes) -> Codes:
+    """The form that numpy looks up without converting it, and sums fastest along short rows."""
+    return np.asfortranarray(codes, np.intp)
+
+
 def is_topical(codes: Codes) -> NDArray[np.bool_]:
     return (codes >= FIRST_TOPIC_WORD) & (codes < _FIRST_HASHED)
 
 
 def is_form_of(word: str, given: str) -> bool:
-    """Whether `word` appearance like an inflection of `given`, or a compound that holds it."""
+    """Whether `word` looks like an inflection of `given`, or a compound that holds it."""
     if len(given) >= 6 and given in word:
         return True
     if word[:3] != given[:3]:

@@ -14,6 +14,7 @@ from sitevec.crawler.focus.topic.lexicon import (
     Codes,
     Floats,
     Lexicon,
+    as_index,
     hash_code,
     is_topical,
 )
@@ -77,7 +78,9 @@ class LinkFeatures:
             new["relevance"], new["quality"] = np.nan, -np.inf
             new["url"], new["url_keys"], new["location"] = zip(*described, strict=True)
             self._rows |= {key: row for row, key in enumerate(urls, len(self._rows))}
-            self.records = np.concatenate([self.records, new])
+            self.records = np.frombuffer(
+                bytearray(self.records.tobytes() + new.tobytes()), new.dtype
+            )
 
     def pack(self, keys: Iterable[int]) -> list[tuple[int, bytes]]:
         packed, size = self.records.tobytes(), LINK_RECORD.itemsize
@@ -133,8 +136,8 @@ class LinkFeatures:
 def link_codes(record: Records) -> Codes:
     """The attributes of a URL and its links, which are rewarded if its page is relevant."""
     kinds = ("url", "location", "anchor", "appearance", "pages", "groups")
-    codes = np.unique(np.concatenate([record[kind] for kind in kinds]))
-    return np.compress(codes != BLANK, codes)
+    codes = {code for kind in kinds for code in record[kind].tolist()}
+    return np.array(sorted(codes - {BLANK}), np.uint32)
 
 
 def link_keys(records: Records) -> EmbeddingKeys:
@@ -143,10 +146,10 @@ def link_keys(records: Records) -> EmbeddingKeys:
 
 def _score_contexts(page: Document, outlinks: Records, stats: TopicStatistics) -> dict[str, Floats]:
     """Weigh the words in and around each link, by differences of running sums."""
-    words, where = np.unique(page.stream, return_inverse=True)
+    words, where = np.unique(as_index(page.stream), return_inverse=True)
     weights = [stats.log_ratio(words), stats.rocchio(words), is_topical(words), words == AVOIDED]
     running = np.zeros((len(weights), len(page.stream) + 1))
-    np.cumsum(np.array(weights)[:, where], axis=1, out=running[:, 1:])
+    np.cumsum(np.array(weights).take(where, axis=1), axis=1, out=running[:, 1:])
     start, end = outlinks["start"], outlinks["end"]
     inside = running[:, end] - running[:, start]
 
@@ -160,7 +163,7 @@ def _score_contexts(page: Document, outlinks: Records, stats: TopicStatistics) -
         "quality": inside[2] + inside[1] / (end - start + 1) + rocchio / 50 + informative / 20,
         "context": ratio / (2 * _CONTEXT_WORDS),
         "adjacent": around(_ADJACENT_WORDS)[0] / (2 * _ADJACENT_WORDS),
-        "rocchio": np.sqrt(rocchio.clip(min=0)),
-        "topic_words": topical.clip(max=2),
-        "avoided": avoided.clip(max=2),
+        "rocchio": np.sqrt(np.maximum(rocchio, 0)),
+        "topic_words": np.minimum(topical, 2),
+        "avoided": np.minimum(avoided, 2),
     }

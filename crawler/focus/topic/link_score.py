@@ -3,7 +3,15 @@
 import numpy as np
 
 from sitevec.crawler.focus.topic.embeddings import DIMENSIONS, embed
-from sitevec.crawler.focus.topic.lexicon import AVOIDED, BLANK, Codes, Floats, Lexicon, is_topical
+from sitevec.crawler.focus.topic.lexicon import (
+    AVOIDED,
+    BLANK,
+    Codes,
+    Floats,
+    Lexicon,
+    as_index,
+    is_topical,
+)
 from sitevec.crawler.focus.topic.link_features import Records, link_keys
 from sitevec.crawler.focus.topic.statistics import TopicStatistics
 
@@ -28,7 +36,7 @@ def avoid_penalty(records: Records) -> Floats:
 def _parents(records: Records, stats: TopicStatistics) -> dict[str, Floats]:
     """The linking pages and link contexts. Off-topic inlinks mark a page that is just popular."""
     votes, relevant = _votes(records), records["relevant"]
-    irrelevant = (records["votes"] - relevant).clip(min=0)
+    irrelevant = np.maximum(records["votes"] - relevant, 0)
     return {
         "votes": np.log(votes),
         "soft relevant votes": np.log(np.where(records["parents"], records["soft"], 0.5) + 0.01),
@@ -56,7 +64,7 @@ def _words(records: Records, stats: TopicStatistics) -> dict[str, Floats]:
         "topic in URL": _topic_weight(records["url"], stats),
         "words on topic": _mean(ratio, words),
         "worst word": -_max(-ratio, words),
-        "highest Rocchio weight": np.sqrt(_max(stats.rocchio(words), words).clip(min=0)),
+        "highest Rocchio weight": np.sqrt(np.maximum(_max(stats.rocchio(words), words), 0)),
         "highest IDF": _max(stats.idf(words), words),
         "term frequency on topic": _mean(np.log((stats.tf_on[words] + 1) / (on + 1)), words),
         "relevance of pages with words": _mean(stats.word_relevance(words), words),
@@ -66,21 +74,22 @@ def _words(records: Records, stats: TopicStatistics) -> dict[str, Floats]:
 
 def _embeddings(records: Records, stats: TopicStatistics, lexicon: Lexicon) -> dict[str, Floats]:
     """Cosines of the embedding of the link's and URL's words, which no page need have used yet."""
-    vectors = embed(link_keys(records))
+    vectors = embed(keys := link_keys(records))
     # The topic's embedding loads the table, which is not needed when no link has a known word.
-    topic = lexicon.topic_embedding if vectors.any() else np.zeros(DIMENSIONS, np.float32)
+    topic = lexicon.topic_embedding if keys.any() else np.zeros(DIMENSIONS, np.float32)
     of_topic, of_links, of_pages = np.array([topic, *stats.topic_directions()]) @ vectors.T
     return {
         "embedding near topic": of_topic,
         "embedding near relevant links": of_links,
         "embedding near relevant pages": of_pages,
-        "embedding missing": 1.0 - vectors.any(axis=1),
+        "embedding missing": 1.0 - as_index(keys).any(axis=1),
     }
 
 
 def _rewards(records: Records, stats: TopicStatistics) -> dict[str, Floats]:
     """How relevant the pages were that similar links have led to in this crawl."""
-    words, pages, groups = _link_words(records), records["pages"], records["groups"]
+    words = _link_words(records)
+    pages, groups = as_index(records["pages"]), as_index(records["groups"])
     by_group = stats.reward(groups, 1)
     style, shape, word_before = stats.reward(records["appearance"], 2).T
     host, folder, first_word, ending = stats.reward(records["location"], 2).T
@@ -104,11 +113,12 @@ def _votes(records: Records) -> Floats:
 
 def _link_words(records: Records) -> Codes:
     anchor, url = records["anchor"], records["url"]
-    return np.hstack([np.where(anchor[:, :1] == BLANK, url, anchor), url])
+    return as_index(np.hstack([np.where(anchor[:, :1] == BLANK, url, anchor), url]))
 
 
 def _topic_weight(words: Codes, stats: TopicStatistics) -> Floats:
     """A topic word counts for less when pages off topic use it too."""
+    words = as_index(words)
     specific = 1 - stats.df_off[words] / (stats.off.weight + 2)
     weight: Floats = np.sqrt((is_topical(words) * specific).sum(axis=1))
     return weight
@@ -116,7 +126,7 @@ def _topic_weight(words: Codes, stats: TopicStatistics) -> Floats:
 
 def _mean(values: Floats, codes: Codes) -> Floats:
     filled = codes != BLANK
-    mean: Floats = (values * filled).sum(axis=1) / filled.sum(axis=1).clip(min=1)
+    mean: Floats = (values * filled).sum(axis=1) / np.maximum(filled.sum(axis=1), 1)
     return mean
 
 

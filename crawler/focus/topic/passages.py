@@ -1,6 +1,6 @@
 """Split a page's visible text into links and the text between them, in reading order."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
@@ -13,8 +13,7 @@ _GROUPS = _LISTS | _MENUS | {"p", "div", "section", "article", "main", "blockquo
 _LINES = {"h1", "h2", "h3", "h4", "h5", "h6", "li", "dt", "dd", "td", "th", "br", "pre", "caption"}
 
 
-@dataclass(frozen=True, slots=True)
-class Group:
+class Group(NamedTuple):
     """A paragraph, list or box. Links that share one tend to lead to similar pages."""
 
     number: int
@@ -23,8 +22,7 @@ class Group:
     in_menu: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
+class Passage(NamedTuple):
     """A link's own text, or the text between links."""
 
     text: str

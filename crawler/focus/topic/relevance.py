@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sitevec.crawler.focus.topic.document import Document
-from sitevec.crawler.focus.topic.lexicon import AVOIDED, Codes, Floats, is_topical
+from sitevec.crawler.focus.topic.lexicon import AVOIDED, Codes, Floats, as_index, is_topical
 from sitevec.crawler.focus.topic.statistics import Example, TopicStatistics, log_tf_vector
 
 MAX_LOG_ODDS = 6.0
@@ -21,7 +21,7 @@ def word_signals(page: Document) -> dict[str, float]:
         "bias": 1.0,
         "any topic word": math.log((counts.sum() + 0.5) / hundreds),
         "every topic word": np.log((counts + 0.3) / hundreds).mean() + 2,
-        "topic in title": math.sqrt(np.isin(page.topic, page.title).mean()),
+        "topic in title": math.sqrt((page.topic[:, None] == page.title).any(axis=1).mean()),
         "topic in opening": math.log1p(is_topical(page.opening).sum()),
         "length": math.log(length + 50) - 7,
     }
@@ -52,7 +52,7 @@ class PageSignals:
 
     def signals(self, page: Document, links: int, relevant_links: float) -> dict[str, float]:
         words = word_signals(page)
-        similarity = self._to_centroids(page.terms, page.counts, np.zeros(3))
+        similarity = self._to_centroids(page.terms, log_tf_vector(page.counts), np.zeros(3))
         core, seeds, off = self._confidence * np.log(similarity / self._typical + 0.1)
         return words | {
             "similarity to core": core,
@@ -66,14 +66,15 @@ class PageSignals:
 
     def _leave_one_out(self, example: Example) -> Floats:
         own = np.array([example.core_weight, example.seed_weight, 1 - example.relevance])
-        return self._to_centroids(example.terms, example.counts, own)
+        return self._to_centroids(example.terms, example.vector, own)
 
-    def _to_centroids(self, terms: Codes, counts: Floats, own: Floats) -> Floats:
+    def _to_centroids(self, terms: Codes, vector: Floats, own: Floats) -> Floats:
         """Mean TF-IDF products with each centroid's pages, less the page's `own` weight in it."""
-        vector, idf = log_tf_vector(counts), self._memory.idf(terms)
+        terms = as_index(terms)
+        idf = self._memory.idf(terms)
         query = vector * idf**2 / (np.linalg.norm(vector * idf) or 1.0)
         itself = query @ vector
         sums = np.array([query @ centroid[terms] for centroid in self._centroids]) - own * itself
         # Smoothing: an empty centroid gives a tenth of the page's similarity to itself.
         means: Floats = (sums + 0.01 * itself) / (self._weights - own + 0.1)
-        return means.clip(min=0)
+        return np.maximum(means, 0)

@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from sitevec.crawler.focus.topic.embeddings import DIMENSIONS, EmbeddingKeys, Vectors, embed, unit
-from sitevec.crawler.focus.topic.lexicon import CODES, Codes, Floats
+from sitevec.crawler.focus.topic.lexicon import CODES, Codes, Floats, as_index
 
 RECENT_PAGES = 1000
 _PINNED_PAGES = 100
@@ -52,6 +52,10 @@ class Example:
         return sigmoid(self.log_odds / 3 + 0.5)
 
     @cached_property
+    def vector(self) -> Floats:
+        return log_tf_vector(self.counts)
+
+    @cached_property
     def embeddings(self) -> Vectors:
         """Two rows: the link that led to the page, and the page's first words."""
         return np.array([embed(self.link_keys), embed(self.opening_keys)])
@@ -78,8 +82,8 @@ class Example:
 class WeightedSum:
     """A weighted sum of sparse vectors, and the sum of the weights."""
 
-    def __init__(self) -> None:
-        self._sums = np.zeros(CODES)
+    def __init__(self, zeros: Floats) -> None:
+        self._sums = zeros
         self.weight = 0.0
 
     def add(self, codes: Codes, weight: float, values: Floats | float = 1.0) -> None:
@@ -97,10 +101,11 @@ class TopicStatistics:
         self.pinned: list[Example] = []
         self._recent: dict[int, Example] = {}
         self.last = 0  # the number of the latest example
-        self.df_on, self.df_off, self.df_soft = WeightedSum(), WeightedSum(), WeightedSum()
-        self.tf_on = WeightedSum()
-        self.on, self.off, self.seeds, self.core = (WeightedSum() for _ in range(4))  # centroids
-        self._trials, self._rewards = WeightedSum(), WeightedSum()
+        # The sums of one code lie side by side in memory, since they are used together.
+        words, links = (map(WeightedSum, np.zeros((CODES, count)).T) for count in (8, 2))
+        self.df_on, self.df_off, self.df_soft, self.tf_on, *centroids = words
+        self.on, self.off, self.seeds, self.core = centroids
+        self._trials, self._rewards = links
         self._size_on = self._size_off = 1.0  # in pages of 500 terms
         self._embeddings_on = self._embeddings_off = np.zeros((2, DIMENSIONS), np.float32)
 
@@ -115,7 +120,7 @@ class TopicStatistics:
                 self._count(expired, -1)
 
     def _count(self, example: Example, sign: int) -> None:
-        terms, vector = example.terms, log_tf_vector(example.counts)
+        terms, vector = as_index(example.terms), example.vector
         on, off = sign * example.relevance, sign * (1 - example.relevance)
         self.df_on.add(terms, on)
         self.df_off.add(terms, off)

@@ -22,6 +22,7 @@ from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import url_key
 from sitevec.features.html.page import Page
 from sitevec.features.store.migrations import open_database
+from sitevec.features.text.tokens import words
 
 from support.topics import Magazine, article, prose
 
@@ -76,12 +77,23 @@ def test_forms_of_a_word(word, given_word, expected):
 
 
 def test_an_unwanted_word_wins_over_a_topic_word_that_it_resembles():
-    assert Lexicon("python", "pythons").encode(["pythons"], "en") == [AVOIDED]
+    assert list(Lexicon("python", "pythons").encode("pythons", "en")) == [AVOIDED]
+
+
+@pytest.mark.parametrize(
+    "text", ["The Birds’ naïve owl—x", "東京の天気は晴れ" * 5, "x" * 200 + " owl"]
+)
+def test_a_text_has_the_codes_of_its_words(text):
+    lexicon = Lexicon("bird")
+    by_word = [code for word in words(text) for code in lexicon.encode(word, "en")]
+    assert by_word
+    assert list(lexicon.encode(text, "en")) == by_word
+    assert lexicon.count(text, "en")[1].sum() == len(by_word)
 
 
 def test_stop_words_count_only_in_a_topic_that_has_nothing_else():
     assert len(Lexicon("history of art").topic_codes("en")) == 2
-    assert is_topical(np.array(Lexicon("The Who").encode(["who"], "en"))).tolist() == [True]
+    assert is_topical(np.array(Lexicon("The Who").encode("who", "en"))).tolist() == [True]
 
 
 def test_too_many_words_are_refused():
@@ -102,8 +114,8 @@ def test_passages_know_their_menu_list_and_link_text():
 
 @pytest.mark.parametrize("path", ["/birds.html", "/birds/", "/birds/7/index.php", "/?q=b%69rds"])
 def test_topic_words_are_found_anywhere_in_a_url(path):
-    words, *_ = describe_url(ORIGIN + path, Lexicon("bird"), "en")
-    assert is_topical(np.array(words)).sum() == 1
+    codes, *_ = describe_url(ORIGIN + path, Lexicon("bird"), "en")
+    assert is_topical(np.array(codes)).sum() == 1
 
 
 @pytest.mark.parametrize(
