@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -57,6 +58,8 @@ def _records(
     snapshot: Snapshot, met: Collection[MetURL], referrers: "dict[int, array[int]]"
 ) -> Iterator[Record]:
     pages = snapshot.pages
-    for *values, key in sorted(met):
+    for *values, key, found_on in sorted(met):
         linked_from = [pages[row].url for row in referrers.get(key, ())]
+        if found_on:
+            insort(linked_from, found_on)
         yield dict(zip(_COLUMNS, (*values, linked_from), strict=True))

@@ -19,6 +19,7 @@ class MetURL(NamedTuple):
     cause: str | None
     redirects_to: str | None
     key: int
+    found_on: str | None  # the noindex page that first linked to it, whose links are not stored
 
 
 def met_urls(db: Database, latest: Run, only_failed: bool = False) -> Iterator[MetURL]:
@@ -28,16 +29,18 @@ def met_urls(db: Database, latest: Run, only_failed: bool = False) -> Iterator[M
         is_full = latest.pages >= (latest.arguments.get("max_pages") or latest.pages + 1)
         left_over = "skipped", "past max_pages" if is_full else "below min_relevance"
     which = f"{_NAMED} AND outcome = '{Result.FAILED}'" if only_failed else _NAMED
-    for key, url, is_sitemap, outcome, code, cause, target in db.stream(
-        "SELECT key, url, listing, outcome, code, cause, redirects.target"
-        f" FROM frontier LEFT JOIN redirects USING (key) WHERE {which} ORDER BY listing DESC"
+    found_on = "SELECT url FROM frontier other WHERE other.key = frontier.source AND other.code = ?"
+    for key, url, is_sitemap, outcome, code, cause, target, noindex_page in db.stream(
+        f"SELECT key, url, listing, outcome, code, cause, redirects.target, ({found_on})"
+        f" FROM frontier LEFT JOIN redirects USING (key) WHERE {which} ORDER BY listing DESC",
+        causes.NOINDEX.code,
     ):
         # A redirect that leaves the scope is skipped.
         left_scope = outcome == Result.SKIPPED and code == causes.BAD_REDIRECT.code
         target = target if outcome == Result.REDIRECT or left_scope else None
         name = "sitemap" if outcome == Result.SITEMAP else outcome
         name, cause = (name, cause or None) if outcome else left_over
-        yield MetURL(url, name, cause, target, ~key if is_sitemap else key)
+        yield MetURL(url, name, cause, target, ~key if is_sitemap else key, noindex_page)
 
 
 class Redirects:

@@ -106,3 +106,11 @@ def test_guesses_and_probes_are_not_listed_when_their_host_is_given_up(serve, si
         site.url(),
         site.url("/a"),
     ]
+
+
+def test_a_noindex_page_is_named_for_a_link_that_it_gave(serve, sitevec_on_each_store):
+    tags = page("Tags", "/gone", head='<meta name="robots" content="noindex">')
+    site = serve({"/": page("Home", "/tags"), "/tags": tags})
+    sitevec_on_each_store.crawl(site.url())
+    (failed,) = sitevec_on_each_store.json("urls", "--failed")
+    assert failed["linked_from"] == [site.url("/tags")]
