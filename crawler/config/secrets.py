@@ -28,6 +28,9 @@ class Credentials:
                 raise InputError('SITEVEC_LOGINS must look like {"HOST": "USER:PASSWORD"}')
             self._add(host, {"Authorization": f"Basic {b64encode(expanded.encode()).decode()}"})
 
+    def __bool__(self) -> bool:
+        return bool(self._headers)
+
     def _add(self, host: str, headers: dict[str, str]) -> None:
         url = absolute(host if "://" in host else f"https://{host}")
         if url is None:

@@ -9,6 +9,8 @@ from sitevec.crawler.config.politeness import Politeness
 from sitevec.crawler.config.settings import override, user_agent
 from sitevec.features.base.limits import MAX_PAGE_BYTES
 
+_COOKIES = "scrapy.downloadermiddlewares.cookies.CookiesMiddleware"
+
 
 def wire(settings: BaseSettings, *components: dict[str, Any]) -> None:
     """`components` are dictionaries of `sitevec.settings.components`."""
@@ -26,6 +28,9 @@ def wire(settings: BaseSettings, *components: dict[str, Any]) -> None:
     override(settings, "USER_AGENT", user_agent(settings))
     if settings["SITEVEC_PROXY"]:
         override(settings, "HTTPPROXY_ENABLED", True)
+    if not settings.getbool("COOKIES_ENABLED"):
+        # It would turn itself off, but only after importing an HTTP client.
+        settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(_COOKIES, None)
     # Scrapy's cookie middleware would otherwise download the public suffix list.
     os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
 

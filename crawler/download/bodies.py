@@ -64,15 +64,19 @@ def _stop(request: Request) -> NoReturn:
 
 
 class DecompressionMiddleware(Component):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._asks = self.settings.getbool("COMPRESSION_ENABLED")
+        self._limit = self.settings.getint("DOWNLOAD_MAXSIZE")
+
     def process_request(self, request: Request) -> None:
-        if self.settings.getbool("COMPRESSION_ENABLED"):
+        if self._asks:
             request.headers.setdefault("Accept-Encoding", ACCEPT_ENCODING)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        limit = self.settings.getint("DOWNLOAD_MAXSIZE")
         is_html = "html" in header(response, "Content-Type")
         # A seed may be a large sitemap, but a page that it turns out to be has the usual limit.
-        limit = limit if is_html else request.meta.get("download_maxsize") or limit
+        limit = self._limit if is_html else request.meta.get("download_maxsize") or self._limit
         if coding := b", ".join(response.headers.getlist("Content-Encoding")).decode("latin-1"):
             try:
                 body = inflate(response.body, coding, limit)

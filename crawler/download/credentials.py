@@ -2,6 +2,7 @@
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from sitevec.crawler.config.secrets import Credentials, proxy_url
@@ -16,6 +17,8 @@ class CredentialsMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._credentials = Credentials(self.settings, self.job.seeds)
+        if not self._credentials:
+            raise NotConfigured
 
     def process_request(self, request: Request) -> None:
         for name, value in self._credentials.headers(request.url).items():

@@ -38,7 +38,8 @@ class TimeLimit:
 
 def _set_timers(seconds: float) -> None:
     if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGALRM, _alarm)
+        if seconds:
+            signal.signal(signal.SIGALRM, _alarm)
         signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
         # SIGVTALRM has no handler, so it kills.
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds and 2 * seconds + 5)

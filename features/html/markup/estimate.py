@@ -15,9 +15,10 @@ _LONG_SPAN = 50  # Tags. A formatting element that ends sooner is seldom reopene
 _ONLY_NAMES = bytes.maketrans(b"""<>/="'""", b"      ")
 _REOPENED = syntax.FORMATTING - {"a"}
 _ROOTS = frozenset({"html", "body"})
-# The start tags whose attributes may be costly. The first test only makes the search quicker.
+# The start tags whose attributes may be costly. Ruling out common tags first is only for speed.
+_COSTLY_NAME = rf"(?![adlp]|span|t[dr])(?i:{'|'.join(sorted(_REOPENED | _ROOTS))})[\s/>]"
 _COSTLY_TAG = re.compile(
-    rf"<(?!/)(?=(?i:{'|'.join(sorted(_REOPENED | _ROOTS))})[\s/>]|[^<]{{{_LONG_TAG}}})".encode()
+    rf"<(?!/)(?={_COSTLY_NAME}|[^<]{{{_LONG_TAG}}})".encode()
     + syntax.START_TAG.pattern.removeprefix(b"<")
 )
 
