@@ -4,13 +4,15 @@ import os
 import ssl
 from pathlib import Path
 
+_USUAL_FOLDER = "/etc/ssl/certs"  # A Python from conda or uv may not look there.
+
 
 def use_system_roots() -> None:
-    """Point every OpenSSL in this process to the roots that Python's own uses."""
+    """Point every OpenSSL in this process to them, unless the user has named others."""
     paths = ssl.get_default_verify_paths()
     # A file is parsed whole for each connection, and of a folder only the root that is needed.
-    if paths.capath and _holds_roots(paths.capath):
-        os.environ.setdefault("SSL_CERT_DIR", paths.capath)
+    if folder := next(filter(_holds_roots, filter(None, (paths.capath, _USUAL_FOLDER))), None):
+        os.environ.setdefault("SSL_CERT_DIR", folder)
     elif paths.cafile:
         os.environ.setdefault("SSL_CERT_FILE", paths.cafile)
 

@@ -110,3 +110,11 @@ def test_cookies_go_back_as_they_came(serve, sitevec):
     site = serve(routes)
     sitevec.crawl(site.url("/0"), settings={"COOKIES_ENABLED": True})
     assert sorted(site.hits[-1].headers["Cookie"].split("; ")) == sorted(cookies)
+
+
+def test_a_proxy_that_refuses_a_tunnel_is_named(serve, sitevec, tls):
+    site = serve({}, tls=tls)
+    with RawSite({}) as proxy:
+        settings = {"SITEVEC_PROXY": proxy.origin, "RETRY_TIMES": 0}
+        summary = sitevec.crawl(site.url(), settings=settings, status=1).stderr
+    assert "the proxy refused the connection" in summary
