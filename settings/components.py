@@ -62,6 +62,7 @@ SITE: dict[str, Any] = {
         f"{_DOWNLOAD}.replay.ReplayMiddleware": 890,
         # After the HTTP cache, so that a cached response needs no DNS or wait, and holds no secret.
         f"{_DOWNLOAD}.guard.AddressGuardMiddleware": 910,
+        f"{_DOWNLOAD}.ceiling.ServerCeilingMiddleware": 915,
         f"{_DOWNLOAD}.delay.HostDelayMiddleware": 920,
         f"{_DOWNLOAD}.credentials.CredentialsMiddleware": 930,
     },

@@ -17,6 +17,7 @@ from sitevec.crawler.frontier.outcomes import Failed, Outcome, Skipped
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.base.urls import absolute
 from sitevec.features.store import causes
+from sitevec.features.store.causes import Cause
 from sitevec.features.store.database import Lock
 from sitevec.features.store.runs import RunState, latest_run
 
@@ -24,6 +25,7 @@ from sitevec.features.store.runs import RunState, latest_run
 _GROUP_COMMIT = 48
 _IDLE_SECONDS = 0.05
 _OWNER_GRACE_SECONDS = 30
+_REWRITTEN = Cause(causes.EXCLUDED.code, "sent out of scope by a middleware")
 
 
 class FrontierScheduler(PollingScheduler):
@@ -46,7 +48,10 @@ class FrontierScheduler(PollingScheduler):
         return self._ready.popleft() if self._ready and self._may_fetch else None
 
     def enqueue_request(self, request: Request) -> bool:
-        if "lease" in request.meta:
+        if lease := request.meta.get("lease"):
+            if request.url != lease.url and self._leaves_scope(request, lease):
+                self._lease_ended(Skipped(lease, _REWRITTEN, contacted=False))
+                return False
             self._ready.append(request)
             return True
         url, scope = absolute(request.url), self.job.plan.scope
@@ -68,6 +73,15 @@ class FrontierScheduler(PollingScheduler):
         self._seen.add(fingerprint)
         self._ready.append(request)
         return True
+
+    def _leaves_scope(self, request: Request, lease: Lease) -> bool:
+        """Whether a user's middleware gave a lease's request a URL that the crawl may not fetch."""
+        url, plan = absolute(request.url), self.job.plan
+        if url == lease.url or not plan.online or request.meta.get("allow_offsite"):
+            return False
+        if url and (lease.is_seed or lease.is_sitemap):  # These need not match `allow`.
+            return not plan.scope.permits_resource(url, lease.url)
+        return not (url and plan.scope.contains(url))
 
     @property
     def _may_fetch(self) -> bool:

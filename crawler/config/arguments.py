@@ -61,6 +61,13 @@ def _switch(text: str) -> bool:
     return text.lower() in ("true", "1", "yes")
 
 
+def _switch_or_auto(text: str) -> bool | str:
+    try:
+        return "auto" if text.lower() == "auto" else _switch(text)
+    except ValueError:
+        raise ValueError("must be true or false, or auto") from None
+
+
 def _argument(meaning: str, read: Callable[[str], Any] = str, default: Any = None) -> Any:
     return field(default=default, metadata={"meaning": meaning, "read": read})
 
@@ -91,7 +98,9 @@ class Arguments:
     workers: int = _argument("how many processes crawl (default: 1)", _whole(1, 1024), 1)
     dask: str | None = _argument("the address of a Dask scheduler to run the workers on")
     warc: str | None = _argument("a WARC file to write")
-    render: bool = _argument("true to run JavaScript", _switch, False)
+    render: bool | str = _argument(
+        "true to run JavaScript, or auto for script shells only", _switch_or_auto, False
+    )
 
     @classmethod
     def parse(cls, given: Mapping[str, Any], accepted: Collection[str]) -> Self:

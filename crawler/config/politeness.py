@@ -28,6 +28,7 @@ class Politeness:
     by_host: dict[str, dict[str, Any]] = field(default_factory=dict)
     tries: int = 3
     obeys_robots: bool = True
+    server_rate: float = 0  # requests a second; 0 for no ceiling
 
     @classmethod
     def from_settings(cls, settings: BaseSettings) -> Self:
@@ -37,6 +38,7 @@ class Politeness:
             isinstance(settings[name], PublicDefault)
             for name in ("DOWNLOAD_DELAY", "CONCURRENT_REQUESTS_PER_DOMAIN")
         )
+        rate = settings["SITEVEC_SERVER_RATE"]
         return cls(
             public=Pace(delay, concurrency),
             loopback=Pace(
@@ -46,6 +48,7 @@ class Politeness:
             by_host=settings.getdict("DOWNLOAD_SLOTS"),
             tries=1 + (settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0),
             obeys_robots=settings.getbool("ROBOTSTXT_OBEY"),
+            server_rate=rate if isinstance(rate, PublicDefault) else float(rate or 0),
         )
 
     def pace(self, host: str, crawl_delay: float | None, failures: int = 0) -> Pace:
@@ -56,3 +59,10 @@ class Politeness:
         if delay or (crawl_delay is None and self.obeys_robots):
             return Pace(delay, 1)
         return Pace(0, max(1, int(own.get("concurrency", usual.concurrency)) >> failures))
+
+    def server_gap(self, host: str) -> float:
+        """The seconds between requests to a server, over all the hosts that it serves."""
+        gap = 1 / self.server_rate if self.server_rate else 0
+        # Our default yields to a user who lets this one host go faster than that.
+        is_default = isinstance(self.server_rate, PublicDefault)
+        return min(gap, self.pace(host, 0).delay) if is_default else gap

@@ -26,6 +26,7 @@ _LEAST: dict[str, float] = {
     "DOWNLOAD_TIMEOUT": 0.001,
     "SITEVEC_EXTRACTION_TIMEOUT": 0.001,
     "SITEVEC_LEASE_SECONDS": 1.0,
+    "SITEVEC_SERVER_RATE": 0.0,
 }
 _SWITCHES = [name for name in dir(defaults) if isinstance(getattr(defaults, name), bool)]
 _MAPPINGS = "DEFAULT_REQUEST_HEADERS DOWNLOAD_SLOTS SITEVEC_GROUPS SITEVEC_HEADERS SITEVEC_LOGINS"

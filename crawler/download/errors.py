@@ -44,6 +44,13 @@ class Aborted(exceptions.IgnoreRequest):
     """The crawl is stopping, or this worker has lost its leases."""
 
 
+class Postponed(exceptions.IgnoreRequest):
+    """The request's turn is too far off to wait for it, and nothing was sent."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+
 class LeaseEnded(exceptions.IgnoreRequest):
     """A middleware has ended the request's lease with an outcome of its own."""
 
@@ -57,6 +64,8 @@ def outcome_of_error(lease: Lease, error: BaseException) -> Outcome:
             return error.outcome
         case Aborted():
             return Returned(lease)
+        case Postponed():
+            return Returned(lease, error.seconds, contacted=False)
         case Refused():
             return Skipped(lease, error.cause, contacted=False)
         case exceptions.IgnoreRequest():

@@ -11,7 +11,13 @@ from scrapy.http import Response
 from sitevec.crawler.download.base import AbortableComponent
 from sitevec.crawler.download.errors import Refused
 from sitevec.crawler.download.resolver import pin
-from sitevec.crawler.web.addresses import AddressGuard, Network, common_network, network_of
+from sitevec.crawler.web.addresses import (
+    AddressGuard,
+    Network,
+    common_network,
+    network_of,
+    server_of,
+)
 from sitevec.crawler.web.errors import FetchError
 from sitevec.features.base.urls import absolute, host_of, without_port
 from sitevec.features.store import causes
@@ -38,6 +44,7 @@ class AddressGuardMiddleware(AbortableComponent):
         if addresses and addresses != [name]:
             pin(name, addresses)
         request.meta["guard"] = host, source, common_network(addresses)
+        request.meta["server"] = server_of(host, addresses)
 
     def process_response(self, request: Request, response: Response) -> Response:
         if "guard" not in request.meta:  # The HTTP cache or a middleware answered.

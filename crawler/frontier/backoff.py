@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from sitevec.crawler.frontier import host_table
 from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.host_table import Host
-from sitevec.crawler.frontier.outcomes import Failed, Outcome, RobotsFailed, RobotsRead
+from sitevec.crawler.frontier.outcomes import Failed, Outcome, Returned, RobotsFailed, RobotsRead
 from sitevec.features.store import causes
 
 _MAX_ROUNDS = 8  # of failures in a row, after which a host is given up for the run
@@ -22,6 +22,8 @@ def pace_hosts(batch: FrontierBatch, outcomes: Sequence[Outcome]) -> float | Non
     for outcome in outcomes:
         if outcome.contacted:
             by_host[outcome.lease.host].append(outcome)
+        elif isinstance(outcome, Returned) and outcome.wait:
+            host_table.postpone(batch.db, outcome.lease.host, batch.now + outcome.wait)
     hosts = host_table.named(batch.db, by_host)
     # Our clock is read before the store's, so the time between the two only lengthens a wait.
     clock, now = time.monotonic(), batch.db.now()

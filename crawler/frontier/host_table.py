@@ -95,6 +95,10 @@ def served_or_late(db: Database, late: float) -> tuple[set[str], set[str]]:
     return {name for (name,) in served}, {name for (name,) in failed}
 
 
+def postpone(db: Database, name: str, until: float) -> None:
+    db.execute("UPDATE hosts SET ready_at = ? WHERE name = ? AND ready_at < ?", until, name, until)
+
+
 def clear_failures(db: Database) -> None:
     db.execute("UPDATE hosts SET failures = 0, given_up = NULL WHERE failures > 0")
 

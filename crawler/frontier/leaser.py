@@ -137,7 +137,9 @@ class Leaser:
         url_table.lease(db, worker, now, {lease.id: g.slots for g in grants for lease in g.leases})
         host_table.take_turns(db, {grant.host: len(grant.leases) for grant in grants})
         if self._plan.revalidates:
-            for key, etag, modified in validators(db, leases, needs_html=self._plan.rereads):
+            # With `render=auto`, the stored HTML tells whether an unchanged page is a shell.
+            needs_html = self._plan.rereads or bool(self._plan.arguments.render)
+            for key, etag, modified in validators(db, leases, needs_html=needs_html):
                 leases[key].etag, leases[key].modified = etag, modified
 
 

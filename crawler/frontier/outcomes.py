@@ -101,3 +101,5 @@ class RobotsFailed(Failed):
 @dataclass(slots=True)
 class Returned(Outcome):
     """The URL was not fetched, and goes back in the queue."""
+
+    wait: float = 0  # seconds until its host is worth trying again

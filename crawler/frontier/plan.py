@@ -55,7 +55,7 @@ class Plan:
     @property
     def revalidates(self) -> bool:
         """Scripts can show something new in an unchanged page, and WARC should hold every body."""
-        return self.online and not (self.arguments.render or self.arguments.warc)
+        return self.online and self.arguments.render is not True and not self.arguments.warc
 
     @property
     def topic_key(self) -> int:

@@ -1,12 +1,12 @@
 """The address guard: a page may lead to public addresses, and to those of its own kind."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
-from sitevec.features.base.urls import without_port
+from sitevec.features.base.urls import domain_of, without_port
 
 _NAT64 = ip_network("64:ff9b::/96")
 _IPV4_COMPATIBLE = ip_network("::/96")
@@ -70,3 +70,13 @@ def common_network(addresses: Iterable[str]) -> Network:
     """The network of a host. One with addresses of several kinds earns no trust."""
     networks = {network_of(address) for address in addresses}
     return (networks.pop() or Network.PUBLIC) if len(networks) == 1 else Network.PUBLIC
+
+
+def server_of(host: str, addresses: Collection[str]) -> tuple[str, str] | None:
+    """What the hosts of one registered domain at one public address have in common.
+
+    None for a host that is not public. Behind a proxy there may be no addresses.
+    """
+    if any(network_of(address) is not Network.PUBLIC for address in addresses):
+        return None
+    return domain_of(host), min(addresses, default="")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.server import Reply, page, redirect
+from support.server import Reply, page, redirect, tree
 
 COOKIES = {"COOKIES_ENABLED": True}
 REDIRECTS = "SELECT target FROM redirects"
@@ -57,3 +57,11 @@ def test_a_loop_that_no_cookie_ends_is_given_up(serve, sitevec, target):
     sitevec.crawl(site.url(), settings=COOKIES, status=1)
     assert sitevec.causes("failed") == {"redirect loop": 1}
     assert len(site.paths()) == 11
+
+
+def test_each_worker_gets_through_with_a_jar_of_its_own(serve, sitevec):
+    pages = tree(40)
+    routes = {path: walled(html, redirect(f"/sso?to={path}", 302)) for path, html in pages.items()}
+    site = serve(routes | {f"/sso?to={path}": set_cookie(path) for path in pages}, delay=0.05)
+    sitevec.crawl(site.url(), workers=2, settings=COOKIES)
+    assert sitevec.paths() == sorted(pages)

@@ -36,9 +36,7 @@ def sloppy_replies(text):
         return b"HTTP/1.1 %b\r\nContent-Type: text/html\r\n%b\r\n%b" % (status, headers, body)
 
     return {
-        "space before the colon": reply(
-            b"X-Frame-Options : DENY\r\n" + length.replace(b":", b" :")
-        ),
+        "space before the colon": reply(b"X-Frame-Options : DENY\r\n" + length),
         "bad names": reply(b"Cache Control: no\r\n: empty\r\nGr\xf6\xdfe: 1\r\n" + length),
         "no colon": reply(b"no colon here\r\n" + length),
         "folded": reply(b"X-Note: one\r\n two\r\n" + length),

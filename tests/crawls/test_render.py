@@ -83,3 +83,37 @@ def test_a_missing_browser_is_one_line(sitevec):
         "http://127.0.0.1:9/", render="true", settings=settings, status=1
     ).stderr.splitlines()
     assert "no-such-browser" in line
+
+
+def test_auto_renders_only_shells_even_those_stored_before(serve, sitevec):
+    prose = "Beavers build dams of sticks and mud, and live in lodges behind them. " * 3
+    article = page("Beavers", "/", text=prose, head='<script src="/counter.js"></script>')
+    site = serve(app_routes() | {"/article": article})
+    seeds = [site.url(), site.url("/article")]
+    assert "-a render=auto" in sitevec.crawl(seeds).stderr
+    sitevec.crawl(seeds, render="auto")
+    assert sitevec.paths() == ["/", "/arrived", "/article", "/second"]
+    assert ("title", "otters") in sitevec.features()[site.url()]
+    assert "/counter.js" not in site.paths()
+    assert "/article" in site.paths(304)
+
+
+def test_the_summary_names_the_blocked_hosts_of_pages_that_stay_empty(serve, sitevec):
+    cdn, ads = serve({"/app.js": script(APP)}, address="127.0.0.2"), serve({}, address="127.0.0.3")
+    with_ad = f'{SHELL}<script src="{ads.url("/ad.js")}"></script>'
+    data = Reply('{"title": "Otters", "text": "%s"}' % ("Otters fish in cold rivers. " * 9))
+    site = serve(
+        app_routes()
+        | {"/data": data, "/": with_ad, "/second": SHELL.replace("/app.js", cdn.url("/app.js"))}
+    )
+    summary = sitevec.crawl(site.url(), render="auto").stderr
+    assert f"1 page rendered empty, with scripts blocked from {cdn.host}." in summary
+    assert "SITEVEC_RENDER_HOSTS" in summary
+    assert ads.host not in summary
+
+
+def test_many_shells_with_one_blocked_script_are_all_reported(serve, sitevec):
+    cdn = serve({}, address="127.0.0.2")
+    shells = {f"/{n}": SHELL.replace("/app.js", cdn.url("/app.js")) for n in range(6)}
+    site = serve({"/": page("Home", *shells), **shells})
+    assert "6 pages rendered empty" in sitevec.crawl(site.url(), render="auto").stderr
