@@ -1,0 +1,177 @@
+"""Where a page's headline, main column, frame and teasers are."""
+
+import re
+from functools import cached_property
+
+from sitevec.features.comparison.alignment import bag
+from sitevec.features.comparison.structure import Structure, names_of
+from sitevec.features.comparison.wording import NOISE_LABEL, PRICE, STOCK
+from sitevec.features.content.blocks import is_hidden
+
+MUCH = 0.5
+"""A box with this share of the content is no side matter, whatever its name."""
+LINKED = 0.6
+"""A block with this share of its text in links is a link."""
+
+
+def _named(words: str) -> re.Pattern[str]:
+    return re.compile(" (?:{}) ".format("|".join(words.split()).replace("_", " ?")))
+
+
+# A box of these names is noise even where the model kept its text.
+_NOISE = _named(
+    """<nav> navigation ads? adv advert\\w* adsbygoogle ad_(?:slot|unit|box) sponsor(?:ed)? dfp
+    outbrain taboola werbung anzeige related\\w* popular trending most_(?:read|viewed|popular)
+    recommended recommendations? recent_(?:posts|comments|entries) latest_posts (?:up|cross)_sells?
+    breadcrumbs? cookies? consent newsletter contentinfo"""
+)
+# So is one of these, outside the main column.
+_FRAME = _named("<aside> <footer> complementary banner sidebar\\w* side_bar footer nav navbar")
+# Content is often in boxes of these names too, so they only confirm the model's doubt.
+_DOUBTFUL = _named(
+    """<dialog> menu promo\\w* teasers? share sharing social comments? pagination pager prev
+    previous next modal popup toolbar ticker mini_cart masthead"""
+)
+_MAIN = _named("<main> <article> main article_body")
+_FACT = _named("prices? pricing preis prix precio prezzo stock availability inventory")
+_CARD_BLOCKS = 15
+
+
+class Landmarks:
+    def __init__(self, tree: Structure, title: str) -> None:
+        self._tree = tree
+        self._title = title
+
+    @cached_property
+    def column(self) -> range:
+        """The smallest box of several blocks that holds most of the content."""
+        tree = self._tree
+        boxes = (box for box, span in enumerate(tree.spans) if len(span) > 1)
+        return tree.spans[next((box for box in boxes if tree.share(box) >= 0.75), tree.body)]
+
+    @cached_property
+    def kept(self) -> list[int]:
+        """The kept blocks of the main column."""
+        return [block for block in self.column if self._tree.kept[block]] or [0]
+
+    @cached_property
+    def headline(self) -> int | None:
+        """The heading that is most like the title, of those before the middle of the content."""
+        tree, title = self._tree, bag(self._title)
+        ranked = []
+        for block in range(self.kept[len(self.kept) // 2] + 1):
+            tag = tree.elements[tree.owners[block]][0].tag
+            if tag in ("h1", "h2"):
+                words = bag(tree.texts[block])
+                likeness = (words & title).total() / (max(words.total(), title.total()) or 1)
+                rank = likeness + 0.5 * (tag == "h1") + 0.2 * tree.kept[block]
+                ranked.append((rank - 0.3 * tree.linked[block], block))
+        rank, block = max(ranked, default=(0, 0))
+        return block if rank >= 0.4 else None
+
+    @cached_property
+    def main(self) -> range:
+        """The `<main>` or `<article>` around the content, if the page marks one."""
+        tree = self._tree
+        around = tree.around(self.kept[0] if self.headline is None else self.headline)
+        marked = [box for box in around if _MAIN.search(tree.names(box))]
+        whole = [box for box in marked if tree.share(box) >= 0.75]
+        found = whole or [box for box in marked if " <main> " in tree.names(box)]
+        return tree.spans[found[0]] if found else range(0)
+
+    @cached_property
+    def region(self) -> range:
+        """From just above the headline to the end of the main column."""
+        start, stop = max(self.column.start, self.kept[0] - 5), self.column.stop
+        if self.headline is not None:
+            start = min(start, self.headline - 2)
+        if self.main != self.column:
+            stop = min(stop, self.kept[-1] + 30)
+        return range(start, max(stop, self.kept[-1] + 3))
+
+    def follows_headline(self, block: int, blocks: int) -> bool:
+        return self.headline is not None and 0 < block - self.headline <= blocks
+
+    def is_outside(self, block: int) -> bool:
+        """Whether it is in a sidebar, a footer or the like that stands apart from the content."""
+        tree = self._tree
+        return any(
+            (_FRAME.search(tree.names(box)) or _NOISE.search(tree.names(box)))
+            and (block not in self.main if self.main else block not in self.column)
+            for box in self._side_boxes(block)
+        )
+
+    def is_in_noise(self, block: int, is_doubted: bool) -> bool:
+        """Whether a box around it says by its name or its heading that it is not content."""
+        tree = self._tree
+        if self._is_label(block) and (tree.linked[block] or len(tree.texts[block]) <= 30):
+            return True
+        for box in self._side_boxes(block):
+            names = tree.names(box)
+            if _NOISE.search(names) or self._is_labelled(box):
+                return True
+            if is_doubted and (_FRAME.search(names) or _DOUBTFUL.search(names)):
+                return True
+        return False
+
+    def is_hidden(self, block: int) -> bool:
+        elements = (each for box in self._side_boxes(block) for each in self._tree.elements[box])
+        return any(is_hidden(element.attributes) for element in elements)
+
+    def _side_boxes(self, block: int) -> list[int]:
+        """The boxes around a block that hold neither the headline nor much of the content."""
+        tree, boxes = self._tree, []
+        for box in tree.around(block):
+            # On a page with little text, the model may keep more of the frame than of the rest.
+            is_apart = self.main and block not in self.main and self.main[0] not in tree.spans[box]
+            if self.headline in tree.spans[box] or (tree.share(box) >= MUCH and not is_apart):
+                break
+            boxes.append(box)
+        return boxes
+
+    def _is_labelled(self, box: int) -> bool:
+        """Whether a box with links begins with, or follows, a heading such as "Most read"."""
+        tree, span = self._tree, self._tree.spans[box]
+        if 4 * sum(map(tree.is_link, span[:40])) < len(span[:40]):
+            return len(span) <= 4 and self._is_label(span.start) and not tree.kept[span.start]
+        is_under_label = len(span) > 1 and span.start > 0 and self._is_label(span.start - 1)
+        return is_under_label or self._is_label(span.start)
+
+    def _is_label(self, block: int) -> bool:
+        return block != self.headline and bool(NOISE_LABEL.match(self._tree.texts[block][:60]))
+
+    def is_fact(self, block: int) -> bool:
+        """Whether it is a price or says what is in stock, near the content."""
+        tree, text = self._tree, self._tree.texts[block]
+        if len(text) > 80 or tree.linked[block] >= LINKED:
+            return False
+        if not (tree.kept[block] or block in self.region or self.follows_headline(block, 40)):
+            return False
+        opener = tree.openers[block]
+        names = tree.names(tree.owners[block]) + (names_of(opener) if opener else "")
+        is_bare = sum(map(str.isalpha, text)) <= 20
+        return bool(_FACT.search(names) or (is_bare and (PRICE.search(text) or STOCK.search(text))))
+
+    def card(self, block: int) -> int | None:
+        """The small box around a block that, like its siblings, stands for another page."""
+        tree = self._tree
+        for box in tree.around(block):
+            if len(tree.spans[box]) > _CARD_BLOCKS or self.headline in tree.spans[box]:
+                break
+            if self._has_linked_title(box):
+                siblings = (each for each in tree.children[tree.parents[box]] if each != box)
+                alike = (each for each in siblings if tree.path(each) == tree.path(box))
+                if any(map(self._has_linked_title, alike)):
+                    return box
+        return None
+
+    def _has_linked_title(self, box: int) -> bool:
+        tree, span = self._tree, self._tree.spans[box][:_CARD_BLOCKS]
+        return len(span) > 1 and any(tree.linked[b] >= 0.9 and len(tree.texts[b]) > 7 for b in span)
+
+    def is_listed(self, card: int) -> bool:
+        """Whether such cards are what the page is there for, rather than teasers."""
+        tree = self._tree
+        cards = tree.spans[tree.parents[card]]
+        fills_region = cards.start in self.region and len(cards) >= max(24, 0.4 * len(self.region))
+        return fills_region or tree.share_of_kind(card) >= MUCH

@@ -1,0 +1,137 @@
+"""One version of a page as nested boxes, with the amount of content in each."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+
+from selectolax.lexbor import LexborNode
+
+from sitevec.features.base.urls import fingerprint
+from sitevec.features.content.blocks import Layout
+from sitevec.features.content.noise import Verdicts
+
+_FIRST_NAME = re.compile(r"\s*([^\s\d]*)")
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+")
+
+
+class Structure:
+    """Blocks and boxes go by their numbers in the layout. The last box is the body."""
+
+    def __init__(self, verdicts: Verdicts) -> None:
+        layout: Layout = verdicts.layout
+        self.texts, self.kept, self.scores = layout.texts, verdicts.kept, verdicts.scores
+        self.openers, self.elements = layout.openers, layout.elements
+        self.spans = list(map(range, layout.start.tolist(), layout.end.tolist()))
+        self.linked: list[float] = (layout.linked / layout.length).tolist()
+        self.body = len(self.spans) - 1
+        self._kept_before = [0, *accumulate((layout.length * verdicts.kept).tolist())]
+        self.content = self._kept_before[-1]  # characters
+        self.owners = [self.body] * len(self.texts)  # the smallest box around each block
+        self.parents = [self.body] * len(self.spans)
+        self.children: dict[int, list[int]] = defaultdict(list)
+        self._paths = {self.body: 0}
+        self._names: dict[int, str] = {}
+        self._nest()
+
+    def _nest(self) -> None:
+        orphans: list[int] = []
+        for box, span in enumerate(self.spans):
+            stop = span.stop
+            while orphans and self.spans[orphans[-1]].start >= span.start:
+                child = orphans.pop()
+                self.parents[child] = box
+                self.children[box].append(child)
+                inner = self.spans[child]
+                self.owners[inner.stop : stop] = [box] * (stop - inner.stop)
+                stop = inner.start
+            self.owners[span.start : stop] = [box] * (stop - span.start)
+            orphans.append(box)
+
+    def around(self, block: int) -> Iterator[int]:
+        """The boxes around a block, the smallest first, without the body."""
+        box = self.owners[block]
+        while box != self.body:
+            yield box
+            box = self.parents[box]
+
+    def share(self, box: int) -> float:
+        """How much of the page's content is in a box."""
+        span = self.spans[box]
+        return (self._kept_before[span.stop] - self._kept_before[span.start]) / (self.content or 1)
+
+    def share_of_kind(self, box: int) -> float:
+        """How much of the page's content is in a box and its siblings of the same kind."""
+        return self._shares_by_path[self.path(box)]
+
+    @cached_property
+    def _shares_by_path(self) -> dict[int, float]:
+        shares: dict[int, float] = defaultdict(float)
+        for box in range(len(self.spans)):
+            if share := self.share(box):
+                shares[self.path(box)] += share
+        return shares
+
+    def path(self, box: int) -> int:
+        """A hash of the tags and first class names from the body down to a box."""
+        unknown = []
+        while box not in self._paths:
+            unknown.append(box)
+            box = self.parents[box]
+        path = self._paths[box]
+        for box in reversed(unknown):
+            for element in reversed(self.elements[box]):
+                name = _FIRST_NAME.findall(element.attributes.get("class") or "")[0]
+                path = fingerprint(f"{path} {element.tag} {name}")
+            self._paths[box] = path
+        return path
+
+    def block_path(self, block: int) -> int:
+        return self.path(self.owners[block])
+
+    def tag(self, box: int) -> str:
+        return self.elements[box][-1].tag or ""
+
+    def names(self, box: int) -> str:
+        if box not in self._names:
+            self._names[box] = "".join(map(names_of, self.elements[box]))
+        return self._names[box]
+
+    def is_link(self, block: int) -> bool:
+        """Whether a block is a link, perhaps with a date or a few words beside it."""
+        linked = self.linked[block]
+        return linked >= 0.6 or (linked >= 0.3 and len(self.texts[block]) * (1 - linked) <= 30)
+
+    def hrefs(self, block: int) -> list[str]:
+        """Those of the links in or around the smallest box that holds a block."""
+        element: LexborNode | None = self.elements[self.owners[block]][0]
+        links = element.css("a[href]") if element else []
+        while element is not None and not links:
+            links = [element] if element.tag == "a" else []
+            element = element.parent
+        return [link.attributes.get("href") or "" for link in links]
+
+    def blocks_with(self, node: LexborNode, text: str) -> list[int]:
+        """The blocks that hold the text of an inline element."""
+        element: LexborNode | None = node
+        while element is not None and element.mem_id not in self._boxes_by_element:
+            element = element.parent
+        span = self.spans[self._boxes_by_element[element.mem_id]] if element else range(0)
+        if len(span) == 1:
+            return list(span)
+        whole = "".join(text.split())
+        texts = (("".join(self.texts[block].split()), block) for block in span[:2000])
+        # A link may also be around several blocks.
+        return [b for each, b in texts if self.linked[b] and (whole in each or each in whole)]
+
+    @cached_property
+    def _boxes_by_element(self) -> dict[int, int]:
+        return {each.mem_id: box for box, group in enumerate(self.elements) for each in group}
+
+
+def names_of(element: LexborNode) -> str:
+    """An element's `<tag>` and the words of its role, id and classes, between spaces."""
+    get = element.attributes.get
+    given = " ".join(filter(None, map(get, ("role", "itemprop", "id", "class"))))
+    return f" <{element.tag}> {_WORD_START.sub(' ', given[:300]).lower()} "

@@ -1,0 +1,156 @@
+"""One page against its earlier version, with no site or history to go by."""
+
+import random
+
+import pytest
+
+from sitevec.features.comparison.alignment import edits, hunks
+from sitevec.features.comparison.excerpts import excerpts, marked
+from sitevec.features.comparison.rules import Rules
+from sitevec.features.comparison.versions import compare
+from sitevec.features.extraction import Extraction
+from sitevec.features.extraction.recipe import Recipe
+from sitevec.features.html.page import Page
+
+from support.templates import PARAGRAPHS, article, teasers
+
+URL = "https://shop.example/privacy"
+
+
+def passages(old, new, recipe=None, **rules):
+    extraction = Extraction(Page(new, URL), recipe or Recipe())
+    extraction.run()
+    return [each[:2] for each in compare(Page(old, URL), extraction, Rules(**rules)).differences]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("will not share", "will share"),
+        ("3 March", "4 March"),
+        ("two years", "ten years"),
+        ("Privacy |", "Data |"),
+        ("/contact", "/complaints"),
+        ("/contact", "/contact?id=2"),
+        ("at the shop.", "at the shop. It costs nothing."),
+        ("</article>", "<p>Nothing here limits your rights.</p></article>"),
+        (f"<p>{PARAGRAPHS[0]}</p>", ""),
+    ],
+)
+def test_an_edit_is_found_and_nothing_else_is_shown(old, new):
+    before = article(end=teasers(1, 2, 3), side="12 views")
+    after = article(menu=["Jobs"], end=teasers(4, 5, 6), side="19 views").replace(old, new)
+    ((was, now),) = passages(before, after)
+    assert old.removeprefix("<p>")[:12] in (was or "</article>")
+    assert new.removeprefix("<p>")[:12] in (now or "")
+
+
+@pytest.mark.parametrize(
+    ("form", "old", "new"),
+    [
+        ('<div class="price">{}</div>', "24.00", "26.00"),
+        ("<div><span>{}</span></div>", "1.299,00 €", "1.349,00 €"),
+        ("<div>{}</div>", "In stock", "Sold out"),
+        ("<div>{}</div>", "Varastossa", "Loppuunmyyty"),
+        ("<div>{}</div>", "2026年3月4日", "2026年3月5日"),
+        ("<table><tr><td>Weight<td>{}<tr><td>Width<td>40</table>", "30", "31"),
+    ],
+)
+def test_a_short_fact_under_the_headline_counts(form, old, new):
+    assert passages(article(top=form.format(old)), article(top=form.format(new))) == [(old, new)]
+
+
+def test_two_cells_that_swap_their_values_have_changed():
+    table = "<table><tr><td>Returns<td>{}<tr><td>Exchanges<td>{}</table>"
+    assert passages(article(top=table.format("Yes", "No")), article(top=table.format("No", "Yes")))
+
+
+@pytest.mark.parametrize("place", ["top", "end", "side"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("<p>Updated 3 days ago</p>", "<p>Updated 2 weeks ago</p>"),
+        ("<p>Posted an hour ago</p>", "<p>Posted March 4, 2026</p>"),
+        ("<p>vor 3 Stunden</p>", "<p>gestern</p>"),
+        ("<p>5分钟前</p>", "<p>2天前</p>"),
+        ('<time datetime="2026-03-01">ddoe</time>', '<time datetime="2026-03-01">echdoe</time>'),
+        ("<p>1,204 views</p>", "<p>1,377 views</p>"),
+        ("<p>Generated 2026-01-01 10:00:01</p>", "<p>Generated 2026-01-02 09:12:44</p>"),
+        (teasers(1, 2, 3), teasers(0, 1, 2)),
+        (teasers(1, 2, 3), teasers(3, 1, 2)),
+        ("", teasers(1, 2, 3, name="related")),
+        ("", '<div><a href="https://ads.example/1">Sleep cooler in our linen sheets</a></div>'),
+        (
+            '<div><p>Cheap flights to Lisbon.</p><a href="https://ads.example/1">Book</a></div>',
+            '<div><p>Learn Spanish in a week.</p><a href="https://ads.example/2">Start</a></div>',
+        ),
+        (
+            '<p>See <a href="/a?x=3f9a0c71">this</a>.</p>',
+            '<p>See <a href="/a?x=77b2e1d0">this</a>.</p>',
+        ),
+        ("<p>Ask us.<br>We answer.</p>", "<p>Ask us.</p><p>We answer.</p>"),
+    ],
+)
+def test_noise_is_no_change_wherever_it_stands(place, old, new):
+    assert passages(article(**{place: old}), article(**{place: new})) == []
+
+
+@pytest.mark.parametrize("noise", ["off", "density"])
+def test_the_recipe_has_no_say_in_where_the_content_is(noise):
+    recipe = Recipe.from_dict({"noise": noise})
+    assert passages(article(), article(menu=["Jobs"], side="<p>Sunny</p>"), recipe) == []
+
+
+def test_a_list_of_pages_changes_with_its_items():
+    def index(*numbers):
+        return article("All stories", [], end=teasers(*numbers))
+
+    assert len(passages(index(*range(1, 11)), index(*range(10)))) == 2
+
+
+def test_ignored_parts_never_count():
+    old, new = (
+        article(top=f'<div class="x"><p>Open until <b class="x">{hour}</b></p></div>')
+        for hour in (5, 6)
+    )
+    assert passages(old, new) == [("Open until 5", "Open until 6")]
+    assert passages(old, new, ignore="#other, .x, div > p") == []
+    assert passages(old, new.replace("not share", "share"), ignore=".x")
+
+
+@pytest.mark.parametrize(
+    "html", ["", "<title>Only</title>", "<frameset></frameset>", "<a href=/a>a</a>"]
+)
+def test_a_page_with_next_to_nothing_can_be_compared(html):
+    assert passages(html, article())
+    assert passages(article(), html)
+    assert passages(html, html + "<!-- -->") == []
+    passages(html, html.replace("/a>a", "/b>a"), ignore="body, html")
+
+
+def test_the_hunks_turn_one_sequence_into_the_other():
+    chance = random.Random(0)
+    for size, kinds in [(12, 4), (12, 40), (600, 3), (600, 900)] * 20:
+        old, new = (
+            [str(chance.randrange(kinds)) for _ in range(chance.randrange(size))] for _ in "ab"
+        )
+        patched = list(old)
+        for gone, come in reversed(list(hunks(old, new))):
+            patched[gone.start : gone.stop] = new[come.start : come.stop]
+        assert patched == new
+
+
+def test_words_are_marked_in_every_script():
+    assert marked("We will not share it", "We will share it") == (
+        "We will [-not-] share it",
+        "We will share it",
+    )
+    assert marked("我们会分享", "我们不会分享")[1] == "我们{+不+}会分享"
+    assert marked("यह सही है", "यह सही नहीं है")[1] == "यह सही {+नहीं+} है"
+    assert marked("$1,299.00", "$1,349.00") == ("$[-1,299.00-]", "${+1,349.00+}")
+    assert edits("a b", "a  b") == []
+
+
+def test_a_long_passage_is_cut_around_what_changed():
+    before, after = (f"{'far ' * 99}it is {word} so{' away' * 99}" for word in ("now", "never"))
+    assert excerpts(before, after, 10) == ("… it is now so away …", "… it is never so away …")
