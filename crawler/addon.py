@@ -19,6 +19,7 @@ from sitevec.crawler.run.watchdog import TimeLimit
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.base.urls import absolute, url_key
 from sitevec.features.html.encoding import is_html
+from sitevec.features.store.comparisons import Comparer
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import PageWriter
 from sitevec.features.store.reextraction import settle_recipe
@@ -56,6 +57,7 @@ class _Recorder:
         with self._db.writing():
             self._run = new_run(self._db, crawler.spidercls.name)
         self._pages = PageWriter(self._db, self._run)
+        self._comparer = Comparer(self._db, self._run, self._config.rules)
         crawler.signals.connect(self._close, signals.spider_closed)
 
     @classmethod
@@ -85,7 +87,7 @@ class _Recorder:
         item, download = PageItem(url), download_of(response, url)
         if not is_html(download.body, download.content_type):
             return None
-        visit = item._visit = Visit(response, download, self._config)
+        visit = item._visit = Visit(response, download, self._config, self._comparer)
         try:
             with TimeLimit(self._config.seconds):
                 visit.parse()

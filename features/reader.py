@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self, TypedDict, Unpack
 
 from sitevec.features.listings import Listing, Record
+from sitevec.features.listings.changes import list_changes
 from sitevec.features.listings.links import list_links
 from sitevec.features.listings.pages import list_pages
 from sitevec.features.listings.removal import remove_pages
@@ -88,6 +89,10 @@ class Store:
         selection = Selection(match=match, **chosen)
         with open_database(self._location, write=yes) as db:
             return list(remove_pages(db, selection, yes).records)
+
+    def changes(self, run: int | None = None) -> Iterator[Record]:
+        """A run's pages: `url`, `change`, `title`, `gained`, `lost` and `diff`."""
+        return self._records(lambda db: list_changes(db, run))
 
     def _records(self, listing: Callable[[Database], Listing]) -> Iterator[Record]:
         def read() -> Iterator[Record]:

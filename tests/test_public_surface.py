@@ -24,11 +24,11 @@ from support.server import page, tree
 MANUAL = "".join(path.read_text() for path in Path(__file__).parent.parent.glob("docs/*.md"))
 COMMANDS = {
     "boundary": "--store --json --output --groups",
-    "changes": "--store --json --run --csv",
+    "changes": "--store --json --output --run --csv --exit-code",
     "crawl": "-a --output --overwrite-output",
     "demo": "",
     "duplicates": "--store --json --output",
-    "explain": "--store --json --html --url",
+    "explain": "--store --json --html --url --run",
     "export": "--store --groups --weighting --min-df --max-df --max-features --format --like --run --match --unique --min-relevance --strip-templates --by --label",
     "forget": "--store --keep",
     "links": "--store --json --output --run --match --min-relevance --unique",
@@ -36,7 +36,7 @@ COMMANDS = {
     "reextract": "--store",
     "remove": "--store --json --output --run --match --min-relevance --unique --yes --lift",
     "report": "--store",
-    "schedule": "--store --json --every --cron --tz -a --export --export-options --once",
+    "schedule": "--store --json --every --cron --tz -a --export --export-options --on-change --atom -o -O --once",
     "search": "--store --json --output --run --match --min-relevance --unique --top",
     "similar": "--store --json --output --top",
     "sites": "--store --json --output --groups",
@@ -147,7 +147,7 @@ def test_the_keys_of_files_and_json_output(serve, sitevec):
         "run state started_at finished_at pages added changed removed failed skipped": status[
             "runs"
         ][0],
-        "url change title gained lost": sitevec.json("changes")[0],
+        "url change title gained lost diff": sitevec.json("changes")[0],
         "name when next last result detail arguments": sitevec.json("schedule", "list")[0],
         "url title language text groups blocks": sitevec.json("explain", site.url())[0],
         "url title score shared": sitevec.json("similar", site.url())[0],

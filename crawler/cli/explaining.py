@@ -16,24 +16,26 @@ from sitevec.features.base.limits import MAX_PAGE_BYTES
 from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.html.encoding import is_html
 from sitevec.features.store.database import Database
-from sitevec.features.store.known import stored_keys
 from sitevec.features.store.migrations import open_database
-from sitevec.features.store.pages import Download, stored_download, typed_keys
+from sitevec.features.store.pages import Download, download_after, typed_keys
 from sitevec.features.store.recipes import stored_recipe
+from sitevec.features.store.runs import find_run
 
 
 def extraction_of(
-    name: str, url: str | None, store: str | None, settings: BaseSettings
+    name: str, url: str | None, store: str | None, run: int | None, settings: BaseSettings
 ) -> Extraction:
     check_settings(settings)
     recipe = recipe_from(settings)
     path = Path(name).expanduser()
     if "://" not in name and (os.path.lexists(path) or not typed_seed(name)):
         body = _read_file(path)
+        if run is not None:
+            raise InputError(f"--run is for a stored page's URL, and {name} is a file")
         url = url or saved_url(path, path.parent, None, body[:4096])
         return Extraction(parse_page(body, url), recipe)
     with open_database(store) as db, db.reading():
-        download, stored = _stored_page(db, name), stored_recipe(db) or recipe
+        download, stored = _stored_page(db, name, run), stored_recipe(db) or recipe
     # Trying another noise setting on a stored page is what `-s` is for here.
     if any(is_customised(settings, f"SITEVEC_{each}") for each in ("NOISE", "DENSITY_THRESHOLD")):
         stored = replace(stored, noise=recipe.noise, threshold=recipe.threshold)
@@ -42,12 +44,15 @@ def extraction_of(
     return Extraction(parse_page(download.body, download.url, download.content_type), stored)
 
 
-def _stored_page(db: Database, url: str) -> Download:
+def _stored_page(db: Database, url: str, run: int | None) -> Download:
+    after = find_run(db, run).id
     for key in typed_keys(db, url):
-        if download := stored_download(db, key):
-            return download
-        if stored_keys(db, [key]):
-            raise StoreError(f"{db.name} kept no HTML for {url}: SITEVEC_KEEP_HTML was off")
+        if found := download_after(db, key, after):
+            if not found.body:
+                raise StoreError(f"{db.name} kept no HTML for {url}: SITEVEC_KEEP_HTML was off")
+            return found
+    if run is not None:
+        raise StoreError(f"{url} was not in {db.name} after run {run}")
     raise StoreError(f"{url} is not in {db.name}: crawl it, or explain a saved file")
 
 

@@ -13,7 +13,9 @@ from sitevec.features.store.database import Database
 from sitevec.features.store.migrations import open_database
 
 
-class ListingCommand(StoreCommand):
+class OutputCommand(StoreCommand):
+    """A command that takes `--json` and `-o`."""
+
     lists_things = True
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
@@ -27,16 +29,22 @@ class ListingCommand(StoreCommand):
                 raise InputError("give --json or -o, not both")
             check_output(opts.output)
 
+    def write_for_programs(self, listing: Listing, opts: argparse.Namespace) -> None:
+        if opts.output:
+            say(f"Wrote {opts.output}: {counted(write_records(listing, opts.output), 'record')}")
+        else:
+            for record in listing.records:
+                print_json(record)
+
+
+class ListingCommand(OutputCommand):
     def execute(self, opts: argparse.Namespace) -> None:
         with open_database(opts.store) as db, db.reading():
             self.write(self.listing(db, opts), opts)
 
     def write(self, listing: Listing, opts: argparse.Namespace) -> None:
-        if opts.output:
-            say(f"Wrote {opts.output}: {counted(write_records(listing, opts.output), 'record')}")
-        elif opts.json:
-            for record in listing.records:
-                print_json(record)
+        if opts.output or opts.json:
+            self.write_for_programs(listing, opts)
         else:
             self.show(listing.records)
 

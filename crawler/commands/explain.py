@@ -29,6 +29,7 @@ class Command(StoreCommand):
         parser.add_argument("page", metavar="URL_OR_FILE", help="a stored page, or an HTML file")
         parser.add_argument("--html", metavar="FILE", help="write a coloured view of the blocks")
         parser.add_argument("--url", help="the URL that the file was saved from")
+        parser.add_argument("--run", type=int, metavar="N", help="the page as it was after run N")
 
     def check_files(self, opts: argparse.Namespace, outputs: list[str | None]) -> None:
         super().check_files(opts, [*outputs, opts.html])
@@ -36,7 +37,7 @@ class Command(StoreCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         assert self.settings is not None
-        extraction = extraction_of(opts.page, opts.url, opts.store, self.settings)
+        extraction = extraction_of(opts.page, opts.url, opts.store, opts.run, self.settings)
         features = extraction.run()
         verdicts, asked = extraction.verdicts, extraction.recipe.noise
         if opts.html:

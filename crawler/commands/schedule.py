@@ -4,10 +4,13 @@ import time
 from pathlib import Path
 from typing import Any
 
-from sitevec.crawler.cli.command import StoreCommand
+from sitevec.crawler.cli.command import PlainCommand, StoreCommand
+from sitevec.crawler.commands import crawl as crawl_command
 from sitevec.crawler.commands import export as export_command
 from sitevec.crawler.config.arguments import named_once
+from sitevec.crawler.config.settings import check_outputs
 from sitevec.crawler.output.terminal import print_json, print_table, program, say, timestamp
+from sitevec.crawler.run.outputs import protect_crawl
 from sitevec.crawler.schedules import schedule_table
 from sitevec.crawler.schedules.checks import check_schedule
 from sitevec.crawler.schedules.schedule_table import Schedule
@@ -18,6 +21,7 @@ from sitevec.features.groups import check_groups
 from sitevec.features.store.database import Database, Lock
 from sitevec.features.store.locations import absolute_location
 from sitevec.features.store.migrations import open_database
+from sitevec.features.store.protection import real_path
 
 _HISTORY_SHOWN = 50
 
@@ -40,6 +44,12 @@ class Command(StoreCommand):
         add("-a", action="append", default=[], metavar="NAME=VALUE", help="a crawl argument")
         add("--export", metavar="DIR", help="export there after each run")
         add("--export-options", metavar="WORDS", default="", help='as "--weighting tfidf"')
+        add("--on-change", metavar="COMMAND", help="give it each run's changes, as JSON lines")
+        add("--atom", metavar="FILE", help="keep an Atom feed of the latest changes there")
+        add("-o", action="append", default=[], metavar="FILE", help="add each run's items to it")
+        add(
+            "-O", action="append", default=[], metavar="FILE", help="write each run's items over it"
+        )
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         # argparse leaves an optional positional over when an option comes before it.
@@ -71,7 +81,16 @@ class Command(StoreCommand):
         spider = "archive" if "source" in arguments else "site"
         due_at = timing.first(time.time())
         folder = str(Path.cwd())
-        schedule = Schedule(opts.name, timing, spider, arguments, settings, export, folder, due_at)
+        outputs = [f"--output={n}" for n in opts.o] + [f"--overwrite-output={n}" for n in opts.O]
+        schedule = Schedule(
+            *(opts.name, timing, spider, arguments, settings, export, folder, due_at),
+            *(opts.on_change, opts.atom and str(real_path(opts.atom)), outputs),
+        )
+        if outputs:
+            crawl = crawl_command.Command()
+            crawl.process_options([], self._parse(crawl, outputs))
+            check_outputs(self.settings)
+        protect_crawl(self.settings, {**arguments, "store": store}, [opts.atom])
         recipe = check_schedule(schedule, self.settings)
         if export:
             self._check_export(export, recipe.group_names)
@@ -82,14 +101,16 @@ class Command(StoreCommand):
             f"Next: {program()} schedule run{f' --store {shlex.quote(db.name)}' if store else ''}",
         )
 
+    def _parse(self, command: PlainCommand, words: list[str]) -> argparse.Namespace:
+        parser = argparse.ArgumentParser(conflict_handler="resolve")
+        command.settings = self.settings
+        command.add_options(parser)
+        return parser.parse_args(words)
+
     def _check_export(self, words: list[str], groups: tuple[str, ...]) -> None:
         from sitevec.features.matrix.formats import writer_for
 
-        parser = argparse.ArgumentParser(conflict_handler="resolve")
-        command = export_command.Command()
-        command.settings = self.settings
-        command.add_options(parser)
-        opts = parser.parse_args(words)
+        opts = self._parse(export_command.Command(), words)
         opts.like = None  # That export may be yet to come.
         writer_for(opts.format)
         check_groups(export_command.options_of(opts).groups, groups)

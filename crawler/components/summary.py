@@ -11,6 +11,7 @@ from sitevec.crawler.components.logs import log_line
 from sitevec.crawler.download.base import Component
 from sitevec.crawler.frontier.job import Job
 from sitevec.crawler.frontier.losses import holds
+from sitevec.crawler.output.changes import site_lines
 from sitevec.crawler.output.problems import CAUSES_SHOWN, problem_lines, shortened
 from sitevec.crawler.output.result import report_result
 from sitevec.crawler.output.terminal import counted, program, say
@@ -19,9 +20,11 @@ from sitevec.features.store import causes
 from sitevec.features.store.changes import change_counts
 from sitevec.features.store.pages import Change, page_count
 from sitevec.features.store.runs import Run, RunState, find_run
+from sitevec.features.store.site_changes import site_changes
 from sitevec.features.store.tallies import Result, Tally, read_tallies
 from sitevec.features.store.vocabulary import term_count
 
+_SITE_CHANGES = 5
 _MANY_SHELLS = 0.3
 
 
@@ -67,6 +70,7 @@ def _summarise(job: Job, seconds: float) -> list[str]:
         f"Run {run.id} {'finished' if finished else 'stopped'} after {seconds:.1f} s: "
         f"{counted(run.pages, 'page')}{' (' + ', '.join(parts) + ')' if parts else ''}.",
         f"{db.name} holds {counted(page_count(db), 'page')} and {counted(term_count(db), 'term')}.",
+        *(f"Site-wide: {line}." for line in site_lines(site_changes(db, run.id), _SITE_CHANGES)),
         *problem_lines(failed),
         *([all_failed] if failed else []),
         *problem_lines(skipped),

@@ -1,6 +1,8 @@
 """The settings that decide how a page is read, and which features it gets."""
 
+import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -10,6 +12,7 @@ from scrapy.utils.misc import load_object
 
 from sitevec.crawler.config.settings import user_agent
 from sitevec.features.base.errors import InputError
+from sitevec.features.comparison.rules import Rules
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.html.encoding import decode
 
@@ -21,15 +24,18 @@ class ExtractionConfig:
     obeys_meta: bool
     keeps_html: bool
     seconds: float  # for one page
+    rules: Rules
 
     @classmethod
     def from_settings(cls, settings: BaseSettings, recipe: Recipe | None = None) -> Self:
+        recipe = recipe or recipe_from(settings)
         return cls(
-            recipe or recipe_from(settings),
+            recipe,
             settings["ROBOTSTXT_USER_AGENT"] or user_agent(settings),
             settings.getbool("SITEVEC_ROBOTS_META"),
             settings.getbool("SITEVEC_KEEP_HTML"),
             settings.getfloat("SITEVEC_EXTRACTION_TIMEOUT"),
+            rules_from(settings, recipe),
         )
 
 
@@ -58,6 +64,26 @@ def recipe_from(settings: BaseSettings) -> Recipe:
     )
     recipe.check()
     return recipe
+
+
+def rules_from(settings: BaseSettings, recipe: Recipe) -> Rules:
+    watch, ignore = (_joined(settings[f"SITEVEC_{name}"]) for name in ("WATCH", "IGNORE"))
+    rules = Rules(tuple(watch.replace(",", " ").split()), ignore)
+    rules.check(recipe.group_names)
+    return rules
+
+
+def _joined(given: Any) -> str:
+    """A list, perhaps as JSON, or a text that has commas already."""
+    if isinstance(given, str):
+        # A selector may begin with a bracket too.
+        try:
+            given = json.loads(given) if given.lstrip().startswith("[") else [given]
+        except ValueError:
+            given = [given]
+    return ", ".join(
+        map(str, given if isinstance(given, Iterable) else filter(None, [given]))
+    ).strip()
 
 
 def _stop_words(given: Any) -> list[str]:

@@ -13,6 +13,7 @@ from sitevec.features.extraction import Extraction, Features
 from sitevec.features.groups.links import followable
 from sitevec.features.html.page import Page
 from sitevec.features.store import causes
+from sitevec.features.store.comparisons import Comparer
 from sitevec.features.store.pages import Download, PageRecord
 
 _SHELL_CHARACTERS = 120  # A page with a script and no more text than this is a script shell.
@@ -21,7 +22,12 @@ _MAX_FEEDS = 20
 
 class Visit:
     def __init__(
-        self, response: Response, page: Download, config: ExtractionConfig, plan: Plan | None = None
+        self,
+        response: Response,
+        page: Download,
+        config: ExtractionConfig,
+        comparer: Comparer,
+        plan: Plan | None = None,
     ) -> None:
         self._robots_tags = robots_tags(response)
         self._blocked_hosts: set[str] = response.meta.get("blocked_hosts", set())
@@ -30,6 +36,7 @@ class Visit:
         self._signs: Signs | None = None
         self._download = page
         self._config = config
+        self._comparer = comparer
         self._plan = plan
         self.lease: Lease = response.meta.get("lease")  # type: ignore[assignment]  # the add-on has none
         self.directives = Directives()
@@ -61,6 +68,7 @@ class Visit:
         """Make the record, and let go of the parsed page."""
         features, page, keep_html = extraction.finish(), extraction.page, self._config.keeps_html
         record = PageRecord.of(self._download, extraction, features, self._links, keep_html)
+        self._comparer.add_evidence(record, extraction, features)
         record.feeds = () if self.directives.nofollow else self.directives.feeds[:_MAX_FEEDS]
         is_empty = record.kept_length + record.stripped_length <= _SHELL_CHARACTERS
         self._is_shell = bool(extraction.layout and is_empty and page.tree.css_first("script"))

@@ -6,9 +6,9 @@ from pathlib import Path
 from scrapy.settings import Settings
 
 from sitevec.crawler.config.arguments import ARCHIVE_ARGUMENTS, SITE_ARGUMENTS, Arguments
-from sitevec.crawler.config.extraction import recipe_from
+from sitevec.crawler.config.extraction import recipe_from, rules_from
 from sitevec.crawler.config.extras import check_extras
-from sitevec.crawler.config.settings import apply_preset, check_settings
+from sitevec.crawler.config.settings import apply_preset, check_settings, check_writable
 from sitevec.crawler.config.sharing import holds_secret
 from sitevec.crawler.run.outputs import protect_crawl
 from sitevec.crawler.schedules.schedule_table import Schedule
@@ -30,6 +30,7 @@ def check_schedule(schedule: Schedule, settings: Settings) -> Recipe:
     check_extras(settings, arguments)
     protect_crawl(settings, schedule.arguments)
     recipe = recipe_from(settings)
+    rules_from(settings, recipe)
     seeds = read_seeds(arguments.seeds) if arguments.seeds else []
     # A seed file is read anew for each run, and so is not stored.
     if any(seed.login for seed in seeds) and not _is_file(arguments.seeds or ""):
@@ -37,6 +38,14 @@ def check_schedule(schedule: Schedule, settings: Settings) -> Recipe:
     for name, value in [*schedule.settings.items(), ("dask", arguments.dask)]:
         if holds_secret(name, value):
             raise _secret(name)
+    if schedule.on_change is not None and not schedule.on_change.strip():
+        raise InputError("--on-change needs a command")
+    if re.search(r"://[^/\s]*:[^/\s$]*@", schedule.on_change or ""):
+        raise InputError(
+            "--on-change holds a password, and a schedule is stored: name an environment variable"
+        )
+    if schedule.atom:
+        check_writable(schedule.atom)
     return recipe
 
 

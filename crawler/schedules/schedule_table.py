@@ -1,7 +1,7 @@
 """The `schedules` and `schedule_history` tables."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 
 from sitevec.crawler.schedules.timing import Timing
@@ -19,6 +19,9 @@ class Schedule:
     export: list[str]  # the arguments of `export`; none for no export
     folder: str  # where relative paths start
     due_at: float
+    on_change: str | None = None  # a shell command
+    atom: str | None = None  # the file of a feed of its changes
+    outputs: list[str] = field(default_factory=list)  # the crawl's -o and -O, each as one word
 
 
 class AttemptResult(StrEnum):

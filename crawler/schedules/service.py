@@ -2,16 +2,22 @@
 
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from subprocess import PIPE, TimeoutExpired
 
 from sitevec.crawler.output.result import RESULT_FILE, read_result
-from sitevec.crawler.output.terminal import say, timestamp
+from sitevec.crawler.output.terminal import json_line, say, timestamp
 from sitevec.crawler.run.workers import start_process
 from sitevec.crawler.schedules import schedule_table
+from sitevec.crawler.schedules.atom import write_atom
+from sitevec.crawler.schedules.hook import run_hook
 from sitevec.crawler.schedules.schedule_table import AttemptResult, Schedule
 from sitevec.features.base.errors import StoreError
+from sitevec.features.store.changes import page_changes
 from sitevec.features.store.database import Database, Lock, StoreUnavailable
+from sitevec.features.store.runs import Run, RunState, latest_run
 
 _POLL_SECONDS = 0.5
 _MAX_KILLS = 5  # of one run in a row, before it counts as failed
@@ -86,11 +92,36 @@ class Service:
         words = ["crawl", schedule.spider, "--supervised"]
         words += [f"-a{name}={value}" for name, value in schedule.arguments.items()]
         words += [f"-s{name}={value}" for name, value in schedule.settings.items()]
-        status, detail = self._command(words, schedule.folder)
+        started = self._db.now()
+        status, detail = self._command([*words, *schedule.outputs], schedule.folder)
+        run = latest_run(self._db)
         if status == 0 and schedule.export:
             status, problem = self._command(["export", *schedule.export], schedule.folder)
             detail = f"export: {problem}" if status else detail
+        # A crawl that failed on one host may have found changes on the others.
+        if run and run.state is RunState.FINISHED and (run.finished_at or 0) >= started:
+            for problem in self._tell(schedule, run):
+                say(f"  warning: {problem}")
+                detail = f"{detail.rstrip('.')}; {problem}"
         return status, detail
+
+    def _tell(self, schedule: Schedule, run: Run) -> Iterator[str]:
+        """Pass a run's changes on. Yields what went wrong, which stops nothing."""
+        if schedule.atom:
+            try:
+                with self._db.reading():
+                    write_atom(self._db, schedule.name, run, Path(schedule.atom))
+            except OSError as error:
+                yield f"--atom could not be written: {error.strerror}"
+        if schedule.on_change:
+            variables = {"SITEVEC_STORE": self._location}
+            lines = self._json_lines(run)
+            if problem := run_hook(schedule.on_change, lines, schedule.folder, variables):
+                yield f"--on-change {problem}"
+
+    def _json_lines(self, run: Run) -> Iterator[str]:
+        with self._db.reading():
+            yield from (json_line(page.record()) for page in page_changes(self._db, run.id))
 
     def _command(self, words: list[str], folder: str) -> tuple[int, str]:
         """Run sitevec, passing its log on. Returns its status, and its summary or error."""

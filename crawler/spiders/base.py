@@ -20,6 +20,7 @@ from sitevec.crawler.items import PageItem
 from sitevec.crawler.run.outputs import protect_crawl
 from sitevec.crawler.run.start import join_job
 from sitevec.crawler.run.visit import Visit
+from sitevec.features.store.comparisons import Comparer
 from sitevec.features.store.pages import Download
 from sitevec.settings.components import COMMON, COORDINATOR
 
@@ -60,7 +61,9 @@ class FrontierSpider(Spider):
         result = self.read(response, lease) if (lease := lease_of(response)) else None
         if isinstance(result, Download):
             item = PageItem(result.url)
-            item._visit = Visit(response, result, self._job.extraction, self._job.plan)
+            job = self._job
+            comparer = Comparer(job.db, job.run, job.extraction.rules)
+            item._visit = Visit(response, result, job.extraction, comparer, job.plan)
             return item
         if result:
             end_lease(self.crawler, result, response)

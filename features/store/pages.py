@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
 
-from sitevec.features.base.urls import canonical, fingerprint, spellings, url_key
+from sitevec.features.base.urls import canonical, fingerprint, host_of, spellings, url_key
+from sitevec.features.comparison.evidence import Evidence
 from sitevec.features.extraction import Extraction, Features
-from sitevec.features.groups import Terms
+from sitevec.features.groups import BODY_GROUPS, Terms
 from sitevec.features.html.canonical import canonical_key
 from sitevec.features.store.compression import compress, decompress
 from sitevec.features.store.database import Database
@@ -56,6 +57,7 @@ class PageRecord:
     fetched_at: float
     etag: str | None
     modified: str | None
+    evidence: Evidence | None = None  # how it differs from its version before this run
     depth: int = 0
     network: int = 0
     feeds: Sequence[str] = ()
@@ -77,7 +79,7 @@ class PageRecord:
             title=features.title,
             language=features.language,
             groups=features.groups,
-            content_hash=content_hash(features),
+            content_hash=content_hash(extraction),
             kept_length=len(features.text),
             stripped_length=extraction.stripped_length,
             digest=fingerprint(download.body),
@@ -92,10 +94,14 @@ class PageRecord:
         )
 
 
-def content_hash(features: Features) -> int:
-    """A hash of title, main text and links: what makes a page count as changed."""
-    links = sorted(set(map(canonical, features.groups["hyperlink"])))
-    return fingerprint("\0".join([features.title, features.text, *links]))
+def content_hash(extraction: Extraction) -> int:
+    """A hash of all that a comparison looks at. While it stays the same, none is needed."""
+    parts = [extraction.page.title, *(extraction.layout.texts if extraction.layout else ())]
+    parts += extraction.links.targets
+    for name, terms in extraction.groups.items():
+        if name not in (*BODY_GROUPS, "hyperlink"):
+            parts += *terms, str(list(terms.values()))
+    return fingerprint("\0".join(parts))
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +110,6 @@ class _Current:
     since_run: int
     change: str | None
     body: int
-    content_hash: int
     recipe: int
     row: tuple[str, str, bool, bytes]  # URL, title, outside and vector
 
@@ -130,8 +135,12 @@ class PageWriter:
     def confirm(self, key: int, checked_at: float, depth: int) -> list[str]:
         """The server says that the page is as it was. Returns the feeds that it announces."""
         self._db.execute(_END_REDIRECT, key)
-        sql = "UPDATE pages SET checked_at = ?, depth = ?, checks = checks + 1 WHERE key = ?"
-        return str(self._db.value(f"{sql} RETURNING feeds", checked_at, depth, key) or "").split()
+        feeds = self._db.value(
+            "UPDATE pages SET checked_at = ?, checked_run = ?, depth = ?, checks = checks + 1"
+            " WHERE key = ? RETURNING feeds",
+            *(checked_at, self._run, depth, key),
+        )
+        return str(feeds or "").split()
 
     def remove(self, key: int) -> None:
         version = self._db.value("DELETE FROM pages WHERE key = ? RETURNING version", key)
@@ -144,15 +153,15 @@ class PageWriter:
 
     def _current(self, key: int) -> _Current | None:
         row = self._db.row(
-            "SELECT id, since_run, change, body, gist, recipe, url, title, outside, vector"
+            "SELECT id, since_run, change, body, recipe, url, title, outside, vector"
             " FROM pages JOIN versions ON id = version WHERE key = ?",
             key,
         )
         if row is None:
             return None
-        version, since_run, change, body, hashed, recipe, url, title, outside, vector = row
+        version, since_run, change, body, recipe, url, title, outside, vector = row
         stored = (canonical(url), title, bool(outside), vector)
-        return _Current(version, since_run, change, body, hashed, recipe, stored)
+        return _Current(version, since_run, change, body, recipe, stored)
 
     def _add(self, record: PageRecord, vector: bytes) -> None:
         version = self._new_version(record, vector, Change.ADDED, self._new_body(record))
@@ -166,27 +175,39 @@ class PageWriter:
     def _update(self, record: PageRecord, vector: bytes, current: _Current) -> None:
         # Seeds of another site never take a page out of the exports.
         record.outside = record.outside and current.row[2]
-        # Two recipes give one page different text, so their hashes cannot be compared.
-        comparable = current.recipe == self._recipe
-        changed = comparable and current.content_hash != record.content_hash
+        # It counts as changed until the run ends, and the differences of all pages are known.
+        changed = record.evidence is not None and record.evidence.is_suspect
         body = self._new_body(record) if changed else self._replace_body(current.body, record)
         row = (canonical(record.url), record.title, record.outside, vector)
-        if changed or not comparable or row != current.row:
+        is_new = current.since_run == self._run
+        if changed or is_new or current.recipe != self._recipe or row != current.row:
             change = Change.CHANGED if changed else None
-            if current.since_run == self._run and current.change:
-                change = Change(current.change)
+            if is_new and current.change == Change.ADDED:
+                change = Change.ADDED
             self._retire(current.version)
             version = self._new_version(record, vector, change, body)
         else:
             version = current.version
-            sql = "UPDATE versions SET digest = ?, canonical = ? WHERE id = ?"
-            self._db.execute(sql, record.digest, record.canonical, version)
+            sql = "UPDATE versions SET digest = ?, gist = ?, canonical = ? WHERE id = ?"
+            self._db.execute(sql, record.digest, record.content_hash, record.canonical, version)
         self._db.execute(
             "UPDATE pages SET version = ?, etag = ?, modified = ?, depth = ?, checked_at = ?,"
-            " checks = checks + 1, changes = changes + ?, feeds = ? WHERE key = ?",
+            " checks = checks + 1, checked_run = ?, feeds = ? WHERE key = ?",
             *(version, record.etag, record.modified, record.depth, record.fetched_at),
-            *(int(changed), " ".join(record.feeds), record.key),
+            *(self._run, " ".join(record.feeds), record.key),
         )
+        if record.evidence or is_new:
+            self._save_evidence(record, version)
+        if is_new and body != current.body:
+            in_use = "SELECT body FROM versions WHERE page = ?"
+            sql = f"DELETE FROM bodies WHERE id = ? AND id NOT IN ({in_use})"
+            self._db.execute(sql, current.body, record.key)
+
+    def _save_evidence(self, record: PageRecord, version: int) -> None:
+        self._db.execute("DELETE FROM comparisons WHERE page = ?", record.key)
+        if record.evidence:
+            row = record.key, version, host_of(record.url), compress(record.evidence.to_json())
+            self._db.execute("INSERT INTO comparisons VALUES (?, ?, ?, ?)", *row)
 
     def _retire(self, version: int) -> None:
         # A version that began in this very run was never part of a finished one.
@@ -251,6 +272,16 @@ def stored_download(db: Database, key: int) -> Download | None:
     sql = f"SELECT url, html, content_type, fetched_at, etag, modified FROM {_CURRENT}"
     row = db.row(f"{sql} WHERE key = ? AND html IS NOT NULL", key)
     return Download(row[0], decompress(row[1]), *row[2:]) if row else None
+
+
+def download_after(db: Database, key: int, run: int) -> Download | None:
+    """A page as it stood after a run, with its latest noise. Its body is empty if none was kept."""
+    row = db.row(
+        "SELECT url, html, content_type, fetched_at FROM versions JOIN bodies ON bodies.id = body"
+        " WHERE page = ? AND since_run <= ? AND coalesce(until_run > ?, TRUE)",
+        *(key, run, run),
+    )
+    return Download(row[0], decompress(row[1]) if row[1] else b"", *row[2:]) if row else None
 
 
 def all_vectors(db: Database) -> Iterator[bytes]:

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from sitevec.features.store.patches import vectors_after
 from sitevec.features.store.snapshot import Snapshot
 from sitevec.features.store.vectors import counts_of
 
@@ -17,5 +18,8 @@ def postings(snapshot: Snapshot, terms: list[int]) -> tuple[NDArray[np.float32],
         found = snapshot.db.among(sql, versions[start : start + 1000])
         places = [rows[version] for version, _, _ in found]
         lengths[places] = [length for _, length, _ in found]
-        counts[places] = counts_of([vector for _, _, vector in found], terms)
+        vectors = {version: vector for version, _, vector in found}
+        counts[places] = counts_of(
+            [*vectors_after(snapshot.db, snapshot.run.id, vectors).values()], terms
+        )
     return counts, lengths

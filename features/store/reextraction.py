@@ -100,6 +100,10 @@ def reextract(db: Database, recipe: Recipe, advance: Callable[[int], object] = i
             "UPDATE bodies SET text = new.text FROM reextracted new"
             " JOIN versions ON versions.id = new.version WHERE bodies.id = body"
         )
+        # A version's earlier noise was not kept as HTML, so all its runs get the one new vector.
+        db.execute(
+            "UPDATE patches SET counts = NULL WHERE version IN (SELECT version FROM reextracted)"
+        )
         db.execute("DELETE FROM reextracted")
         db.execute("UPDATE runs SET terms = ? WHERE terms IS NOT NULL", term_count(db))
     return rebuilt
@@ -114,5 +118,5 @@ def _extract(
     except Exception as error:
         raise StoreError(f"nothing was changed: extraction fails on {url}: {error}") from None
     lengths = len(features.text), extraction.stripped_length
-    facts = features.title, features.language, content_hash(features), *lengths
+    facts = features.title, features.language, content_hash(extraction), *lengths
     return (compress(features.text.encode()), *facts), features.groups

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database
 from sitevec.features.store.known import stored_keys
 from sitevec.features.store.pages import all_vectors, unpack_links
+from sitevec.features.store.patches import all_patches
 from sitevec.features.store.removed import add_removed
 from sitevec.features.store.runs import RunState, find_run
 from sitevec.features.store.urls import Redirects
@@ -20,7 +22,14 @@ from sitevec.features.store.vectors import unpack
 from sitevec.features.store.vocabulary import name_terms, term_count, term_key
 
 # Tables with rows for a page, and for any URL, each with the column that holds its key.
-_OF_PAGES = (("pages", "key"), ("versions", "page"), ("ratings", "page"), ("origins", "page"))
+_OF_PAGES = (
+    ("pages", "key"),
+    ("versions", "page"),
+    ("ratings", "page"),
+    ("origins", "page"),
+    ("comparisons", "page"),
+    ("site_changes", "example"),
+)
 _OF_URLS = (
     ("frontier", "key"),
     ("page_hashes", "key"),
@@ -61,6 +70,7 @@ def erase(db: Database, keys: set[int], pattern: str) -> None:
     seeds = db.among("SELECT seed FROM origins WHERE page IN (...)", keys)
     links = _delete_bodies(db, keys)
     _delete(db, _OF_PAGES, keys)
+    db.execute("DELETE FROM patches WHERE version NOT IN (SELECT id FROM versions)")
     for table in _REDONE:
         db.execute(f"DELETE FROM {table}")
     _erase_urls(db, keys, links, pattern)
@@ -124,7 +134,7 @@ def _erase_items(db: Database, pages: set[int]) -> None:
 def _erase_unused_terms(db: Database) -> None:
     """Ids and columns stay. A term that was unused before may be from a forgotten version."""
     is_used = np.zeros(term_count(db), bool)
-    for vector in all_vectors(db):
+    for vector in chain(all_vectors(db), all_patches(db)):
         is_used[unpack(vector, len(is_used))[0]] = True
     unused = np.flatnonzero(~is_used)
     for start in range(0, len(unused), _TERMS_AT_ONCE):

@@ -9,6 +9,7 @@ from typing import Any
 
 from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.store.database import Database, Lock
+from sitevec.features.store.settlement import settle_changes
 from sitevec.features.store.vocabulary import term_count
 
 
@@ -105,6 +106,7 @@ def mark_swept(db: Database, run_id: int) -> None:
 
 
 def end_run(db: Database, run_id: int, state: RunState) -> None:
+    settle_changes(db, run_id)
     sql = "UPDATE runs SET state = ?, finished_at = ?, terms = ? WHERE id = ?"
     db.execute(sql, state.value, db.now(), term_count(db), run_id)
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -23,6 +24,7 @@ from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database
 from sitevec.features.store.origins import UNKNOWN, Origin, origins_after
 from sitevec.features.store.pages import typed_keys, unpack_links
+from sitevec.features.store.patches import downloads_after, vectors_after
 from sitevec.features.store.ratings import ratings_after
 from sitevec.features.store.recipes import current_recipe_id, stored_recipe
 from sitevec.features.store.runs import Run, find_run
@@ -92,8 +94,10 @@ class Snapshot:
         if run == find_run(db, None).id:
             return term_count(db)
         # Extracting its pages again may have given them terms that came later.
-        vectors = db.stream(f"SELECT vector {_STANDING}", run, run)
-        in_use = (int(last) + 1 for (blob,) in vectors for last in unpack(blob)[0][-1:])
+        rows = db.stream(f"SELECT id, vector {_STANDING}", run, run)
+        batches: Iterator[dict[int, bytes]] = iter(lambda: dict(islice(rows, 500)), {})
+        vectors = (blob for batch in batches for blob in vectors_after(db, run, batch).values())
+        in_use = (int(last) + 1 for blob in vectors for last in unpack(blob)[0][-1:])
         return max(int(db.value("SELECT terms FROM runs WHERE id = ?", run) or 0), *in_use, 0)
 
     @cached_property
@@ -128,8 +132,9 @@ class Snapshot:
 
     def batches(self, rows: Sequence[int] | None = None) -> Iterator[csr_array]:
         """The raw counts of all groups, a few hundred rows at a time."""
-        for found in self._read("SELECT id, vector FROM versions WHERE id IN (...)", rows):
-            ids, counts = zip(*(unpack(blob, self.width) for (blob,) in found), strict=True)
+        for found in self._read("SELECT id, id, vector FROM versions WHERE id IN (...)", rows):
+            vectors = vectors_after(self.db, self.run.id, dict(found))
+            ids, counts = zip(*(unpack(vectors[v], self.width) for v, _ in found), strict=True)
             ends = np.cumsum([0, *map(len, ids)], dtype=np.int32)
             data = np.concatenate(counts, dtype=np.float32)
             indices = np.concatenate(ids, dtype=np.int32)
@@ -203,8 +208,10 @@ def read_snapshot(
             f"SELECT url, title, language, fetched_at, id, digest, page {_STANDING} AND recipe = ?",
             *(found.id, found.id, newest),
         )
+        latest = (StoredPage._make((*row, ratings.get(row[-1]))) for row in rows)
+        then = downloads_after(db, found.id) if found.id < find_run(db, None).id else {}
         # Sorted here, because the order of a database follows its locale.
-        pages = sorted(StoredPage._make((*row, ratings.get(row[-1]))) for row in rows)
+        pages = sorted(p._replace(**then[p.version]) if p.version in then else p for p in latest)
         yield Snapshot(db, found, stored_recipe(db, newest) or Recipe(), pages)
 
 

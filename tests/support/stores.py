@@ -4,8 +4,10 @@ import json
 from html import escape
 
 from sitevec.features.base.urls import url_key
+from sitevec.features.comparison.rules import Rules
 from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.extraction.recipe import Recipe
+from sitevec.features.store.comparisons import Comparer
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import Download, PageRecord, PageWriter
 from sitevec.features.store.ratings import rate
@@ -32,6 +34,7 @@ def add_run(
     keep_html=True,
     arguments=None,
     tallies=(),
+    rules=None,
 ):
     """Store `pages`, a mapping from URL to HTML, as one finished run, and return its number.
 
@@ -42,7 +45,8 @@ def add_run(
             adopt_recipe(db, recipe)
         run = new_run(db, "site")
         now = START + (run - 1) * 86_400
-        records = [page_record(url, html, recipe, now, keep_html) for url, html in pages.items()]
+        comparer = Comparer(db, run, rules or Rules())
+        records = [page_record(*page, recipe, now, keep_html, comparer) for page in pages.items()]
         for record in records:
             record.outside = record.url in outside
         db.execute_many(
@@ -64,10 +68,13 @@ def add_run(
     return run
 
 
-def page_record(url, html, recipe=KEEP_ALL_TEXT, fetched_at=START, keep_html=True):
+def page_record(url, html, recipe=KEEP_ALL_TEXT, fetched_at=START, keep_html=True, comparer=None):
     body = html.encode() if isinstance(html, str) else html
     extraction = Extraction(parse_page(body, url, "text/html"), recipe)
     features = extraction.run()
     download = Download(url, body, "text/html", fetched_at)
     links = features.groups["hyperlink"]
-    return PageRecord.of(download, extraction, features, links, keep_html=keep_html)
+    record = PageRecord.of(download, extraction, features, links, keep_html=keep_html)
+    if comparer:
+        comparer.add_evidence(record, extraction, features)
+    return record

@@ -1,0 +1,58 @@
+"""Changes in words."""
+
+from collections.abc import Iterator, Sequence
+
+from sitevec.crawler.output.terminal import counted
+from sitevec.features.comparison.evidence import Subject
+from sitevec.features.comparison.excerpts import excerpts, marked
+from sitevec.features.store.changes import PageChange
+from sitevec.features.store.pages import Change
+from sitevec.features.store.site_changes import SiteChange
+
+_PASSAGES_SHOWN = 10
+_TERMS_SHOWN = 12
+_CONTEXT = 60  # characters on each side of what changed
+_PASSAGE_LENGTH = 600
+_NAMES = {
+    Subject.SCRIPT_HOST: "a script from {}",
+    Subject.SCRIPT: "the script {}",
+    Subject.LINK: "a link to {}",
+}
+
+
+def site_lines(changes: Sequence[SiteChange], most: int | None = None) -> list[str]:
+    lines = []
+    for host, (subject, before, after), pages, _ in changes[:most]:
+        name = _NAMES.get(subject, "“{}”").format
+        if before and after:
+            event = f"{name(before)} became {name(after)} on"
+        else:
+            event = f"{name(after)} was added on" if after else f"{name(before)} was removed from"
+        lines.append(f"{event} {counted(pages, 'page')} of {host}")
+    more = len(changes) - len(lines)
+    return [*lines, f"and {more:,} more; see `changes`"] if more else lines
+
+
+def page_lines(page: PageChange) -> Iterator[str]:
+    """The passages before and after, and then the terms."""
+    passages = page.diff or []
+    for passage in passages[:_PASSAGES_SHOWN]:
+        texts = marked(*excerpts(passage["before"], passage["after"], _CONTEXT, _PASSAGE_LENGTH))
+        labelled = zip(("before:", "after: "), texts, strict=True)
+        yield from (f"{label} {text}" for label, text in labelled if text)
+    if (more := len(passages) - _PASSAGES_SHOWN) > 0:
+        yield f"and {counted(more, 'more passage')}; --json has all"
+    if page.lacks_html:
+        rest = "only the main text was compared" if passages else "no passages can be shown"
+        yield f"no HTML was kept, so {rest}"
+    # The other groups are mostly noise, unless nothing else says what changed.
+    is_explained = passages or page.groups or page.change is not Change.CHANGED
+    for sign, terms in (("+", page.gained), ("-", page.lost)):
+        for group in terms:
+            if group in ("body", *page.groups) or not is_explained:
+                more = len(terms[group]) - _TERMS_SHOWN
+                shown = " ".join(terms[group][:_TERMS_SHOWN])
+                yield f"{sign} {group}: {shown}" + f" (+{more:,} more)" * (more > 0)
+    for group in page.groups:
+        if group not in page.gained | page.lost:
+            yield f"{group}: the counts of its terms changed"

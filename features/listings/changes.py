@@ -1,0 +1,19 @@
+"""The pages that a run added, changed and removed."""
+
+from sitevec.features.listings import Listing
+from sitevec.features.store.changes import PageChange, page_changes
+from sitevec.features.store.database import Database
+from sitevec.features.store.runs import find_run
+
+COLUMNS = {
+    "url": str,
+    "change": str,
+    "title": str,
+    "gained": dict,
+    "lost": dict,
+    "diff": [{"before": str, "after": str}],
+}
+
+
+def list_changes(db: Database, run: int | None = None) -> Listing:
+    return Listing(COLUMNS, map(PageChange.record, page_changes(db, find_run(db, run).id)))

@@ -1,0 +1,71 @@
+"""History at little cost for pages whose noise differs on every visit.
+
+Such a page keeps one version, which has the latest vector. Each run leaves a patch with the few
+counts that it replaced, so the matrix of any earlier run can still be made.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sitevec.features.store.compression import compress, decompress
+from sitevec.features.store.database import Database
+from sitevec.features.store.vectors import pack, unpack
+
+_ROW = ("title", "language", "outside", "recipe", "canonical")
+_LATEST = ("url", "fetched_at", "digest", "vector", "gist", "kept_length", "stripped_length")
+
+
+def fold(db: Database, run: int, earlier: int, version: int) -> bool:
+    """Make one version of two that share a body. False if more than their noise differs."""
+    sql = f"SELECT {', '.join(_LATEST + _ROW)} FROM versions WHERE id = ?"
+    (old,), (new,) = db.rows(sql, earlier), db.rows(sql, version)
+    if old[len(_LATEST) :] != new[len(_LATEST) :]:
+        return False
+    url, fetched_at, digest, vector = old[:4]
+    then, now = _counts(vector), _counts(new[3])
+    ids = list({term for term, _ in then.items() ^ now.items()})
+    counts = compress(pack(ids, [then.get(term, 0) for term in ids]))
+    patch = earlier, run, None if url == new[0] else url, fetched_at, digest, counts
+    db.execute("INSERT INTO patches VALUES (?, ?, ?, ?, ?, ?)", *patch)
+    db.execute("DELETE FROM versions WHERE id = ?", version)
+    assignments = ", ".join(f"{column} = ?" for column in _LATEST)
+    sql = f"UPDATE versions SET until_run = NULL, {assignments} WHERE id = ?"
+    db.execute(sql, *new[: len(_LATEST)], earlier)
+    return True
+
+
+def vectors_after(db: Database, run: int, vectors: Mapping[int, bytes]) -> dict[int, bytes]:
+    """The vectors of some versions, by their ids, as they were after a run."""
+    sql = "SELECT version, counts FROM patches WHERE run > ? AND counts IS NOT NULL"
+    patched: dict[int, dict[int, int]] = {}
+    for version, blob in db.among(f"{sql} AND version IN (...) ORDER BY run DESC", vectors, run):
+        if version not in patched:
+            patched[version] = _counts(vectors[version])
+        patched[version] |= _counts(decompress(blob))
+    return {**vectors, **{version: _packed(counts) for version, counts in patched.items()}}
+
+
+def downloads_after(db: Database, run: int) -> dict[int, dict[str, Any]]:
+    """The `fetched_at`, `digest` and `url` after a run, of the versions in which they moved on."""
+    found: dict[int, dict[str, Any]] = {}
+    sql = "SELECT version, url, fetched_at, digest FROM patches WHERE run > ? ORDER BY run DESC"
+    for version, url, fetched_at, digest in db.stream(sql, run):
+        found.setdefault(version, {}).update(fetched_at=fetched_at, digest=digest)
+        found[version] |= {"url": url} if url else {}
+    return found
+
+
+def all_patches(db: Database) -> Iterator[bytes]:
+    """As vectors. They name the terms that versions had only in earlier runs."""
+    rows = db.stream("SELECT counts FROM patches WHERE counts IS NOT NULL")
+    return (decompress(blob) for (blob,) in rows)
+
+
+def _counts(vector: bytes) -> dict[int, int]:
+    ids, counts = unpack(vector)
+    return dict(zip(ids.tolist(), counts.tolist(), strict=True))
+
+
+def _packed(counts: dict[int, int]) -> bytes:
+    ids = [term for term, count in counts.items() if count]
+    return pack(ids, [counts[term] for term in ids])
