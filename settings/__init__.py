@@ -56,6 +56,10 @@ SITEVEC_STOP_WORDS = None
 SITEVEC_STEM = False
 SITEVEC_GROUPS = None
 
+# What counts as a change
+SITEVEC_WATCH = None
+SITEVEC_IGNORE = None
+
 # The store and its workers
 SITEVEC_STORE = None
 SITEVEC_KEEP_HTML = True
