@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from sitevec.crawler.cli.listing import OutputCommand
+from sitevec.crawler.components.advice import hold_error
+from sitevec.crawler.frontier.holds import holds
 from sitevec.crawler.output.changes import page_lines, site_lines
 from sitevec.crawler.output.terminal import counted, printable, say, spreadsheet_safe
 from sitevec.features.base.errors import InputError
@@ -47,12 +49,15 @@ class Command(OutputCommand):
                 self._show(db, run.id, changes)
             # No changes are no good news if pages could not be checked.
             failed = read_tallies(db, run.id, Result.FAILED)
-            unchecked = sum(tally.urls for tally in failed if tally.cause != causes.GONE)
+            unchecked = sum(tally.urls for tally in failed if tally.cause not in causes.MISSING)
+            held = holds(db, run.id)
         if self._without_html and (opts.json or opts.output or opts.csv):
             pages = counted(self._without_html, "changed page")
             say(f"warning: no HTML was kept for {pages}, so `diff` has at most the main text")
         if unchecked:
             say(f"warning: {counted(unchecked, 'URL')} could not be checked; see `status`")
+        if held:
+            say(f"warning: {hold_error(held)}")
         if run.state is not RunState.FINISHED:
             say(f"warning: run {run.id} did not finish, so it may have missed changes")
         if opts.exit_code and self._counts:

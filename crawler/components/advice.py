@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sitevec.crawler.frontier.losses import Hold
+from sitevec.crawler.frontier.holds import Hold
 from sitevec.crawler.output.terminal import counted
 from sitevec.features.store import causes
 from sitevec.features.store.tallies import Tally

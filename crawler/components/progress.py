@@ -21,6 +21,7 @@ from sitevec.features.store.tallies import Result, count_urls
 
 _LINE_SECONDS = 0.4
 _LOG_SECONDS = 10
+_LONG_WAIT = 5
 
 
 class ProgressReporter(Component):
@@ -65,4 +66,7 @@ class ProgressReporter(Component):
             )
             if self.job.plan.arguments.topic and run.pages:
                 text += f", harvest about {run.relevance / run.pages:.0%}"
+            host = host_table.first_ready(db) if run.pages == before else None
+            if host and (wait := host.ready_at - db.now()) > _LONG_WAIT:
+                text += f", waiting {wait:.0f} s for {host.name}"
             (log_line if is_log else self._line.set_description_str)(text)

@@ -9,8 +9,8 @@ from scrapy.signals import spider_closed
 from sitevec.crawler.components.advice import hold_error, hold_lines, stand_in_lines
 from sitevec.crawler.components.logs import log_line
 from sitevec.crawler.download.base import Component
+from sitevec.crawler.frontier.holds import holds
 from sitevec.crawler.frontier.job import Job
-from sitevec.crawler.frontier.losses import holds
 from sitevec.crawler.output.changes import site_lines
 from sitevec.crawler.output.problems import CAUSES_SHOWN, problem_lines, shortened
 from sitevec.crawler.output.result import report_result
@@ -80,7 +80,7 @@ def _summarise(job: Job, seconds: float) -> list[str]:
     ]
     if not finished:
         return [*lines, "Next: run the same command to resume."]
-    if held := [hold for hold in holds(db) if hold.run == run.id]:
+    if held := holds(db, run.id):
         job.error = job.error or SitevecError(hold_error(held))
         return [*lines, *hold_lines(held)]
     if not run.pages and not changes and (failure := _failure([*failed, *skipped])):

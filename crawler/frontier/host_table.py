@@ -33,6 +33,12 @@ def queued_total(db: Database) -> int:
     return int(db.value("SELECT sum(queued) FROM hosts WHERE queued > 0") or 0)
 
 
+def first_ready(db: Database) -> Host | None:
+    """Of the hosts that have URLs queued, the one whose pause ends first."""
+    row = db.row(f"{_HOSTS} WHERE queued > 0 ORDER BY ready_at LIMIT 1")
+    return Host(*row) if row else None
+
+
 def claim_ready(db: Database, now: float, count: int) -> list[Host]:
     """The ready hosts that are next in turn. No other worker gets them in this transaction."""
     rows = db.rows(f"{_READY} ORDER BY turn, name LIMIT ?{db.skip_locked}", now, count)

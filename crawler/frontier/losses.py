@@ -6,7 +6,8 @@ That is more often a bad day than the truth, so removals wait for the end of the
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from sitevec.crawler.frontier import host_table, quarantine_table, url_table
+from sitevec.crawler.frontier import holds, host_table, quarantine_table, url_table
+from sitevec.crawler.frontier.holds import Hold
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.url_table import End
 from sitevec.features.base.urls import url_key
@@ -25,17 +26,8 @@ _PATIENCE = 86400 - 600  # A daily run may start a little earlier than the one b
 _MANY_TO_ONE = 3  # So many pages that redirect to one have not just moved.
 _MAX_HOPS = 12
 
-_GONE = (causes.GONE, causes.SOFT_404, causes.NOINDEX)
+_GONE = (*causes.MISSING, causes.NOINDEX)
 _LOST = (*_GONE, *causes.WALLS, causes.DENIED, causes.BAD_REDIRECT)
-
-
-class Hold(NamedTuple):
-    host: str
-    run: int
-    lost: int
-    known: int
-    cause: str
-    gone_since: float | None
 
 
 class _Fate(NamedTuple):
@@ -49,12 +41,12 @@ class _Fate(NamedTuple):
 
 def settle(db: Database, plan: Plan, run: Run) -> None:
     """Needs a write transaction."""
-    gone_since = {hold.host: hold.gone_since for hold in holds(db)}
+    gone_since = holds.gone_since(db)
     fates, pages = _fates(db), PageWriter(db, run.id)
     for host in host_table.named(db, {*fates, *gone_since}):
         own = fates[host.name]
         if own or host.pages:
-            db.execute("DELETE FROM holds WHERE host = ?", host.name)
+            holds.lift(db, host.name)
         removed = {fate.key for fate in own if fate.is_removed}
         lost, known = [fate for fate in own if fate.is_lost], len(own) + host.pages
         is_mass_loss = plan.online and known >= _MIN_PAGES and len(lost) > _MASS_LOSS * known
@@ -70,17 +62,12 @@ def settle(db: Database, plan: Plan, run: Run) -> None:
                 removed |= gone
             else:
                 [(cause, _)] = Counter(fate.cause.text for fate in lost).most_common(1)
-                hold = Hold(host.name, run.id, len(lost), known, cause, since)
-                db.execute("INSERT INTO holds VALUES (?, ?, ?, ?, ?, ?)", *hold)
+                holds.add(db, Hold(host.name, run.id, len(lost), known, cause, since))
                 quarantine_table.delete_hashes(db, undo(db, run.id, kept))
                 continue
         for key in removed:
             pages.remove(key)
         quarantine_table.delete_hashes(db, removed)
-
-
-def holds(db: Database) -> list[Hold]:
-    return [Hold(*row) for row in db.rows("SELECT * FROM holds ORDER BY lost DESC, host")]
 
 
 def _fates(db: Database) -> defaultdict[str, list[_Fate]]:

@@ -18,7 +18,7 @@ from sitevec.features.store.known import stored_keys
 from sitevec.features.store.tallies import Result
 
 MAX_USELESS = 10
-SAMPLE = 32  # One URL in so many is fetched anyway.
+SAMPLE = 64  # One URL in so many is fetched anyway.
 
 _NUMBER = re.compile(r"\d+")
 _WORD = re.compile(r"[a-z]{1,12}")

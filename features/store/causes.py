@@ -58,6 +58,7 @@ CONSENT_WALL = Cause("consent_wall", "consent wall")
 MAINTENANCE = Cause("maintenance", "maintenance page")
 PARKED = Cause("parked", "parked domain")
 ONE_TEXT = Cause("one_text", "stand-in page with one text for many URLs")
+MISSING = (GONE, SOFT_404)
 WALLS = (BOT_CHECK, LOGIN_WALL, CONSENT_WALL, MAINTENANCE, PARKED, ONE_TEXT)
 
 # What happened here

@@ -1,5 +1,7 @@
 """A host that loses nearly all its pages at once, or stops answering."""
 
+import re
+
 import pytest
 
 from sitevec.features.store.migrations import open_database
@@ -25,9 +27,7 @@ BAD_DAYS = {
 
 def exported(sitevec):
     sitevec.run("export", "out")
-    return [
-        (sitevec.folder / "out" / name).read_bytes() for name in ("rows.jsonl",)
-    ], sitevec.features()
+    return (sitevec.folder / "out/rows.jsonl").read_bytes(), sitevec.features()
 
 
 def age(sitevec, seconds):
@@ -44,6 +44,7 @@ def test_a_bad_day_changes_nothing(sitevec, serve, day):
     assert f"{site.host} lost " in done.stderr.splitlines()[-1]
     assert "accept_losses=true" in done.stderr
     assert (exported(sitevec), sitevec.json("changes")) == (before, [])
+    assert "held back" in sitevec.run("changes").stderr
     site.routes = magazine()
     sitevec.crawl(site.url())
     assert (exported(sitevec), sitevec.json("changes")) == (before, [])
@@ -136,3 +137,10 @@ def test_a_crawl_does_not_log_itself_out(sitevec, serve):
     sitevec.crawl(site.url(), settings={"SITEVEC_HEADERS": {site.host: {"Cookie": "session=1"}}})
     assert site.paths() == ["/", "/how-logout-works"]
     assert sitevec.causes("skipped") == {"logout link": 4}
+
+
+def test_a_long_pause_is_explained(sitevec, serve):
+    site = serve({"**": Reply("Briefly unavailable", 503, {"Retry-After": 600})})
+    crawl = sitevec.start_crawl(site.url())
+    line = next(line for line in crawl.stderr if "queued" in line)
+    assert re.search(rf"waiting 5\d\d s for {site.host}$", line)
