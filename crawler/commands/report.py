@@ -17,7 +17,7 @@ class Command(StoreCommand):
         super().check_files(opts, [*outputs, opts.file])
 
     def execute(self, opts: argparse.Namespace) -> None:
-        from sitevec.features.analysis.report.render import write_report
+        from sitevec.features.report.render import write_report
 
         with open_database(opts.store) as db:
             pages = write_report(db, opts.file)

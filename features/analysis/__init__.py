@@ -1,1 +1,1 @@
-"""What a store says about its pages: their neighbours, and the report."""
+"""Finding pages: those like a given one, and those with some words."""

@@ -62,10 +62,13 @@ def change_counts(db: Database) -> dict[int, Counter[Change]]:
     return counts
 
 
-def page_changes(db: Database, run: int) -> Iterator[PageChange]:
+def page_changes(
+    db: Database, run: int, *, only: Change | None = None, terms: bool = True
+) -> Iterator[PageChange]:
     """A run's differences from before it, by URL. Needs a read transaction.
 
-    An unfinished run is judged by the pages that it has fetched so far.
+    An unfinished run is judged by the pages that it has fetched so far. Without `terms`, which
+    take the most time, `gained` and `lost` are empty.
     """
     found = db.rows(
         f"SELECT url, change, title, page FROM versions v WHERE since_run = ? AND {_LABELLED}"
@@ -73,12 +76,13 @@ def page_changes(db: Database, run: int) -> Iterator[PageChange]:
         f" WHERE until_run = ? AND {_REMOVED}",
         *(run, run),
     )
-    unsettled = _unsettled(db, run)
-    for url, change, title, page in sorted(found):
+    unsettled = _unsettled(db, run) if only in (None, Change.CHANGED) else {}
+    for url, change, title, page in sorted(each for each in found if only in (None, each[1])):
         is_changed = change == Change.CHANGED
         if is_changed and page in unsettled and not unsettled[page]:
             continue
-        listed = PageChange(url, Change(change), title, *_terms(db, page, run))
+        gained, lost = _terms(db, page, run) if terms else ({}, {})
+        listed = PageChange(url, Change(change), title, gained, lost)
         yield replace(listed, **_diff(db, page, run, unsettled.get(page))) if is_changed else listed
 
 

@@ -12,17 +12,20 @@ import numpy as np
 from jinja2 import Environment
 from markupsafe import Markup
 
-from sitevec.features.analysis.report import history
-from sitevec.features.analysis.report.page_map import COLOURS, make_page_map
 from sitevec.features.base.errors import InputError, SitevecError
 from sitevec.features.base.urls import host_of
 from sitevec.features.content.view import jinja_environment
+from sitevec.features.report import history
+from sitevec.features.report.lists import Lists
+from sitevec.features.report.page_map import NAMED_SITES, make_page_map
 from sitevec.features.selection.duplicates import THRESHOLD, find_duplicates
 from sitevec.features.store.database import Database
+from sitevec.features.store.site_changes import site_changes
 from sitevec.features.store.snapshot import Snapshot, read_snapshot
 from sitevec.features.store.status import run_statuses
 
-_PACKAGE = "sitevec.features.analysis.report"
+_PACKAGE = "sitevec.features.report"
+_RUNS_SHOWN = 30
 
 
 def write_report(db: Database, file: str | os.PathLike[str]) -> int:
@@ -48,11 +51,9 @@ def write_report(db: Database, file: str | os.PathLike[str]) -> int:
 
 def render(snapshot: Snapshot) -> str:
     db = snapshot.db
-    style, script = (
-        resources.files(_PACKAGE).joinpath(name).read_text("utf-8")
-        for name in ("report.css", "report.js")
-    )
+    style, script = _read("report.css"), _read("map.js") + _read("table.js")
     template, runs = _environment().get_template("report.jinja"), run_statuses(db)
+    page_map, shown_runs = make_page_map(snapshot), runs[::-1][:_RUNS_SHOWN]
     return template.render(
         style=Markup(style),
         script=Markup(script),
@@ -61,9 +62,12 @@ def render(snapshot: Snapshot) -> str:
         noise=snapshot.recipe.noise,
         pages=snapshot.pages,
         hosts=Counter(host_of(page.url) for page in snapshot.pages).most_common(),
-        page_map=make_page_map(snapshot),
-        colours=COLOURS,
-        runs=runs[::-1],
+        page_map=page_map,
+        named_sites=NAMED_SITES,
+        runs=shown_runs,
+        run_count=len(runs),
+        lists=Lists(db, shown_runs, page_map),
+        site_changes=site_changes(db, runs[-1].run.id),
         failed=history.causes([run.failed for run in runs]),
         skipped=history.causes([run.skipped for run in runs]),
         terms=_terms_by_group(snapshot),
@@ -73,6 +77,10 @@ def render(snapshot: Snapshot) -> str:
         duplicates=find_duplicates(snapshot),
         threshold=THRESHOLD,
     )
+
+
+def _read(name: str) -> str:
+    return resources.files(_PACKAGE).joinpath(name).read_text("utf-8")
 
 
 def _terms_by_group(snapshot: Snapshot) -> Counter[str]:

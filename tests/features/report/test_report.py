@@ -1,16 +1,21 @@
+import re
+
 import numpy as np
 import pytest
 from scipy.sparse import block_diag, csr_array
 from selectolax.lexbor import LexborHTMLParser
 
-from sitevec.features.analysis.report import page_map
-from sitevec.features.analysis.report.charts import curve
-from sitevec.features.analysis.report.embedding import embed
-from sitevec.features.analysis.report.render import write_report
 from sitevec.features.base.errors import InputError
 from sitevec.features.extraction.recipe import Recipe
+from sitevec.features.report import lists, page_map
+from sitevec.features.report.charts import curve
+from sitevec.features.report.embedding import embed
+from sitevec.features.report.history import vocabulary_growth
+from sitevec.features.report.render import write_report
 from sitevec.features.store.migrations import open_database
 
+from support.server import Reply
+from support.server import page as served_page
 from support.stores import add_run, html_page
 
 HOSTILE = "</script><!--<script><img src=x onerror=window.hit=1>\"'&amp; {{ 7*7 }} \u2028"
@@ -73,6 +78,18 @@ def test_the_report_states_the_facts(store, tmp_path):
     assert "resource /marsh.css" in texts(report, "details.site0 li")
     assert [len(texts(report, f"circle.site{number}")) for number in (0, 1)] == [8, 6]
     assert "sample" not in texts(report, "main")[0]
+
+
+def test_a_change_across_a_site_is_told_once(tmp_path):
+    pages, script = site("a.test", "marsh"), "<script src=http://cdn.example/t.js></script>"
+    add_run(tmp_path / "s.db", pages)
+    add_run(tmp_path / "s.db", {url: html + script for url, html in pages.items()})
+    report = report_on(tmp_path / "s.db", tmp_path / "report.html")
+    (row,) = texts(report, "#runs .causes tbody tr")
+    assert re.fullmatch(r"script host added cdn\.example a\.test/\w* 7", row)
+    with open_database(tmp_path / "s.db") as db, db.reading():
+        heights = [float(point.split(",")[1]) for point in vocabulary_growth(db).points.split()]
+    assert len(set(heights)) == 7  # each page brings new terms
 
 
 def test_the_share_of_stripped_text(store, tmp_path):
@@ -143,6 +160,99 @@ def test_hovering_searching_and_paging(visit, tmp_path):
         assert rows.all_inner_texts() == titles
 
 
+def shown(page, selector="b"):
+    return page.locator(f"#pages tbody {selector}").all_inner_texts()
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_each_count_opens_its_pages(visit, serve, sitevec_on_each_store, width):
+    sitevec, story = sitevec_on_each_store, "We will {}share your data with anyone who asks for it."
+    routes = {
+        "/": served_page("Home", "/terms", "/old", "/broken", "/secret"),
+        "/terms": served_page("Terms", "/broken", text=story.format("not ")),
+        "/old": served_page("Old"),
+        "/robots.txt": "User-agent: *\nDisallow: /secret",
+    }
+    site = serve(routes)
+    sitevec.crawl(site.url())
+    site.routes["/terms"] = served_page("Terms", "/broken", text=story.format(""))
+    site.routes["/old"] = Reply(status=410)
+    sitevec.crawl(site.url())
+    page = visit(report_on(sitevec.store, sitevec.folder / "report.html"), width)
+
+    page.fill("#search", "nothing")
+    page.click("#runs tr:has(th:text-is('2')) .changed button")
+    assert (shown(page), shown(page, "del")) == (["Terms"], ["not"])
+    assert shown(page, ".after") == [story.format("")]
+    assert page.locator("#pages tbody b").bounding_box()["y"] < 800
+    page.click("#runs [data-list='removed 2']")
+    assert shown(page) == ["Old"]
+    page.click("#runs [data-list='added 1']")
+    assert shown(page) == ["Home", "Old", "Terms"]
+    page.click(".figures button")
+    assert shown(page) == ["HTTP 404", "HTTP 410"]
+    page.click("#failures [data-list='failed 2: HTTP 404']")
+    assert shown(page, "a") == [site.host + path for path in ("/broken", "/", "/terms")]
+    page.click("#failures [data-list^='skipped 2']")
+    assert shown(page, "a") == [f"{site.host}/secret"]
+    page.click("#runs [data-list='failed 1']")
+    assert shown(page, "a") == [f"{site.host}/broken"]
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_sorting_and_filtering(visit, tmp_path):
+    fill(tmp_path / "sitevec.db")
+    page = visit(report_on(tmp_path / "sitevec.db", tmp_path / "report.html"))
+    assert shown(page, ".relevance") == ["1.00"] * 7 + ["0.00"] * 6 + [""]
+    page.click("th[data-field=relevance]")
+    assert shown(page, ".relevance") == ["0.00"] * 6 + ["1.00"] * 7 + [""]
+    page.click("th[data-field=title]")
+    assert shown(page) == sorted(shown(page))
+    page.click("th[data-field=title]")
+    assert shown(page)[:2] == ["vole marsh", "stoat river"]
+    page.click("summary:has-text('river')")
+    page.click("text=List its 6 pages")
+    assert [title.split()[1] for title in shown(page)] == ["river"] * 6
+    page.select_option("#list", "removed 2")
+    assert shown(page) == ["vole river"]
+    page.select_option("#site", label="marsh")
+    assert shown(page) == []
+
+
+def test_search_ignores_accents_and_survives_going_back(browser, serve, tmp_path):
+    titles = {"durer": "Dürer", "istanbul": "İstanbul", "οδός": "ΟΔΟΣ", "what's": "What’s new"}
+    titles |= {"STRASSE": "Straße", "lodz": "Łódź", "한글": "한글날"}
+    site = serve({"*": "<title>Elsewhere</title>"})
+    pages = {site.url(f"/{n}"): html_page(title) for n, title in enumerate(titles.values())}
+    add_run(tmp_path / "sitevec.db", pages)
+    page = browser.new_page()
+    page.goto(report_on(tmp_path / "sitevec.db", tmp_path / "report.html").as_uri())
+    for query, title in titles.items():
+        page.fill("#search", query)
+        assert shown(page) == [title]
+    page.click("#pages tbody a")
+    page.wait_for_url(site.url("/6"))
+    page.go_back()
+    page.wait_for_function("() => document.querySelectorAll('#pages tbody tr').length === 1")
+    assert (page.input_value("#search"), shown(page)) == ("한글", ["한글날"])
+
+
+def test_every_site_is_named_and_lists_are_bounded(visit, tmp_path, monkeypatch):
+    names = [f"Society{letter}" for letter in "abcdefghijkl"]
+    add_run(
+        tmp_path / "s.db", {u: h for n in names for u, h in site(f"{n.lower()}.test", n).items()}
+    )
+    monkeypatch.setattr(lists, "LIST_BYTES", 400)
+    monkeypatch.setattr(page_map, "SITE_PAGES", 70)
+    monkeypatch.setattr(page_map, "MAP_PAGES", 20)
+    page = visit(report_on(tmp_path / "s.db", tmp_path / "report.html"))
+    assert sorted(page.locator("summary bdi").all_inner_texts()) == names
+    assert page.locator("summary .n").all_inner_texts() == ["7"] * 12
+    page.click("[data-list='added 1']")
+    assert 5 < len(shown(page)) < 20
+    assert "of the 84; “sitevec changes --run 1” lists them all" in page.inner_text("#found")
+
+
 @pytest.mark.parametrize("width", [1280, 360])
 def test_crawled_text_stays_text_and_fits_the_screen(visit, tmp_path, width):
     store, long = tmp_path / "sitevec.db", "w" * 1500
@@ -156,11 +266,17 @@ def test_crawled_text_stays_text_and_fits_the_screen(visit, tmp_path, width):
         arguments={"topic": HOSTILE + long},
         tallies=[("failed", HOSTILE + long, 1, "javascript:window.hit=1")],
     )
+    add_run(store, {urls[0]: html_page(HOSTILE + long, f"text {HOSTILE}{long}")}, recipe=recipe)
     # Without the content security policy, so that the escaping is what is tested.
     page = visit(report_on(store, tmp_path / "report.html"), width, bypass_csp=True)
     page.locator("circle").first.hover(force=True)
     for selector in ("#tip b", "#pages tbody b", "summary bdi", "#failures bdi", "#harvest bdi"):
         assert page.text_content(selector).startswith(HOSTILE[:-2])
+    page.click("#runs [data-list='failed 1']")
+    assert shown(page, "a") == ["javascript:window.hit=1"]
+    assert page.locator("a[href]:not([href^='http://'])").count() == 0
+    page.click("#runs [data-list='changed 2']")
+    assert HOSTILE[:-2] in page.text_content("#pages .after")
     assert page.evaluate("[window.hit, document.images.length]") == [None, 0]
     assert page.locator("a[href]:not([href^='http://'])").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == width

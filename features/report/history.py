@@ -7,13 +7,14 @@ from itertools import chain
 
 import numpy as np
 
-from sitevec.features.analysis.report.charts import Curve, curve
+from sitevec.features.report.charts import Curve, curve
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import all_vectors, text_lengths
 from sitevec.features.store.ratings import latest_ratings
 from sitevec.features.store.runs import Run, find_run
 from sitevec.features.store.tallies import Tally
 from sitevec.features.store.vectors import unpack
+from sitevec.features.store.vocabulary import term_count
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,13 @@ def causes(runs: Sequence[Sequence[Tally]]) -> list[Cause]:
 
 
 def vocabulary_growth(db: Database) -> Curve:
-    """Ids rise in commit order, so the highest one so far tells the vocabulary's size."""
-    sizes = [int(ids[-1]) + 1 if len(ids := unpack(blob)[0]) else 0 for blob in all_vectors(db)]
-    return curve(np.maximum.accumulate(sizes))
+    """How many different terms the stored versions have, from the first version to each."""
+    unseen, new = np.ones(term_count(db), bool), []
+    for blob in all_vectors(db):
+        ids = unpack(blob)[0]
+        new.append(np.count_nonzero(unseen[ids]))
+        unseen[ids] = False
+    return curve(np.cumsum(new))
 
 
 def stripping(db: Database) -> Stripping:

@@ -1,4 +1,4 @@
-// Crawled text enters the page through textContent alone.
+// The map, and what the table shares with it. Crawled text enters the page only as text nodes.
 "use strict";
 
 const find = (selector, within = document) => within.querySelector(selector);
@@ -50,53 +50,17 @@ function setUpMap() {
   frame.addEventListener("pointerleave", (event) => event.pointerType === "touch" || point(event));
 
   function highlight(site) {
-    for (const dot of dots) dot.classList.toggle("faded", !!site && !dot.classList.contains(site));
+    const isOther = (dot) => site !== null && pages[dot.dataset.line].site !== Number(site);
+    for (const dot of dots) dot.classList.toggle("faded", isOther(dot));
   }
 
   for (const entry of document.querySelectorAll(".sites details")) {
     const summary = find("summary", entry);
-    summary.addEventListener("pointerenter", () => highlight(entry.className));
-    summary.addEventListener("focus", () => highlight(entry.className));
+    summary.addEventListener("pointerenter", () => highlight(entry.dataset.site));
+    summary.addEventListener("focus", () => highlight(entry.dataset.site));
     summary.addEventListener("pointerleave", () => highlight(null));
     summary.addEventListener("blur", () => highlight(null));
   }
 }
 
-function setUpTable() {
-  const [body, search, more] = [find("#pages tbody"), find("#search"), find("#more")];
-  const fold = (text) => text.normalize("NFKC").toLowerCase();
-  let matches = [];
-
-  function rowOf(page) {
-    const row = find("#pages template").content.firstElementChild.cloneNode(true);
-    find(".dot", row).classList.add(`site${page.site}`);
-    find("b", row).textContent = titleOf(page);
-    find("a", row).textContent = readable(page.url);
-    if (/^https?:/.test(page.url)) find("a", row).href = page.url;
-    row.cells[1].textContent = page.language;
-    row.cells[2].textContent = page.relevance?.toFixed(2);
-    return row;
-  }
-
-  function show(count) {
-    body.append(...matches.slice(body.rows.length, body.rows.length + count).map(rowOf));
-    more.hidden = body.rows.length === matches.length;
-    const [shown, found] = [body.rows.length, matches.length].map((n) => n.toLocaleString("en"));
-    find("#found").textContent = matches.length ? `Showing ${shown} of ${found}.` : "No page matches.";
-  }
-
-  function filter() {
-    const words = fold(search.value).split(/\s+/).filter(Boolean);
-    const textOf = (page) => (page.text ??= fold(`${page.title} ${page.url} ${readable(page.url)}`));
-    matches = pages.filter((page) => words.every((word) => textOf(page).includes(word)));
-    body.replaceChildren();
-    show(25);
-  }
-
-  search.addEventListener("input", filter);
-  more.addEventListener("click", () => show(200));
-  filter();
-}
-
 setUpMap();
-setUpTable();

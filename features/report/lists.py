@@ -1,0 +1,140 @@
+"""The pages and URLs behind the report's counts, with their diffs or the pages that link to them.
+
+Lists are filled from the latest run backwards, until they take up `LIST_BYTES`.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice, pairwise
+from typing import Any
+
+from markupsafe import Markup
+
+from sitevec.features.comparison.alignment import edits
+from sitevec.features.comparison.excerpts import excerpts
+from sitevec.features.listings.urls import list_urls
+from sitevec.features.report.page_map import TITLE_LENGTH, PageMap, to_json
+from sitevec.features.selection import Selection
+from sitevec.features.store.changes import PageChange, page_changes
+from sitevec.features.store.database import Database
+from sitevec.features.store.pages import Change
+from sitevec.features.store.runs import find_run
+from sitevec.features.store.status import RunStatus
+from sitevec.features.store.tallies import Result, Tally
+from sitevec.features.store.urls import met_urls
+
+LIST_BYTES = 2_000_000
+_SHARE = 0.25  # of the bytes that are left, for any one list
+_DIFFS = 1000  # in all: for runs that release 1 stored, each one parses two pages
+_SKIPPED_URLS = 200  # of each cause
+_CAUSES = 50
+_REFERRERS, _PASSAGES = 10, 5
+_CONTEXT, _PASSAGE_LENGTH = 80, 400
+
+# A page's line in the table, or else its URL, title and site. Then what there is to say of it.
+Entry = tuple[int | tuple[str, str, int | None], dict[str, Any]]
+
+
+@dataclass
+class PageList:
+    name: str
+    total: int
+    command: str  # that gives all of it, if any does
+    entries: list[Entry] = field(default_factory=list)
+    parts: list[str] = field(default_factory=list)  # the keys of the lists that it is made of
+    in_menu: bool = True
+
+
+class Lists:
+    """Keys are like `changed 2`, `failed 2`, `failed 2: HTTP 404` and `failed: HTTP 404`."""
+
+    def __init__(self, db: Database, runs: Sequence[RunStatus], page_map: PageMap) -> None:
+        """The latest run comes first."""
+        self.by_key: dict[str, PageList] = {}
+        self._db, self._map, self._left = db, page_map, LIST_BYTES
+        self._diffs_left = _DIFFS
+        for status in runs:
+            for change in (Change.CHANGED, Change.REMOVED, Change.ADDED):
+                self._add_changes(status.run.id, change, status.changes[change])
+            for tallies in filter(None, (status.failed, status.skipped)):
+                self._add_causes(status.run.id, tallies, status is runs[0])
+
+    def json(self) -> Markup:
+        return to_json({key: vars(each) for key, each in self.by_key.items()})
+
+    def _add_changes(self, run: int, change: Change, total: int) -> None:
+        if total:
+            pages = page_changes(self._db, run, only=change, terms=False)
+            if change is Change.CHANGED:
+                most = min(total, (self._diffs_left + 1) // 2)
+                pages, self._diffs_left = islice(pages, most), self._diffs_left - most
+            entries = self._take(self._entry(p.url, p.title, _passages(p)) for p in pages)
+            name = f"{change.capitalize()} in run {run}"
+            self.by_key[f"{change} {run}"] = PageList(name, total, f"changes --run {run}", entries)
+
+    def _add_causes(self, run: int, tallies: list[Tally], is_latest: bool) -> None:
+        """The store has the URLs of the latest run, and of other runs an example for each cause."""
+        result = tallies[0].result
+        found = self._urls_by_cause(result) if is_latest else {}
+        command = f"urls{' --failed' if result is Result.FAILED else ''}" if is_latest else ""
+        name, total = f"{result.capitalize()} in run {run}", sum(tally.urls for tally in tallies)
+        of_run = self.by_key[f"{result} {run}"] = PageList(name, total, command)
+        for tally in tallies[:_CAUSES]:
+            cause = tally.cause.text
+            urls = found.get(cause) or [(tally.example, {})]
+            entries = self._take(self._entry(url, cause, said, listed=False) for url, said in urls)
+            key, name = f"{result} {run}: {cause}", f"{cause[:TITLE_LENGTH]}, in run {run}"
+            self.by_key[key] = PageList(name, tally.urls, command, entries, in_menu=False)
+            ever = PageList(f"{cause[:TITLE_LENGTH]}, in all runs", 0, "", in_menu=False)
+            ever = self.by_key.setdefault(f"{result}: {cause}", ever)
+            ever.total += tally.urls
+            for whole in (of_run, ever):
+                whole.parts.append(key)
+
+    def _urls_by_cause(self, result: Result) -> dict[str, list[tuple[str, dict[str, Any]]]]:
+        db, found = self._db, defaultdict(list)
+        if result is Result.FAILED:
+            for url in list_urls(db, Selection(), failed=True).records:
+                referrers = url["linked_from"]
+                said = {"from": referrers[:_REFERRERS], "more": len(referrers[_REFERRERS:])}
+                found[url["cause"]].append((url["url"], said))
+            for urls in found.values():
+                urls.sort(key=lambda each: -len(each[1]["from"]) - each[1]["more"])
+        else:
+            for met in met_urls(db, find_run(db, None)):
+                if met.outcome == result and len(found[met.cause]) < _SKIPPED_URLS:
+                    found[met.cause].append((met.url, {}))
+        return found
+
+    def _entry(self, url: str, title: str, said: dict[str, Any], listed: bool = True) -> Entry:
+        line = self._map.line_of.get(url) if listed else None
+        return (url, title[:TITLE_LENGTH], self._map.site_of(url)) if line is None else line, said
+
+    def _take(self, entries: Iterable[Entry]) -> list[Entry]:
+        taken, floor = [], self._left * (1 - _SHARE)
+        for entry in entries:
+            if (left := self._left - len(to_json(entry).encode()) - 1) < floor:
+                break
+            self._left = left
+            taken.append(entry)
+        return taken
+
+
+def _passages(page: PageChange) -> dict[str, Any]:
+    if page.change is not Change.CHANGED:
+        return {}
+    passages = page.diff or []
+    texts = (excerpts(p["before"], p["after"], _CONTEXT, _PASSAGE_LENGTH) for p in passages)
+    diff = [list(_marked(*pair)) for pair in islice(texts, _PASSAGES)]
+    notes = [f"Its {group} terms changed." for group in page.groups]
+    notes += ["No HTML was kept to compare."] * (page.lacks_html and not diff)
+    return {"diff": diff, "more": len(passages) - len(diff), "note": " ".join(notes)}
+
+
+def _marked(before: str | None, after: str | None) -> Iterator[list[str] | None]:
+    """Each text in pieces, of which the second, fourth and so on are the words that differ."""
+    found = edits(before or "", after or "")
+    for text, spans in ((before, [e.old for e in found]), (after, [e.new for e in found])):
+        cuts = [0, *(cut for span in spans for cut in (span.start, span.stop)), None]
+        yield [text[start:stop] for start, stop in pairwise(cuts)] if text else None
