@@ -15,6 +15,7 @@ from sitevec.features.selection.rows import rows
 from sitevec.features.sites.finding import find_sites
 from sitevec.features.store.origins import Origin
 from sitevec.features.store.snapshot import Snapshot
+from sitevec.features.store.urls import Redirects
 
 logger = logging.getLogger(__name__)
 
@@ -87,8 +88,10 @@ def _grouped(snapshot: Snapshot, by: By | None) -> Iterator[tuple[Key, list[int]
         groups = defaultdict(list)
         for row, key in enumerate(keys[by]):
             groups[key].append(row)
+        redirects, pages = Redirects(snapshot.db), snapshot.pages
         for key in sorted(groups, key=lambda key: (key is None, key)):
-            yield key, sorted(groups[key], key=lambda row: (urls[row] != key, len(urls[row])))
+            home = redirects.chain(key) if key and by is By.SEED else {}
+            yield key, sorted(groups[key], key=lambda n: (pages[n].key not in home, len(urls[n])))
 
 
 def _shared(origins: Sequence[Origin]) -> Origin:

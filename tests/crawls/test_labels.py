@@ -17,11 +17,11 @@ def labelled(sitevec, **options):
 
 def test_through_redirects_links_and_sitemaps_and_over_runs(serve, sitevec_on_each_store):
     sitevec = sitevec_on_each_store
-    shop = serve({"/en/": page("Shop", "/cart"), "/cart": page("Cart"), "/far": page("Far")})
-    old = serve({"/": redirect("/go"), "/go": redirect(shop.url("/en/"), 302)})
+    shop = serve({"/english/": page("Shop", "/cart"), "/cart": page("Cart"), "/far": page("Far")})
+    old = serve({"/": redirect("/go"), "/go": redirect(shop.url("/english/"), 302)})
     news = serve({"/moved": redirect("/story"), "/story": page("Story"), "/listed": page("Listed")})
     news.routes |= {
-        "/": page("News", "/moved", shop.url("/en/")),
+        "/": page("News", "/moved", shop.url("/english/")),
         "/robots.txt": f"Sitemap: {news.url('/map.xml')}",
         "/map.xml": Reply(
             f"<urlset><url><loc>{news.url('/listed')}</loc></url></urlset>",
@@ -31,12 +31,14 @@ def test_through_redirects_links_and_sitemaps_and_over_runs(serve, sitevec_on_ea
     sitevec.crawl(write_seeds(sitevec, {news.url(): "news", old.url(): "shop"}), workers=2)
     first = {
         **{news.url(path): (news.url(), "news") for path in ("/", "/story", "/listed")},
-        **{shop.url(path): (old.url(), "shop") for path in ("/en/", "/cart")},
+        **{shop.url(path): (old.url(), "shop") for path in ("/english/", "/cart")},
     }
     assert labelled(sitevec) == first
+    sites = {row.url: (row.title, row.pages) for row in matrix_of(sitevec.store, by="seed").rows}
+    assert sites == {news.url(): ("News", 3), old.url(): ("Shop", 2)}
 
     # The cart is no longer linked, and what it now links to still belongs to its seed.
-    shop.routes |= {"/en/": page("Shop"), "/cart": page("Cart", "/far")}
+    shop.routes |= {"/english/": page("Shop"), "/cart": page("Cart", "/far")}
     sitevec.crawl(write_seeds(sitevec, {news.url(): "blog", old.url(): "shop"}))
     assert "/story" in news.paths(304)
     second = {url: (seed, kind.replace("news", "blog")) for url, (seed, kind) in first.items()}
