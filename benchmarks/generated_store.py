@@ -23,7 +23,7 @@ from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import PageRecord, PageWriter
 from sitevec.features.store.recipes import adopt_recipe
 from sitevec.features.store.runs import RunState, end_run, new_run
-from sitevec.features.store.tallies import Result
+from sitevec.features.store.tallies import Result, Tally, add_tallies
 
 HOSTS = 1000
 _TARGETS = 201
@@ -44,15 +44,16 @@ def generate(path: Path, pages: int) -> None:
             with db.writing():
                 writer.save(records)
         with db.writing():
-            _fill_frontier(db, pages)
+            _fill_frontier(db, run, pages)
             end_run(db, run, RunState.FINISHED)
 
 
-def _fill_frontier(db: Database, pages: int) -> None:
+def _fill_frontier(db: Database, run: int, pages: int) -> None:
     page, gone = (Result.PAGE, causes.NONE), (Result.FAILED, causes.GONE.about(404))
     urls = [_url(number) for number in range(max(pages, HOSTS * _TARGETS))]
     url_table.insert(db, (Candidate(url_key(url), url, host_of(url), 1, rank=0) for url in urls))
     url_table.finish(db, [(*(gone, page)[n < pages], None, n + 1) for n in range(len(urls))])
+    add_tallies(db, run, [Tally(*gone, len(urls) - pages, urls[-1])])
 
 
 def _site(host: int) -> str:
