@@ -1,14 +1,13 @@
 import argparse
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 
 from sitevec.crawler.cli.command import StoreCommand
 from sitevec.crawler.cli.explaining import extraction_of
 from sitevec.crawler.output.terminal import print_json, print_table, printable, say
 from sitevec.features.content.noise import Noise
-from sitevec.features.content.reasons import block_reasons, method_of
-from sitevec.features.extraction import Extraction, Features
+from sitevec.features.content.reasons import Judgement, judgement
+from sitevec.features.extraction import Features
 from sitevec.features.store.protection import protect
 
 _TERMS_SHOWN = 8
@@ -39,40 +38,36 @@ class Command(StoreCommand):
         assert self.settings is not None
         extraction = extraction_of(opts.page, opts.url, opts.store, opts.run, self.settings)
         features = extraction.run()
-        verdicts, asked = extraction.verdicts, extraction.recipe.noise
+        judged = judgement(extraction.verdicts, extraction.recipe.noise)
         if opts.html:
             from sitevec.features.content.view import render_html
 
-            view = render_html(features.url, features.title, features.groups, verdicts, asked)
+            view = render_html(features.url, features.title, features.groups, judged)
             Path(opts.html).write_text(view, "utf-8")
             say(f"Wrote {opts.html}.")
         if opts.json:
-            reasons = zip(verdicts, block_reasons(verdicts), strict=True)
-            blocks = [{**verdict._asdict(), "why": why} for verdict, why in reasons]
-            judged = {"method": verdicts.method, "cut": verdicts.cut}
-            print_json({**vars(features), **judged, "blocks": blocks})
+            blocks = [{**verdict._asdict(), "why": why} for verdict, why in judged.blocks]
+            how = {"method": judged.method, "cut": judged.cut}
+            print_json({**vars(features), **how, "blocks": blocks})
         elif not opts.html:
-            _show(features, extraction)
+            _show(features, judged)
 
 
-def _show(features: Features, extraction: Extraction) -> None:
+def _show(features: Features, judged: Judgement) -> None:
     print(printable(features.url))
     print(printable(f"title: {features.title}"))
-    verdicts = extraction.verdicts
-    print(f"language: {features.language or 'unknown'}, noise: {verdicts.method}\n")
+    print(f"language: {features.language or 'unknown'}, noise: {judged.method or 'not judged'}\n")
     rows = []
     for name, terms in features.groups.items():
         commonest = " ".join(term for term, _ in Counter(terms).most_common(_TERMS_SHOWN))
         rows.append((name, len(terms), _cut(commonest)))
     print_table(rows, ("group", "terms", "commonest"))
-    print(f"\n{method_of(verdicts, extraction.recipe.noise)}\n")
+    print(f"\n{judged.summary}\n")
     # The rules give no score but 0 or 1, so their column says which part of the rule decided.
-    by_model = verdicts.method is Noise.MODEL
-    grounds: Sequence[object] = verdicts.scores if by_model else block_reasons(verdicts)
-    blocks = (
-        ("kept" if block.kept else "stripped", float(block.density), ground, _cut(block.text))
-        for block, ground in zip(verdicts, grounds, strict=True)
-    )
+    by_model, blocks = judged.method is Noise.MODEL, []
+    for block, why in judged.blocks:
+        verdict, ground = "kept" if block.kept else "stripped", block.score if by_model else why
+        blocks.append((verdict, float(block.density), ground, _cut(block.text)))
     print_table(blocks, ("verdict", "density", "score" if by_model else "why", "text"))
 
 

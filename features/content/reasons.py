@@ -1,10 +1,33 @@
 """In words: how a page's blocks were judged, and why each was kept or stripped."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 from sitevec.features.content.blocks import visible_blocks
-from sitevec.features.content.noise import MAX_MODEL_BLOCKS, MAX_MODEL_DEPTH, Noise, Verdicts
+from sitevec.features.content.noise import (
+    MAX_MODEL_BLOCKS,
+    MAX_MODEL_DEPTH,
+    Noise,
+    Verdict,
+    Verdicts,
+)
 
 
-def method_of(verdicts: Verdicts, asked: Noise) -> str:
+class Judgement(NamedTuple):
+    method: Noise | None  # the one that judged
+    cut: float | None
+    summary: str
+    blocks: list[tuple[Verdict, str]]  # each with its reason
+
+
+def judgement(verdicts: Iterable[Verdict], asked: Noise) -> Judgement:
+    if not isinstance(verdicts, Verdicts):
+        return Judgement(None, None, "The body pipeline is off, so no text was judged.", [])
+    blocks = list(zip(verdicts, _reasons(verdicts), strict=True))
+    return Judgement(verdicts.method, verdicts.cut, _summary(verdicts, asked), blocks)
+
+
+def _summary(verdicts: Verdicts, asked: Noise) -> str:
     """The method that judged, its cut, and why it is not the one that was `asked` for."""
     blocks = len(verdicts.kept)
     if not blocks:
@@ -27,7 +50,7 @@ def method_of(verdicts: Verdicts, asked: Noise) -> str:
     return f"{rule} The page's boxes nest over {MAX_MODEL_DEPTH} levels, too deep for the model."
 
 
-def block_reasons(verdicts: Verdicts) -> list[str]:
+def _reasons(verdicts: Verdicts) -> list[str]:
     if verdicts.method is Noise.MODEL:
         return ["score" if kept else "low score" for kept in verdicts.kept]
     reasons = []

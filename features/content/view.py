@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sitevec.features.content.noise import Noise, Verdicts
-from sitevec.features.content.reasons import block_reasons, method_of
+from sitevec.features.content.noise import Noise
+from sitevec.features.content.reasons import Judgement
 
 VISIBLE_TERMS = 24
 """A group's most frequent terms are shown at once; the rest are collapsed."""
@@ -23,11 +23,11 @@ def jinja_environment(package: str) -> Environment:
 
 
 def render_html(
-    url: str, title: str, groups: Mapping[str, Mapping[str, int]], verdicts: Verdicts, asked: Noise
+    url: str, title: str, groups: Mapping[str, Mapping[str, int]], judged: Judgement
 ) -> str:
     """The view of one page. It has no scripts, loads nothing, and escapes all of its input."""
     template = jinja_environment("sitevec.features.content").get_template("view.html.jinja")
-    blocks = list(verdicts)
+    blocks = [block for block, _ in judged.blocks]
     kept = [block for block in blocks if block.kept]
     return template.render(
         url=url,
@@ -35,9 +35,9 @@ def render_html(
         groups={name: Counter(terms).most_common() for name, terms in groups.items()},
         visible_terms=VISIBLE_TERMS,
         blocks=blocks,
-        method=method_of(verdicts, asked),
-        by_model=verdicts.method is Noise.MODEL,
-        reasons=block_reasons(verdicts),
+        method=judged.summary,
+        by_model=judged.method is Noise.MODEL,
+        reasons=[why for _, why in judged.blocks],
         kept_count=len(kept),
         kept_length=sum(len(block.text) for block in kept),
         length=sum(len(block.text) for block in blocks),

@@ -5,7 +5,7 @@ from selectolax.lexbor import LexborHTMLParser
 from sitevec.features.content import noise
 from sitevec.features.content.blocks import segment
 from sitevec.features.content.noise import Noise, judge
-from sitevec.features.content.reasons import block_reasons, method_of
+from sitevec.features.content.reasons import judgement
 from sitevec.features.content.view import VISIBLE_TERMS, render_html
 from sitevec.features.extraction import parse_page
 
@@ -19,8 +19,12 @@ def verdicts_on(html, asked):
     return judge(page, segment(page), asked)
 
 
+def reasons(html, asked):
+    return [why for _, why in judgement(verdicts_on(html, asked), asked).blocks]
+
+
 def view(html=HTML, asked=Noise.MODEL, title="Title", groups=None):
-    return render_html(URL, title, groups or {}, verdicts_on(html, asked), asked)
+    return render_html(URL, title, groups or {}, judgement(verdicts_on(html, asked), asked))
 
 
 def cells(html):
@@ -44,16 +48,27 @@ def test_the_density_rule_gives_its_reasons():
         ["kept", "dense"],
         ["stripped", "hidden"],
     ]
-    assert block_reasons(verdicts_on("<p>a<p>b", Noise.DENSITY)) == ["no block passed"] * 2
-    assert block_reasons(verdicts_on(HTML, Noise.OFF)) == [*["visible"] * 3, "hidden"]
+    assert reasons("<p>a<p>b", Noise.DENSITY) == ["no block passed"] * 2
+    assert reasons(HTML, Noise.OFF) == [*["visible"] * 3, "hidden"]
 
 
 def test_a_page_that_the_model_cannot_judge_says_so():
     deep = verdicts_on("<div><p>Some words</p>" * 100, Noise.MODEL)
     assert (deep.method, deep.cut) == (Noise.DENSITY, 30)
-    assert "too deep for the model" in method_of(deep, Noise.MODEL)
+    assert "too deep for the model" in judgement(deep, Noise.MODEL).summary
     long = verdicts_on("<p>a" * (noise.MAX_MODEL_BLOCKS + 1), Noise.MODEL)
-    assert "too many for the model" in method_of(long, Noise.MODEL)
+    assert "too many for the model" in judgement(long, Noise.MODEL).summary
+
+
+def test_the_command_names_the_method_that_judged(sitevec):
+    (sitevec.folder / "deep.html").write_text("<div><p>Some words</p>" * 100)
+    assert "noise: density" in sitevec.run("explain", "deep.html").stdout
+    (found,) = sitevec.json("explain", "deep.html")
+    assert (found["method"], found["cut"]) == ("density", 30)
+    assert found["blocks"][0]["why"] == "no block passed"
+    no_body = 'ITEM_PIPELINES={"sitevec.crawler.pipelines.VectorPipeline": 900}'
+    assert "no text was judged" in sitevec.run("explain", "deep.html", "-s", no_body).stdout
+    sitevec.run("explain", "deep.html", "-s", no_body, "--html", "view.html")
 
 
 def test_all_terms_are_there_with_the_most_frequent_first():
@@ -65,7 +80,9 @@ def test_all_terms_are_there_with_the_most_frequent_first():
 def test_text_from_the_web_stays_text():
     text = '"></title><script>alert(1)</script><img src=x>{{ 7 * 7 }}'
     verdicts = verdicts_on(f"<p>{escape(text)}", Noise.OFF)
-    tree = LexborHTMLParser(render_html(text, text, {text: {text: 2}}, verdicts, Noise.OFF))
+    tree = LexborHTMLParser(
+        render_html(text, text, {text: {text: 2}}, judgement(verdicts, Noise.OFF))
+    )
     assert not tree.css("script, [src], [href]:not([href^='#'])")
     assert [tree.css_first(each).text() for each in ("h1", "td[dir]", "bdi")] == [text] * 3
 
