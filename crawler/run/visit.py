@@ -108,6 +108,6 @@ class Visit:
         item = item if self._plan.has_feeds else None
         stored = Stored(lease, self.record, self._text, links, self._is_shell, self._evidence, item)
         stored.is_as_before = self._is_reread
-        if self._is_shell and self._blocked_hosts:
+        if self._blocked_hosts:
             stored.remark = causes.SCRIPTS_BLOCKED.about(",".join(sorted(self._blocked_hosts)))
         return stored
