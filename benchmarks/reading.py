@@ -16,6 +16,7 @@ COMMANDS = (
     "pages -o out.parquet",
     "pages --unique -o out.jsonl",
     "urls --failed -o out.jsonl",
+    "urls --failed --match /200.html -o out.jsonl",  # one failure on each host
     "links -o out.parquet",
     "search e ebd kmo",  # a word of nearly every page, of some, and of few
 )

@@ -153,6 +153,11 @@ def test_the_keys_of_files_and_json_output(serve, sitevec):
         "url title score shared": sitevec.json("similar", site.url())[0],
         "url score shared": sitevec.json("boundary", site.url())[0],
         "url copies": sitevec.json("duplicates")[0],
+        "url title duplicate_of seed labels text": sitevec.json("pages")[0],
+        "url outcome cause redirects_to linked_from": sitevec.json("urls")[0],
+        "source target": sitevec.json("links")[0],
+        "url title score snippet": sitevec.json("search", "copy")[0],
+        "url title versions": sitevec.json("remove", "--match", "p2")[0],
     }
     for keys, record in records.items():
         assert set(keys.split()) <= record.keys()
