@@ -54,6 +54,7 @@ SITEVEC_NOISE = "model"
 SITEVEC_DENSITY_THRESHOLD = None
 SITEVEC_STOP_WORDS = None
 SITEVEC_STEM = False
+SITEVEC_DIGITS = False
 SITEVEC_GROUPS = None
 
 # What counts as a change

@@ -44,7 +44,7 @@ COMMANDS = {
     "urls": "--store --json --output --run --match --min-relevance --unique --failed",
     "work": "--store",
 }
-SETTINGS = """ALLOW_PRIVATE CHROMIUM CONTACT DENSITY_THRESHOLD DISCOVERY EXTRACTION_TIMEOUT GROUPS
+SETTINGS = """ALLOW_PRIVATE CHROMIUM CONTACT DENSITY_THRESHOLD DIGITS DISCOVERY EXTRACTION_TIMEOUT GROUPS
 HEADERS IGNORE KEEP_HTML LEASE_SECONDS LOGINS NOISE PRESET PROXY RENDER_HOSTS ROBOTS_META
 SERVER_RATE STAND_INS STEM
 STOP_WORDS STORE TRAPS WATCH"""
@@ -77,7 +77,7 @@ def test_python_names():
     assert parameters(sitevec.crawler.crawl) == "(seeds, settings=None, **arguments)"
     assert (
         parameters(extract)
-        == "(html, url, noise='model', *, threshold=None, stop_words=(), stem=False, custom_groups=None, content_type='')"
+        == "(html, url, noise='model', *, threshold=None, stop_words=(), stem=False, custom_groups=None, content_type='', digits=False)"
     )
     assert parameters(open_store) == "(location=None)"
     assert parameters(PageVectorizer) == "(export_dir)"

@@ -23,7 +23,7 @@ from sitevec.features.store.protection import protect
 
 _PASSWORD = re.compile(r"(://[^\s:/@]*:)\S*(?=@)|([?&]password=)[^\s&']*")
 _HIDDEN = r"\1\2***"
-_FEATURE_SETTING = re.compile("SITEVEC_(NOISE|DENSITY_THRESHOLD|STOP_WORDS|STEM|GROUPS)=")
+_FEATURE_SETTING = re.compile("SITEVEC_(NOISE|DENSITY_THRESHOLD|STOP_WORDS|STEM|DIGITS|GROUPS)=")
 
 
 @contextmanager

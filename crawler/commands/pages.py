@@ -12,7 +12,10 @@ class Command(ListingCommand):
     """List the stored pages with their text."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        meaning = "keys of an export's rows, text, groups or html (default: those keys and text)"
+        meaning = (
+            "keys of an export's rows, text, markdown, metadata, groups or html"
+            " (default: those keys and text)"
+        )
         parser.add_argument("--fields", metavar="A,B", help=meaning)
         add_selection(parser)
 

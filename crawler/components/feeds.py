@@ -8,6 +8,7 @@ from mmap import mmap
 from pathlib import Path
 from typing import Any
 
+from itemadapter import ItemAdapter
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
@@ -93,12 +94,14 @@ def _names(classes: Iterable[type]) -> list[str]:
 
 
 def _packed(item: Any) -> tuple[bytes, list[str]]:
-    fields = BytesIO()
+    fields, classes = BytesIO(), _names(type(item).__mro__)
+    if isinstance(item, PageItem) and item._visit and item._visit.views:
+        item = {**ItemAdapter(item), outbox.VIEWS_KEY: item._visit.views}
     try:
         JsonLinesItemExporter(fields).export_item(item)
     except TypeError:  # A user's pipeline has added a value that JSON does not know.
         JsonLinesItemExporter(fields, default=str).export_item(item)
-    return fields.getvalue(), _names(type(item).__mro__)
+    return fields.getvalue(), classes
 
 
 def _cut_off(feed: Path, urls: set[str | None]) -> None:

@@ -58,6 +58,7 @@ def recipe_from(settings: BaseSettings) -> Recipe:
             "threshold": settings["SITEVEC_DENSITY_THRESHOLD"],
             "stop_words": _stop_words(settings["SITEVEC_STOP_WORDS"]),
             "stem": settings.getbool("SITEVEC_STEM"),
+            "digits": settings.getbool("SITEVEC_DIGITS"),
             "groups": _pipeline_groups(settings),
             "custom_groups": settings.getdict("SITEVEC_GROUPS"),
         }

@@ -12,14 +12,16 @@ from sitevec.features.html.page import Page
 from sitevec.features.store.database import Database
 
 
-def choose_strategy(db: Database, arguments: Arguments) -> CrawlStrategy[Any] | None:
+def choose_strategy(
+    db: Database, arguments: Arguments, digits: bool = False
+) -> CrawlStrategy[Any] | None:
     # Imported here, so that a plain crawl does not wait for them.
     topic: CrawlStrategy[Any] | None = None
     site: CrawlStrategy[Any] | None = None
     if arguments.topic:
         from sitevec.crawler.focus.topic.strategy import TopicStrategy
 
-        topic = TopicStrategy(db, arguments.topic, arguments.avoid or "")
+        topic = TopicStrategy(db, arguments.topic, arguments.avoid or "", digits)
     if arguments.scope is ScopeKind.SITE:
         from sitevec.crawler.focus.site import SiteStrategy
 

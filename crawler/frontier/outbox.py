@@ -7,9 +7,20 @@ from typing import Any
 from sitevec.features.store.compression import compress, decompress
 from sitevec.features.store.database import Database
 
+VIEWS_KEY = "_sitevec_views"
+
 
 class CommittedItem(dict[str, Any]):
+    """A page's views are found by name but are no keys, so only feeds that name them get them."""
+
     classes: list[str]  # the names of the class that it had, and of that class's bases
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        super().__init__(fields)
+        self._views: dict[str, Any] = self.pop(VIEWS_KEY, {})
+
+    def __missing__(self, name: str) -> Any:
+        return self._views[name]
 
 
 def add(db: Database, items: Iterable[tuple[bytes, Iterable[str]]]) -> None:

@@ -1,5 +1,6 @@
 """What a run is to do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ from sitevec.crawler.config.politeness import Politeness
 from sitevec.crawler.frontier.strategy import CrawlStrategy
 from sitevec.crawler.web.scope import Scope
 from sitevec.features.base.urls import fingerprint
-from sitevec.features.text.tokens import words
+from sitevec.features.text.digits import words_with_digits
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Plan:
     discovery: bool = True
     avoids_traps: bool = True
     has_feeds: bool = False
+    feed_views: Sequence[str] = ()  # those of `markdown` and `metadata` that a feed asks for
     keeps_cookies: bool = False
     has_session: bool = False  # which a logout link would end
     detects_stand_ins: bool = True
@@ -61,7 +63,7 @@ class Plan:
     def topic_key(self) -> int:
         """Runs that have the same one judge relevance by the same words."""
         given = self.arguments.topic, self.arguments.avoid
-        return fingerprint(repr([sorted(words(each or "")) for each in given]))
+        return fingerprint(repr([sorted(words_with_digits(each or "")) for each in given]))
 
     @property
     def worst_rank(self) -> float:

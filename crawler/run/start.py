@@ -21,6 +21,7 @@ from sitevec.crawler.output.terminal import say
 from sitevec.crawler.web.scope import Scope, ScopeKind
 from sitevec.features.base.errors import StoreError
 from sitevec.features.extraction.recipe import EXTRACTOR_VERSION, Recipe
+from sitevec.features.extraction.views import VIEWS
 from sitevec.features.store.database import Database, Lock
 from sitevec.features.store.locations import absolute_location, store_location
 from sitevec.features.store.migrations import open_database
@@ -47,9 +48,10 @@ def start_job(
     with ExitStack() as on_error:
         db = on_error.enter_context(open_database(location, create=True))
         take_run_lock(db)
-        plan = _plan(db, arguments, settings, seeds, bool(settings.getdict("FEEDS")))
+        feeds = _feed_views(settings) if settings.getdict("FEEDS") else None
+        plan = _plan(db, arguments, settings, seeds, extraction.recipe, feeds)
         settle_recipe(db, extraction.recipe, say)
-        shared = sharing.for_the_store(settings) | ({"FEEDS": True} if plan.has_feeds else {})
+        shared = sharing.for_the_store(settings) | ({"FEEDS": feeds} if plan.has_feeds else {})
         run, resumed = start_run(db, plan, spider, identity, shared, starts(plan))
         on_error.pop_all()
     for_workers = sharing.for_own_workers(settings)
@@ -75,15 +77,27 @@ def join_job(location: str, settings: BaseSettings, accepted: Sequence[str]) -> 
         recipe = replace(recipe, custom=own or recipe.custom)
         recipe.check()
         arguments = Arguments.parse(run.arguments, accepted)
-        plan = _plan(db, arguments, settings, seeds, "FEEDS" in run.settings)
+        plan = _plan(db, arguments, settings, seeds, recipe, run.settings.get("FEEDS"))
         extraction = ExtractionConfig.from_settings(settings, recipe)
         on_error.pop_all()
     return Job(db, location, run.id, plan, extraction, seeds, owns_run=False)
 
 
+def _feed_views(settings: BaseSettings) -> list[str]:
+    default = settings.getdictorlist("FEED_EXPORT_FIELDS")
+    fields = [options.get("fields", default) for options in settings.getdict("FEEDS").values()]
+    return [name for name in VIEWS if any(name in (each or ()) for each in fields)]
+
+
 def _plan(
-    db: Database, arguments: Arguments, settings: BaseSettings, seeds: Sequence[str], feeds: bool
+    db: Database,
+    arguments: Arguments,
+    settings: BaseSettings,
+    seeds: Sequence[str],
+    recipe: Recipe,
+    feeds: Sequence[str] | None,
 ) -> Plan:
+    """`feeds` is the views that the feeds ask for, or None if there is no feed."""
     online = arguments.source is None
     concurrency = settings.getint("CONCURRENT_REQUESTS")
     # An archive has no server to spare: its pages form one queue that all workers draw on.
@@ -92,7 +106,7 @@ def _plan(
         arguments,
         Scope(arguments.scope if online else ScopeKind.WEB, seeds, arguments.allow, arguments.deny),
         Politeness.from_settings(settings) if online else unhurried,
-        strategy=choose_strategy(db, arguments),
+        strategy=choose_strategy(db, arguments, recipe.analyzer.digits),
         concurrency=concurrency if online else min(concurrency, 8),
         lease_seconds=settings.getfloat("SITEVEC_LEASE_SECONDS"),
         online=online,
@@ -101,5 +115,6 @@ def _plan(
         detects_stand_ins=settings.getbool("SITEVEC_STAND_INS"),
         discovery=settings.getbool("SITEVEC_DISCOVERY"),
         avoids_traps=settings.getbool("SITEVEC_TRAPS"),
-        has_feeds=feeds,
+        has_feeds=feeds is not None,
+        feed_views=feeds or (),
     )

@@ -10,6 +10,7 @@ from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.web.directives import Directives, read_directives
 from sitevec.crawler.web.stand_ins.signs import Signs, read_signs
 from sitevec.features.extraction import Extraction, Features
+from sitevec.features.extraction.views import VIEWS
 from sitevec.features.groups.links import followable
 from sitevec.features.html.page import Page
 from sitevec.features.store import causes
@@ -42,6 +43,7 @@ class Visit:
         self.directives = Directives()
         self.extraction: Extraction | None = None  # from `parse` to `finish`
         self.record: PageRecord | None = None
+        self.views: dict[str, object] = {}
 
     def parse(self) -> Extraction | None:
         """None for a page that is not to be stored: it says noindex, or refreshes at once."""
@@ -75,6 +77,8 @@ class Visit:
         self._signs = read_signs(page, features, self._is_shell) if self._is_screened else None
         strategy = self._plan.strategy if self._plan else None
         self._evidence = strategy.observe(page, features) if strategy else None
+        for name in self._plan.feed_views if self._plan else ():
+            self.views[name] = VIEWS[name](page, extraction.recipe)
         self._text, self.record, self.extraction = features.text, record, None
         return features
 

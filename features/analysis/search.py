@@ -43,7 +43,8 @@ def search(snapshot: Snapshot, query: str, top: int) -> list[Hit]:
     words = sorted(set().union(*asked.values()))
     if not words:
         if pages:
-            logger.warning("%r has only stop words, numbers or signs, which are not indexed", query)
+            what = "stop words or signs" if analyzer.digits else "stop words, numbers or signs"
+            logger.warning("%r has only %s, which are not indexed", query, what)
         return []
     tf, lengths = _frequencies(snapshot, words)
     df = np.count_nonzero(tf, axis=0)

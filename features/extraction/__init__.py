@@ -11,6 +11,7 @@ from sitevec.features.base.urls import absolute
 from sitevec.features.content.blocks import Layout, segment
 from sitevec.features.content.noise import Verdict, judge
 from sitevec.features.extraction.recipe import Recipe
+from sitevec.features.extraction.views import VIEWS
 from sitevec.features.groups import BUILT_IN_GROUPS, Groups, Terms
 from sitevec.features.groups.links import Links, find_links, link_groups
 from sitevec.features.groups.resources import resource_groups
@@ -18,14 +19,52 @@ from sitevec.features.html.page import Page
 
 
 @dataclass(frozen=True)
+class _Source:
+    """A page as it was given. Its tree would take far more memory, so a view parses it again."""
+
+    html: bytes | str
+    content_type: str
+    recipe: Recipe
+    views: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Features:
     """What a page holds. `text` is the kept blocks, a line each; every group is present."""
+
+    # In a slot, the source is no part of `vars()`, `asdict()` or a comparison.
+    __slots__ = ("__dict__", "__weakref__", "_source")
 
     url: str
     title: str
     language: str | None
     text: str = field(repr=False)
     groups: Mapping[str, Terms] = field(repr=False)
+
+    @property
+    def markdown(self) -> str:
+        """The headline and the kept blocks, with their structure. Made when first asked for."""
+        return str(self._view("markdown"))
+
+    @property
+    def metadata(self) -> dict[str, str | None]:
+        """The dates, author, description, site name and canonical URL. Made likewise."""
+        return dict(self._view("metadata"))
+
+    def _view(self, name: str) -> Any:
+        if (source := getattr(self, "_source", None)) is None:
+            raise InputError(f"{name} needs the page, which these features lack: extract it again")
+        if name not in source.views:
+            page = parse_page(source.html, self.url, source.content_type)
+            source.views[name] = VIEWS[name](page, source.recipe)
+        return source.views[name]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_source": getattr(self, "_source", None)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            object.__setattr__(self, name, value)
 
 
 class Extraction:
@@ -44,7 +83,7 @@ class Extraction:
         return find_links(self.page)
 
     def add_links(self) -> None:
-        self.groups |= link_groups(self.page, self.links)
+        self.groups |= link_groups(self.page, self.links, self.recipe.analyzer.words)
 
     def add_resources(self) -> None:
         self.groups |= resource_groups(self.page)
@@ -94,17 +133,22 @@ def extract(
     stem: bool = False,
     custom_groups: Mapping[str, Any] | None = None,
     content_type: str = "",
+    digits: bool = False,
 ) -> Features:
     """The features of one page, equal to what a crawl with the same settings stores.
 
     `noise` is "model", "density" (with `threshold`, in characters per tag) or "off".
     `content_type` is the HTTP header, which may name the encoding of `html` as bytes.
+    `digits` keeps digits in terms, as in "log4j".
     Raises `ValueError` for a wrong argument, or a page that is past a stated limit.
     """
     given = {"noise": noise, "threshold": threshold, "stop_words": stop_words, "stem": stem}
-    recipe = Recipe.from_dict(given | {"custom_groups": custom_groups})
+    recipe = Recipe.from_dict(given | {"custom_groups": custom_groups, "digits": digits})
     recipe.check()
-    return Extraction(parse_page(html, url, content_type), recipe).run()
+    features = Extraction(parse_page(html, url, content_type), recipe).run()
+    source = _Source(html, content_type, Recipe(recipe.noise, recipe.threshold))
+    object.__setattr__(features, "_source", source)
+    return features
 
 
 def parse_page(html: bytes | str, url: str, content_type: str = "") -> Page:

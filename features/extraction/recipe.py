@@ -34,7 +34,9 @@ class Recipe:
         return cls(
             noise=_noise(given.get("noise", Noise.MODEL)),
             threshold=_threshold(given.get("threshold", DEFAULT_THRESHOLD)),
-            analyzer=Analyzer(frozenset(stop_words), bool(given.get("stem"))),
+            analyzer=Analyzer(
+                frozenset(stop_words), bool(given.get("stem")), bool(given.get("digits"))
+            ),
             groups=frozenset(given.get("groups", BUILT_IN_GROUPS)),
             custom=tuple(CustomGroup.parse(name, definition) for name, definition in custom),
             version=given.get("version", EXTRACTOR_VERSION),
@@ -57,6 +59,7 @@ class Recipe:
             "threshold": self.threshold if self.noise is Noise.DENSITY else None,
             "stop_words": sorted(self.analyzer.extra_stop_words),
             "stem": self.analyzer.stem,
+            "digits": self.analyzer.digits,
             "groups": [name for name in BUILT_IN_GROUPS if name in self.groups],
             "custom_groups": {group.name: group.definition for group in self.custom},
         }

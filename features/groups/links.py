@@ -10,7 +10,7 @@ from sitevec.features.base.errors import LimitError
 from sitevec.features.base.limits import MAX_LINKS, MAX_URL_LENGTH
 from sitevec.features.groups import Groups
 from sitevec.features.html.page import Page
-from sitevec.features.text.tokens import words
+from sitevec.features.text.tokens import Split, words
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,12 +59,12 @@ def followable(page: Page, links: Links, *, obey_nofollow: bool = True) -> list[
     return list(dict.fromkeys([*targets, *filter(None, map(page.resolve, sources))]))
 
 
-def link_groups(page: Page, links: Links) -> Groups:
+def link_groups(page: Page, links: Links, split: Split = words) -> Groups:
     return {
         "hyperlink": count_references(links.targets),
         "mailto": count_references(links.addresses),
         "anchor": count_references(links.names),
-        "url": Counter(url_words(page.url)),
+        "url": Counter(url_words(page.url, split)),
     }
 
 
@@ -74,12 +74,12 @@ def count_references(references: list[str]) -> Counter[str]:
     return Counter(references)
 
 
-def url_words(url: str) -> list[str]:
-    """The letter runs of a URL without its scheme, as a reader sees them."""
+def url_words(url: str, split: Split = words) -> list[str]:
+    """The words of a URL without its scheme, as a reader sees them."""
     host, _, rest = url.partition("://")[2].partition("/")
     if "xn--" in host:
         host = idna_to_unicode(host)
-    return words(f"{host} {unquote(rest)}")
+    return split(f"{host} {unquote(rest)}")
 
 
 def _addresses(mailto: str) -> list[str]:

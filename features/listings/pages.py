@@ -9,7 +9,9 @@ import numpy as np
 
 from sitevec.features.base import checks
 from sitevec.features.base.errors import InputError
+from sitevec.features.extraction.views import METADATA_KEYS, VIEWS
 from sitevec.features.html.encoding import decode
+from sitevec.features.html.page import Page
 from sitevec.features.listings import Listing
 from sitevec.features.selection import Selection, select
 from sitevec.features.selection.rows import ROW_FIELDS, Field, rows
@@ -25,6 +27,14 @@ T = TypeVar("T")
 def _html(snapshot: Snapshot) -> Iterator[str | None]:
     for page, html in zip(snapshot.pages, snapshot.html(), strict=True):
         yield decode(*html, page.url) if html else None
+
+
+def _view(name: str, kind: Any) -> Field:
+    def values(snapshot: Snapshot) -> Iterator[Any]:
+        for page, html in zip(snapshot.pages, snapshot.html(), strict=True):
+            yield VIEWS[name](Page(html[0], page.url, html[1]), snapshot.recipe) if html else None
+
+    return Field(kind, lambda snapshot: _if_kept(name, values(snapshot)))
 
 
 def _groups(snapshot: Snapshot) -> Iterator[dict[str, dict[str, int]]]:
@@ -51,6 +61,8 @@ def _if_kept(name: str, values: Iterable[T | None]) -> Iterator[T | None]:
 FIELDS = {
     **ROW_FIELDS,
     "text": Field(str, lambda snapshot: _if_kept("text", snapshot.texts())),
+    "markdown": _view("markdown", str),
+    "metadata": _view("metadata", dict.fromkeys(METADATA_KEYS, str)),
     "groups": Field(dict, _groups),
     "html": Field(str, lambda snapshot: _if_kept("html", _html(snapshot))),
 }

@@ -1,13 +1,15 @@
 """Text to counted terms: words, less the stop words, stemmed if asked."""
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
 from sitevec.features.base.errors import import_extra
+from sitevec.features.text.digits import has_digit, words_with_digits
 from sitevec.features.text.stopwords import stop_words
-from sitevec.features.text.tokens import count_words, words
+from sitevec.features.text.tokens import Split, count_words, words
 
 
 @dataclass(frozen=True)
@@ -16,27 +18,36 @@ class Analyzer:
 
     extra_stop_words: frozenset[str] = frozenset()
     stem: bool = False
+    digits: bool = False
 
     def __post_init__(self) -> None:
         if self.stem:
             _stemmer("en")  # A missing extra is reported now, not on every page.
 
+    @property
+    def words(self) -> Split:
+        return words_with_digits if self.digits else words
+
     def terms(self, text: str, language: str | None) -> dict[str, int]:
         """How often each term occurs. Text in an unknown language is taken for English."""
-        counts = count_words(text, _all_stop_words(language, self.extra_stop_words))
+        stop = _all_stop_words(language, self.extra_stop_words, self.words)
+        if self.digits:
+            counts = dict(Counter(word for word in self.words(text) if word not in stop))
+        else:
+            counts = count_words(text, stop)
         stemmer = _stemmer(language or "en") if self.stem else None
         if stemmer is None:
             return counts
         stems: dict[str, int] = {}
         for word, count in counts.items():
-            stem = stemmer(word) or word
+            stem = word if self.digits and has_digit(word) else stemmer(word) or word
             stems[stem] = stems.get(stem, 0) + count
         return stems
 
 
 @lru_cache(maxsize=256)
-def _all_stop_words(language: str | None, extra: frozenset[str]) -> frozenset[str]:
-    return stop_words(language).union(words(" ".join(extra)))
+def _all_stop_words(language: str | None, extra: frozenset[str], split: Split) -> frozenset[str]:
+    return stop_words(language).union(split(" ".join(extra)))
 
 
 @lru_cache(maxsize=256)

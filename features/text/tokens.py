@@ -14,6 +14,9 @@ from operator import add
 
 from sitevec.features.base.limits import MAX_WORD_LENGTH
 
+Split = Callable[[str], list[str]]
+"""A way to cut text into words."""
+
 
 def words(text: str) -> list[str]:
     """The NFKC-normalised, case-folded runs of letters, in order, with their combining marks.

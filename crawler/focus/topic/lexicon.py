@@ -12,8 +12,9 @@ from xxhash import xxh3_64_intdigest
 
 from sitevec.crawler.focus.topic.embeddings import Vectors, embed, embedding_keys
 from sitevec.features.base.errors import InputError
+from sitevec.features.text.digits import has_digit, words_with_digits
 from sitevec.features.text.stopwords import stop_words
-from sitevec.features.text.tokens import chunks, words
+from sitevec.features.text.tokens import Split, chunks, words
 
 Codes = NDArray[np.uint32 | np.intp]
 Floats = NDArray[np.float64]
@@ -29,11 +30,17 @@ _CACHED_LANGUAGES, _CACHED_WORDS, _CACHED_LENGTH = 4, 100_000, 20
 class Lexicon:
     """Encodes words. A topic word and its inflections share a reserved code; others are hashed."""
 
-    def __init__(self, topic: str, avoid: str = "") -> None:
-        self._topic = list(dict.fromkeys(words(topic)))
-        self._avoid = list(dict.fromkeys(words(avoid)))
+    def __init__(self, topic: str, avoid: str = "", digits: bool = False) -> None:
+        self._words: Split = words_with_digits if digits else words
+        self._chunks: Split = str.split if digits else chunks
+        self._topic = list(dict.fromkeys(self._words(topic)))
+        # To avoid CVE-2024-1 is not to avoid every CVE.
+        avoided = self._words(avoid)
+        parts = {part for word in avoided if "-" in word for part in word.split("-")}
+        self._avoid = list(dict.fromkeys(word for word in avoided if word not in parts))
         if not self._topic:
-            raise InputError(f"topic needs at least one word made of letters, not {topic!r}")
+            hint = "; set SITEVEC_DIGITS=True for numbers" if has_digit(topic) else ""
+            raise InputError(f"topic needs at least one word made of letters, not {topic!r}{hint}")
         if max(len(self._topic), len(self._avoid)) > MAX_TOPIC_WORDS:
             raise InputError(f"topic and avoid may have at most {MAX_TOPIC_WORDS} words each")
         if both := [word for word in self._avoid if word in self._topic]:
@@ -51,7 +58,7 @@ class Lexicon:
 
     def encode(self, text: str, language: str | None) -> "array[int]":
         """The codes of a text's words, without the stop words."""
-        return array("I", b"".join(map(self._encoder(language).__getitem__, chunks(text))))
+        return array("I", b"".join(map(self._encoder(language).__getitem__, self._chunks(text))))
 
     def count(self, text: str, language: str | None) -> tuple[Codes, Floats]:
         """Each code in a text, and how often it occurs."""
@@ -68,9 +75,11 @@ class Lexicon:
         return stop.difference(self._topic) if stop.issuperset(self._topic) else stop
 
     def _new_encoder(self, language: str | None) -> "_Encoder":
-        return _Encoder(self._code, self._stop_words(language))
+        return _Encoder(self._words, self._code, self._stop_words(language))
 
     def _code(self, word: str) -> int:
+        if has_digit(word):  # A name such as H5N1 has no other forms.
+            return self._reserved.get(word) or hash_code("word", word)
         if self._may_be_form(word):
             forms = (code for given, code in self._reserved.items() if is_form_of(word, given))
             if code := self._reserved.get(word) or next(forms, None):
@@ -81,14 +90,17 @@ class Lexicon:
 class _Encoder(dict[str, bytes]):
     """A cache of each chunk's codes, packed, so that a known word costs one look-up."""
 
-    def __init__(self, code: Callable[[str], int], stop: frozenset[str]) -> None:
+    def __init__(self, split: Split, code: Callable[[str], int], stop: frozenset[str]) -> None:
         # In a script without spaces the chunks seldom repeat, but their words do.
         self._code, self._stop = lru_cache(_CACHED_WORDS // 2)(code), stop
+        self._words = split
 
     def __missing__(self, chunk: str) -> bytes:
         if len(self) > _CACHED_WORDS:
             self.clear()
-        codes = array("I", [self._code(word) for word in words(chunk) if word not in self._stop])
+        codes = array(
+            "I", [self._code(word) for word in self._words(chunk) if word not in self._stop]
+        )
         packed = codes.tobytes()
         return self.setdefault(chunk, packed) if len(chunk) <= _CACHED_LENGTH else packed
 
@@ -109,6 +121,8 @@ def is_topical(codes: Codes) -> NDArray[np.bool_]:
 
 def is_form_of(word: str, given: str) -> bool:
     """Whether `word` looks like an inflection of `given`, or a compound that holds it."""
+    if has_digit(given):
+        return False
     if len(given) >= 6 and given in word:
         return True
     if word[:3] != given[:3]:

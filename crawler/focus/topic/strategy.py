@@ -25,10 +25,10 @@ _SEARCH_PAGES = 50  # pages fetched in search of a first relevant one, despite `
 class TopicStrategy:
     batch_size = 4
 
-    def __init__(self, db: Database, topic: str, avoid: str = "") -> None:
+    def __init__(self, db: Database, topic: str, avoid: str = "", digits: bool = False) -> None:
         self._db = db
         self._store = TopicStore(db)
-        self._learner = Learner(Lexicon(topic, avoid))
+        self._learner = Learner(Lexicon(topic, avoid, digits))
         self._linked: dict[int, float] = {}  # link scores computed since the last rerank
         self._pages = 0  # pages scored since then
         self._cursor = 0  # the frontier row at which the last slice ended
