@@ -17,20 +17,13 @@ from random import Random
 from benchmarks.changes import noise
 from benchmarks.changes.edits import EDITS
 from benchmarks.changes.pages import Draft, load
+from benchmarks.changes.storing import store_run
 from sitevec.features.base.urls import absolute, fingerprint, host_of
-from sitevec.features.extraction import Extraction
-from sitevec.features.extraction.recipe import Recipe
-from sitevec.features.html.page import Page
 from sitevec.features.store.changes import page_changes
-from sitevec.features.store.comparisons import Comparer
 from sitevec.features.store.migrations import open_database
-from sitevec.features.store.pages import Download, PageRecord, PageWriter
-from sitevec.features.store.recipes import adopt_recipe
-from sitevec.features.store.runs import RunState, end_run, new_run
 
 SITE_PAGES = 20
 EDITED_SHARE = 0.3
-HTML = "text/html; charset=utf-8"
 
 
 @dataclass(frozen=True)
@@ -112,18 +105,7 @@ def listed_changes(cases: list[Case], seconds: Counter) -> dict[str, list | None
     with tempfile.TemporaryDirectory() as folder, open_database(f"{folder}/db", create=True) as db:
         for version in (0, 1):
             started = time.process_time()
-            with db.writing():
-                if version == 0:
-                    adopt_recipe(db, Recipe())
-                run = new_run(db, "site")
-                for case in cases:
-                    download = Download(case.url, case.versions[version].encode(), HTML, 0)
-                    extraction = Extraction(Page(download.body, case.url, HTML), Recipe())
-                    features = extraction.run()
-                    record = PageRecord.of(download, extraction, features, ())
-                    Comparer(db, run).add_evidence(record, extraction, features)
-                    PageWriter(db, run).save([record])
-                end_run(db, run, RunState.FINISHED)
+            run = store_run(db, {case.url: case.versions[version] for case in cases})
             seconds[run] += time.process_time() - started
         with db.reading():
             return {change.url: change.diff for change in page_changes(db, run)}

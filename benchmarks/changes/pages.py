@@ -73,7 +73,8 @@ class Draft:
         long = [(squeezed(node.text_content), node) for node in self.texts]
         long = [(text, node) for text, node in long if len(text) >= 30 and text in self.content]
         texts = [text for text, _ in long]
-        return [node for text, node in long if texts.count(text) == 1]
+        once = (node for text, node in long if texts.count(text) == 1)
+        return [n for n in once if all(a.tag not in ("nav", "footer") for a in ancestors(n))]
 
     @cached_property
     def paragraphs(self) -> list[LexborNode]:

@@ -18,10 +18,12 @@ def _named(words: str) -> re.Pattern[str]:
     return re.compile(" (?:{}) ".format("|".join(words.split()).replace("_", " ?")))
 
 
+_AD_NAMES = """ads? adv advert\\w* adsbygoogle ad_(?:slot|unit|box) sponsor(?:ed)? dfp outbrain
+taboola werbung anzeige"""
+_ADVERTISEMENT = _named(_AD_NAMES)
 # A box of these names is noise even where the model kept its text.
 _NOISE = _named(
-    """<nav> navigation ads? adv advert\\w* adsbygoogle ad_(?:slot|unit|box) sponsor(?:ed)? dfp
-    outbrain taboola werbung anzeige related\\w* popular trending most_(?:read|viewed|popular)
+    f"""{_AD_NAMES} <nav> navigation related\\w* popular trending most_(?:read|viewed|popular)
     recommended recommendations? recent_(?:posts|comments|entries) latest_posts (?:up|cross)_sells?
     breadcrumbs? cookies? consent newsletter contentinfo"""
 )
@@ -35,6 +37,7 @@ _DOUBTFUL = _named(
 _MAIN = _named("<main> <article> main article_body")
 _FACT = _named("prices? pricing preis prix precio prezzo stock availability inventory")
 _CARD_BLOCKS = 15
+_LITTLE = 500  # characters
 
 
 class Landmarks:
@@ -80,6 +83,17 @@ class Landmarks:
         return tree.spans[found[0]] if found else range(0)
 
     @cached_property
+    def inside(self) -> range:
+        """The box that sets the content apart from the frame, if there is one."""
+        tree = self._tree
+        if self.main or self.column != tree.spans[tree.body]:
+            return self.main or self.column
+        # On a page with little text, the model may keep as much of the frame as of the rest.
+        around = () if self.headline is None else tree.around(self.headline)
+        boxes = (box for box in around if len(tree.spans[box]) > 1 and tree.share(box) >= 0.3)
+        return next((tree.spans[box] for box in boxes), range(0))
+
+    @cached_property
     def region(self) -> range:
         """From just above the headline to the end of the main column."""
         start, stop = max(self.column.start, self.kept[0] - 5), self.column.stop
@@ -94,12 +108,8 @@ class Landmarks:
 
     def is_outside(self, block: int) -> bool:
         """Whether it is in a sidebar, a footer or the like that stands apart from the content."""
-        tree = self._tree
-        return any(
-            (_FRAME.search(tree.names(box)) or _NOISE.search(tree.names(box)))
-            and (block not in self.main if self.main else block not in self.column)
-            for box in self._side_boxes(block)
-        )
+        names = map(self._tree.names, self._side_boxes(block))
+        return block not in self.inside and any(_FRAME.search(n) or _NOISE.search(n) for n in names)
 
     def is_in_noise(self, block: int, is_doubted: bool) -> bool:
         """Whether a box around it says by its name or its heading that it is not content."""
@@ -114,6 +124,11 @@ class Landmarks:
                 return True
         return False
 
+    def is_advertisement(self, block: int) -> bool:
+        return any(
+            _ADVERTISEMENT.search(self._tree.names(box)) for box in self._side_boxes(block)[:3]
+        )
+
     def is_hidden(self, block: int) -> bool:
         elements = (each for box in self._side_boxes(block) for each in self._tree.elements[box])
         return any(is_hidden(element.attributes) for element in elements)
@@ -122,9 +137,8 @@ class Landmarks:
         """The boxes around a block that hold neither the headline nor much of the content."""
         tree, boxes = self._tree, []
         for box in tree.around(block):
-            # On a page with little text, the model may keep more of the frame than of the rest.
-            is_apart = self.main and block not in self.main and self.main[0] not in tree.spans[box]
-            if self.headline in tree.spans[box] or (tree.share(box) >= MUCH and not is_apart):
+            is_little = self.headline is not None and tree.share(box) * tree.content < _LITTLE
+            if self.headline in tree.spans[box] or (tree.share(box) >= MUCH and not is_little):
                 break
             boxes.append(box)
         return boxes
@@ -149,7 +163,8 @@ class Landmarks:
             return False
         opener = tree.openers[block]
         names = tree.names(tree.owners[block]) + (names_of(opener) if opener else "")
-        is_bare = sum(map(str.isalpha, text)) <= 20
+        # In a sidebar, only its name tells the page's price from an advertisement's.
+        is_bare = sum(map(str.isalpha, text)) <= 20 and not self.is_outside(block)
         return bool(_FACT.search(names) or (is_bare and (PRICE.search(text) or STOCK.search(text))))
 
     def card(self, block: int) -> int | None:

@@ -13,7 +13,7 @@ from sitevec.features.html.page import Page
 
 _TOKEN_NAME = re.compile(
     r"token|nonce|csrf|xsrf|sess|signature|expires|cache|bust|rand|click|track|timestamp|^x-amz"
-    r"|^(_+\w*|sig|ts|cb|ref\w*|hash|hmac|auth|rnd|nc|spm|qid|ved|si|trk|campaign)$",
+    r"|^(_+\w*|sig|ts?|cb|ref\w*|hash|hmac|auth|rnd|nc|spm|qid|ved|si|trk|campaign)$",
     re.IGNORECASE,
 )
 # Under these names, even a value that looks random says which page is meant.

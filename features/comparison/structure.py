@@ -12,6 +12,7 @@ from sitevec.features.base.urls import fingerprint
 from sitevec.features.content.blocks import Layout
 from sitevec.features.content.noise import Verdicts
 
+_MAX_DEPTH = 60  # Boxes nest deeper only where tags are left unclosed.
 _FIRST_NAME = re.compile(r"\s*([^\s\d]*)")
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+")
 
@@ -52,7 +53,9 @@ class Structure:
     def around(self, block: int) -> Iterator[int]:
         """The boxes around a block, the smallest first, without the body."""
         box = self.owners[block]
-        while box != self.body:
+        for _ in range(_MAX_DEPTH):
+            if box == self.body:
+                return
             yield box
             box = self.parents[box]
 
@@ -104,7 +107,9 @@ class Structure:
         return linked >= 0.6 or (linked >= 0.3 and len(self.texts[block]) * (1 - linked) <= 30)
 
     def hrefs(self, block: int) -> list[str]:
-        """Those of the links in or around the smallest box that holds a block."""
+        """Those of the links in or around a block, if it has a small box of its own."""
+        if len(self.spans[self.owners[block]]) > 3:
+            return []
         element: LexborNode | None = self.elements[self.owners[block]][0]
         links = element.css("a[href]") if element else []
         while element is not None and not links:
@@ -112,18 +117,18 @@ class Structure:
             element = element.parent
         return [link.attributes.get("href") or "" for link in links]
 
-    def blocks_with(self, node: LexborNode, text: str) -> list[int]:
-        """The blocks that hold the text of an inline element."""
+    def block_with(self, node: LexborNode, text: str) -> int | None:
+        """The first block that holds a link's text."""
         element: LexborNode | None = node
         while element is not None and element.mem_id not in self._boxes_by_element:
             element = element.parent
         span = self.spans[self._boxes_by_element[element.mem_id]] if element else range(0)
         if len(span) == 1:
-            return list(span)
+            return span.start
         whole = "".join(text.split())
-        texts = (("".join(self.texts[block].split()), block) for block in span[:2000])
+        texts = ((self.texts[b].replace(" ", ""), b) for b in span if self.linked[b])
         # A link may also be around several blocks.
-        return [b for each, b in texts if self.linked[b] and (whole in each or each in whole)]
+        return next((block for each, block in texts if whole in each or each in whole), None)
 
     @cached_property
     def _boxes_by_element(self) -> dict[int, int]:

@@ -10,8 +10,10 @@ from sitevec.features.base.urls import canonical, domain_of, host_of
 from sitevec.features.comparison.alignment import hunks
 from sitevec.features.comparison.evidence import Difference, Evidence, Note, Standing, Subject
 from sitevec.features.comparison.links import without_tokens
-from sitevec.features.comparison.passages import Side, differences, text_difference
+from sitevec.features.comparison.pairing import Side
+from sitevec.features.comparison.passages import differences
 from sitevec.features.comparison.rules import Rules
+from sitevec.features.comparison.texts import text_difference
 from sitevec.features.extraction import Extraction, Features
 from sitevec.features.groups import BODY_GROUPS, Terms
 from sitevec.features.html.page import Page
@@ -89,15 +91,11 @@ def _watched(groups: Mapping[str, Terms], name: str) -> object:
 
 def _script_notes(old: Iterable[str], new: Iterable[str], page: str) -> Iterator[Note]:
     """Other domains' scripts go by their host. A new build of a script is no news."""
-    if set(old) == set(new):
-        return
-    home = domain_of(host_of(page))
-    before, after = (
-        {host: host for host in map(host_of, urls) if domain_of(host) != home}
-        for urls in (old, new)
+    before, after = (set(map(host_of, urls)) for urls in (old, new))
+    told = {host for host in before ^ after if domain_of(host) != domain_of(host_of(page))}
+    yield from _notes(
+        Subject.SCRIPT_HOST, *({h: h for h in told & each} for each in (before, after))
     )
-    yield from _notes(Subject.SCRIPT_HOST, before, after)
-    told = before.keys() ^ after.keys()
     paths = (
         sorted(url.partition("?")[0] for url in urls if host_of(url) not in told)
         for urls in (old, new)

@@ -34,7 +34,10 @@ STOCK = re.compile(
 _AMOUNT = r"(?:\d{1,3}|\b" + _any(r"an? one a_few eine[mr] une? un[ao] uma? een en ett") + r"\b)"
 _UNIT = r" ?[^\s\d]{1,12}"
 _LENGTH = rf"{_AMOUNT}{_UNIT}(?:,? (?:\w{{1,3}} )?\d{{1,2}}{_UNIT})?"
-_SINCE = _any("vor il_y_a hace há fa před pred acum prije пре преди πριν منذ قبل לפני")
+# These also stand before other counts, as in "vor 30 Zeugen", so the unit must be one of time.
+_SINCE_WESTERN = _any("vor il_y_a hace há fa")
+_TIME_UNIT = r"(?:se[ckgmt]|m[ieêo]|st[du]|tag|woc|jah|h|jou|d[ií]|a[nñ]|[dj]\b)"
+_SINCE = _any("před pred acum prije пре преди πριν منذ قبل לפני")
 _AGO = _any(
     """ago fa atrás geleden sedan siden sitten temu назад тому önce ezelőtt în_urmă پیش قبل पहले
     (?:yang_)?lalu trước"""
@@ -55,6 +58,7 @@ _COUNTED_UNSPACED = _any("阅读 閱讀 浏览 瀏覽 点击 點擊 查看 评�
 _COUNT = r"\d[\d.,]*(?: \d{3})*(?: ?[kKM万]\b)?"
 _RELATIVE = re.compile(
     rf"(?:\b(?:about|over|almost) )?{_LENGTH} {_AGO}\b|\b{_SINCE} {_LENGTH}"
+    rf"|\b{_SINCE_WESTERN} (?={_AMOUNT} ?{_TIME_UNIT}){_LENGTH}"
     r"|\d{1,3} ?\w{1,3}? ?(?:[前전]|ที่แล้ว)|\d{1,3} (?:perce|órája|napja|hete|hónapja)",
     re.IGNORECASE,
 )
@@ -63,11 +67,11 @@ _IN_A_LABEL = re.compile(
     rf"(?:\b{_NOW}\b|刚刚|[今昨][天日])(?:,? (?:\w{{1,3}} )?\d\d?:\d\d(?: ?[ap]m)?)?"
     rf"|(?:{_COUNT}|\bno|\bone) {_COUNTED}\b|\b{_COUNTED} ?[:(]? ?{_COUNT}"
     rf"|{_COUNT} ?[次人条]?{_COUNTED_UNSPACED}|{_COUNTED_UNSPACED}\w{{0,2}} ?[:：(（]? ?{_COUNT}"
-    r"|\d\.\d+ ?(?:seconds?|secs?|ms)\b",
+    r"|\bin [\d.,]+ ?(?:seconds?|secs?|m?s)\b|(?:©|copyright)\D{0,40}\d{4}(?: ?[-–] ?\d{4})?",
     re.IGNORECASE,
 )
 _LABEL_LENGTH = 120
-_CLOCK = re.compile(r"\d\d?:\d\d:\d\d")
+_CLOCK = re.compile(r"(?:\d\d:\d\d:\d\d|\d:\d\d:\d\d(?= ?[AP]M))")
 _STAMP = re.compile(
     r"(?:\w{3},? )?(?:\d{1,4}[-./ ]\w{1,9}[-./ ]\d{1,4}|\w{3,9} \d\d?,? \d{4})?"
     rf"(?:T|,? (?:\w{{1,3}} )?)?{_CLOCK.pattern}(?:\.\d+)?(?: ?[AP]M)?"

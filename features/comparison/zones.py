@@ -1,5 +1,6 @@
 """How surely a block that differs is the page's own."""
 
+import re
 from collections.abc import Collection
 from itertools import islice, takewhile
 
@@ -10,6 +11,7 @@ from sitevec.features.comparison.structure import Structure
 from sitevec.features.html.page import Page
 
 _BOXES = frozenset(["div", "section", "aside", "center", "ins", "figure", "table"])
+_YEAR = re.compile(r"\b\d{4}\b")
 _SURE = 0.8  # a score of the noise model
 _PROSE = 60  # characters
 _MENU_ITEM = 25
@@ -30,13 +32,20 @@ class Zones:
         """For a block that both versions have, in other words."""
         tree, marks = self._tree, self._marks
         is_fact, is_text = marks.is_fact(block), tree.linked[block] < LINKED
-        if self._is_in_new_card(block) or (marks.is_outside(block) and not is_fact):
-            return self.of_relinked(block)
-        # Noise is replaced rather than edited, so here the model is believed over any name.
+        if marks.is_advertisement(block) or (marks.is_outside(block) and not is_fact):
+            return Standing.FRAME
+        if self._is_in_new_card(block):
+            return self._standing(block)
+        # Noise is replaced rather than edited, so here the model is believed over other names.
         if tree.scores[block] >= _SURE:
             return Standing.FACT if is_fact else Standing.CONTENT
-        is_byline = is_text and marks.follows_headline(block, 5)
-        standing = self._standing(block, is_doubted=not (is_fact or is_byline))
+        # A byline's date is often a link, to the page itself.
+        is_byline = marks.follows_headline(block, 5) and (
+            is_text or _YEAR.search(tree.texts[block])
+        )
+        if is_byline and not (is_fact or marks.is_in_noise(block, False) or marks.card(block)):
+            return Standing.CONTENT
+        standing = self._standing(block, is_doubted=not is_fact)
         if standing is not Standing.FRAME or not is_text or block < marks.region.start:
             return standing
         # For the same reason, edited prose is doubted only where the markup leaves no doubt.
@@ -83,6 +92,8 @@ class Zones:
             return Standing.CONTENT
         if block not in marks.region or self._is_menu_item(block):
             return Standing.FRAME
+        if tree.is_link(block) and marks.inside and block >= marks.inside.stop:
+            return Standing.FRAME
         is_above = block < min(marks.kept[0], marks.headline or 0)
         return Standing.MARGIN if is_above or tree.linked[block] >= LINKED else Standing.CONTENT
 
@@ -90,8 +101,12 @@ class Zones:
         tree, kept = self._tree, self._marks.kept
         if tree.linked[block] < LINKED or len(tree.texts[block]) > _MENU_ITEM:
             return False
-        is_inside = kept[0] < block and (block < kept[-1] or block in self._marks.main)
-        return tree.scores[block] < 0.1 or not is_inside
+        if block < kept[0]:
+            return True
+        beside = (b for b in (block - 1, block + 1) if 0 <= b < len(tree.texts))
+        if not (any(tree.linked[b] >= LINKED for b in beside) or len(tree.hrefs(block)) > 1):
+            return False
+        return tree.scores[block] < 0.05 or not (block < kept[-1] or block in self._marks.inside)
 
     def _is_in_new_card(self, block: int) -> bool:
         """Whether it is in a card that now stands for another page."""
@@ -120,12 +135,20 @@ class Zones:
         if 2 * size < sum(len(tree.texts[block]) for block in span):
             return False
         linked = sum(len(tree.texts[block]) * tree.linked[block] for block in fresh)
-        links = [a.attributes for a in tree.elements[box][-1].css("a[href]")]
-        if linked >= LINKED * size or any("sponsored" in (a.get("rel") or "") for a in links):
+        links = tree.elements[box][-1].css("a[href]")
+        if linked >= LINKED * size or any("sponsored" in (a.attrs.get("rel") or "") for a in links):
             return True
         if not links or size > _ADVERTISEMENT:
             return False
         home = domain_of(host_of(self._page.url))
-        urls = filter(None, (self._page.resolve(a["href"] or "") for a in links))
+        # A link in the middle of a sentence is a reference, and no call to click.
+        calls = (
+            a for a in links if any(_is_at_edge(a.text().strip(), tree.texts[b]) for b in fresh)
+        )
+        urls = filter(None, (self._page.resolve(a.attrs.get("href") or "") for a in calls))
         is_doubted = all(tree.scores[block] < _SURE for block in fresh)
         return is_doubted or any(domain_of(host_of(url)) != home for url in urls)
+
+
+def _is_at_edge(part: str, text: str) -> bool:
+    return text.startswith(part) or text.endswith(part)

@@ -5,9 +5,9 @@ counts that it replaced, so the matrix of any earlier run can still be made.
 """
 
 from collections.abc import Iterator, Mapping
+from itertools import accumulate
 from typing import Any
 
-from sitevec.features.store.compression import compress, decompress
 from sitevec.features.store.database import Database
 from sitevec.features.store.vectors import pack, unpack
 
@@ -23,8 +23,7 @@ def fold(db: Database, run: int, earlier: int, version: int) -> bool:
         return False
     url, fetched_at, digest, vector = old[:4]
     then, now = _counts(vector), _counts(new[3])
-    ids = list({term for term, _ in then.items() ^ now.items()})
-    counts = compress(pack(ids, [then.get(term, 0) for term in ids]))
+    counts = _encoded({term: then.get(term, 0) for term, _ in then.items() ^ now.items()})
     patch = earlier, run, None if url == new[0] else url, fetched_at, digest, counts
     db.execute("INSERT INTO patches VALUES (?, ?, ?, ?, ?, ?)", *patch)
     db.execute("DELETE FROM versions WHERE id = ?", version)
@@ -41,7 +40,7 @@ def vectors_after(db: Database, run: int, vectors: Mapping[int, bytes]) -> dict[
     for version, blob in db.among(f"{sql} AND version IN (...) ORDER BY run DESC", vectors, run):
         if version not in patched:
             patched[version] = _counts(vectors[version])
-        patched[version] |= _counts(decompress(blob))
+        patched[version] |= _decoded(blob)
     return {**vectors, **{version: _packed(counts) for version, counts in patched.items()}}
 
 
@@ -56,9 +55,9 @@ def downloads_after(db: Database, run: int) -> dict[int, dict[str, Any]]:
 
 
 def all_patches(db: Database) -> Iterator[bytes]:
-    """As vectors. They name the terms that versions had only in earlier runs."""
+    """As vectors. They have the terms that versions had only in earlier runs."""
     rows = db.stream("SELECT counts FROM patches WHERE counts IS NOT NULL")
-    return (decompress(blob) for (blob,) in rows)
+    return (_packed(_decoded(blob)) for (blob,) in rows)
 
 
 def _counts(vector: bytes) -> dict[int, int]:
@@ -69,3 +68,26 @@ def _counts(vector: bytes) -> dict[int, int]:
 def _packed(counts: dict[int, int]) -> bytes:
     ids = [term for term, count in counts.items() if count]
     return pack(ids, [counts[term] for term in ids])
+
+
+def _encoded(counts: dict[int, int]) -> bytes:
+    """The step to each term's id, and its count, as LEB128. A patch is too short to compress."""
+    blob, last = bytearray(), 0
+    for term in sorted(counts):
+        for number in (term - last, counts[term]):
+            while number > 127:
+                blob.append(number & 127 | 128)
+                number >>= 7
+            blob.append(number)
+        last = term
+    return bytes(blob)
+
+
+def _decoded(blob: bytes) -> dict[int, int]:
+    numbers, number, shift = [], 0, 0
+    for byte in blob:
+        number, shift = number | (byte & 127) << shift, shift + 7
+        if byte < 128:
+            numbers.append(number)
+            number = shift = 0
+    return dict(zip(accumulate(numbers[::2]), numbers[1::2], strict=False))

@@ -21,7 +21,7 @@ CREATE TABLE patches (
     url TEXT,  -- NULL if it was spelled the same
     fetched_at DOUBLE PRECISION NOT NULL,
     digest BIGINT NOT NULL,
-    counts BYTEA,  -- a vector of the counts that differed, in Zstandard
+    counts BYTEA,  -- those that differed (features/store/patches.py)
     PRIMARY KEY (version, run)
 );
 
