@@ -101,9 +101,9 @@ def test_python_names():
 def test_arguments_and_settings_are_pinned_and_in_the_manual():
     assert (
         " ".join(SITE_ARGUMENTS)
-        == "seeds store scope topic avoid min_relevance max_pages max_pages_per_host max_depth allow deny revisit accept_losses workers dask warc render"
+        == "seeds store scope topic avoid min_relevance max_pages max_pages_per_host max_depth allow deny revisit accept_losses workers dask warc render pdf"
     )
-    assert " ".join(ARCHIVE_ARGUMENTS) == "source base store max_pages allow deny workers dask"
+    assert " ".join(ARCHIVE_ARGUMENTS) == "source base store max_pages allow deny workers dask pdf"
     ours = [name for name in dir(sitevec.settings) if name.startswith("SITEVEC_")]
     assert ours == [f"SITEVEC_{name}" for name in SETTINGS.split()]
     assert [

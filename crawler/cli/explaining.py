@@ -15,6 +15,7 @@ from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.base.limits import MAX_PAGE_BYTES
 from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.html.encoding import is_html
+from sitevec.features.html.pdf import is_pdf
 from sitevec.features.store.database import Database
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import Download, download_after, typed_keys
@@ -63,6 +64,6 @@ def _read_file(path: Path) -> bytes:
         body = read_saved(path, MAX_PAGE_BYTES)
     except FetchError as error:
         raise InputError(f"{path}: {error}") from None
-    if not is_html(body, "text/html"):
+    if not is_html(body, "text/html") and not is_pdf(body):
         raise InputError(f"{path} is not an HTML page")
     return body

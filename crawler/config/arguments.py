@@ -101,6 +101,7 @@ class Arguments:
     render: bool | str = _argument(
         "true to run JavaScript, or auto for script shells only", _switch_or_auto, False
     )
+    pdf: bool = _argument("true to read PDF too", _switch, False)
 
     @classmethod
     def parse(cls, given: Mapping[str, Any], accepted: Collection[str]) -> Self:
@@ -131,7 +132,17 @@ class Arguments:
 
 
 SITE_ARGUMENTS = tuple(f.name for f in fields(Arguments) if f.name not in ("source", "base"))
-ARCHIVE_ARGUMENTS = ("source", "base", "store", "max_pages", "allow", "deny", "workers", "dask")
+ARCHIVE_ARGUMENTS = (
+    "source",
+    "base",
+    "store",
+    "max_pages",
+    "allow",
+    "deny",
+    "workers",
+    "dask",
+    "pdf",
+)
 
 
 def named_once(pairs: Iterable[str]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from scrapy.settings import BaseSettings
 from sitevec.crawler.config.arguments import Arguments
 from sitevec.crawler.config.settings import check_writable
 from sitevec.features.base.errors import SitevecError, import_extra
+from sitevec.features.html.pdf import check_pdf_extra
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 
@@ -17,6 +18,8 @@ def check_extras(settings: BaseSettings, arguments: Arguments) -> None:
     if arguments.warc:
         import_extra("warcio", "warc", "-a warc")
         check_writable(arguments.warc)
+    if arguments.pdf:
+        check_pdf_extra()
     if arguments.render:
         import_extra("scrapy_playwright", "render", "-a render")
         find_chromium(settings)

@@ -16,7 +16,8 @@ from sitevec.crawler.web.errors import FetchError, too_large
 from sitevec.crawler.web.inflate import ACCEPT_ENCODING, inflate
 from sitevec.crawler.web.robots import MAX_ROBOTS_BYTES
 from sitevec.crawler.web.sitemaps import may_be_sitemap
-from sitevec.features.html.encoding import SNIFFED_BYTES, is_html
+from sitevec.features.html.encoding import SNIFFED_BYTES
+from sitevec.features.html.pdf import is_pdf
 
 _NEVER_A_PAGE = re.compile(r"\s*(?:image|audio|video|font)/")
 
@@ -37,8 +38,9 @@ class BodyFilterMiddleware(Component):
         want, limit = request.meta.get("want"), request.meta.get("download_maxsize", self._limit)
         # Scrapy would fail a large download, but a film or a disk image is just not a page.
         is_large = isinstance(body_length, int) and body_length > limit
-        is_markup = "html" in content_type or "xml" in content_type
-        if want in PAGES and (_NEVER_A_PAGE.match(content_type) or (is_large and not is_markup)):
+        is_read = "html" in content_type or "xml" in content_type
+        is_read |= self.job.plan.arguments.pdf and "pdf" in content_type
+        if want in PAGES and (_NEVER_A_PAGE.match(content_type) or (is_large and not is_read)):
             _stop(request)
         if want in (*PAGES, Want.ROBOTS) and "Content-Encoding" not in headers:
             self._heads[request] = content_type, bytearray()
@@ -54,7 +56,7 @@ class BodyFilterMiddleware(Component):
         elif len(head) >= SNIFFED_BYTES:
             del self._heads[request]
             start, any_form = bytes(head[:SNIFFED_BYTES]), want is not Want.PAGE
-            if not is_html(start, content_type) and not may_be_sitemap(start, any_form):
+            if not self.job.plan.reads(start, content_type) and not may_be_sitemap(start, any_form):
                 _stop(request)
 
 
@@ -88,6 +90,8 @@ class DecompressionMiddleware(Component):
             request.meta["content_encoding"] = coding
             response = response.replace(cls=HtmlResponse if is_html else TextResponse, body=body)
             del response.headers["Content-Encoding"]
+        if is_pdf(response.body):
+            limit = self._limit
         if len(response.body) > limit:
             raise too_large(limit)
         return response

@@ -142,7 +142,8 @@ class LinkFilter:
             return causes.LOGOUT
         # Only a download would tell for sure, but on a host with a delay that takes a page's time.
         is_file = "?" not in url and _FILE.match(url, url.rfind("/"))
-        if is_file and self._plan.politeness.pace(host_of(url), 0).delay:
+        is_wanted = self._plan.arguments.pdf and url[-4:].lower() == ".pdf"
+        if is_file and not is_wanted and self._plan.politeness.pace(host_of(url), 0).delay:
             return causes.NOT_A_PAGE
         return causes.TOO_DEEP if self._max_depth is not None and depth > self._max_depth else None
 

@@ -9,6 +9,8 @@ from sitevec.crawler.config.politeness import Politeness
 from sitevec.crawler.frontier.strategy import CrawlStrategy
 from sitevec.crawler.web.scope import Scope
 from sitevec.features.base.urls import fingerprint
+from sitevec.features.html.encoding import is_html
+from sitevec.features.html.pdf import is_pdf
 from sitevec.features.text.digits import words_with_digits
 
 
@@ -58,6 +60,10 @@ class Plan:
     def revalidates(self) -> bool:
         """Scripts can show something new in an unchanged page, and WARC should hold every body."""
         return self.online and self.arguments.render is not True and not self.arguments.warc
+
+    def reads(self, body: bytes, content_type: str) -> bool:
+        """Whether a reply is a page, told by its type and its first bytes."""
+        return self.arguments.pdf if is_pdf(body, content_type) else is_html(body, content_type)
 
     @property
     def topic_key(self) -> int:

@@ -1,5 +1,7 @@
 """A downloaded page on its way through the pipelines, from its bytes to its record."""
 
+from dataclasses import replace
+
 from scrapy.http import Response
 
 from sitevec.crawler.config.extraction import ExtractionConfig
@@ -12,6 +14,7 @@ from sitevec.crawler.web.stand_ins.signs import Signs, read_signs
 from sitevec.features.extraction import Extraction, Features
 from sitevec.features.extraction.views import VIEWS
 from sitevec.features.groups.links import followable
+from sitevec.features.html import pdf
 from sitevec.features.html.page import Page
 from sitevec.features.store import causes
 from sitevec.features.store.comparisons import Comparer
@@ -34,6 +37,7 @@ class Visit:
         self._blocked_hosts: set[str] = response.meta.get("blocked_hosts", set())
         self._refresh = header(response, "Refresh")
         self._is_reread = response.status == 304
+        self._is_screened = bool(plan and plan.detects_stand_ins) and not self._is_reread
         self._signs: Signs | None = None
         self._download = page
         self._config = config
@@ -48,6 +52,10 @@ class Visit:
     def parse(self) -> Extraction | None:
         """None for a page that is not to be stored: it says noindex, or refreshes at once."""
         download, config = self._download, self._config
+        if pdf.is_pdf(download.body, download.content_type):
+            html = pdf.pdf_to_html(download.body, download.url)
+            self._download = download = replace(download, body=html, content_type=pdf.CONTENT_TYPE)
+            self._is_screened = False  # No site answers with a PDF in place of a page.
         page = Page(download.body, download.url, download.content_type)
         asked = read_directives(page, config.agent, self._robots_tags, self._refresh)
         self.directives = asked
@@ -61,10 +69,6 @@ class Visit:
             # Login and maintenance pages often say noindex, which must not remove the real page.
             self._signs = read_signs(page, extraction.run(), is_shell=False)
         return self.extraction
-
-    @property
-    def _is_screened(self) -> bool:
-        return self._plan is not None and self._plan.detects_stand_ins and not self._is_reread
 
     def finish(self, extraction: Extraction) -> Features:
         """Make the record, and let go of the parsed page."""

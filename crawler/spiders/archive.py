@@ -22,7 +22,7 @@ from sitevec.crawler.run.start import start_job
 from sitevec.crawler.spiders.base import FrontierSpider
 from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import absolute, fingerprint
-from sitevec.features.html.encoding import is_html
+from sitevec.features.html.pdf import check_pdf_extra
 from sitevec.features.store import causes
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import Download
@@ -44,27 +44,35 @@ class ArchiveSpider(FrontierSpider):
             raise InputError(f"there is no file or folder {arguments.source}")
         if base and not absolute(base):
             raise InputError(f"base must be an http(s) URL, not {base!r}")
-        if all(each.holder is Holder.OTHER_REVISIT for each in find_captures(source, base)):
-            raise InputError(f"{arguments.source} holds no HTML page, saved or in WARC")
+        if arguments.pdf:
+            check_pdf_extra()
+        wanted = _wanted(find_captures(source, base), arguments)
+        if all(each.holder is Holder.OTHER_REVISIT for each in wanted):
+            hint = ", and no PDF" if arguments.pdf else "; -a pdf=true reads PDF too"
+            raise InputError(f"{arguments.source} holds no HTML page, saved or in WARC{hint}")
         identity = fingerprint(f"{source} {base}")
         starts = partial(_index, source, base, arguments.store or self.settings["SITEVEC_STORE"])
         return start_job(self.name, arguments, self.settings, [], identity, starts)
 
     def read(self, response: Response, lease: Lease) -> Download | Outcome:
         download = download_of(response, lease.url)
-        is_page = is_html(download.body, download.content_type)
+        is_page = self._job.plan.reads(download.body, download.content_type)
         return download if is_page else Skipped(lease, causes.NOT_A_PAGE)
 
 
 def _index(source: Path, base: str | None, store: str | None, plan: Plan) -> Iterator[Candidate]:
     """The latest capture of each URL, in the order in which the files hold them."""
     with open_database(store, write=True) as db:
-        latest = latest_captures(_announced(scan_source(db, source, base)))
+        latest = latest_captures(_announced(_wanted(scan_source(db, source, base), plan.arguments)))
     for rank, (key, capture) in enumerate(latest.items()):
         if capture.holder is Holder.DAMAGE or plan.scope.permits(capture.url):
             url, target = capture.url.encode(errors="replace").decode(), capture.to_text()
             skipped = _NO_ORIGINAL if capture.holder is Holder.REVISIT else too_long(url)
             yield Candidate(key, url, "archive", rank=rank, target=target, skipped=skipped)
+
+
+def _wanted(captures: Iterable[Capture], arguments: Arguments) -> Iterator[Capture]:
+    return (each for each in captures if arguments.pdf or not each.is_pdf)
 
 
 def _announced(captures: Iterable[Capture]) -> Iterator[Capture]:

@@ -24,7 +24,6 @@ from sitevec.crawler.web.seeds import read_seeds
 from sitevec.crawler.web.sitemaps import has_sitemap_root, may_be_sitemap, read_sitemap
 from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import fingerprint, host_of, url_key
-from sitevec.features.html.encoding import is_html
 from sitevec.features.store import causes
 from sitevec.features.store.origins import record_seeds
 from sitevec.features.store.pages import Download, stored_download, stored_links
@@ -70,7 +69,7 @@ class SiteSpider(FrontierSpider):
             return Failed(lease, causes.BAD_BODY.about("empty reply"))
         download = download_of(response, lease.url)
         is_sitemap = has_sitemap_root(download.body)
-        if is_html(download.body, download.content_type) and not is_sitemap:
+        if self._job.plan.reads(download.body, download.content_type) and not is_sitemap:
             # Many servers answer with their home page for a sitemap that they do not have.
             return Skipped(lease, causes.NOT_A_SITEMAP) if lease.is_sitemap else download
         if is_sitemap or may_be_sitemap(download.body, response.meta["want"] is not Want.PAGE):

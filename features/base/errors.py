@@ -16,6 +16,10 @@ class LimitError(SitevecError, ValueError):
     """A page is past one of the stated limits."""
 
 
+class PdfError(LimitError):
+    """A PDF cannot be read. Like a page that is past a limit, it fails with this message."""
+
+
 class StoreError(SitevecError):
     """The store cannot be opened, read or written."""
 

@@ -1,6 +1,7 @@
 """The most that one page or sitemap may hold. Each is far above what real ones need."""
 
 MAX_PAGE_BYTES = 16 * 2**20
+MAX_PDF_MEMORY = 2**30  # For reading one PDF, whose streams may inflate to any size.
 MAX_URL_LENGTH = 4096
 MAX_LINKS = 100_000
 MAX_TERMS = 250_000

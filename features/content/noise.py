@@ -68,6 +68,8 @@ def judge(
     page: Page, layout: Layout, noise: Noise, threshold: float = DEFAULT_THRESHOLD
 ) -> Verdicts:
     """`threshold` is the density rule's, in characters per tag."""
+    if page.is_from_pdf:  # It has no menus, and its running heads are hidden already.
+        noise = Noise.OFF
     fits = noise == Noise.MODEL and 0 < len(layout.texts) <= MAX_MODEL_BLOCKS
     if fits and (signals := extract_signals(page, layout)).tree.depth <= MAX_MODEL_DEPTH:
         scores = shipped_network().scores(signals)

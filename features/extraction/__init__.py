@@ -15,6 +15,7 @@ from sitevec.features.extraction.views import VIEWS
 from sitevec.features.groups import BUILT_IN_GROUPS, Groups, Terms
 from sitevec.features.groups.links import Links, find_links, link_groups
 from sitevec.features.groups.resources import resource_groups
+from sitevec.features.html import pdf
 from sitevec.features.html.page import Page
 
 
@@ -139,6 +140,7 @@ def extract(
 
     `noise` is "model", "density" (with `threshold`, in characters per tag) or "off".
     `content_type` is the HTTP header, which may name the encoding of `html` as bytes.
+    Bytes may also be a PDF, which needs the `pdf` extra.
     `digits` keeps digits in terms, as in "log4j".
     Raises `ValueError` for a wrong argument, or a page that is past a stated limit.
     """
@@ -158,4 +160,6 @@ def parse_page(html: bytes | str, url: str, content_type: str = "") -> Page:
     address = absolute(url) if isinstance(url, str) else None
     if address is None:
         raise InputError(f"the page's URL must be an absolute http(s) URL, not {url!r}")
+    if isinstance(html, bytes) and pdf.is_pdf(html, content_type):
+        html, content_type = pdf.pdf_to_html(html, address), pdf.CONTENT_TYPE
     return Page(html, address, content_type)

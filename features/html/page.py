@@ -11,6 +11,7 @@ from sitevec.features.base.urls import absolute, resolver
 from sitevec.features.html.encoding import encoding_and_text
 from sitevec.features.html.markup import check_markup, check_size
 from sitevec.features.html.markup.syntax import spell_out_empty_tags
+from sitevec.features.html.pdf import PROLOGUE
 from sitevec.features.text.language import language_of
 
 if TYPE_CHECKING:
@@ -37,6 +38,10 @@ class Page:
         check_markup(self._utf8)
         # With events on, every <option> costs a pass over its whole <select>.
         self.tree = LexborHTMLParser(self._utf8, options=LexborDocumentOptions.WO_EVENTS)
+
+    @property
+    def is_from_pdf(self) -> bool:
+        return self._utf8.startswith(PROLOGUE.encode())
 
     @cached_property
     def html(self) -> str:

@@ -30,6 +30,7 @@ class Capture:
     # Hashes of what a record may be known by, and of how a `revisit` names its original.
     names: Sequence[int] = ()
     refers_to: Sequence[int] = ()
+    is_pdf: bool = False
 
     def to_text(self) -> str:
         return json.dumps([self.saved_at, self.holder, self.path, self.offset, self.member])

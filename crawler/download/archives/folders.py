@@ -14,6 +14,7 @@ from sitevec.crawler.web.inflate import inflate
 from sitevec.features.base.errors import import_extra
 from sitevec.features.base.urls import absolute, public_suffixes
 from sitevec.features.html.encoding import is_html
+from sitevec.features.html.pdf import is_pdf
 from sitevec.features.store.causes import UNREADABLE_FILE
 
 DEFAULT_BASE = "http://saved.invalid/"
@@ -55,7 +56,9 @@ def _captures_in(
     elif _is_page(path, head):
         root = source if source.is_dir() else source.parent
         saved_at = path.stat().st_mtime if path.exists() else 0
-        yield Capture(saved_url(path, root, base, head), saved_at, Holder.FILE, str(path))
+        url = saved_url(path, root, base, head)
+        is_other = is_pdf(head) and not _PAGE_NAME.search(path.name)
+        yield Capture(url, saved_at, Holder.FILE, str(path), is_pdf=is_other)
 
 
 def is_read_from(source: Path, file: Path) -> bool:
@@ -78,7 +81,7 @@ def _is_archive(path: Path, head: bytes) -> bool:
 
 
 def _is_page(path: Path, head: bytes) -> bool:
-    return bool(_PAGE_NAME.search(path.name)) or is_html(head, "")
+    return bool(_PAGE_NAME.search(path.name)) or is_html(head, "") or is_pdf(head)
 
 
 def files_of(root: Path) -> Iterator[Path]:

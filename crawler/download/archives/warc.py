@@ -20,6 +20,7 @@ from sitevec.crawler.download.archives.wacz import open_member
 from sitevec.crawler.web.errors import FetchError, too_large
 from sitevec.features.base.urls import absolute, fingerprint
 from sitevec.features.html.encoding import is_html
+from sitevec.features.html.pdf import is_pdf
 from sitevec.features.store import causes
 
 _CHUNK = 2**20
@@ -117,7 +118,8 @@ def _page_in(record: Any, head: bytes) -> dict[str, Any]:
     if "content-encoding" in headers:
         # Encoded bytes cannot be sniffed yet, so the declared type has the benefit of the doubt.
         head = b"<html>" if "html" in content_type else _inflated(head)
-    return found | {"names": _hashes(*names, digest, url)} if is_html(head, content_type) else {}
+    found |= {"names": _hashes(*names, digest, url), "is_pdf": is_pdf(head, content_type)}
+    return found if found["is_pdf"] or is_html(head, content_type) else {}
 
 
 def _inflated(head: bytes) -> bytes:

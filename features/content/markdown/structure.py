@@ -93,7 +93,7 @@ def _matches(page: Page, layout: Layout, text: str, starts: list[int]) -> Iterat
         elif node.is_element_node and node.tag not in UNSEEN:
             stack.append((node, context))
             position = bounds.get(node.mem_id, (position, 0))[0]
-            node, context = node.first_child, _within(node, context, page)
+            context, node = _within(node, context, page), node.first_child
             continue
         node = node.next
 
