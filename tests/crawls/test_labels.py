@@ -1,7 +1,7 @@
 """A spreadsheet's other cells reach the row of every page that descends from their seed."""
 
 from support.exports import matrix_of
-from support.server import Reply, page, redirect
+from support.server import Reply, page, redirect, word
 
 
 def write_seeds(sitevec, kinds):
@@ -65,3 +65,21 @@ def test_a_resumed_run_takes_the_file_as_it_is_now(serve, sitevec):
         **dict.fromkeys([a, site.url("/a1")], (a, "three")),
         **dict.fromkeys([b, site.url("/b1")], (b, "two")),
     }
+
+
+def test_a_list_of_pages_on_one_host_and_a_run_of_those_that_are_due(serve, sitevec):
+    routes, kinds = {}, {}
+    for n in range(60):
+        path = f"/moved/{n}" if n % 6 == 0 else f"/{n}"
+        routes |= {f"/{n}": redirect(path), path: page(word(n), f"/child{n}")}
+        routes[f"/child{n}"] = page(word(100 + n))
+        kinds |= dict.fromkeys([path, f"/child{n}"], n)
+    site = serve(routes)
+    seeds = write_seeds(sitevec, {site.url(f"/{n}"): word(n) for n in range(60)})
+    sitevec.crawl(seeds)
+    expected = {site.url(path): (site.url(f"/{n}"), word(n)) for path, n in kinds.items()}
+    assert labelled(sitevec) == expected
+
+    site.routes |= {"/child6": page(word(106), "/new"), "/new": page("New")}
+    sitevec.crawl(seeds, revisit="due")
+    assert labelled(sitevec) == expected | {site.url("/new"): expected[site.url("/child6")]}
