@@ -26,8 +26,8 @@ from sitevec.features.store.runs import RunState, end_run, new_run
 from sitevec.features.store.tallies import Result, Tally, add_tallies
 
 HOSTS = 1000
-_TARGETS = 201
-_LETTERS = str.maketrans("0123456789", "aeioubdgkm")
+TARGETS = 201
+LETTERS = str.maketrans("0123456789", "aeioubdgkm")
 
 
 def generate(path: Path, pages: int) -> None:
@@ -50,29 +50,29 @@ def generate(path: Path, pages: int) -> None:
 
 def _fill_frontier(db: Database, run: int, pages: int) -> None:
     page, gone = (Result.PAGE, causes.NONE), (Result.FAILED, causes.GONE.about(404))
-    urls = [_url(number) for number in range(max(pages, HOSTS * _TARGETS))]
+    urls = [url_of(number) for number in range(max(pages, HOSTS * TARGETS))]
     url_table.insert(db, (Candidate(url_key(url), url, host_of(url), 1, rank=0) for url in urls))
     url_table.finish(db, [(*(gone, page)[n < pages], None, n + 1) for n in range(len(urls))])
     add_tallies(db, run, [Tally(*gone, len(urls) - pages, urls[-1])])
 
 
-def _site(host: int) -> str:
+def site_of(host: int) -> str:
     return f"http://127.1.{host // 250}.{host % 250 + 1}"
 
 
-def _url(number: int) -> str:
-    return f"{_site(number % HOSTS)}/articles/{number // HOSTS}.html"
+def url_of(number: int) -> str:
+    return f"{site_of(number % HOSTS)}/articles/{number // HOSTS}.html"
 
 
 def _words(random: np.random.Generator, size: int) -> Counter[str]:
     ranks = random.zipf(1.22, size) % 10**9
-    return Counter(" ".join(map(str, ranks.tolist())).translate(_LETTERS).split())
+    return Counter(" ".join(map(str, ranks.tolist())).translate(LETTERS).split())
 
 
 def _page(number: int, random: np.random.Generator) -> PageRecord:
     host = number % HOSTS
-    site, url = _site(host), _url(number)
-    targets = [*range(20), *random.integers(_TARGETS, size=20).tolist()]
+    site, url = site_of(host), url_of(number)
+    targets = [*range(20), *random.integers(TARGETS, size=20).tolist()]
     links = [f"{site}/articles/{target}.html" for target in targets]
     title = _words(random, 6)
     groups = {
@@ -107,15 +107,15 @@ def _page(number: int, random: np.random.Generator) -> PageRecord:
     )
 
 
-def ensure_store(folder: Path, pages: int) -> Path:
-    """The generated store in `folder`, made on first use."""
+def ensure_store(folder: Path, pages: int, generator: str = __name__) -> Path:
+    """The generated store in `folder`, made on first use by the module `generator`."""
     path = folder / f"generated-{pages}.db"
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(".draft")
         draft.unlink(missing_ok=True)
         # In a process of its own: a child's peak memory starts from that of its parent.
-        subprocess.run([sys.executable, "-m", __name__, draft, str(pages)], check=True)
+        subprocess.run([sys.executable, "-m", generator, draft, str(pages)], check=True)
         draft.rename(path)
     return path
 

@@ -28,6 +28,7 @@ class Command(StoreCommand):
         add("--strip-templates", action="store_true", help="count repeated blocks as boilerplate")
         add("--by", metavar="UNIT", help="a row for each seed, host, domain or site, not page")
         add("--label", metavar="HEADING", help="the seeds' column that holds each row's label")
+        add("--shard-rows", metavar="N", type=int, help="split the matrix into files of N rows")
         add_selection(parser)
 
     def check_files(self, opts: argparse.Namespace, outputs: list[str | None]) -> None:
@@ -41,8 +42,9 @@ class Command(StoreCommand):
             manifest = export(db, opts.folder, options, opts.format)
         (rows, columns), unit = manifest["shape"], options.by or "page"
         unfinished = "" if manifest["run_state"] == "finished" else ", which has not finished"
+        shards = f" in {counted(len(manifest['shards']), 'shard')}" if options.shard_rows else ""
         say(
-            f"Wrote {opts.folder}: {counted(rows, unit)} by {counted(columns, 'term')}, "
+            f"Wrote {opts.folder}: {counted(rows, unit)} by {counted(columns, 'term')}{shards}, "
             f"{manifest['nonzeros']:,} non-zero, {options.weighting}, "
             f"as of run {manifest['run']}{unfinished}"
         )

@@ -1,7 +1,8 @@
-"""A snapshot to a matrix, in two passes: count the pages of each term, then fill the rows."""
+"""A snapshot to a matrix, in two passes: count the pages of each term, then weight the rows."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,47 @@ from sitevec.features.store.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class Assembly:
-    """A matrix whose rows and columns can be named for as long as its snapshot is open."""
+    """A matrix whose cells and names can be read for as long as its snapshot is open."""
 
     snapshot: Snapshot
+    counts: Counts
     columns: Columns
-    X: csr_matrix
+    weighting: Weighting
     rows: Callable[[], Iterator[dict[str, Any]]]
     target: Target | None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.counts.height, self.columns.width
+
+    def pieces(self) -> Iterator[csr_array]:
+        """The matrix, a few hundred rows at a time."""
+        columns, groups = self.columns, self.counts.term_groups
+        for batch in self.counts.batches():
+            mapped = columns.of_term[batch.indices]
+            kept = np.flatnonzero(mapped != ABSENT)
+            # Each cell first holds its place in the batch, which survives the sorting.
+            parts = kept, mapped[kept], np.searchsorted(kept, batch.indptr)
+            piece = csr_array(parts, shape=(batch.shape[0], columns.width))
+            piece.sort_indices()
+            parts = batch.data[piece.data], batch.indices[piece.data], piece.indptr
+            raw = csr_array(parts, shape=batch.shape)
+            piece.data = weigh(raw, self.weighting, columns.df, columns.documents, groups).data
+            yield piece
+
+    @cached_property
+    def X(self) -> csr_matrix:
+        """All of it in memory. The first pass gives the size, so it is never copied."""
+        size = int(self.counts.df.sum(where=self.columns.of_term != ABSENT))
+        index = np.int32 if size < 2**31 else np.int64
+        data, indices = np.empty(size, self.weighting.dtype), np.empty(size, index)
+        ends, row = np.zeros(self.counts.height + 1, index), 0
+        for piece in self.pieces():
+            start, stop = ends[row], ends[row] + piece.nnz
+            data[start:stop], indices[start:stop] = piece.data, piece.indices
+            ends[row + 1 : row + 1 + piece.shape[0]] = start + piece.indptr[1:]
+            row += piece.shape[0]
+        return csr_matrix((data, indices, ends), shape=self.shape)
 
 
 def assemble(snapshot: Snapshot, options: Options) -> Assembly:
@@ -38,34 +73,6 @@ def assemble(snapshot: Snapshot, options: Options) -> Assembly:
         target = Target.of(chosen.origins, options.label, classes)
     counts = StrippedCounts(snapshot) if options.strip_templates else Counts(snapshot)
     if options.by:
-        counts = SummedCounts(counts, [len(unit.pages) for unit in chosen.units])
+        counts = SummedCounts(counts, chosen.units)
     columns = choose_columns(counts, options)
-    X = _fill(counts, columns, options.weighting)
-    return Assembly(snapshot, columns, X, chosen.rows, target)
-
-
-def _fill(counts: Counts, columns: Columns, weighting: Weighting) -> csr_matrix:
-    """The first pass gave the size, so the matrix is allocated once and never copied."""
-    # Each lookup table has an extra last entry, since `ABSENT` is the index -1.
-    column_of = np.full(len(counts.df) + 1, ABSENT, np.int32)
-    column_of[columns.terms] = np.arange(len(columns.terms), dtype=np.int32)
-    groups = np.append(counts.term_groups, np.int16(0))[columns.terms]
-    size = int(counts.df.sum(where=column_of[:-1] != ABSENT))
-    shape = counts.height, len(columns.terms)
-    index = np.int32 if size < 2**31 else np.int64
-    data, indices = np.empty(size, weighting.dtype), np.empty(size, index)
-    ends = np.zeros(shape[0] + 1, index)
-
-    row = 0
-    for batch in counts.batches():
-        mapped = column_of[batch.indices]
-        kept = np.flatnonzero(mapped != ABSENT)
-        parts = batch.data[kept], mapped[kept], np.searchsorted(kept, batch.indptr)
-        chosen = csr_array(parts, shape=(batch.shape[0], shape[1]))
-        chosen.sort_indices()
-        start, stop = ends[row], ends[row] + chosen.nnz
-        data[start:stop] = weigh(chosen, weighting, columns.df, columns.documents, groups).data
-        indices[start:stop] = chosen.indices
-        ends[row + 1 : row + 1 + batch.shape[0]] = start + chosen.indptr[1:]
-        row += batch.shape[0]
-    return csr_matrix((data, indices, ends), shape=shape)
+    return Assembly(snapshot, counts, columns, options.weighting, chosen.rows, target)

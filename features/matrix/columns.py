@@ -1,16 +1,16 @@
 """Which terms become columns: those that survive pruning, or those of an earlier export."""
 
 import logging
-from array import array
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sitevec.features.base.batches import batched
 from sitevec.features.base.errors import InputError
-from sitevec.features.matrix.counts import Counts
+from sitevec.features.matrix.counts import ABSENT, Counts
 from sitevec.features.matrix.options import Options
 from sitevec.features.matrix.scheme import Scheme
 
@@ -24,59 +24,95 @@ Named = tuple[int, str, str, int]
 
 @dataclass(frozen=True)
 class Columns:
-    """Each array has an entry per column. Names are streamed: they can outweigh the matrix."""
+    """Each array has an entry per term. Names are streamed: they can outweigh the matrix."""
 
-    terms: NDArray[np.integer]
-    df: NDArray[np.integer]
+    of_term: NDArray[np.int32]  # its column, or `ABSENT`
+    width: int
+    df: NDArray[np.int32]
     documents: int
     named: Callable[[], Iterator[Named]]
+
+    @cached_property
+    def terms(self) -> NDArray[np.int32]:
+        """The term of each column, or `ABSENT`."""
+        terms, used = np.full(self.width, ABSENT, np.int32), np.flatnonzero(self.of_term != ABSENT)
+        terms[self.of_term[used]] = used
+        return terms
 
 
 def choose_columns(counts: Counts, options: Options) -> Columns:
     if options.like:
         return _reuse(counts, options.like)
     snapshot = counts.snapshot
-    # The default method of `isin` takes 16 bytes a term.
-    wanted = np.isin(counts.term_groups, snapshot.places(options.groups), kind="sort")
-    terms = np.flatnonzero(wanted).astype(np.int32)
-    documents = counts.height
+    # Masks take a byte a term, where `np.isin` and lists of terms would take eight or more.
+    wanted = np.zeros(len(counts.term_groups), bool)
+    for place in snapshot.places(options.groups):
+        wanted |= counts.term_groups == place
     if options.prunes:
-        terms = terms[_prune(counts.df[terms], documents, options)]
+        _prune(wanted, counts.df, counts.height, options)
+    of_term, width = np.full(len(wanted), ABSENT, np.int32), 0
+    for terms in _places(wanted):
+        of_term[terms] = np.arange(width, width + len(terms))
+        width += len(terms)
 
     def named() -> Iterator[Named]:
         group_names = np.array(snapshot.groups, object)
-        for start in range(0, len(terms), _BATCH):
-            batch = terms[start : start + _BATCH].tolist()
-            groups, df = group_names[counts.term_groups[batch]], counts.df[batch].tolist()
+        for terms in _places(of_term != ABSENT):
+            groups, df = group_names[counts.term_groups[terms]], counts.df[terms].tolist()
+            batch = terms.tolist()
             yield from zip(counts.ids(batch), groups, counts.texts(batch), df, strict=True)
 
-    return Columns(terms, counts.df[terms], documents, named)
+    return Columns(of_term, width, counts.df, counts.height, named)
 
 
-def _prune(df: NDArray[np.int32], documents: int, options: Options) -> NDArray[np.intp]:
+def _places(mask: NDArray[np.bool_]) -> Iterator[NDArray[np.intp]]:
+    """Where a mask is true, in batches."""
+    for start in range(0, len(mask), _BATCH):
+        yield start + np.flatnonzero(mask[start : start + _BATCH])
+
+
+def _prune(
+    kept: NDArray[np.bool_], df: NDArray[np.int32], documents: int, options: Options
+) -> None:
+    """Clear the terms of `kept` that the options drop."""
+
     def in_pages(limit: float | None, default: int) -> float:
         if limit is None:
             return default
         return limit if isinstance(limit, int) else limit * documents
 
     low, high = in_pages(options.min_df, 1), in_pages(options.max_df, documents)
-    kept = np.flatnonzero((df >= low) & (df <= high))
-    if not len(kept):
+    kept &= df >= low
+    kept &= df <= high
+    if not kept.any():
         raise InputError(
             f"pruning leaves no column: no term is in at least {low:g} "
             f"and at most {high:g} of the {documents:,} {options.by or 'page'}s"
         )
-    if options.max_features is not None:
-        kept = np.sort(kept[np.argsort(-df[kept], kind="stable")[: options.max_features]])
-    return kept
+    if (room := options.max_features) is not None and room < np.count_nonzero(kept):
+        least = _nth_highest(df[kept], room)
+        tied = kept & (df == least)
+        kept &= df > least
+        room -= int(np.count_nonzero(kept))
+        for terms in _places(tied):
+            kept[terms[:room]] = True
+            room = max(room - len(terms), 0)
+
+
+def _nth_highest(numbers: NDArray[np.int32], n: int) -> int:
+    numbers.partition(-n)
+    return int(numbers[-n])
 
 
 def _reuse(counts: Counts, earlier: Scheme) -> Columns:
     if differences := earlier.recipe.differences(counts.snapshot.recipe):
         logger.warning("%s was extracted with %s", earlier.name, "; ".join(differences))
-    terms, df = array("i"), array("i")
-    columns = earlier.columns()
-    while batch := list(islice(columns, _BATCH)):
-        terms.extend(counts.find([(column.group, column.term) for column in batch]))
-        df.extend(column.df for column in batch)
-    return Columns(np.asarray(terms), np.asarray(df), earlier.documents, earlier.columns)
+    # Both arrays have an extra last entry, since `ABSENT` is the index -1.
+    size, width = len(counts.term_groups) + 1, 0
+    of_term, df = np.full(size, ABSENT, np.int32), np.zeros(size, np.int32)
+    for batch in batched(earlier.columns(), _BATCH):
+        terms = counts.find([(column.group, column.term) for column in batch])
+        of_term[terms] = np.arange(width, width + len(batch))
+        df[terms] = [column.df for column in batch]
+        width += len(batch)
+    return Columns(of_term[:-1], width, df[:-1], earlier.documents, earlier.columns)

@@ -4,7 +4,8 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import closing
+from itertools import islice, repeat
 from json.encoder import encode_basestring as quoted
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,10 @@ from typing import Any
 from sitevec.features.matrix.assembly import Assembly, assemble
 from sitevec.features.matrix.columns import Named
 from sitevec.features.matrix.folder import replacing
-from sitevec.features.matrix.formats import MATRIX_FILES, writer_for
+from sitevec.features.matrix.formats import Writer, writer_for
 from sitevec.features.matrix.manifest import COLUMNS, FORMAT_VERSION, KIND, MANIFEST, ROWS
 from sitevec.features.matrix.options import Options
+from sitevec.features.matrix.pieces import SpooledMatrix, shards
 from sitevec.features.selection import select
 from sitevec.features.store.database import Database
 
@@ -27,19 +29,38 @@ def export(
     db: Database, folder: str | os.PathLike[str], options: Options, file_format: str = "npz"
 ) -> dict[str, Any]:
     """Make or replace the export in `folder`, and return its manifest."""
-    write_matrix = writer_for(file_format)
-    matrix = MATRIX_FILES[file_format]
+    writer = writer_for(file_format)
+    pattern = f"matrix{'-*' if options.shard_rows else ''}.{file_format}"
     with (
-        replacing(folder, matrix) as draft,
-        select(db, options.selection) as snapshot,
+        replacing(folder, pattern) as draft,
+        select(db, options.selection, on_disk=True) as snapshot,
     ):
         assembly = assemble(snapshot, options)
-        write_matrix(assembly, draft / matrix)
+        files = list(_write_matrix(assembly, options.shard_rows, writer, draft, pattern))
         _write_lines(draft / ROWS, map(_encode, assembly.rows()))
         _write_lines(draft / COLUMNS, _column_lines(assembly.columns.named()))
-        manifest = _manifest(assembly, options, file_format)
+        manifest = _manifest(assembly, options, file_format, files)
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
     return manifest
+
+
+def _write_matrix(
+    assembly: Assembly, shard_rows: int | None, writer: Writer, folder: Path, pattern: str
+) -> Iterator[dict[str, Any]]:
+    """Write each file, whose number takes the place of any `*`, and yield its manifest entry."""
+    height = assembly.shape[0]
+    starts = range(0, height, shard_rows or height)
+    digits = max(len(str(len(starts) - 1)), 5)  # so that the names sort in order
+    labels = assembly.target.numbers() if assembly.target else repeat(0)
+    for number, pieces in enumerate(shards(assembly.pieces(), starts.step)):
+        name = pattern.replace("*", str(number).zfill(digits))
+        with (
+            closing(SpooledMatrix(pieces, starts[number], folder)) as matrix,
+            (folder / name).open("wb") as file,
+        ):
+            writer(matrix, labels, file)
+        size = {"first_row": matrix.first_row, "rows": matrix.height, "nonzeros": matrix.nonzeros}
+        yield {"matrix": name, **size}
 
 
 def _column_lines(columns: Iterator[Named]) -> Iterator[str]:
@@ -56,7 +77,9 @@ def _write_lines(path: Path, lines: Iterator[str]) -> None:
             file.write(text + "\n")
 
 
-def _manifest(assembly: Assembly, options: Options, file_format: str) -> dict[str, Any]:
+def _manifest(
+    assembly: Assembly, options: Options, file_format: str, files: list[dict[str, Any]]
+) -> dict[str, Any]:
     snapshot = assembly.snapshot
     return {
         "kind": KIND,
@@ -64,9 +87,9 @@ def _manifest(assembly: Assembly, options: Options, file_format: str) -> dict[st
         "store": snapshot.db.name,
         "run": snapshot.run.id,
         "run_state": snapshot.run.state,
-        "matrix": MATRIX_FILES[file_format],
-        "shape": assembly.X.shape,
-        "nonzeros": assembly.X.nnz,
+        "matrix": None if options.shard_rows else files[0]["matrix"],
+        "shape": assembly.shape,
+        "nonzeros": sum(file["nonzeros"] for file in files),
         "documents": assembly.columns.documents,
         "options": {
             "groups": options.groups,
@@ -82,7 +105,9 @@ def _manifest(assembly: Assembly, options: Options, file_format: str) -> dict[st
             "strip_templates": options.strip_templates,
             "by": options.by,
             "label": options.label,
+            **({"shard_rows": options.shard_rows} if options.shard_rows else {}),
         },
         "classes": (assembly.target and assembly.target.classes) or None,
         "recipe": snapshot.recipe.to_dict(),
+        **({"shards": files} if options.shard_rows else {}),
     }

@@ -6,10 +6,11 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from sitevec.features.base.errors import InputError, SitevecError
-from sitevec.features.matrix.formats import MATRIX_FILES
+from sitevec.features.matrix.formats import MATRIX_FILE
 from sitevec.features.matrix.manifest import COLUMNS, MANIFEST, ROWS, Manifest, is_export
 from sitevec.features.store.protection import protect
 
@@ -19,7 +20,10 @@ _AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # macOS's RENAME_SWAP is 2 as well
 
 @contextmanager
 def replacing(given: str | os.PathLike[str], matrix: str) -> Iterator[Path]:
-    """Yield an empty draft folder, which takes the place of `given` if all goes well."""
+    """Yield an empty draft folder, which takes the place of `given` if all goes well.
+
+    `matrix` is a glob pattern for the name of the matrix's file, or those of its shards.
+    """
     if not os.fspath(given):
         raise InputError("the export needs the name of a folder")
     folder = Path(os.path.realpath(Path(given).expanduser()))
@@ -44,20 +48,23 @@ def replacing(given: str | os.PathLike[str], matrix: str) -> Iterator[Path]:
 
 
 def _check(folder: Path, matrix: str) -> None:
-    names = {entry.name for entry in folder.iterdir()} - {_DRAFT}
+    names = _names_in(folder) - {_DRAFT}
     if names and not is_export(folder):
         raise InputError(f"{folder} holds files and is not an earlier export: name another folder")
-    if matrix in names - set(_our_files(folder)):
-        raise InputError(f"{folder / matrix} is not part of the earlier export: move it away")
+    for name in sorted(names - set(_our_files(folder))):
+        if fnmatchcase(name, matrix) and MATRIX_FILE.fullmatch(name):
+            raise InputError(f"{folder / name} is not part of the earlier export: move it away")
     protect(folder / name for name in _our_files(folder))
 
 
 def _our_files(folder: Path) -> list[str]:
     """The manifest comes last: until it is moved or deleted, it tells which matrix is ours."""
-    matrices = set(MATRIX_FILES.values())
-    if is_export(folder):
-        matrices &= {Manifest.read(folder).matrix}
-    return [*matrices, ROWS, COLUMNS, MANIFEST]
+    names = Manifest.read(folder).matrices if is_export(folder) else _names_in(folder)
+    return [*filter(MATRIX_FILE.fullmatch, names), ROWS, COLUMNS, MANIFEST]
+
+
+def _names_in(folder: Path) -> set[str]:
+    return {entry.name for entry in folder.iterdir()}
 
 
 def _draft_of(folder: Path) -> Path:
@@ -100,12 +107,11 @@ def _clear(draft: Path, folder: Path) -> None:
     if not draft.is_dir() or draft.is_symlink():
         return
     ours = _our_files(draft)
-    for entry in list(draft.iterdir()):
-        if entry.name not in ours:
-            name = entry.name
-            while os.path.lexists(folder / name):
-                name += "~"
-            entry.rename(folder / name)
+    for theirs in _names_in(draft) - set(ours):
+        name = theirs
+        while os.path.lexists(folder / name):
+            name += "~"
+        (draft / theirs).rename(folder / name)
     for name in ours:
         (draft / name).unlink(missing_ok=True)
     draft.rmdir()

@@ -1,68 +1,103 @@
-"""The file formats of a matrix."""
+"""The file formats of a matrix, each written a piece at a time."""
 
-from collections.abc import Callable
-from pathlib import Path
+import re
+from collections.abc import Callable, Iterable, Iterator
+from io import BytesIO
+from itertools import pairwise
+from typing import IO, Any
+from zipfile import ZipFile
 
 import numpy as np
-from scipy.sparse import save_npz
+from numpy.lib import format as npy
+from numpy.typing import DTypeLike, NDArray
+from scipy.sparse import coo_array
 
 from sitevec.features.base.errors import InputError, import_extra
-from sitevec.features.matrix.assembly import Assembly
+from sitevec.features.matrix.pieces import SpooledMatrix
 
-Writer = Callable[[Assembly, Path], None]
+# It may take a label for each of the matrix's rows.
+Writer = Callable[[SpooledMatrix, Iterator[float], IO[bytes]], None]
 
 _PARQUET_CELLS = 2**20
 
 
-def _npz(matrix: Assembly, path: Path) -> None:
-    # Deflating would take longer than all the rest of an export.
-    save_npz(path, matrix.X, compressed=False)
+def _npz(matrix: SpooledMatrix, labels: Iterator[float], file: IO[bytes]) -> None:
+    """What `save_npz` writes. Deflating would take longer than all the rest of an export."""
+    index = np.int32 if matrix.nonzeros < 2**31 else np.int64
+    with ZipFile(file, "w") as archive:
+
+        def add(name: str, dtype: DTypeLike, shape: tuple[int, ...], parts: Iterable[Any]) -> None:
+            header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                npy.write_array_header_1_0(member, header)
+                for part in parts:
+                    member.write(np.asarray(part, dtype).tobytes())
+
+        add("indices", index, (matrix.nonzeros,), matrix.indices)
+        add("indptr", index, (matrix.height + 1,), _row_ends(matrix))
+        add("format", "S3", (), ["csr"])
+        add("shape", np.int64, (2,), [matrix.height, matrix.width])
+        add("data", matrix.dtype, (matrix.nonzeros,), matrix.data)
 
 
-def _mtx(matrix: Assembly, path: Path) -> None:
+def _row_ends(matrix: SpooledMatrix) -> Iterator[NDArray[np.int64]]:
+    yield (ends := np.zeros(1, np.int64))
+    for lengths in matrix.lengths:
+        yield (ends := ends[-1] + lengths.cumsum(dtype=np.int64))
+
+
+def _mtx(matrix: SpooledMatrix, labels: Iterator[float], file: IO[bytes]) -> None:
     from scipy.io import mmwrite
 
-    # Given a name rather than a file, mmwrite takes no notice of a full disk.
-    with path.open("wb") as file:
-        mmwrite(file, matrix.X, symmetry="general")
+    shape = matrix.height, matrix.width
+    file.write(b"%%MatrixMarket matrix coordinate real general\n%\n")
+    file.write(b"%d %d %d\n" % (*shape, matrix.nonzeros))
+    for rows, columns, values in matrix.cells():
+        piece = BytesIO()
+        mmwrite(piece, coo_array((values, (rows, columns)), shape), symmetry="general")
+        *_header, lines = piece.getvalue().split(b"\n", 3)
+        file.write(lines)
 
 
-def _svmlight(matrix: Assembly, path: Path) -> None:
+def _svmlight(matrix: SpooledMatrix, labels: Iterator[float], file: IO[bytes]) -> None:
     """The format has no header, so readers guess the width and whether ids start at 0.
 
     An explicit zero in the first or last column, where that is empty, makes them guess right.
     """
-    X, last = matrix.X, matrix.X.shape[1] - 1
-    labels = matrix.target.numbers() if matrix.target else [0] * X.shape[0]
-    used = (X.indices.min(), X.indices.max()) if X.nnz else ()
-    empty_edges = {0, last} - set(used) if X.shape[1] else set()
-    cell = " %d:%d" if X.dtype == np.float32 else " %d:%r"
-    with path.open("w", encoding="ascii") as file:
-        for row, label in enumerate(labels):
-            span = slice(X.indptr[row], X.indptr[row + 1])
-            cells = list(zip(X.indices[span].tolist(), X.data[span].tolist(), strict=True))
-            if row == 0:
+    empty_edges = {0, matrix.width - 1} if matrix.width else set()
+    for indices in matrix.indices:
+        empty_edges = {column for column in empty_edges if column not in indices}
+    cell = " %d:%d" if matrix.dtype == np.float32 else " %d:%r"
+    for lengths, indices, data in zip(matrix.lengths, matrix.indices, matrix.data, strict=True):
+        for start, stop in pairwise([0, *lengths.cumsum().tolist()]):
+            cells = list(zip(indices[start:stop].tolist(), data[start:stop].tolist(), strict=True))
+            if empty_edges:
                 cells = sorted([*cells, *((column, 0) for column in empty_edges)])
-            file.write(f"{label}{''.join(map(cell.__mod__, cells))}\n")
+                empty_edges.clear()
+            file.write(f"{next(labels)}{''.join(map(cell.__mod__, cells))}\n".encode())
 
 
-def _parquet(matrix: Assembly, path: Path) -> None:
+def _parquet(matrix: SpooledMatrix, labels: Iterator[float], file: IO[bytes]) -> None:
+    """Rows keep their numbers in the whole export, since its shards are read as one table."""
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    X = matrix.X
-    value = pa.from_numpy_dtype(X.dtype)
+    value = pa.from_numpy_dtype(matrix.dtype)
     schema = pa.schema({"row": pa.int32(), "column": pa.int32(), "value": value})
-    with path.open("wb") as file, ParquetWriter(file, schema, compression="zstd") as writer:
-        for start in range(0, X.nnz, _PARQUET_CELLS):
-            stop = min(start + _PARQUET_CELLS, X.nnz)
-            rows = np.searchsorted(X.indptr, np.arange(start, stop), "right") - 1
-            arrays = [rows, X.indices[start:stop], X.data[start:stop]]
-            writer.write_table(pa.table(arrays, schema=schema))
+    waiting = schema.empty_table()
+    with ParquetWriter(file, schema, compression="zstd") as writer:
+        for rows, columns, values in matrix.cells():
+            piece = pa.table([matrix.first_row + rows, columns, values], schema=schema)
+            waiting = pa.concat_tables([waiting, piece])
+            while len(waiting) >= _PARQUET_CELLS:
+                writer.write_table(waiting[:_PARQUET_CELLS].combine_chunks())
+                waiting = waiting[_PARQUET_CELLS:]
+        if len(waiting):
+            writer.write_table(waiting.combine_chunks())
 
 
 _WRITERS = {"npz": _npz, "mtx": _mtx, "svmlight": _svmlight, "parquet": _parquet}
-MATRIX_FILES = {name: f"matrix.{name}" for name in _WRITERS}
+MATRIX_FILE = re.compile(rf"matrix(-[0-9]{{5,}})?\.({'|'.join(_WRITERS)})")
 
 
 def writer_for(name: str) -> Writer:

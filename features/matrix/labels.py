@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -20,26 +21,38 @@ _NUMBER = re.compile(r"[-+]?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d{1,2})?", re.AS
 
 @dataclass(frozen=True)
 class Target:
-    y: NDArray[Any]  # numbers if every cell is one, else the cells' text
+    """Each row's label: a number if every cell is one, else the cell's text."""
+
+    cells: Callable[[], Iterator[str]]
+    number_of: Callable[[str], float]
     classes: tuple[str, ...]  # each text, at the number that stands for it
 
     @classmethod
-    def of(cls, origins: Iterable[Origin], heading: str, classes: Sequence[str] = ()) -> Self:
+    def of(
+        cls, origins: Callable[[], Iterable[Origin]], heading: str, classes: Sequence[str] = ()
+    ) -> Self:
         """`classes` are those of an earlier matrix, which keep their numbers."""
-        cells = [cell_of(origin, heading) for origin in origins]
-        if not classes and all(map(_NUMBER.fullmatch, cells)):
-            whole = all(cell.lstrip("+-").isdigit() for cell in cells)
-            return cls(np.array(list(map(int if whole else float, cells))), ())
-        classes = (*classes, *sorted(set(cells) - set(classes)))
+
+        def cells() -> Iterator[str]:
+            return (cell_of(origin, heading) for origin in origins())
+
+        if not classes and all(map(_NUMBER.fullmatch, cells())):
+            whole = all(cell.lstrip("+-").isdigit() for cell in cells())
+            return cls(cells, int if whole else float, ())
+        classes = (*classes, *sorted(set(cells()) - set(classes)))
         spellings: dict[str, str] = {}
         for text in classes:
             if (first := spellings.setdefault(text.casefold(), text)) != text:
                 logger.warning("%r and %r count as two classes", first, text)
-        return cls(np.array(cells, object), classes)
+        return cls(
+            cells, {text: number for number, text in enumerate(classes)}.__getitem__, classes
+        )
 
-    def numbers(self) -> list[float]:
-        number_of = {text: number for number, text in enumerate(self.classes)}
-        return [number_of.get(each, each) for each in self.y.tolist()]
+    def numbers(self) -> Iterator[float]:
+        return map(self.number_of, self.cells())
+
+    def array(self) -> NDArray[Any]:
+        return np.array([*self.cells()], object) if self.classes else np.array([*self.numbers()])
 
 
 def cell_of(origin: Origin, heading: str) -> str:
@@ -48,20 +61,20 @@ def cell_of(origin: Origin, heading: str) -> str:
     return origin.labels.get(heading, next(alike, ""))
 
 
-def has_label(
-    origins: Sequence[Origin], heading: str, of_pages: Iterable[Origin], unit: str
-) -> list[bool]:
-    """For each row, whether it has a cell under `heading`. It is an error if none has."""
+def check_label(
+    origins: Iterable[Origin], heading: str, of_pages: Iterable[Origin], unit: str
+) -> bool:
+    """Whether every row has a cell under `heading`. It is an error if none has."""
     headings = dict.fromkeys(name for origin in of_pages for name in origin.labels)
     if not headings:
         raise InputError("no page has labels: they are the other columns of a seeds spreadsheet")
     if heading.casefold() not in map(str.casefold, headings):
         known = ", ".join(map(repr, headings))
         raise InputError(f"the seeds have no column {heading!r}; their headings are {known}")
-    found = [bool(cell_of(origin, heading)) for origin in origins]
+    found = Counter(bool(cell_of(origin, heading)) for origin in origins)
     why = "the cell is empty" + ("" if unit in ("page", "seed") else ", or their seeds disagree")
-    if not any(found):
+    if not found[True]:
         raise InputError(f"no {unit} has a {heading!r}: {why}")
-    if missing := found.count(False):
+    if missing := found[False]:
         logger.warning("leaving out %d of the %ss, with no %r: %s", missing, unit, heading, why)
-    return found
+    return not missing

@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 @dataclass(frozen=True)
 class Manifest(Scheme):
     folder: Path
-    matrix: str  # the name of the matrix's file
+    matrices: tuple[str, ...]  # the name of the matrix's file, or those of its shards
     shape: tuple[int, int]
 
     @property
@@ -37,7 +37,7 @@ class Manifest(Scheme):
             rows, columns = map(int, fields["shape"])
             return cls(
                 folder=Path(folder),
-                matrix=str(fields["matrix"]),
+                matrices=tuple(str(each["matrix"]) for each in fields.get("shards") or [fields]),
                 shape=(rows, columns),
                 documents=int(fields["documents"]),
                 groups=tuple(map(str, options["groups"])),

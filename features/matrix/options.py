@@ -32,6 +32,7 @@ class Options:
     strip_templates: bool = False
     by: By | None = None
     label: str | None = None
+    shard_rows: int | None = None  # only for an export
 
     @classmethod
     def parse(
@@ -108,7 +109,7 @@ def _frequency(name: str, given: object) -> float:
 
 _CHECKS: dict[str, Callable[[str, object], Any]] = {
     **dict.fromkeys(("min_df", "max_df"), _frequency),
-    "max_features": checks.positive,
+    **dict.fromkeys(("max_features", "shard_rows"), checks.positive),
     "by": partial(_one_of, By),
     "label": _heading,
 }

@@ -54,9 +54,10 @@ class Matrix:
 def read_matrix(db: Database, options: Options) -> Matrix:
     with select(db, options.selection) as snapshot:
         assembly = assemble(snapshot, options)
+        X, target = assembly.X, assembly.target
         rows, held = list(map(Record, assembly.rows())), list(assembly.columns.named())
-    y, classes = (assembly.target.y, assembly.target.classes) if assembly.target else (None, ())
+        y, classes = (target.array(), target.classes) if target else (None, ())
     method = options.groups, options.weighting, options.strip_templates, snapshot.recipe
     scheme = _HeldScheme(assembly.columns.documents, *method, held, classes=classes)
     columns = [Record(zip(Column._fields, each, strict=True)) for each in held]
-    return Matrix(assembly.X, rows, columns, y, scheme)
+    return Matrix(X, rows, columns, y, scheme)

@@ -1,19 +1,20 @@
 """Counts with the words of site templates moved from `body` to `boilerplate`."""
 
 import logging
-from array import array
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from sitevec.features.base.batches import batched
 from sitevec.features.base.errors import StoreError
 from sitevec.features.content.blocks import segment
 from sitevec.features.content.noise import Verdict, judge
-from sitevec.features.content.templates import find_templates
+from sitevec.features.content.templates import Templates, find_templates
 from sitevec.features.html.page import Page
 from sitevec.features.matrix.counts import ABSENT, Counts
-from sitevec.features.store.snapshot import Snapshot
+from sitevec.features.matrix.spool import Spool
+from sitevec.features.store.snapshot import BATCH_ROWS, Snapshot
 
 logger = logging.getLogger(__name__)
 
@@ -29,21 +30,23 @@ class StrippedCounts(Counts):
         super().__init__(snapshot)
         self._stored = stored = Counts(snapshot)
         self._moved = _template_words(stored)
-        words = np.unique(self._moved.indices).tolist()
-        targets = stored.find([("boilerplate", text) for text in stored.texts(words)])
-        self._new_words = [word for word, to in zip(words, targets, strict=True) if to == ABSENT]
+        is_moved = np.zeros(snapshot.width, bool)
+        for piece in self._moved:
+            is_moved[piece.indices] = True
+        words = np.flatnonzero(is_moved)
         self._target_of = np.full(snapshot.width, ABSENT, np.int32)
-        self._target_of[words] = targets
+        for some in batched(map(int, words), 10_000):
+            names = [("boilerplate", text) for text in stored.texts(some)]
+            self._target_of[some] = stored.find(names)
+        self._new_words = words[self._target_of[words] == ABSENT]
         self._target_of[self._new_words] = snapshot.width + np.arange(len(self._new_words))
         boilerplate = np.full(len(self._new_words), snapshot.groups.index("boilerplate"), np.int16)
         self.term_groups = np.concatenate([snapshot.term_groups, boilerplate])
 
     def batches(self) -> Iterator[csr_array]:
-        row = 0
-        for batch in self._stored.batches():
+        for batch, words in zip(self._stored.batches(), self._moved, strict=True):
             # A later release may read a page differently, but no count may fall below zero.
-            moved = self._moved[row : row + batch.shape[0]].minimum(batch)
-            row += batch.shape[0]
+            moved = words.minimum(batch)
             shape = batch.shape[0], len(self.term_groups)
             added = csr_array((moved.data, self._target_of[moved.indices], moved.indptr), shape)
             remaining = batch - moved
@@ -72,36 +75,41 @@ class StrippedCounts(Counts):
     def _split(self, terms: list[int]) -> tuple[list[int], list[int]]:
         """The stored terms, and the `body` ids of the words that are new to `boilerplate`."""
         width = self.snapshot.width
-        new_words = [self._new_words[term - width] for term in terms if term >= width]
+        new_words = [int(self._new_words[term - width]) for term in terms if term >= width]
         return terms[: len(terms) - len(new_words)], new_words
 
 
-def _template_words(stored: Counts) -> csr_array:
-    """For each page, the counts in `body` that come from template blocks."""
+def _template_words(stored: Counts) -> Spool[csr_array]:
+    """For each batch of pages, the counts in `body` that come from template blocks."""
     snapshot = stored.snapshot
     templates = find_templates(filter(None, _judged(snapshot)))
-    counts, terms, ends, without_html = array("f"), array("i"), [0], 0
-    for judged in _judged(snapshot):
-        if judged:
-            page, verdicts = judged
-            pairs = zip(verdicts, templates.strip(page, verdicts), strict=True)
-            text = "\n".join(old.text for old, new in pairs if old.kept and not new.kept)
-            words = snapshot.recipe.analyzer.terms(text, page.language)
-            found = stored.find([("body", word) for word in words])
-            for term, count in sorted(zip(found, words.values(), strict=True)):
-                if term != ABSENT:
-                    terms.append(term)
-                    counts.append(count)
-        else:
-            without_html += 1
-        ends.append(len(terms))
+    pieces: Spool[csr_array] = Spool()
+    without_html = 0
+    found = (judged and _words_in(templates, stored, *judged) for judged in _judged(snapshot))
+    for pages in batched(found, BATCH_ROWS):
+        without_html += pages.count(None)
+        cells = np.array([cell for page in pages for cell in page or ()], np.int32).reshape(-1, 2)
+        ends = np.cumsum([0, *(len(page or ()) for page in pages)], dtype=np.int32)
+        parts = cells[:, 1].astype(np.float32), cells[:, 0].copy(), ends
+        pieces.append(csr_array(parts, shape=(len(pages), snapshot.width)))
     if without_html == len(snapshot.pages):
         raise StoreError(
             f"templates are found in the pages' HTML, and {snapshot.db.name} kept none"
         )
     if without_html:
         logger.warning("%d of the pages keep their templates: their HTML is gone", without_html)
-    return csr_array((counts, terms, ends), shape=(len(snapshot.pages), snapshot.width))
+    return pieces
+
+
+def _words_in(
+    templates: Templates, stored: Counts, page: Page, verdicts: list[Verdict]
+) -> list[tuple[int, int]]:
+    """The `body` terms of a page's template blocks, rising, with their counts."""
+    pairs = zip(verdicts, templates.strip(page, verdicts), strict=True)
+    text = "\n".join(old.text for old, new in pairs if old.kept and not new.kept)
+    words = stored.snapshot.recipe.analyzer.terms(text, page.language)
+    found = zip(stored.find([("body", word) for word in words]), words.values(), strict=True)
+    return sorted((term, count) for term, count in found if term != ABSENT)
 
 
 def _judged(snapshot: Snapshot) -> Iterator[tuple[Page, list[Verdict]] | None]:

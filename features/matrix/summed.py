@@ -1,27 +1,32 @@
 """Counts with a row for each run of consecutive pages."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
-import numpy as np
 from scipy.sparse import csr_array
 
 from sitevec.features.matrix.counts import Counts
+from sitevec.features.matrix.spool import Spool
+from sitevec.features.matrix.units import Unit
 
 
 class SummedCounts(Counts):
-    """`sizes` says how many of the pages each row adds up."""
+    """Each row adds up the pages of one of the `units`."""
 
-    def __init__(self, pages: Counts, sizes: Sequence[int]) -> None:
+    def __init__(self, pages: Counts, units: Spool[Unit]) -> None:
         super().__init__(pages.snapshot)
-        self._pages = pages
-        self._ends = np.cumsum(sizes)
-        self.height, self.term_groups = len(sizes), pages.term_groups
+        self._pages, self._units = pages, units
+        self.height, self.term_groups = len(units), pages.term_groups
 
     def batches(self) -> Iterator[csr_array]:
         start, unfinished = 0, None  # the sum so far of a row whose pages span batches
+        all_ends = accumulate(unit.size for unit in self._units)
+        end = next(all_ends, None)
         for batch in self._pages.batches():
-            stop = start + batch.shape[0]
-            ends = self._ends[slice(*np.searchsorted(self._ends, [start, stop], "right"))] - start
+            stop, ends = start + batch.shape[0], []
+            while end is not None and end <= stop:
+                ends.append(end - start)
+                end = next(all_ends, None)
             # The last row of the sums is that of the pages after the last end. It may be empty.
             bounds = batch.indptr[[0, *ends, -1]]
             sums = csr_array((batch.data, batch.indices, bounds), (len(ends) + 1, batch.shape[1]))
@@ -29,7 +34,7 @@ class SummedCounts(Counts):
             if unfinished is not None:
                 unfinished.resize(sums.shape)
                 sums = sums + unfinished
-            if len(ends):
+            if ends:
                 yield sums[:-1]
             start, unfinished = stop, sums[-1:]
 

@@ -2,19 +2,23 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from enum import StrEnum
-from itertools import islice
-from statistics import fmean
-from typing import Any
+from fractions import Fraction
+from functools import lru_cache
+from itertools import chain, compress, groupby, islice, repeat
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from sitevec.features.base.urls import domain_of, host_of
-from sitevec.features.matrix.labels import has_label
+from sitevec.features.matrix.labels import cell_of, check_label
+from sitevec.features.matrix.spool import Spool
 from sitevec.features.selection.rows import rows
 from sitevec.features.sites.finding import find_sites
 from sitevec.features.store.origins import Origin
-from sitevec.features.store.snapshot import Snapshot
+from sitevec.features.store.scratch import sorted_on_disk
+from sitevec.features.store.snapshot import Snapshot, StoredPage
 from sitevec.features.store.urls import Redirects
 
 logger = logging.getLogger(__name__)
@@ -29,72 +33,95 @@ class By(StrEnum):
     SITE = "site"
 
 
-@dataclass(frozen=True)
-class Unit:
+class Unit(NamedTuple):
     key: Key
-    pages: list[int]  # rows of the snapshot, the home page first
+    size: int  # how many pages it has
     origin: Origin  # as far as its pages agree
 
 
 @dataclass(frozen=True)
 class Units:
-    """The snapshot has the pages of the first unit, then those of the second, and so on."""
+    """The snapshot has the pages of the first unit, its home page first, then the second's."""
 
     snapshot: Snapshot
     by: By | None
-    units: list[Unit]
+    units: Spool[Unit]  # empty if each page is a row
 
     def rows(self) -> Iterator[dict[str, Any]]:
         pages = rows(self.snapshot)
         if self.by is None:
             return pages
-        return (_summary(self.by, u, list(islice(pages, len(u.pages)))) for u in self.units)
+        return (_summary(self.by, unit, islice(pages, unit.size)) for unit in self.units)
 
-    @property
-    def origins(self) -> list[Origin]:
-        return [unit.origin for unit in self.units] if self.by else self.snapshot.origins
+    def origins(self) -> Iterator[Origin]:
+        return (unit.origin for unit in self.units) if self.by else self.snapshot.origins
 
 
 def choose_units(snapshot: Snapshot, by: By | None, label: str | None) -> Units:
     """With a `label`, only those that have it."""
-    if by is None and label is None:
-        return Units(snapshot, None, [])
-    units = [
-        Unit(key, pages, _shared([snapshot.origins[page] for page in pages]))
-        for key, pages in _grouped(snapshot, by)
-    ]
-    if label is not None:
-        wanted = has_label([unit.origin for unit in units], label, snapshot.origins, by or "page")
-        units = [unit for unit, is_wanted in zip(units, wanted, strict=True) if is_wanted]
-    if by is By.SEED and units[-1].key is None:
-        logger.warning("the last row is the %d pages of no known seed", len(units[-1].pages))
-    pages = [snapshot.pages[page] for unit in units for page in unit.pages]
-    return Units(replace(snapshot, pages=pages), by, units)
+    chosen = _grouped(snapshot, by) if by else Units(snapshot, None, Spool())
+    if label is not None and not check_label(
+        chosen.origins(), label, snapshot.origins, by or "page"
+    ):
+        chosen = _labelled(chosen, label)
+    if by is By.SEED:
+        for unit in chosen.units:
+            if unit.key is None:
+                logger.warning("the last row is the %d pages of no known seed", unit.size)
+    return chosen
 
 
-def _grouped(snapshot: Snapshot, by: By | None) -> Iterator[tuple[Key, list[int]]]:
-    urls = [page.url for page in snapshot.pages]
-    if by is None:
-        yield from ((url, [row]) for row, url in enumerate(urls))
-    elif by is By.SITE:
-        for number, site in enumerate(find_sites(snapshot), 1):
-            yield number, sorted((each.row for each in site.members), key=site.home.__ne__)
-    else:
-        keys = {
-            By.SEED: (origin.seed for origin in snapshot.origins),
-            By.HOST: map(host_of, urls),
-            By.DOMAIN: map(domain_of, map(host_of, urls)),
-        }
-        groups = defaultdict(list)
-        for row, key in enumerate(keys[by]):
-            groups[key].append(row)
-        redirects, pages = Redirects(snapshot.db), snapshot.pages
-        for key in sorted(groups, key=lambda key: (key is None, key)):
-            home = redirects.chain(key) if key and by is By.SEED else {}
-            yield key, sorted(groups[key], key=lambda n: (pages[n].key not in home, len(urls[n])))
+def _labelled(chosen: Units, label: str) -> Units:
+    cells = (cell_of(origin, label) for origin in chosen.origins())
+    sizes = (unit.size for unit in chosen.units) if chosen.by else repeat(1)
+    pages = compress(chosen.snapshot.pages, chain.from_iterable(map(repeat, cells, sizes)))
+    units = Spool(unit for unit in chosen.units if cell_of(unit.origin, label))
+    return Units(chosen.snapshot.with_pages(pages), chosen.by, units)
 
 
-def _shared(origins: Sequence[Origin]) -> Origin:
+def _grouped(snapshot: Snapshot, by: By) -> Units:
+    sizes: Spool[tuple[Key, int]] = Spool()
+
+    def counted_pages() -> Iterator[StoredPage]:
+        keyed = _by_site(snapshot) if by is By.SITE else _by_name(snapshot, by)
+        for key, members in groupby(keyed, itemgetter(0)):
+            size = 0
+            for _, page in members:
+                size += 1
+                yield page
+            sizes.append((key, size))
+
+    grouped = snapshot.with_pages(counted_pages())
+    origins = grouped.origins
+    units = Spool(Unit(key, size, _shared(islice(origins, size))) for key, size in sizes)
+    return Units(grouped, by, units)
+
+
+def _by_site(snapshot: Snapshot) -> Iterator[tuple[Key, StoredPage]]:
+    for number, site in enumerate(find_sites(snapshot), 1):
+        for row in sorted((each.row for each in site.members), key=site.home.__ne__):
+            yield number, snapshot.pages[row]
+
+
+def _by_name(snapshot: Snapshot, by: By) -> Iterator[tuple[Key, StoredPage]]:
+    """By their seed, host or domain. First comes where a seed leads, then the shortest URL."""
+    hosts = (host_of(page.url) for page in snapshot.pages)
+    names: dict[By, Iterable[str | None]] = {
+        By.SEED: (origin.seed for origin in snapshot.origins),
+        By.HOST: hosts,
+        By.DOMAIN: map(domain_of, hosts),
+    }
+    leads_to = lru_cache(2**12)(Redirects(snapshot.db).chain) if by is By.SEED else None
+
+    def with_order(name: str | None, page: StoredPage) -> tuple[Any, ...]:
+        is_home = leads_to and name and page.key in leads_to(name)
+        return name is None, name, not is_home, len(page.url), *page
+
+    found = sorted_on_disk(map(with_order, names[by], snapshot.pages), 4)
+    return ((row[1], StoredPage._make(row[4:])) for row in found)
+
+
+def _shared(origins: Iterable[Origin]) -> Origin:
     by_seed = {origin.seed: origin for origin in origins if origin.seed}
     if len(by_seed) == 1:
         return by_seed.popitem()[1]
@@ -110,17 +137,24 @@ def _sole(cells: Iterable[str]) -> str:
     return filled[0] if len(filled) == 1 else ""
 
 
-def _summary(by: By, unit: Unit, pages: list[dict[str, Any]]) -> dict[str, Any]:
-    languages = Counter(page["language"] for page in pages if page["language"])
-    relevance = [page["relevance"] for page in pages if page["relevance"] is not None]
-    return pages[0] | {
-        "url": (by is By.SEED and unit.key) or pages[0]["url"],
+def _summary(by: By, unit: Unit, pages: Iterator[dict[str, Any]]) -> dict[str, Any]:
+    home = next(pages)
+    languages: Counter[str] = Counter()
+    latest, rated, relevance = "", 0, Fraction()  # A sum of floats would drift.
+    for page in chain([home], pages):
+        latest = max(latest, page["fetched_at"])
+        if page["language"]:
+            languages[page["language"]] += 1
+        if page["relevance"] is not None:
+            rated, relevance = rated + 1, relevance + Fraction(page["relevance"])
+    return home | {
+        "url": (by is By.SEED and unit.key) or home["url"],
         "language": max(languages, key=languages.__getitem__, default=None),
-        "fetched_at": max(page["fetched_at"] for page in pages),
-        "relevance": fmean(relevance) if relevance else None,
+        "fetched_at": latest,
+        "relevance": float(relevance) / rated if rated else None,
         "duplicate_of": None,
         "seed": unit.origin.seed,
         "labels": dict(unit.origin.labels),
         by.value: unit.key,
-        "pages": len(pages),
+        "pages": unit.size,
     }

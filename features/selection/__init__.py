@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
+from itertools import compress
 from typing import Any, Self
 
 from sitevec.features.base import checks
 from sitevec.features.base.errors import InputError
-from sitevec.features.selection.duplicates import find_duplicates
+from sitevec.features.selection.duplicates import find_originals
 from sitevec.features.store.database import Database
 from sitevec.features.store.snapshot import Snapshot, read_snapshot
 
@@ -37,9 +38,11 @@ _CHECKS = {"run": checks.positive, "match": checks.pattern, "min_relevance": che
 
 
 @contextmanager
-def select(db: Database, selection: Selection, *, empty: bool = False) -> Iterator[Snapshot]:
+def select(
+    db: Database, selection: Selection, *, empty: bool = False, on_disk: bool = False
+) -> Iterator[Snapshot]:
     """A snapshot of the chosen pages. It is an error to choose none, unless `empty` allows it."""
-    with read_snapshot(db, selection.run, empty=empty) as snapshot:
+    with read_snapshot(db, selection.run, empty=empty, on_disk=on_disk) as snapshot:
         yield narrow(snapshot, selection, empty=empty)
 
 
@@ -58,6 +61,6 @@ def narrow(snapshot: Snapshot, selection: Selection, *, empty: bool = False) -> 
         if not (snapshot.pages or empty):
             raise InputError(f"no page has a relevance of {floor:g}: the highest is {best:.3f}")
     if selection.unique:
-        copies = {copy.url for found in find_duplicates(snapshot) for copy in found.copies}
-        snapshot = snapshot.where(lambda page: page.url not in copies)
+        is_original = (row == original for row, original in enumerate(find_originals(snapshot)))
+        snapshot = snapshot.with_pages(compress(snapshot.pages, is_original))
     return snapshot

@@ -7,6 +7,7 @@ similarity = sum(min(count, other count)) / sum(max(count, other count)).
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,22 +60,10 @@ class _Words:
 
 def find_duplicates(snapshot: Snapshot) -> list[Duplicates]:
     """The largest sets come first."""
-    pages = snapshot.pages
-    if not pages:
-        return []
-    words = _Words(snapshot)
-    sets = merge_labels(np.arange(len(pages)), *_pairs(snapshot.duplicate_of.items()))
-    for pairs in _candidates(words):
-        apart = pairs[:, sets[pairs[0]] != sets[pairs[1]]]
-        sets = merge_labels(sets, *sets[apart[:, _similarity(words, apart) >= THRESHOLD]])
-
-    originals: dict[int, int] = {}
-    by_length = sorted(
-        range(len(pages)), key=lambda row: (row in snapshot.duplicate_of, len(pages[row].url))
-    )
-    original_of = [(originals.setdefault(sets[row], row), row) for row in by_length]
-    copied = sorted((original, row) for original, row in original_of if original != row)
-    scores = _similarity(words, _pairs(copied)).round(4).tolist()
+    pages, originals = snapshot.pages, find_originals(snapshot)
+    rows = np.flatnonzero(originals != np.arange(len(pages)))
+    copied = sorted(zip(originals[rows].tolist(), rows.tolist(), strict=True))
+    scores = _similarity(_Words(snapshot), _pairs(copied)).round(4).tolist() if copied else []
     copies = defaultdict(list)
     for (original, row), score in zip(copied, scores, strict=True):
         same = pages[row].digest == pages[original].digest
@@ -82,29 +71,53 @@ def find_duplicates(snapshot: Snapshot) -> list[Duplicates]:
     return sorted(map(Duplicates, copies, copies.values()), key=lambda found: -len(found.copies))
 
 
-def _candidates(words: _Words) -> Iterator[Pairs]:
+def find_originals(snapshot: Snapshot) -> NDArray[np.intp]:
+    """For each row, that of the page which stands for it: its own, unless it is a duplicate."""
+    size = len(snapshot.pages)
+    if not size:
+        return np.empty(0, np.intp)
+    words, exact = _Words(snapshot), _pairs(snapshot.copies())
+    is_copy = np.zeros(size, bool)
+    is_copy[exact[0]] = True
+    sets = merge_labels(np.arange(size), *exact)
+    for pairs in _candidates(words, np.flatnonzero(~is_copy)):
+        apart = pairs[:, sets[pairs[0]] != sets[pairs[1]]]
+        sets = merge_labels(sets, *sets[apart[:, _similarity(words, apart) >= THRESHOLD]])
+    lengths = np.fromiter((len(page.url) for page in snapshot.pages), np.int32, size)
+    best_first = np.lexsort((lengths, is_copy))
+    _, firsts = np.unique(sets[best_first], return_index=True)
+    originals: NDArray[np.intp] = best_first[firsts][sets]
+    return originals
+
+
+def _candidates(words: _Words, among: NDArray[np.intp]) -> Iterator[Pairs]:
     """For each band, the pairs that agree on it and on most of the signature.
 
     Only neighbours in a bucket are paired, so a bucket of any size costs linear time. Sorting
     by the next band as well makes neighbours of the pages that are most alike.
     """
-    rows, signatures = map(np.concatenate, zip(*_signed(words), strict=True))
-    for band in range(_BANDS):
-        order = np.lexsort(
-            np.roll(signatures, -band * _BAND_WIDTH, 1)[:, : 2 * _BAND_WIDTH].T[::-1]
-        )
-        agree = signatures[order[:-1]] == signatures[order[1:]]
-        same_bucket = agree[:, band * _BAND_WIDTH : (band + 1) * _BAND_WIDTH].all(axis=1)
-        found = np.flatnonzero(same_bucket & (agree.mean(axis=1) >= _WORTH_CHECKING))
-        yield rows[order[np.stack([found, found + 1])]]
+    # The signatures take most of the memory, so they are never copied.
+    rows, size = np.empty_like(among), 0
+    signatures = np.empty((_BANDS * _BAND_WIDTH, len(among)), np.uint32)  # a column for each page
+    for some, signed in _signed(words, among):
+        rows[size : size + len(some)], signatures[:, size : size + len(some)] = some, signed.T
+        size += len(some)
+    for start in range(0, len(signatures), _BAND_WIDTH):
+        keys = [signatures[(start + n) % len(signatures), :size] for n in range(2 * _BAND_WIDTH)]
+        order = np.lexsort(keys[::-1])
+        pairs = np.stack([order[:-1], order[1:]])
+        for hashes in keys[:_BAND_WIDTH]:
+            pairs = pairs[:, hashes[pairs[0]] == hashes[pairs[1]]]
+        agreeing = sum(hashes[pairs[0]] == hashes[pairs[1]] for hashes in signatures)
+        yield rows[pairs[:, agreeing / len(signatures) >= _WORTH_CHECKING]]
 
 
-def _signed(words: _Words) -> Iterator[tuple[NDArray[np.intp], NDArray[np.uint32]]]:
+def _signed(
+    words: _Words, among: NDArray[np.intp]
+) -> Iterator[tuple[NDArray[np.intp], NDArray[np.uint32]]]:
     """Batches of the rows that are worth comparing, with their signatures."""
-    snapshot = words.snapshot
-    originals = np.delete(np.arange(len(snapshot.pages)), list(snapshot.duplicate_of))
-    for start in range(0, len(originals), _ROWS):
-        rows = originals[start : start + _ROWS]
+    for start in range(0, len(among), _ROWS):
+        rows = among[start : start + _ROWS]
         batch = words[rows]
         # Pages without text are not alike just because they share a title.
         in_body = np.concatenate([[0], words.in_body[batch.indices].cumsum()])
@@ -143,4 +156,4 @@ def _similarity(words: _Words, pairs: Pairs) -> NDArray[np.float64]:
 
 
 def _pairs(pairs: Iterable[tuple[int, int]]) -> Pairs:
-    return np.array(list(pairs), np.intp).reshape(-1, 2).T
+    return np.fromiter(chain.from_iterable(pairs), np.intp).reshape(-1, 2).T

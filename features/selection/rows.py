@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from sitevec.features.base.urls import domain_of, host_of
@@ -18,9 +19,12 @@ def _timestamp(seconds: float) -> str:
 
 
 def _originals(snapshot: Snapshot) -> Iterator[str | None]:
-    pages, duplicate_of = snapshot.pages, snapshot.duplicate_of
-    for row in range(len(pages)):
-        yield pages[duplicate_of[row]].url if row in duplicate_of else None
+    done = 0
+    for row, original in snapshot.copies():
+        yield from repeat(None, row - done)
+        yield snapshot.pages[original].url
+        done = row + 1
+    yield from repeat(None, len(snapshot.pages) - done)
 
 
 ROW_FIELDS = {

@@ -1,7 +1,7 @@
 """The seed that each page descends from, and that seed's labels, as of any run."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sitevec.features.base.urls import url_key
@@ -48,12 +48,14 @@ def seed_keys(db: Database, pages: Iterable[int]) -> dict[int, int]:
     return db.mapping("SELECT page, seed FROM origins WHERE page IN (...) ORDER BY run", pages)
 
 
-def origins_after(db: Database, run: int) -> dict[int, Origin]:
-    """By page key. Pages of an archive, or stored by release 1, have none."""
-    rows = db.stream("SELECT seed, url, labels FROM labels WHERE run <= ? ORDER BY run", run)
+def origins_after(db: Database, run: int, pages: Sequence[int]) -> list[Origin]:
+    """For each page key. Pages of an archive, or stored by release 1, have none."""
+    sql = "SELECT page, seed FROM origins WHERE run <= ? AND page IN (...) ORDER BY run"
+    seed_of: dict[int, int] = dict(db.among(sql, pages, run))
+    sql = "SELECT seed, url, labels FROM labels WHERE run <= ? AND seed IN (...) ORDER BY run"
+    rows = db.among(sql, set(seed_of.values()), run)
     seeds = {seed: Origin(url, json.loads(labels)) for seed, url, labels in rows}
-    rows = db.stream("SELECT page, seed FROM origins WHERE run <= ? ORDER BY run", run)
-    return {page: seeds.get(seed, UNKNOWN) for page, seed in rows}
+    return [seeds.get(seed_of.get(page), UNKNOWN) for page in pages]
 
 
 def forget_origins(db: Database, oldest: int) -> None:

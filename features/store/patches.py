@@ -4,7 +4,7 @@ Such a page keeps one version, which has the latest vector. Each run leaves a pa
 counts that it replaced, so the matrix of any earlier run can still be made.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 from typing import Any
 
@@ -44,11 +44,11 @@ def vectors_after(db: Database, run: int, vectors: Mapping[int, bytes]) -> dict[
     return {**vectors, **{version: _packed(counts) for version, counts in patched.items()}}
 
 
-def downloads_after(db: Database, run: int) -> dict[int, dict[str, Any]]:
+def downloads_after(db: Database, run: int, versions: Iterable[int]) -> dict[int, dict[str, Any]]:
     """The `fetched_at`, `digest` and `url` after a run, of the versions in which they moved on."""
     found: dict[int, dict[str, Any]] = {}
-    sql = "SELECT version, url, fetched_at, digest FROM patches WHERE run > ? ORDER BY run DESC"
-    for version, url, fetched_at, digest in db.stream(sql, run):
+    sql = "SELECT version, url, fetched_at, digest FROM patches WHERE run > ? AND version IN (...)"
+    for version, url, fetched_at, digest in db.among(f"{sql} ORDER BY run DESC", versions, run):
         found.setdefault(version, {}).update(fetched_at=fetched_at, digest=digest)
         found[version] |= {"url": url} if url else {}
     return found

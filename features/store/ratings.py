@@ -1,6 +1,6 @@
 """The relevance that focused runs gave to pages. It belongs to a run and a topic, not to a page."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from sitevec.features.store.database import Database
 
@@ -11,13 +11,17 @@ def rate(db: Database, run: int, topic: int, relevance: Mapping[int, float]) -> 
     db.execute_many(sql, [(run, topic, page, score) for page, score in relevance.items()])
 
 
-def ratings_after(db: Database, run: int) -> dict[int, float]:
-    """Each page's latest relevance to the topic that was crawled last, up to that run."""
-    topic = db.value("SELECT topic FROM ratings WHERE run <= ? ORDER BY id DESC LIMIT 1", run)
-    if topic is None:
-        return {}
-    sql = "SELECT page, relevance FROM ratings WHERE topic = ? AND run <= ? ORDER BY id"
-    return dict(db.stream(sql, topic, run))
+def topic_after(db: Database, run: int) -> int | None:
+    """The topic that was crawled last, up to that run."""
+    sql = "SELECT topic FROM ratings WHERE run <= ? ORDER BY id DESC LIMIT 1"
+    topic: int | None = db.value(sql, run)
+    return topic
+
+
+def ratings_after(db: Database, run: int, topic: int, pages: Iterable[int]) -> dict[int, float]:
+    """The latest relevance, up to that run, of each of these page keys that has one."""
+    sql = "SELECT page, relevance FROM ratings WHERE topic = ? AND run <= ? AND page IN (...)"
+    return dict(db.among(f"{sql} ORDER BY id", pages, topic, run))
 
 
 def forget_ratings(db: Database, oldest: int) -> None:

@@ -2,18 +2,18 @@
 
 import logging
 from bisect import bisect
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
-from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
+from sitevec.features.base.batches import batched
 from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.base.urls import fingerprint, spellings
 from sitevec.features.extraction import Extraction
@@ -21,17 +21,21 @@ from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.groups import check_groups
 from sitevec.features.html.page import Page
 from sitevec.features.store.compression import decompress
+from sitevec.features.store.copies import find_copies
 from sitevec.features.store.database import Database
-from sitevec.features.store.origins import UNKNOWN, Origin, origins_after
+from sitevec.features.store.origins import Origin, origins_after
 from sitevec.features.store.pages import typed_keys, unpack_links
 from sitevec.features.store.patches import downloads_after, vectors_after
-from sitevec.features.store.ratings import ratings_after
+from sitevec.features.store.ratings import ratings_after, topic_after
 from sitevec.features.store.recipes import current_recipe_id, stored_recipe
 from sitevec.features.store.runs import Run, find_run
+from sitevec.features.store.scratch import DiskList, sorted_on_disk
 from sitevec.features.store.vectors import unpack
 from sitevec.features.store.vocabulary import term_count
 
 logger = logging.getLogger(__name__)
+
+BATCH_ROWS = 500
 
 _STANDING = "FROM versions WHERE since_run <= ? AND coalesce(until_run > ?, TRUE) AND outside = 0"
 _WITH_BODY = "FROM versions JOIN bodies ON bodies.id = body WHERE versions.id IN (...)"
@@ -55,37 +59,27 @@ class Snapshot:
     db: Database
     run: Run
     recipe: Recipe
-    pages: list[StoredPage]
+    pages: Sequence[StoredPage]
 
-    @cached_property
-    def duplicate_of(self) -> dict[int, int]:
-        """Each copy's original row: its canonical page, else that with the shortest URL."""
-        pages, named = self.pages, self._canonical_rows()
-        by_bytes: dict[int, int] = {}
-        for row in sorted(range(len(pages)), key=lambda row: (row in named, len(pages[row].url))):
-            by_bytes.setdefault(pages[row].digest, row)
-        firsts = (by_bytes[page.digest] for page in pages)
-        originals = (by_bytes[pages[named.get(first, first)].digest] for first in firsts)
-        return {row: original for row, original in enumerate(originals) if row != original}
+    def copies(self) -> Iterator[tuple[int, int]]:
+        """The row of each copy, rising, with its original's.
 
-    def _canonical_rows(self) -> dict[int, int]:
-        """For each row that has the main text of the page that it calls canonical, that page's."""
-        rows, run = {page.key: row for row, page in enumerate(self.pages)}, self.run.id
+        That is its canonical page if the main text is the same, else the shortest URL of its bytes.
+        """
+
+        def text_hashes(versions: set[int]) -> dict[int, int]:
+            found = self.db.among(f"SELECT versions.id, text {_WITH_BODY}", versions)
+            return {version: fingerprint(text or b"") for version, text in found}
+
+        pages = ((page.key, page.version, page.digest, len(page.url)) for page in self.pages)
         sql = f"SELECT page, canonical {_STANDING} AND canonical IS NOT NULL AND kept_length > 0"
-        found = self.db.rows(sql, run, run)
-        pairs = {rows[key]: rows[other] for key, other in found if key in rows and other in rows}
-        involved = [*{*pairs, *pairs.values()}]
-        batches = self._read(f"SELECT versions.id, text {_WITH_BODY}", involved)
-        hashes = (fingerprint(text or b"") for batch in batches for (text,) in batch)
-        texts = dict(zip(involved, hashes, strict=True))
-        same = {row: other for row, other in pairs.items() if texts[row] == texts[other]}
-        return {row: other for row, other in same.items() if other not in same}
+        return find_copies(pages, self.db.stream(sql, self.run.id, self.run.id), text_hashes)
 
-    @cached_property
-    def origins(self) -> list[Origin]:
+    @property
+    def origins(self) -> Iterator[Origin]:
         """Each page's seed and labels."""
-        known = origins_after(self.db, self.run.id)
-        return [known.get(page.key, UNKNOWN) for page in self.pages]
+        for keys in batched((page.key for page in self.pages), BATCH_ROWS):
+            yield from origins_after(self.db, self.run.id, keys)
 
     @cached_property
     def width(self) -> int:
@@ -95,7 +89,7 @@ class Snapshot:
             return term_count(db)
         # Extracting its pages again may have given them terms that came later.
         rows = db.stream(f"SELECT id, vector {_STANDING}", run, run)
-        batches: Iterator[dict[int, bytes]] = iter(lambda: dict(islice(rows, 500)), {})
+        batches = map(dict, batched(rows, BATCH_ROWS))
         vectors = (blob for batch in batches for blob in vectors_after(db, run, batch).values())
         in_use = (int(last) + 1 for blob in vectors for last in unpack(blob)[0][-1:])
         return max(int(db.value("SELECT terms FROM runs WHERE id = ?", run) or 0), *in_use, 0)
@@ -113,7 +107,12 @@ class Snapshot:
 
     def where(self, test: Callable[[StoredPage], object]) -> Self:
         """The same snapshot, with only the pages that pass."""
-        return replace(self, pages=list(filter(test, self.pages)))
+        return self.with_pages(filter(test, self.pages))
+
+    def with_pages(self, pages: Iterable[StoredPage]) -> Self:
+        """The same snapshot with some of its pages, in any order; on disk if its own are."""
+        on_disk = isinstance(self.pages, DiskList)
+        return replace(self, pages=DiskList(pages, StoredPage._make) if on_disk else list(pages))
 
     def places(self, groups: Collection[str]) -> list[int]:
         """Where the named groups stand in `groups`."""
@@ -131,7 +130,7 @@ class Snapshot:
         return vstack(parts, format="csr")
 
     def batches(self, rows: Sequence[int] | None = None) -> Iterator[csr_array]:
-        """The raw counts of all groups, a few hundred rows at a time."""
+        """The raw counts of all groups, `BATCH_ROWS` rows at a time."""
         for found in self._read("SELECT id, id, vector FROM versions WHERE id IN (...)", rows):
             vectors = vectors_after(self.db, self.run.id, dict(found))
             ids, counts = zip(*(unpack(vectors[v], self.width) for v, _ in found), strict=True)
@@ -174,22 +173,22 @@ class Snapshot:
         raise InputError(f"{self.db.name} has no page {url}; the nearest is {nearest}")
 
     def _read(
-        self, sql: str, rows: Sequence[int] | None, at_once: int = 500
+        self, sql: str, rows: Sequence[int] | None, at_once: int = BATCH_ROWS
     ) -> Iterator[list[tuple[Any, ...]]]:
-        pages = self.pages if rows is None else [self.pages[row] for row in rows]
-        for start in range(0, len(pages), at_once):
-            versions = [page.version for page in pages[start : start + at_once]]
+        pages = self.pages if rows is None else map(self.pages.__getitem__, rows)
+        for versions in batched((page.version for page in pages), at_once):
             found = {row[0]: row[1:] for row in self.db.among(sql, versions)}
             yield [found[version] for version in versions]
 
 
 @contextmanager
 def read_snapshot(
-    db: Database, run: int | None = None, *, empty: bool = False
+    db: Database, run: int | None = None, *, empty: bool = False, on_disk: bool = False
 ) -> Iterator[Snapshot]:
     """The store after a run, by default the latest. A live crawl does not disturb it.
 
-    It is an error that it holds no pages, unless `empty` allows it.
+    It is an error that it holds no pages, unless `empty` allows it. With `on_disk` the list
+    of pages takes no memory, and is slower to read.
     """
     with db.reading():
         found = find_run(db, run)
@@ -203,16 +202,25 @@ def read_snapshot(
             logger.warning(
                 "leaving out %d of the pages: they were extracted under older settings", older
             )
-        ratings = ratings_after(db, found.id)
-        rows = db.stream(
-            f"SELECT url, title, language, fetched_at, id, digest, page {_STANDING} AND recipe = ?",
-            *(found.id, found.id, newest),
-        )
-        latest = (StoredPage._make((*row, ratings.get(row[-1]))) for row in rows)
-        then = downloads_after(db, found.id) if found.id < find_run(db, None).id else {}
-        # Sorted here, because the order of a database follows its locale.
-        pages = sorted(p._replace(**then[p.version]) if p.version in then else p for p in latest)
+        pages = _in_order(_standing_pages(db, found.id, newest), on_disk)
         yield Snapshot(db, found, stored_recipe(db, newest) or Recipe(), pages)
+
+
+def _standing_pages(db: Database, run: int, recipe: int) -> Iterator[StoredPage]:
+    sql = f"SELECT url, title, language, fetched_at, id, digest, page {_STANDING} AND recipe = ?"
+    topic, is_past = topic_after(db, run), run < find_run(db, None).id
+    for rows in batched(db.stream(sql, run, run, recipe), BATCH_ROWS):
+        ratings = {} if topic is None else ratings_after(db, run, topic, (row[-1] for row in rows))
+        pages = [StoredPage._make((*row, ratings.get(row[-1]))) for row in rows]
+        then = downloads_after(db, run, (page.version for page in pages)) if is_past else {}
+        yield from (p._replace(**then[p.version]) if p.version in then else p for p in pages)
+
+
+def _in_order(pages: Iterable[StoredPage], on_disk: bool) -> Sequence[StoredPage]:
+    """By URL. They are sorted here, because the order of a database follows its locale."""
+    if on_disk:
+        return DiskList(sorted_on_disk(pages, 1), StoredPage._make)
+    return sorted(pages)
 
 
 def _nearest(url: str, urls: list[str]) -> str:

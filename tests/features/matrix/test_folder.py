@@ -1,15 +1,17 @@
 import errno
+import json
 import multiprocessing
 import os
 import signal
 import sys
 
 import pytest
+from scipy.sparse import load_npz, vstack
 
 from sitevec.features.base.errors import InputError, SitevecError
 from sitevec.features.matrix import folder
 
-from support.exports import export_to, read_export
+from support.exports import export_to, read_lines
 from support.stores import add_run, html_page
 
 FILES = {"columns.jsonl", "manifest.json", "matrix.npz", "rows.jsonl"}
@@ -30,7 +32,8 @@ def contents(path):
 
 
 def pages_in(out):
-    X, rows, columns = read_export(out)
+    X = vstack([load_npz(file) for file in out.glob("matrix*.npz")])
+    rows, columns = read_lines(out / "rows.jsonl"), read_lines(out / "columns.jsonl")
     assert X.shape == (len(rows), len(columns))
     return len(rows)
 
@@ -60,6 +63,36 @@ def test_only_our_own_files_are_replaced(exported, monkeypatch, way):
     assert (list(out.parent.iterdir()), out.stat().st_mode & 0o777) == ([out], 0o750)
     with pytest.raises(InputError, match="not part of the earlier export"):
         export_to(store, name, "svmlight")
+
+
+@pytest.mark.parametrize("exchanges", [True, False])
+def test_no_shard_outlives_its_export(exported, monkeypatch, exchanges):
+    store, out = exported
+    if not exchanges:
+        monkeypatch.setattr(folder, "_exchange", lambda *folders: False)
+    mine = {"matrix-best.npz", "matrix-00000.mtx"}
+    for name in mine:
+        (out / name).write_text("mine")
+    for size, names in [(1, ["-00000", "-00001"]), (2, ["-00000"]), (None, [""])]:
+        export_to(store, out, shard_rows=size)
+        assert {file.name for file in out.glob("matrix*")} - mine == {
+            f"matrix{n}.npz" for n in names
+        }
+    with pytest.raises(InputError, match=r"00000\.mtx is not part of the earlier export"):
+        export_to(store, out, "mtx", shard_rows=1)
+    assert {(out / name).read_text() for name in mine} == {"mine"}
+
+
+def test_a_manifest_cannot_claim_other_files(exported):
+    store, out = exported
+    manifest = json.loads((out / "manifest.json").read_text())
+    manifest["shards"] = [{"matrix": name} for name in ("matrix.npz", "notes", "../notes")]
+    (out / "manifest.json").write_text(json.dumps(manifest))
+    notes = [out / "notes", out.parent / "notes"]
+    for file in notes:
+        file.write_text("mine")
+    export_to(store, out)
+    assert [file.read_text() for file in notes] == ["mine", "mine"]
 
 
 @pytest.mark.parametrize("name", ["thesis.tex", "manifest.json", "rows.jsonl"])
@@ -93,7 +126,7 @@ def test_two_exports_do_not_share_a_folder(exported):
     assert pages_in(out) == 1
 
 
-def export_and_die(store, out, step):
+def export_and_die(store, out, step, shard_rows):
     steps = iter(range(step))
 
     def count(event, arguments):
@@ -102,11 +135,12 @@ def export_and_die(store, out, step):
             os.kill(os.getpid(), signal.SIGKILL)
 
     sys.addaudithook(count)
-    export_to(store, out)
+    export_to(store, out, shard_rows=shard_rows)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_kill_at_any_step_leaves_a_whole_export(exported):
+@pytest.mark.parametrize("shard_rows", [None, 1])
+def test_a_kill_at_any_step_leaves_a_whole_export(exported, shard_rows):
     store, out = exported
     (out / "notes.txt").write_text("mine")
     seen = set()
@@ -114,7 +148,7 @@ def test_a_kill_at_any_step_leaves_a_whole_export(exported):
         export_to(store, out, run=1)
         assert set(contents(out.parent)) == {f"out/{name}" for name in (*FILES, "notes.txt")}
         child = multiprocessing.get_context("fork").Process(
-            target=export_and_die, args=(store, out, step)
+            target=export_and_die, args=(store, out, step, shard_rows)
         )
         child.start()
         child.join()

@@ -182,6 +182,7 @@ def test_wrong_options_are_named(corpus, options, message):
         matrix_of(corpus[0], **options)
 
 
-def test_the_store_offers_only_its_matrix(corpus):
+def test_the_store_offers_only_its_public_methods(corpus):
     with open_store(corpus[0]) as store:
-        assert [name for name in dir(store) if not name.startswith("_")] == ["matrix"]
+        public = [name for name in dir(store) if not name.startswith("_")]
+    assert public == ["links", "matrix", "pages", "remove", "search", "urls"]

@@ -42,7 +42,20 @@ def test_copies_point_at_the_shortest_then_first_url(store, step):
     add_run(store, {A: html_page("other"), **dict.fromkeys(urls, html_page("same"))})
     with open_database(store) as db, read_snapshot(db) as snapshot:
         assert snapshot.pages[2].url == B
-        assert snapshot.duplicate_of == {1: 2, 3: 2}
+        assert list(snapshot.copies()) == [(1, 2), (3, 2)]
+
+
+def test_pages_on_disk_are_those_in_memory(store):
+    urls = [f"http://a.test/{path}" for path in ("b", "_z", "B", "a-c", "ab")]
+    add_run(store, {url: html_page(url[-1]) for url in urls}, relevance={urls[0]: 0.5})
+    add_run(store, {urls[1]: html_page("changed")}, remove=urls[-1:], relevance={urls[0]: 1.0})
+    for run, relevance in [(1, 0.5), (2, 1.0)]:
+        with open_database(store) as db, read_snapshot(db, run) as plain:
+            with read_snapshot(db, run, on_disk=True) as snapshot:
+                assert list(snapshot.pages) == plain.pages
+                assert list(snapshot.copies()) == list(plain.copies())
+            rated = snapshot.where(lambda page: page.relevance).pages
+            assert [(page.url, page.relevance) for page in rated] == [(urls[0], relevance)]
 
 
 def test_recipes_never_mix(store, caplog):
