@@ -19,8 +19,8 @@ class Spool(Generic[T]):
     """Its file has no name, so not even a kill leaves it behind. By default it is in TMPDIR."""
 
     def __init__(self, items: Iterable[T] = (), folder: Path | None = None) -> None:
-        self._file = SpooledTemporaryFile(_IN_MEMORY, dir=folder)  # noqa: SIM115
-        self._folder = folder
+        self._folder = str(folder) if folder else None
+        self._file = SpooledTemporaryFile(_IN_MEMORY, dir=self._folder)  # noqa: SIM115
         self._length = self._end = 0
         self.close = weakref.finalize(self, _discard, self._file)
         for item in items:

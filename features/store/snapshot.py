@@ -89,7 +89,7 @@ class Snapshot:
             return term_count(db)
         # Extracting its pages again may have given them terms that came later.
         rows = db.stream(f"SELECT id, vector {_STANDING}", run, run)
-        batches = map(dict, batched(rows, BATCH_ROWS))
+        batches: Iterator[dict[int, bytes]] = map(dict, batched(rows, BATCH_ROWS))
         vectors = (blob for batch in batches for blob in vectors_after(db, run, batch).values())
         in_use = (int(last) + 1 for blob in vectors for last in unpack(blob)[0][-1:])
         return max(int(db.value("SELECT terms FROM runs WHERE id = ?", run) or 0), *in_use, 0)
