@@ -29,7 +29,7 @@ COMMANDS = {
     "demo": "",
     "duplicates": "--store --json --output",
     "explain": "--store --json --html --url --run",
-    "export": "--store --groups --weighting --min-df --max-df --max-features --format --like --run --match --unique --min-relevance --strip-templates --by --label",
+    "export": "--store --groups --weighting --min-df --max-df --max-features --format --like --run --match --unique --min-relevance --strip-templates --by --label --shard-rows",
     "forget": "--store --keep",
     "links": "--store --json --output --run --match --min-relevance --unique",
     "pages": "--store --json --output --run --match --min-relevance --unique --fields",

@@ -51,9 +51,8 @@ def search(snapshot: Snapshot, query: str, top: int) -> list[Hit]:
     idf = np.log1p((len(pages) - df + 0.5) / (df + 0.5))
     rows = np.flatnonzero(tf.any(axis=1))
     is_asked = {language: [word in asked[language] for word in words] for language in asked}
-    tf = tf[rows] * np.reshape(
-        [is_asked[pages[n].language] for n in rows.tolist()], (-1, len(words))
-    )
+    languages = (pages[row].language for row in rows.tolist())
+    tf = tf[rows] * np.reshape([is_asked[each] for each in languages], (-1, len(words)))
     norms = K1 * (1 - B + B * lengths[rows] / max(lengths.mean(), 1))
     scores = (tf * (K1 + 1) / (tf + norms[:, None])) @ idf
     best = [n for n in np.argsort(-scores.round(9), kind="stable")[:top] if scores[n] > 0]
