@@ -7,7 +7,6 @@ from scrapy.commands import crawl
 
 from sitevec.crawler.cli.command import PlainCommand, plain_errors
 from sitevec.crawler.cli.launch import Launch
-from sitevec.crawler.commands.status import run_record
 from sitevec.crawler.config.arguments import (
     ARCHIVE_ARGUMENTS,
     SITE_ARGUMENTS,
@@ -18,6 +17,7 @@ from sitevec.crawler.config.arguments import (
 from sitevec.crawler.config.settings import check_writable
 from sitevec.crawler.frontier.job import Job
 from sitevec.crawler.output.result import report_result
+from sitevec.crawler.output.runs import run_record
 from sitevec.crawler.run.outputs import protect_crawl
 from sitevec.crawler.spiders.base import FrontierSpider
 from sitevec.features.base.errors import InputError

@@ -1,18 +1,17 @@
 import argparse
-from typing import Any
 
 from sitevec.crawler.cli.command import StoreCommand
 from sitevec.crawler.frontier.host_table import queued_total
 from sitevec.crawler.output.problems import problem_lines
-from sitevec.crawler.output.terminal import counted, print_json, print_table, printable, timestamp
+from sitevec.crawler.output.runs import run_record
+from sitevec.crawler.output.terminal import counted, print_json, print_table, printable
 from sitevec.features.store.migrations import open_database
-from sitevec.features.store.pages import page_count
+from sitevec.features.store.pages import Change, page_count
 from sitevec.features.store.runs import find_run
 from sitevec.features.store.status import RunStatus, run_statuses
 from sitevec.features.store.vocabulary import terms_by_group
 
 _RUNS_SHOWN = 10
-_CHANGES = ("added", "changed", "removed")
 
 
 class Command(StoreCommand):
@@ -33,22 +32,8 @@ class Command(StoreCommand):
             _show(runs, terms)
 
 
-def run_record(status: RunStatus) -> dict[str, Any]:
-    run, changes = status.run, {change.value: n for change, n in status.changes.items()}
-    return {
-        "run": run.id,
-        "state": status.state,
-        "started_at": timestamp(run.started_at),
-        "finished_at": timestamp(run.finished_at),
-        "pages": run.pages,
-        **{change: changes.get(change, 0) for change in _CHANGES},
-        "failed": {tally.cause.text: tally.urls for tally in status.failed},
-        "skipped": {tally.cause.text: tally.urls for tally in status.skipped},
-    }
-
-
 def _show(runs: list[RunStatus], terms: dict[str, int]) -> None:
-    columns = ("run", "state", "started_at", "pages", *_CHANGES)
+    columns = ("run", "state", "started_at", "pages", *map(str, Change))
     rows = ([*map(run_record(each).get, columns), each.failures] for each in runs[-_RUNS_SHOWN:])
     print_table(rows, (*columns, "failed"))
     if terms:
