@@ -39,6 +39,8 @@ class Declared:
         articles = [thing for thing in self._things if _ARTICLE.search(_type(thing))]
         others = [thing for thing in self._things if _WORK.search(_type(thing))]
         self._works = articles + others
+        self.is_article = bool(articles) or "article" in self.meta("og:type")
+        self.is_collection = any("CollectionPage" in _type(thing) for thing in others)
 
     def meta(self, names: str) -> Iterator[str]:
         """The contents of the `<meta>` elements with these names, in the order of the names."""

@@ -48,8 +48,14 @@ _ARTICLE_NAMES = re.compile(r"post|entry|article|story|byline|date-header")
 _IN_URL = re.compile(
     r"(?<!\d)((?:19|20)\d\d)([-/_]?)([01]\d|(?<=/)\d)\2([0-3]\d|(?<=/)\d)(?![\da-z])"
 )
+# A page that is built by scripts often carries its record in one.
+_IN_SCRIPT = re.compile(
+    r'(?:"|&quot;)(?:datePublished|published_?[aA]t|publish(?:ed)?_?[dD]ate)\\?(?:"|&quot;): ?'
+    r'\\?(?:"|&quot;)(\d{4}-\d\d-\d\d)'
+)
 _NEAR, _NEAR_ABOVE = 600, -80  # characters from the headline
 _MAX_OTHER_WORDS = 12
+_LISTING_ENTRIES, _HOME_ENTRIES = 15, 3
 
 
 def dates_of(page: Page, declared: Declared, shown: Shown) -> tuple[str | None, str | None]:
@@ -58,14 +64,15 @@ def dates_of(page: Page, declared: Declared, shown: Shown) -> tuple[str | None, 
     def schema(name: str) -> Iterator[date | None]:
         return (reader.read(values[0]) for values in declared.schema(name))
 
-    is_article = "article" in declared.meta("og:type")
+    if _is_listing(page, declared, shown):
+        # Its other dates are those of its newest entry, which is about when it was fetched.
+        return _iso(_first(schema("datePublished"))), _iso(_first(schema("dateModified")))
     seen = list(_shown_dates(shown, reader))
     stated = [
         _first(schema("datePublished")),
         _first(map(reader.read, declared.meta(_PUBLISHED_META))),
         _first(day for day, is_change, is_near in seen if is_near and not is_change),
     ]
-    shown_change = _first(day for day, is_change, _ in seen if is_change)
     published = chain(
         [_earliest(list(filter(None, stated)))],
         schema("dateCreated"),
@@ -74,22 +81,40 @@ def dates_of(page: Page, declared: Declared, shown: Shown) -> tuple[str | None, 
         (
             reader.read(value)
             for value in declared.meta(_VAGUE_META)
-            if is_article or ":" not in value
+            if declared.is_article or ":" not in value
         ),
-        schema("uploadDate"),
-        [shown_change],
+        schema("uploadDate") if any("video" in each for each in declared.meta("og:type")) else (),
+        [_only(_marked_dates(shown, reader))],
+        [_only(reader.read(value) for value in _IN_SCRIPT.findall(page.html))],
+        # Many pages show only "Updated", which is then the date of the text as it stands.
+        (day for day, _, _ in seen),
     )
     modified = chain(
         schema("dateModified"),
         map(reader.read, declared.meta(_MODIFIED_META)),
-        [shown_change],
+        (day for day, is_change, _ in seen if is_change),
     )
-    first, last = _first(published), _first(modified)
-    return first.isoformat() if first else None, last.isoformat() if last else None
+    return _iso(_first(published)), _iso(_first(modified))
+
+
+def _iso(day: date | None) -> str | None:
+    return day.isoformat() if day else None
+
+
+def _is_listing(page: Page, declared: Declared, shown: Shown) -> bool:
+    is_home = urlsplit(page.url)[2:4] == ("/", "")
+    has_entries = shown.teasers >= (_HOME_ENTRIES if is_home else _LISTING_ENTRIES)
+    return not declared.is_article and (has_entries or declared.is_collection)
 
 
 def _first(days: Iterable[date | None]) -> date | None:
     return next(filter(None, days), None)
+
+
+def _only(days: Iterable[date | None]) -> date | None:
+    """Several would be those of a list's entries."""
+    different = set(filter(None, days))
+    return different.pop() if len(different) == 1 else None
 
 
 def _earliest(days: list[date]) -> date | None:
@@ -123,6 +148,18 @@ def _shown_dates(shown: Shown, reader: DateReader) -> Iterator[tuple[date, bool,
                 yield day, True, is_near
             elif is_first or is_near:
                 yield day, False, is_near
+
+
+def _marked_dates(shown: Shown, reader: DateReader) -> Iterator[date]:
+    """Those that the markup calls the article's date, wherever they stand, as at a post's foot."""
+    for piece in shown.elements:
+        is_the_articles = piece.in_article or _ARTICLE_NAMES.search(piece.names)
+        if is_the_articles and re.search(r"^time |(?<![a-z])date", piece.names):
+            for day, label, rest in _dates_in(piece, reader):
+                if not (
+                    rest.strip() or _NOT_THE_PAGES.search(label) or _is_change(label, piece.names)
+                ):
+                    yield day
 
 
 def _is_by_headline(piece: Piece, shown: Shown) -> bool:

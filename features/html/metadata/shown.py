@@ -52,6 +52,7 @@ class Shown:
     elements: list[Piece]
     lines: list[Piece]
     has_headline: bool  # If not, distances count from the top of the page.
+    teasers: int
 
 
 class _Span(NamedTuple):
@@ -123,7 +124,7 @@ def read_shown(page: Page, headline: LexborNode | None) -> Shown:
         ]
         return sorted(found, key=lambda piece: piece.remoteness)
 
-    return Shown(pieces(elements), pieces(lines), headline is not None)
+    return Shown(pieces(elements), pieces(lines), headline is not None, len(teasers))
 
 
 def _names(node: LexborNode) -> str:

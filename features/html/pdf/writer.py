@@ -84,7 +84,7 @@ def _meta(info: dict[str, str]) -> Iterator[str]:
 
 def _linked(text: str, links: list[Link]) -> str:
     """The text with those of its page's links that it holds, which are taken off the list."""
-    parts = []
+    parts: list[str] = []
     for link in list(links):
         before, anchor, after = text.partition(link[1]) if link[1] else (text, "", "")
         if anchor:

@@ -73,6 +73,12 @@ def test_a_date_as_shown(lang, shown):
     assert metadata(shown, lang=lang)["published"] == "2024-03-05"
 
 
+def test_an_update_stands_in_for_the_publication_only_if_it_is_shown():
+    assert metadata("<p>Updated 5 March 2024")["published"] == "2024-03-05"
+    found = metadata(head="<meta property=og:updated_time content=2024-03-05T10:00>")
+    assert (found["published"], found["modified"]) == (None, "2024-03-05")
+
+
 def test_a_date_in_the_url():
     assert metadata(url="https://a.example/2024/03/05/otters")["published"] == "2024-03-05"
     assert metadata(url="https://a.example/2024/03/otters")["published"] is None
@@ -87,6 +93,7 @@ def test_a_date_in_the_url():
         {"below": "<p>On 5 March 2024 the first otter in sixty years was seen in the river below the old mill."},
         {"below": "<div class=comments><time datetime=2024-03-05>then</time></div>"},
         {"below": "<div><h3><a href=/b>Beavers are back in the valley</a></h3><time>5 March 2024</time></div>"},
+        {"below": "<p>5 March 2024" + "<h3><a href=/b>Beavers are back in the valley</a></h3>" * 20},
         {"above": "<div>Tuesday, 5 March 2024</div>"},
         {"above": "<header><time datetime=2024-03-05>Tuesday</time></header>"},
         {"head": "<meta name=date content=2024-03-05T10:00:01><meta name=copyright content=2024>"},
