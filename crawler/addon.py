@@ -68,6 +68,9 @@ class _Recorder:
         if (url := absolute(response.url)) is None:
             return
         visit = self._visit(response, url) if response.status in PAGE_STATUSES else None
+        if visit and visit.signs and visit.signs.is_proven:
+            self._stats.inc_value("sitevec/stand_ins")
+            return
         try:
             if visit and visit.record:
                 with self._db.writing():

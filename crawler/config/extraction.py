@@ -22,6 +22,7 @@ class ExtractionConfig:
     recipe: Recipe
     agent: str  # the name that robots.txt and robots meta tags address
     obeys_meta: bool
+    detects_stand_ins: bool
     keeps_html: bool
     seconds: float  # for one page
     rules: Rules
@@ -33,6 +34,7 @@ class ExtractionConfig:
             recipe,
             settings["ROBOTSTXT_USER_AGENT"] or user_agent(settings),
             settings.getbool("SITEVEC_ROBOTS_META"),
+            settings.getbool("SITEVEC_STAND_INS"),
             settings.getbool("SITEVEC_KEEP_HTML"),
             settings.getfloat("SITEVEC_EXTRACTION_TIMEOUT"),
             rules_from(settings, recipe),

@@ -29,7 +29,6 @@ class Plan:
     feed_views: Sequence[str] = ()  # those of `markdown` and `metadata` that a feed asks for
     keeps_cookies: bool = False
     has_session: bool = False  # which a logout link would end
-    detects_stand_ins: bool = True
 
     @property
     def max_pages(self) -> int:

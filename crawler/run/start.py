@@ -112,7 +112,6 @@ def _plan(
         online=online,
         keeps_cookies=settings.getbool("COOKIES_ENABLED"),
         has_session=has_session(settings),
-        detects_stand_ins=settings.getbool("SITEVEC_STAND_INS"),
         discovery=settings.getbool("SITEVEC_DISCOVERY"),
         avoids_traps=settings.getbool("SITEVEC_TRAPS"),
         has_feeds=feeds is not None,

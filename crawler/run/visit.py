@@ -37,8 +37,7 @@ class Visit:
         self._blocked_hosts: set[str] = response.meta.get("blocked_hosts", set())
         self._refresh = header(response, "Refresh")
         self._is_reread = response.status == 304
-        self._is_screened = bool(plan and plan.detects_stand_ins) and not self._is_reread
-        self._signs: Signs | None = None
+        self._is_screened = config.detects_stand_ins and not self._is_reread
         self._download = page
         self._config = config
         self._comparer = comparer
@@ -47,6 +46,7 @@ class Visit:
         self.directives = Directives()
         self.extraction: Extraction | None = None  # from `parse` to `finish`
         self.record: PageRecord | None = None
+        self.signs: Signs | None = None
         self.views: dict[str, object] = {}
 
     def parse(self) -> Extraction | None:
@@ -67,7 +67,7 @@ class Visit:
         self.extraction = None if asked.noindex or asked.refresh else extraction
         if self.extraction is None and self._is_screened:
             # Login and maintenance pages often say noindex, which must not remove the real page.
-            self._signs = read_signs(page, extraction.run(), is_shell=False)
+            self.signs = read_signs(page, extraction.run(), is_shell=False)
         return self.extraction
 
     def finish(self, extraction: Extraction) -> Features:
@@ -78,7 +78,7 @@ class Visit:
         record.feeds = () if self.directives.nofollow else self.directives.feeds[:_MAX_FEEDS]
         is_empty = record.kept_length + record.stripped_length <= _SHELL_CHARACTERS
         self._is_shell = bool(extraction.layout and is_empty and page.tree.css_first("script"))
-        self._signs = read_signs(page, features, self._is_shell) if self._is_screened else None
+        self.signs = read_signs(page, features, self._is_shell) if self._is_screened else None
         strategy = self._plan.strategy if self._plan else None
         self._evidence = strategy.observe(page, features) if strategy else None
         for name in self._plan.feed_views if self._plan else ():
@@ -89,7 +89,7 @@ class Visit:
     def outcome(self, item: object) -> Outcome:
         """`item` is what the last pipeline returned, or None if one dropped it."""
         outcome, download = self._outcome(item), self._download
-        outcome.signs = self._signs
+        outcome.signs = self.signs
         # An archive cannot be probed, so there only markup tells a stand-in.
         if self._plan and self._plan.online and not self.directives.refresh:
             headers = {

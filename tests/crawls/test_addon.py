@@ -4,6 +4,7 @@ import sys
 
 from sitevec.features import extract
 
+from support.living import CHALLENGE
 from support.server import Reply, page
 
 SPIDER = """
@@ -31,6 +32,7 @@ def test_a_users_project_keeps_its_items_and_gains_a_store(serve, sitevec):
     data = Reply("{}", headers={"Content-Type": "application/json"})
     hidden = page("Hidden", head='<meta name="robots" content="noindex">')
     routes = {"/a": page("A"), "/data": data, "/hidden": hidden, "/slow": page("Slow")}
+    routes["/guarded"] = CHALLENGE
     site = serve({"/": page("Home", *routes), **routes})
     (sitevec.folder / "scrapy.cfg").write_text("[settings]\ndefault = settings\n")
     (sitevec.folder / "settings.py").write_text(SETTINGS)

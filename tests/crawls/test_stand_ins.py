@@ -172,3 +172,11 @@ def test_a_page_with_its_canonical_pages_text_is_a_duplicate(sitevec, serve):
     rows = map(json.loads, (sitevec.folder / "out/rows.jsonl").read_text().splitlines())
     copies = {row["url"]: row["duplicate_of"] for row in rows if row["duplicate_of"]}
     assert copies == dict.fromkeys(map(site.url, links[:2]), site.url("/list/all"))
+
+
+def test_a_saved_bot_check_is_no_page(sitevec):
+    (saved := sitevec.folder / "saved").mkdir()
+    (saved / "story.html").write_text(article(1))
+    (saved / "guarded.html").write_text(CHALLENGE)
+    sitevec.crawl(None, spider="archive", source=saved, base="https://example.org/")
+    assert (sitevec.paths(), sitevec.causes("failed")) == (["/story.html"], {"bot check": 1})
