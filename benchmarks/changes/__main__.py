@@ -157,7 +157,7 @@ def main() -> None:
     add("data", type=Path)
     add("--part", choices=("test", "tune"), default="test")
     add("--pages", type=int, help="read no more than so many")
-    add("--sites", type=int, default=100)
+    add("--sites", type=int, default=50)
     add("--mistakes", action="store_true", help="print each miss and false alarm")
     options = parser.parse_args()
     sources = read_sources(options.data, options.part, options.pages)

@@ -38,8 +38,8 @@ def page_lines(page: PageChange) -> Iterator[str]:
     passages = page.diff or []
     for passage in passages[:_PASSAGES_SHOWN]:
         texts = marked(*excerpts(passage["before"], passage["after"], _CONTEXT, _PASSAGE_LENGTH))
-        labelled = zip(("before:", "after: "), texts, strict=True)
-        yield from (f"{label} {text}" for label, text in labelled if text)
+        labels = ("before:", "after:") if all(texts) else ("gone:", "new:")
+        yield from (f"{label:<7} {text}" for label, text in zip(labels, texts, strict=True) if text)
     if (more := len(passages) - _PASSAGES_SHOWN) > 0:
         yield f"and {counted(more, 'more passage')}; --json has all"
     if page.lacks_html:
