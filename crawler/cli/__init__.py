@@ -55,7 +55,7 @@ def _execute(name: str) -> None:
         fail(f"unknown command {name!r}{suggestion(name, ours)}", 2)
     if name in ("crawl", "work"):
         # Importing this searches all loaded modules many times, which is quicker while few are.
-        import_module("scrapy.core.downloader.contextfactory")
+        import_module("scrapy.core.downloader.handlers.http11")
     settings = get_project_settings()
     if name in ours and settings["COMMANDS_MODULE"] == _COMMANDS:
         # Scrapy would import every command to run this one.
