@@ -5,7 +5,6 @@ from typing import Any
 PRESETS: dict[str, dict[str, Any]] = {
     # Thousands of hosts at once: each is fetched as politely as ever, but none is waited for long.
     "broad": {
-        "CONCURRENT_REQUESTS": 256,
         "DOWNLOAD_TIMEOUT": 15,
         "RETRY_TIMES": 1,
         "SITEVEC_DISCOVERY": False,

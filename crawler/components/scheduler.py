@@ -1,5 +1,6 @@
 """The scheduler of a process that fetches: leases become Requests, and outcomes are committed."""
 
+import asyncio
 import time
 from collections import deque
 from typing import Any
@@ -21,8 +22,6 @@ from sitevec.features.store.causes import Cause
 from sitevec.features.store.database import Lock
 from sitevec.features.store.runs import RunState, latest_run
 
-# A crash costs the refetching of at most this many pages, besides those in flight.
-_GROUP_COMMIT = 48
 _IDLE_SECONDS = 0.05
 _OWNER_GRACE_SECONDS = 30
 _REWRITTEN = Cause(causes.EXCLUDED.code, "sent out of scope by a middleware")
@@ -36,6 +35,7 @@ class FrontierScheduler(PollingScheduler):
         self._templates: dict[str, Request] = {}  # a middleware's requests, until they are leased
         self._seen: set[bytes] = set()
         self._marked: Lease | None = None
+        self._start_timer: asyncio.TimerHandle | None = None
         self._joined = False
         self._committed_at = self._owner_checked_at = self._owner_excused_until = 0.0
         crawler.signals.connect(self._extraction_started, signals.extraction_started)
@@ -90,6 +90,7 @@ class FrontierScheduler(PollingScheduler):
         return is_fresh and not self.stopping
 
     def _start_leases(self) -> None:
+        now = time.monotonic()
         while self._may_fetch and (lease := self._dispatcher.start()):
             # A run may be resumed with stricter patterns.
             if lease.depth and not lease.is_sitemap and not self.job.plan.scope.permits(lease.url):
@@ -99,8 +100,16 @@ class FrontierScheduler(PollingScheduler):
             else:
                 template = self._templates.get(lease.url)
                 self.crawler.engine.crawl(request_for(lease, self._failed, template))
-        if self._dispatcher.ended >= _GROUP_COMMIT or self._dispatcher.is_starved:
+        if self._dispatcher.is_due:
             self.poll_within(0)
+        if self._start_timer:
+            self._start_timer.cancel()
+        if not self.stopping and (start := self._dispatcher.next_start(now)):
+            self._start_timer = self._loop.call_later(start - time.monotonic(), self._start_due)
+
+    def _start_due(self) -> None:
+        with self.guarded():
+            self._start_leases()
 
     def _failed(self, failure: Any) -> None:
         with self.guarded():
@@ -143,6 +152,7 @@ class FrontierScheduler(PollingScheduler):
             self.worker.join()
             self._joined = True
         dispatcher = self._dispatcher
+        dispatcher.end_late_batches()
         if dispatcher.ended or time.monotonic() - self._committed_at >= POLL_SECONDS:
             self._commit()
         if waiting := dispatcher.waiting_hosts:
@@ -159,13 +169,13 @@ class FrontierScheduler(PollingScheduler):
     def _commit(self) -> None:
         outcomes, started = self._dispatcher.take_ended(), time.monotonic()
         with self.job.db.writing():
-            wait = self.worker.commit(outcomes)
+            self.worker.commit(outcomes)
             if self.feeds:
                 self.feeds.add_pages(outcomes)
         self._committed_at = started
         self.write_feeds()
-        if wait is not None:
-            self.poll_within(wait + 0.001)
+        if self._dispatcher.ended:
+            self._commit()
 
     def _run_goes_on(self) -> bool:
         now = time.monotonic()

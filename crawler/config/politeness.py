@@ -11,11 +11,12 @@ from sitevec.settings.defaults import PublicDefault
 
 LOOPBACK_CONCURRENCY = 16
 MAX_WAIT = 900.0  # a host that asks for longer is left for a later run
+_BOTH = {"delay", "concurrency"}
 
 
 @dataclass(frozen=True, slots=True)
 class Pace:
-    """A host with a delay gets one request at a time, the delay after the last one ended."""
+    """With one request at a time, the delay runs from its end, and with more from its start."""
 
     delay: float
     concurrency: int
@@ -29,6 +30,8 @@ class Politeness:
     tries: int = 3
     obeys_robots: bool = True
     server_rate: float = 0  # requests a second; 0 for no ceiling
+    # Requests to a host with a delay overlap only if the user chose both of these.
+    chosen: frozenset[str] = frozenset()  # of "delay" and "concurrency"
 
     @classmethod
     def from_settings(cls, settings: BaseSettings) -> Self:
@@ -38,6 +41,7 @@ class Politeness:
             isinstance(settings[name], PublicDefault)
             for name in ("DOWNLOAD_DELAY", "CONCURRENT_REQUESTS_PER_DOMAIN")
         )
+        is_default = {"delay": default_delay, "concurrency": default_concurrency}
         rate = settings["SITEVEC_SERVER_RATE"]
         return cls(
             public=Pace(delay, concurrency),
@@ -49,6 +53,7 @@ class Politeness:
             tries=1 + (settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0),
             obeys_robots=settings.getbool("ROBOTSTXT_OBEY"),
             server_rate=rate if isinstance(rate, PublicDefault) else float(rate or 0),
+            chosen=frozenset(name for name in is_default if not is_default[name]),
         )
 
     def pace(self, host: str, crawl_delay: float | None, failures: int = 0) -> Pace:
@@ -56,9 +61,10 @@ class Politeness:
         usual = self.loopback if is_loopback(host) else self.public
         own = self.by_host.get(host) or self.by_host.get(without_port(host), {})
         delay = max(float(own.get("delay", usual.delay)), crawl_delay or 0)
-        if delay or (crawl_delay is None and self.obeys_robots):
+        may_overlap = not delay or (not crawl_delay and {*self.chosen, *own} >= _BOTH)
+        if not may_overlap or (crawl_delay is None and self.obeys_robots):
             return Pace(delay, 1)
-        return Pace(0, max(1, int(own.get("concurrency", usual.concurrency)) >> failures))
+        return Pace(delay, max(1, int(own.get("concurrency", usual.concurrency)) >> failures))
 
     def server_gap(self, host: str) -> float:
         """The seconds between requests to a server, over all the hosts that it serves."""

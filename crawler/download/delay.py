@@ -9,7 +9,7 @@ import time
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 
-from sitevec.crawler.config.politeness import MAX_WAIT
+from sitevec.crawler.config.politeness import MAX_WAIT, Pace
 from sitevec.crawler.download.base import AbortableComponent
 from sitevec.features.base.urls import host_of, without_port
 
@@ -19,17 +19,25 @@ class HostDelayMiddleware(AbortableComponent):
         super().__init__(crawler)
         self._last_request: dict[str, float] = {}  # by host, the oldest first
         self._slots = self.settings.getdict("DOWNLOAD_SLOTS")
-        crawler.signals.connect(self._note, signals.request_left_downloader)
+        crawler.signals.connect(self._ended, signals.request_left_downloader)
 
     async def process_request(self, request: Request) -> None:
         host = host_of(request.url)
         # Scrapy's slots go by name alone, where the frontier tells ports apart.
         by_name = host not in self._slots and without_port(host) in self._slots
         request.meta.setdefault("download_slot", without_port(host) if by_name else host)
-        if delay := self.job.plan.politeness.pace(host, request.meta.get("crawl_delay", 0)).delay:
+        if delay := self._pace(request).delay:
             while (wait := self._last_request.get(host, -delay) + delay - time.monotonic()) > 0:
                 await self.unless_aborted(asyncio.sleep(wait))
         self._note(request)
+
+    def _pace(self, request: Request) -> Pace:
+        crawl_delay = request.meta.get("crawl_delay", 0)
+        return self.job.plan.politeness.pace(host_of(request.url), crawl_delay)
+
+    def _ended(self, request: Request) -> None:
+        if self._pace(request).concurrency == 1:
+            self._note(request)
 
     def _note(self, request: Request) -> None:
         times, host, now = self._last_request, host_of(request.url), time.monotonic()

@@ -16,8 +16,7 @@ _MAX_PAUSE = 60.0
 _LONGEST_RETRY_AFTER = 7 * 86400
 
 
-def pace_hosts(batch: FrontierBatch, outcomes: Sequence[Outcome]) -> float | None:
-    """Returns the seconds until the first of the hosts that must wait is ready."""
+def pace_hosts(batch: FrontierBatch, outcomes: Sequence[Outcome]) -> None:
     by_host: defaultdict[str, list[Outcome]] = defaultdict(list)
     for outcome in outcomes:
         if outcome.contacted:
@@ -27,28 +26,28 @@ def pace_hosts(batch: FrontierBatch, outcomes: Sequence[Outcome]) -> float | Non
     hosts = host_table.named(batch.db, by_host)
     # Our clock is read before the store's, so the time between the two only lengthens a wait.
     clock, now = time.monotonic(), batch.db.now()
-    updates, waits = [], []
+    updates = []
     for host in hosts:
         results = by_host[host.name]
         delays = [each.crawl_delay for each in results if isinstance(each, RobotsRead)]
         delay = max(host.delay or 0, *delays) if delays else host.delay
         failed = [each for each in results if isinstance(each, Failed) and each.transient]
         rounds = _rounds(host.failures, failed, host.ready_at > now) if failed == results else 0
-        wait = _pause(batch.plan.politeness.pace(host.name, delay).delay, rounds)
+        pace = batch.plan.politeness.pace(host.name, delay)
+        wait = _pause(pace.delay, rounds)
         for failure in failed:
             # Nothing can be fetched without robots.txt, so its few tries are spread out.
             floor = 2 * rounds if isinstance(failure, RobotsFailed) else 0
             wait = max(wait, floor, min(failure.retry_after, _LONGEST_RETRY_AFTER))
         if not wait and (delay, rounds) == (host.delay, host.failures):
             continue
-        ready_at = max(host.ready_at, now + wait - (clock - max(each.ended for each in results)))
+        from_start = pace.concurrency > 1 and not failed
+        since = max(each.lease.started if from_start else each.ended for each in results)
+        ready_at = max(host.ready_at, now + wait - (clock - since))
         given_up = f"{failed[-1].cause.text}, host given up" if rounds >= _MAX_ROUNDS else None
         updates.append(Host(ready_at, delay, rounds, given_up, host.name, host.queued, host.pages))
-        if wait:
-            waits.append(ready_at - now)
     host_table.save_pace(batch.db, updates)
     batch.recheck(host.name for host in updates)
-    return min(waits, default=None)
 
 
 def _rounds(before: int, failed: Sequence[Failed], paused: bool) -> int:

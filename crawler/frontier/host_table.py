@@ -64,6 +64,16 @@ def take_turns(db: Database, leased: dict[str, int]) -> None:
     db.execute_many(sql, [(urls, turn, host) for turn, (host, urls) in turns])
 
 
+def put_first(db: Database, names: Iterable[str]) -> None:
+    db.execute_many("UPDATE hosts SET turn = 0 WHERE name = ?", [(name,) for name in sorted(names)])
+
+
+def count_first(db: Database, after: float, until: float) -> int:
+    """How many of the hosts that were put first become ready between these times."""
+    sql = "SELECT count(*) FROM hosts WHERE queued > 0 AND turn = 0 AND ready_at > ?"
+    return int(db.value(f"{sql} AND ready_at < ?", after, until))
+
+
 def add_counts(db: Database, queued: Counter[str], pages: Counter[str]) -> list[str]:
     """Returns the hosts. A new one joins the back of the line."""
     names = sorted(queued.keys() | pages.keys())

@@ -1,11 +1,12 @@
 """Choosing what a worker fetches next: hosts in turn, each within its manners and the limits."""
 
 import math
-from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from sitevec.crawler.frontier import host_table, registry, url_table
+from sitevec.crawler.config.politeness import Pace
+from sitevec.crawler.frontier import budget, host_table, registry, url_table
+from sitevec.crawler.frontier.holdings import SLOW_SECONDS, Holdings
 from sitevec.crawler.frontier.host_table import Host
 from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.frontier.plan import Plan
@@ -13,29 +14,21 @@ from sitevec.features.store.database import Database
 from sitevec.features.store.known import validators
 from sitevec.features.store.runs import pages_of
 
-_MAX_HOST_WAIT = 1.5  # The longest that others wait for a host, to keep turns fair or order exact.
-_FAIR_HOSTS = 256  # With more hosts than this, `max_pages` is not split between them.
-_STRATEGY_HOSTS = 48
-# A strategy waits for the best URL's host rather than take a URL below this share of its score.
-_WORTH_WAITING = 0.6
+# A host is leased this long before it is ready, so that it starts on time between two polls.
+AHEAD_SECONDS = 0.3
+_FAST_DELAY = 0.5  # A host with a longer one cannot outrun the others by much, so it has no quota.
+_BATCH_SHARE = 0.6  # A strategy's batch has no URL below this share of its first one's score.
 
 
 @dataclass(frozen=True, slots=True)
 class Grant:
-    """Leases on one host, and how many of them may be fetched at once."""
+    """Leases on one host, and how they may be fetched."""
 
     host: str
-    slots: int
+    slots: int  # how many at once
     leases: list[Lease]
-
-
-@dataclass(slots=True)
-class _Holdings:
-    """What is leased at this moment, by host."""
-
-    urls: Counter[str] = field(default_factory=Counter)
-    others_slots: Counter[str] = field(default_factory=Counter)
-    slow: set[str] = field(default_factory=set)
+    wait: float  # the seconds until the first may start
+    delay: float  # the seconds between two starts
 
 
 class Leaser:
@@ -46,91 +39,101 @@ class Leaser:
 
     def lease(self, worker: int, wanted: int, busy: Collection[str], now: float) -> list[Grant]:
         """Lease up to `wanted` URLs on hosts that are not `busy`. Needs a write transaction."""
-        db, plan = self._db, self._plan
         hosts = [h for h in self._ready_hosts(wanted + len(busy), now) if h.name not in busy]
         if not hosts:
             return []
         # Read after the hosts are claimed, so that no other worker is leasing from them.
-        held = self._holdings(worker, now)
-        # Every lease may become a page, so leases count against the limit until they end.
-        budget = plan.max_pages - pages_of(db, self._run) - held.urls.total()
-        if plan.strategy:
-            # The strategy has not learned from pages under way, so they get only part of the limit.
-            under_way = sum(urls for host, urls in held.urls.items() if host not in held.slow)
-            budget = min(budget, max(plan.strategy.batch_size, plan.max_pages // 8) - under_way)
-        if budget <= 0:
-            return []
-        quotas, worst = self._fair_quotas(held, budget, now), self._worst_rank(held, now)
-        workers = len(registry.workers(db))
-        room = wanted if plan.strategy else min(wanted, budget)
-        each = plan.strategy.batch_size if plan.strategy else max(1, wanted // len(hosts))
-        grants = []
-        for host in hosts:
-            concurrency = plan.politeness.pace(host.name, host.delay, host.failures).concurrency
-            free = concurrency - held.others_slots[host.name]
-            slots = min(math.ceil(concurrency / workers), free)
-            taken = host.pages + held.urls[host.name]
-            left = quotas.get(host.name, plan.max_pages_per_host) - taken
-            size = min(1 if concurrency == 1 else 3 * slots, each, room, left)
-            if slots <= 0 or size <= 0:
-                continue
-            # A failing host is tried all over, so that a broken section is not taken for an outage.
-            if leases := url_table.next_on_host(db, host.name, size, worst, host.failures > 1):
-                grants.append(Grant(host.name, slots, leases))
-                room -= 0 if plan.strategy else len(leases)
-        if plan.strategy:
-            grants = _best(grants, min(each, wanted, budget))
-        if grants:
+        held = Holdings.read(self._db, worker, now)
+        choose = self._best_first if self._plan.strategy else self._in_turn
+        if grants := choose(hosts, held, wanted, now):
             self._write(worker, grants, now)
         return grants
 
     def _ready_hosts(self, count: int, now: float) -> list[Host]:
-        db, plan = self._db, self._plan
-        if plan.strategy:
-            hosts = host_table.claim_ready(db, now, _STRATEGY_HOSTS)
-            if len(hosts) == _STRATEGY_HOSTS:
-                best = {host for host, _ in url_table.best_hosts(db)} - {h.name for h in hosts}
-                hosts += host_table.claim_named(db, now, best)
-            return hosts
+        db, plan, soon = self._db, self._plan, now + AHEAD_SECONDS
         if plan.concurrency == 1:
             # To get the same pages every time, wait for a host rather than pass it.
-            return host_table.claim_named(db, now, host_table.next_in_turn(db, now))
-        return host_table.claim_ready(db, now, count + plan.concurrency)
+            next_host = url_table.best_sound_host if plan.strategy else host_table.next_in_turn
+            return host_table.claim_named(db, soon, next_host(db, now))
+        count += plan.concurrency
+        hosts = host_table.claim_ready(db, soon, count)
+        if plan.strategy and len(hosts) == count:
+            best = {host for host, _ in url_table.best_hosts(db, count)} - {h.name for h in hosts}
+            hosts += host_table.claim_named(db, soon, best)
+        return hosts
 
-    def _holdings(self, worker: int, now: float) -> _Holdings:
-        held = _Holdings()
-        for host, holder, urls, slots, since in url_table.leased(self._db):
-            held.urls[host] += urls
-            if holder != worker:
-                held.others_slots[host] += slots
-            if since < now - _MAX_HOST_WAIT:
-                held.slow.add(host)
-        return held
-
-    def _fair_quotas(self, held: _Holdings, budget: int, now: float) -> dict[str, int]:
-        """Split `max_pages` evenly between the hosts that have URLs left, however fast each is."""
+    def _pages_left(self, pages: int, held: Holdings, now: float) -> int:
+        """Every lease may become a page, and so may that of a host that has kept its turn."""
         plan = self._plan
-        if plan.arguments.max_pages is None or plan.strategy or plan.concurrency == 1:
-            return {}
-        hosts = host_table.with_queue(self._db, _FAIR_HOSTS)
-        if len(hosts) == _FAIR_HOSTS:
-            return {}
-        hosts += host_table.named(self._db, held.urls)
-        soon = (h for h in hosts if h.ready_at < now + _MAX_HOST_WAIT and h.name not in held.slow)
-        taken = {host.name: host.pages + held.urls[host.name] for host in soon}
-        level, spare = divmod(budget + sum(taken.values()), len(taken) or 1)
-        cap = plan.max_pages_per_host
-        return {host: min(cap, level + (place < spare)) for place, host in enumerate(sorted(taken))}
+        left = plan.max_pages - pages - held.urls.total()
+        if plan.arguments.max_pages is None or plan.concurrency == 1:
+            return left
+        until = now + plan.politeness.public.delay + SLOW_SECONDS
+        return left - host_table.count_first(self._db, now + AHEAD_SECONDS, until)
 
-    def _worst_rank(self, held: _Holdings, now: float) -> float:
-        worst = self._plan.worst_rank
-        if not self._plan.strategy:
-            return worst
-        best = url_table.best_hosts(self._db)
-        hosts = host_table.named(self._db, {host for host, _ in best} - held.slow)
-        soon = {host.name for host in hosts if host.ready_at < now + _MAX_HOST_WAIT}
-        rank = next((rank for host, rank in best if host in soon), 0.0)
-        return min(worst, max(rank, -1.0) * _WORTH_WAITING) if rank < 0 else worst
+    def _in_turn(self, hosts: list[Host], held: Holdings, wanted: int, now: float) -> list[Grant]:
+        db, plan = self._db, self._plan
+        left = self._pages_left(pages_of(db, self._run), held, now)
+        if left <= 0:
+            return []
+        fast = {host.name for host in hosts if self._pace(host).delay < _FAST_DELAY}
+        quotas = budget.fair_quotas(db, plan, fast, held, left, now) if fast else {}
+        room, each = min(wanted, left), max(1, wanted // len(hosts))
+        grants, workers = [], len(registry.workers(db))
+        for host in hosts:
+            size = min(each, room)
+            if host.name in fast and host.name in quotas:
+                size = min(size, quotas[host.name] - host.pages - held.urls[host.name])
+            if size > 0 and (grant := self._grant(host, held, workers, size, plan.worst_rank, now)):
+                grants.append(grant)
+                room -= len(grant.leases)
+        return grants
+
+    def _best_first(
+        self, hosts: list[Host], held: Holdings, wanted: int, now: float
+    ) -> list[Grant]:
+        db, plan, pages = self._db, self._plan, pages_of(self._db, self._run)
+        batch = plan.strategy.batch_size if plan.strategy else 0
+        # The strategy has not learned from pages under way, so they get only part of the limit.
+        unlearned = max(batch, plan.max_pages // 8) - held.recent.total()
+        room = min(wanted, unlearned, self._pages_left(pages, held, now))
+        if room <= 0 or not (ranks := url_table.best_by_host(db, [host.name for host in hosts])):
+            return []
+        worst = budget.worst_rank(db, plan, min(ranks.values()), held, pages, now)
+        # What a host has under way counts too, or it would wait for its own slow URL.
+        best = {host: min(rank, held.best_rank.get(host, rank)) for host, rank in ranks.items()}
+        good = [host for host in hosts if best.get(host.name, math.inf) <= worst]
+        grants: list[Grant] = []
+        workers = len(registry.workers(db))
+        for host in sorted(good, key=lambda host: ranks[host.name]):
+            size = batch - held.own_recent[host.name]
+            first = max(ranks[host.name], -1.0)
+            last = min(plan.worst_rank, first * _BATCH_SHARE if first < 0 else math.inf)
+            if len(grants) < room and (grant := self._grant(host, held, workers, size, last, now)):
+                grants.append(grant)
+        return _best(grants, room)
+
+    def _pace(self, host: Host) -> Pace:
+        return self._plan.politeness.pace(host.name, host.delay, host.failures)
+
+    def _grant(
+        self, host: Host, held: Holdings, workers: int, size: int, worst: float, now: float
+    ) -> Grant | None:
+        """Up to `size` of a host's URLs, if it has a connection for this worker."""
+        pace, others = self._pace(host), held.others_slots[host.name]
+        if pace.delay:
+            # Only one worker at a time can keep the starts apart. It gets a second's worth.
+            slots = 0 if others else pace.concurrency
+            size = min(size, math.ceil(1 / pace.delay))
+        else:
+            slots = min(math.ceil(pace.concurrency / workers), pace.concurrency - others)
+        left = self._plan.max_pages_per_host - host.pages - held.urls[host.name]
+        size = min(size, left, 1 if pace.concurrency == 1 else 3 * slots)
+        if slots <= 0 or size <= 0:
+            return None
+        # A failing host is tried all over, so that a broken section is not taken for an outage.
+        leases = url_table.next_on_host(self._db, host.name, size, worst, host.failures > 1)
+        return Grant(host.name, slots, leases, host.ready_at - now, pace.delay) if leases else None
 
     def _write(self, worker: int, grants: list[Grant], now: float) -> None:
         db, leases = self._db, {lease.key: lease for grant in grants for lease in grant.leases}

@@ -52,6 +52,7 @@ class Lease:
     etag: str | None = None
     modified: str | None = None
     order: int = 0  # in which this worker started it
+    started: float = 0  # on this worker's monotonic clock
 
     @property
     def is_seed(self) -> bool:

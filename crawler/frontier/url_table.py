@@ -107,9 +107,24 @@ def next_on_host(db: Database, host: str, count: int, worst: float, scatter: boo
     return [Lease(*row) for row in db.rows(sql + db.skip_locked, host, worst, count)]
 
 
-def best_hosts(db: Database) -> list[tuple[str, float]]:
+def best_hosts(db: Database, count: int) -> list[tuple[str, float]]:
     """The host and rank of each URL at the head of the queue."""
-    return db.rows(f"SELECT host, rank FROM frontier WHERE {_QUEUED} ORDER BY rank, id LIMIT 64")
+    sql = f"SELECT host, rank FROM frontier WHERE {_QUEUED} ORDER BY rank, id LIMIT ?"
+    return db.rows(sql, count)
+
+
+def best_by_host(db: Database, hosts: Iterable[str]) -> dict[str, float]:
+    """The rank of the best queued URL, for those of the hosts that have one."""
+    best = f"SELECT min(rank) FROM frontier WHERE {_QUEUED} AND host = name"
+    rows = db.among(f"SELECT name, ({best}) FROM hosts WHERE name IN (...)", hosts)
+    return {host: rank for host, rank in rows if rank is not None}
+
+
+def best_sound_host(db: Database, now: float) -> list[str]:
+    """The one host with the best URL, of those that are not pausing after a failure."""
+    pausing = "SELECT 1 FROM hosts WHERE name = host AND failures > 0 AND ready_at > ?"
+    sql = f"SELECT host FROM frontier WHERE {_QUEUED} AND NOT EXISTS ({pausing})"
+    return [host for (host,) in db.rows(f"{sql} ORDER BY rank, id LIMIT 1", now)]
 
 
 def lease(db: Database, worker: int, now: float, slots_by_row: dict[int, int]) -> None:
@@ -117,11 +132,12 @@ def lease(db: Database, worker: int, now: float, slots_by_row: dict[int, int]) -
     db.execute_many(sql, [(worker, slots, now, row) for row, slots in slots_by_row.items()])
 
 
-def leased(db: Database) -> list[Row]:
-    """For each host and worker: how many URLs and connections it holds, and since when."""
+def leased(db: Database, since: float) -> list[Row]:
+    """For each host and worker: URLs, those leased `since`, slots, latest time and best rank."""
     return db.rows(
-        "SELECT host, worker, count(*), max(slots), min(due_at)"
-        f" FROM frontier WHERE {_LEASED} GROUP BY worker, host"
+        "SELECT host, worker, count(*), count(CASE WHEN due_at >= ? THEN 1 END), max(slots),"
+        f" max(due_at), min(rank) FROM frontier WHERE {_LEASED} GROUP BY worker, host",
+        since,
     )
 
 

@@ -14,10 +14,11 @@ from sitevec.crawler.frontier import (
 from sitevec.crawler.frontier.backoff import pace_hosts
 from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.committer import Committer
-from sitevec.crawler.frontier.leaser import Grant, Leaser
+from sitevec.crawler.frontier.leaser import AHEAD_SECONDS, Grant, Leaser
 from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import Outcome
+from sitevec.crawler.frontier.outcomes import Outcome, Redirected, RobotsRead
 from sitevec.crawler.frontier.plan import Plan
+from sitevec.features.base.urls import host_of
 from sitevec.features.store.database import Database
 from sitevec.features.store.runs import process_name
 
@@ -62,21 +63,27 @@ class Worker:
                 for worker in registry.workers(self._db, silent_since=deadline):
                     registry.evict(batch, worker)
 
-    def commit(self, outcomes: Sequence[Outcome]) -> float | None:
-        """Returns the seconds until a host that these outcomes made wait is ready again."""
-        wait = None
+    def commit(self, outcomes: Sequence[Outcome]) -> None:
         with self._db.writing():
             with self._batch() as batch:
                 self._heartbeat(batch.now)
                 if outcomes:
                     self._committer.record(batch, outcomes)
-                    wait = pace_hosts(batch, outcomes)
+                    pace_hosts(batch, outcomes)
                 batch.queued.update(url_table.requeue_retries(self._db, batch.now))
             if outcomes:
+                self._keep_turns(outcomes)
                 with self._batch() as batch:
                     quarantine.judge_idle(batch, {outcome.lease.host for outcome in outcomes})
             self.evict_silent()
-        return wait
+
+    def _keep_turns(self, outcomes: Sequence[Outcome]) -> None:
+        """robots.txt or a seed's redirect uses up no turn, or a long list would give no page."""
+        if self._plan.concurrency == 1 and self._plan.arguments.max_pages is None:
+            return  # It would only wait out each host's delay.
+        hosts = {each.lease.host for each in outcomes if isinstance(each, RobotsRead)}
+        moved = (each for each in outcomes if isinstance(each, Redirected) and each.lease.is_seed)
+        host_table.put_first(self._db, hosts | {host_of(each.target) for each in moved})
 
     def lease(self, wanted: int, busy: Collection[str]) -> list[Grant]:
         # Only a limit on all pages needs workers to lease one after another.
@@ -93,9 +100,14 @@ class Worker:
             return self._committer.links.add_url(batch, url)
 
     def paused(self, hosts: Collection[str]) -> list[str]:
-        """Those of the hosts that have asked some worker to wait."""
-        now = self._db.now()
-        return [host.name for host in host_table.named(self._db, hosts) if host.ready_at > now]
+        """Those of the hosts that have asked some worker to wait for longer than usual."""
+        now, pace = self._db.now(), self._plan.politeness.pace
+        return [
+            host.name
+            for host in host_table.named(self._db, hosts)
+            if host.ready_at > now + AHEAD_SECONDS
+            if host.ready_at > now + pace(host.name, host.delay).delay
+        ]
 
     def mark_extracting(self, lease: Lease, extracting: bool) -> None:
         """If the process dies before the mark is taken away, that counts as a crash on the page."""

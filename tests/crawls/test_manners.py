@@ -67,6 +67,14 @@ def test_the_users_settings_bind_loopback_hosts_too(serve, new_sitevec):
     assert max(hit.parallel for hit in site.hits) == 2
 
 
+def test_with_both_settings_requests_start_a_delay_apart_and_overlap(serve, sitevec):
+    site = serve(tree(9, 9), delay=1)
+    settings = {"DOWNLOAD_DELAY": 0.25, "CONCURRENT_REQUESTS_PER_DOMAIN": 8}
+    sitevec.crawl(site.url(), settings=settings)
+    assert len(sitevec.urls()) == 9
+    assert 1 < max(hit.parallel for hit in site.hits) <= 6
+
+
 @pytest.mark.parametrize(("status", "as_date"), [(429, False), (503, True)])
 def test_retry_after_pauses_the_host_while_others_go_on(serve, sitevec, status, as_date):
     def busy_once(hit):

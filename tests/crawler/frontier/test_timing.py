@@ -2,39 +2,20 @@
 
 import random
 from itertools import pairwise
-from types import SimpleNamespace
 
 import pytest
 
-from sitevec.crawler.frontier import backoff
 from sitevec.crawler.frontier.outage import Outage
 from sitevec.crawler.frontier.outcomes import Failed
 from sitevec.features.base.urls import host_of
 from sitevec.features.store import causes
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.tallies import Result, read_tallies
 
 from support.server import page
-from support.simulation import STEP, Simulation
+from support.simulation import STEP
 from support.topics import Magazine
 
 HOME = "http://a.example/"
-
-
-@pytest.fixture
-def db(tmp_path):
-    with open_database(tmp_path / "sitevec.db", create=True) as db:
-        yield db
-
-
-@pytest.fixture
-def simulate(db, monkeypatch):
-    def start(*arguments, **options):
-        simulation = Simulation(db, *arguments, **options)
-        monkeypatch.setattr(backoff, "time", SimpleNamespace(monotonic=db.now))
-        return simulation
-
-    return start
 
 
 def site(size, others, latency=0):
@@ -94,7 +75,9 @@ def test_slow_hosts_leave_connections_for_a_fast_one(simulate):
             return 2 if lease.url == HOME else 0, page("Home", *(f"/{n}" for n in range(40)))
         return 0 if lease.url.startswith(HOME) else 200, page("Any")
 
-    crawl = simulate([*(f"http://slow{n}.example/" for n in range(6)), HOME], answer)
+    crawl = simulate(
+        [*(f"http://slow{n}.example/" for n in range(6)), HOME], answer, concurrency=64
+    )
     assert not crawl.run(seconds=10)
     hosts = [host_of(url) for _, url in crawl.requests]
     assert hosts.count("a.example") == 41

@@ -48,7 +48,18 @@ def test_download_slots_set_one_hosts_pace():
     assert politeness.pace("other.example", 0) == Pace(1, 1)
 
 
+def test_requests_with_a_delay_overlap_only_if_the_user_chose_both():
+    def pace(crawl_delay=0, **settings):
+        return Politeness.from_settings(project_settings(**settings)).pace("a.example", crawl_delay)
+
+    both = {"DOWNLOAD_DELAY": 0.25, "CONCURRENT_REQUESTS_PER_DOMAIN": 8}
+    slots = {"a.example": {"delay": 0.25, "concurrency": 8}}
+    assert pace(**both) == pace(DOWNLOAD_SLOTS=slots) == Pace(0.25, 8)
+    assert pace(0.1, **both) == pace(None, **both) == pace(DOWNLOAD_DELAY=0.25) == Pace(0.25, 1)
+    assert pace(CONCURRENT_REQUESTS_PER_DOMAIN=8) == Pace(1, 1)
+
+
 def test_a_preset_gives_way_to_the_users_settings():
     settings = project_settings(DOWNLOAD_TIMEOUT=99)
     apply_preset(settings, "broad")
-    assert (settings["CONCURRENT_REQUESTS"], settings["DOWNLOAD_TIMEOUT"]) == (256, 99)
+    assert (settings["RETRY_TIMES"], settings["DOWNLOAD_TIMEOUT"]) == (1, 99)
