@@ -15,8 +15,8 @@ import pytest
 
 HERE = Path(__file__).parent
 EXPECTED = json.loads((HERE / "program_1.json").read_text())
-# The one request of a crawl that release 1 did not make.
-GUESSED_SITEMAP = ["/sitemap.xml", 404, "sitevec/1.0 (focused web crawler)", "mine"]
+# Release 1 asked for neither. The probe follows a page's copy at first, and later its rewriting.
+NEW_PATHS = ("/sitemap.xml", "/sitevec-no-such-page")
 
 
 def as_released(found, released):
@@ -39,8 +39,8 @@ def check(folder, *steps):
     assert done.returncode == 0, done.stderr
     found = json.loads(done.stdout)
     for step in steps:
-        if "requests" in found[step]:
-            found[step]["requests"].remove(GUESSED_SITEMAP)
+        for path in NEW_PATHS if "requests" in found[step] else ():
+            found[step]["requests"].remove([path, 404, "sitevec/1.0 (focused web crawler)", "mine"])
         assert as_released(found[step], EXPECTED[step]) == EXPECTED[step]
 
 
