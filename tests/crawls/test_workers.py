@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from contextlib import contextmanager
 
+import psutil
 import pytest
 
 from support.cli import wait_until
@@ -156,7 +157,10 @@ def test_dask_workers_survive_a_kill_and_a_restart_of_the_database(
             seeds, workers=3, dask=address, settings={"SITEVEC_LEASE_SECONDS": 8}
         )
         wait_until(lambda: enlisted(sitevec, 3))
-        holder(sitevec).parent().kill()
+        dask_worker = holder(sitevec).parent()
+        # An orphan's parent would be a process that this test did not start.
+        assert dask_worker in psutil.Process().children(recursive=True)
+        dask_worker.kill()
         pages = sitevec.page_count()
         wait_until(lambda: sitevec.page_count() > pages + 10)
         postgres.stop()
