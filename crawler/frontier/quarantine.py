@@ -13,6 +13,7 @@ from sitevec.features.base.urls import url_key
 from sitevec.features.store import causes
 from sitevec.features.store.known import stored_keys
 from sitevec.features.store.losses import added_among, undo
+from sitevec.features.store.ratings import unrate
 from sitevec.features.store.runs import count_pages
 from sitevec.features.store.tallies import Result
 
@@ -53,15 +54,17 @@ def _judge(batch: FrontierBatch, host: str, evidence: Evidence) -> None:
     real_pages = host_table.named(db, [host])[0].pages - uncounted
     stand_ins = dict(_stand_ins(batch, host, evidence, waiting, real_pages))
     batch.queued[host] += url_table.release(db, waiting - stand_ins.keys())
+    relevance = 0.0
     for lease, result, cause in url_table.ends_of(db, stand_ins):
         if result is Result.PAGE:
             undo(db, batch.run, [lease.key])
+            relevance += unrate(db, batch.run, lease.key)
             batch.tally(result, cause, lease.url, -1)
             uncounted += 1
         if result is Result.PAGE or lease.key in waiting:
             batch.end(lease, Result.FAILED, stand_ins[lease.key].value)
     batch.pages[host] -= uncounted
-    count_pages(db, batch.run, -uncounted, 0, 0)
+    count_pages(db, batch.run, -uncounted, -relevance, 0)
 
 
 def _stand_ins(

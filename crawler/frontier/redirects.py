@@ -1,5 +1,6 @@
 """A redirect is an outcome, and its target is checked and queued like any link."""
 
+import math
 from collections.abc import Callable
 
 from sitevec.crawler.frontier import seed_table, url_table
@@ -53,7 +54,9 @@ def follow(batch: FrontierBatch, links: LinkFilter, redirect: Redirected) -> boo
         links.admit(batch, links.bring_nearer(batch, key, lease.depth))
         return True
     successor = Candidate(key, target, host_of(target), lease.depth, lease.seed, lease.network)
-    successor.rank, successor.is_sitemap = lease.rank, lease.is_sitemap
+    # Ahead of URLs with the same score, which may be thousands more that only redirect.
+    successor.rank = min(lease.rank, math.nextafter(lease.rank, -1))
+    successor.is_sitemap = lease.is_sitemap
     successor.hops, successor.skipped = lease.hops + 1, links.why_skipped(target, lease.depth)
     successor.source = lease.key
     batch.add([successor])

@@ -24,6 +24,12 @@ def ratings_after(db: Database, run: int, topic: int, pages: Iterable[int]) -> d
     return dict(db.among(f"{sql} ORDER BY id", pages, topic, run))
 
 
+def unrate(db: Database, run: int, page: int) -> float:
+    """Take back this run's rating of a page, and return it. 0 if there was none."""
+    sql = "DELETE FROM ratings WHERE run = ? AND page = ? RETURNING relevance"
+    return float(sum(relevance for (relevance,) in db.rows(sql, run, page)))
+
+
 def forget_ratings(db: Database, oldest: int) -> None:
     """Drop what no run from `oldest` on can show."""
     db.execute(

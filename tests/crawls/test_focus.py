@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 
@@ -113,15 +114,24 @@ def test_tunnels_through_pages_that_are_off_topic(serve, sitevec):
 
 def test_a_sitemap_is_read_best_first_and_redirects_keep_their_evidence(serve, sitevec):
     names = [f"/{subject}/{n}" for n in range(40) for subject in ("money", "trains", "birds")]
-    site = serve(
-        {f"{name}/": article("Page", f"<p>{prose(name.split('/')[1])}</p>") for name in names}
-    )
+    texts = {name: prose(name.split("/")[1], chance=random.Random(name)) for name in names}
+    site = serve({f"{name}/": article("Page", f"<p>{text}</p>") for name, text in texts.items()})
     site.routes |= {name: redirect(f"{name}/") for name in names}
     entries = "".join(f"<url><loc>{site.url(name)}</loc></url>" for name in names)
     sitemap = f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>'
     site.routes["/sitemap.xml"] = Reply(sitemap, headers={"Content-Type": "application/xml"})
     sitevec.crawl(site.url("/sitemap.xml"), topic="birds", max_pages=20, min_relevance=0.3)
     assert [path[:7] for path in sitevec.paths()] == ["/birds/"] * 20
+    assert sum(path in names for path in site.paths()) < 30
+
+
+def test_pages_that_turn_out_to_be_stand_ins_add_nothing_to_the_harvest(serve, sitevec):
+    copies = {f"/birds/{n}": article("Birds", f"<p>{prose('birds')}</p>") for n in range(30)}
+    links = "".join(f'<a href="{path}">birds</a>' for path in copies)
+    site = serve({"/": article("Trains", f"<p>{prose('trains')}</p>{links}"), **copies})
+    crawled = sitevec.crawl(site.url(), topic="birds", max_pages=40)
+    (relevance,) = exported(sitevec).values()
+    assert f"Estimated harvest rate: {relevance:.0%}." in crawled.stderr
 
 
 def test_a_killed_crawl_and_a_second_run_find_the_same_as_one_run(serve, new_sitevec):

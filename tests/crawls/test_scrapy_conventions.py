@@ -33,7 +33,7 @@ def test_signals_and_statistics(serve, sitevec):
 def test_a_middlewares_posts_and_cookies_go_out_at_the_hosts_pace(serve, sitevec):
     login = Reply("welcome", headers={"Set-Cookie": "s=ab/c+d==; Path=/"})
     routes = {"/": page("Home", "/search", "/jar"), "/login": login, "/robots.txt": ROBOTS}
-    site = serve(routes | {"*": page("Any")})
+    site = serve(routes | {"/search": page("Results"), "/jar": page("Biscuits")})
     settings = {"DOWNLOADER_MIDDLEWARES": ours("Login"), "COOKIES_ENABLED": True}
     sitevec.crawl(site.url(), settings=settings)
     assert [(hit.method, hit.path, hit.body, hit.headers["Cookie"]) for hit in site.hits[1:]] == [

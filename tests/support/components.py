@@ -103,7 +103,8 @@ class OfflineHandler(Base):
     async def download_request(self, request):
         with Path("handled").open("a") as file:
             print(request.url, file=file)
-        return HtmlResponse(request.url, body=page("Any", "/a", "http://10.0.0.1/").encode())
+        title = "Second" if request.url.endswith("/a") else "First"
+        return HtmlResponse(request.url, body=page(title, "/a", "http://10.0.0.1/").encode())
 
     async def close(self):
         pass
