@@ -37,6 +37,7 @@ class PollingScheduler(Component, BaseScheduler):
         self.away_since: float | None = None  # when the store stopped answering
         self._loop = asyncio.get_event_loop()
         self._timer: asyncio.TimerHandle | None = None
+        self._due = 0.0  # uvloop's timers may not know their own time
         self._closing: asyncio.Task[None] | None = None
         crawler.signals.connect(self.spider_idle, spider_idle)
 
@@ -85,10 +86,10 @@ class PollingScheduler(Component, BaseScheduler):
 
     def poll_within(self, seconds: float) -> None:
         when = self._loop.time() + seconds
-        if self._timer is None or when < self._timer.when():
+        if self._timer is None or when < self._due:
             if self._timer:
                 self._timer.cancel()
-            self._timer = self._loop.call_at(when, self._poll)
+            self._timer, self._due = self._loop.call_at(when, self._poll), when
 
     def _poll(self) -> None:
         self._timer = None
