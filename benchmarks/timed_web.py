@@ -40,8 +40,8 @@ class Host:
 
 
 class TimedWeb:
-    def __init__(self, size: int) -> None:
-        latencies = [0.05 * 40 ** (n / (size - 1)) for n in range(size)]
+    def __init__(self, size: int, stretch: float = 1) -> None:
+        latencies = [stretch * 0.05 * 40 ** (n / (size - 1)) for n in range(size)]
         random.Random(0).shuffle(latencies)
         self.port = free_port()
         self.hosts = [

@@ -36,6 +36,9 @@ class HostDelayMiddleware(AbortableComponent):
         return self.job.plan.politeness.pace(host_of(request.url), crawl_delay)
 
     def _ended(self, request: Request) -> None:
+        # The delay runs while the page waits for the CPU. A rendered page has more to fetch.
+        if (lease := request.meta.get("lease")) and not self.job.plan.arguments.render:
+            lease.answered = time.monotonic()
         if self._pace(request).concurrency == 1:
             self._note(request)
 

@@ -41,8 +41,10 @@ def pace_hosts(batch: FrontierBatch, outcomes: Sequence[Outcome]) -> None:
             wait = max(wait, floor, min(failure.retry_after, _LONGEST_RETRY_AFTER))
         if not wait and (delay, rounds) == (host.delay, host.failures):
             continue
-        from_start = pace.concurrency > 1 and not failed
-        since = max(each.lease.started if from_start else each.ended for each in results)
+        if pace.concurrency > 1 and not failed:
+            since = max(each.lease.started for each in results)
+        else:
+            since = max(each.lease.answered or each.ended for each in results)
         ready_at = max(host.ready_at, now + wait - (clock - since))
         given_up = f"{failed[-1].cause.text}, host given up" if rounds >= _MAX_ROUNDS else None
         updates.append(Host(ready_at, delay, rounds, given_up, host.name, host.queued, host.pages))

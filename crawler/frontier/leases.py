@@ -53,6 +53,7 @@ class Lease:
     modified: str | None = None
     order: int = 0  # in which this worker started it
     started: float = 0  # on this worker's monotonic clock
+    answered: float | None = None  # when its download ended, if nothing else is fetched for it
 
     @property
     def is_seed(self) -> bool:
