@@ -13,6 +13,8 @@ from sitevec.features.comparison.texts import TextChange
 
 _MAX_JUDGED = 500
 _YEAR = re.compile(r"\d{4}")
+# An advertisement may keep its words while its link counts another campaign's clicks.
+_CLICK_COUNTER = re.compile(r"[/.](?:ads?|adclick|aclk|clicks?|go|out|redirect|track)[/.?]")
 _ORDER = list(Standing)
 
 
@@ -37,6 +39,8 @@ def differences(old: Side, new: Side) -> Iterator[Difference]:
         if judged > _MAX_JUDGED:
             # The page has changed, and a closer look at the rest would take long.
             standings = [Standing.CONTENT if side.tree.kept[block] else Standing.FRAME]
+        elif _is_other_menu(sides):
+            standings = [Standing.FRAME]
         elif change.is_edit:
             standings = [each.zones.of_edited(at) for each, at in sides]
         else:
@@ -78,6 +82,12 @@ def _other_teasers(
             yield from alike
 
 
+def _is_other_menu(sides: list[tuple[Side, int]]) -> bool:
+    """Whether a row of links differs only in its items."""
+    rows = [row for side, block in sides if (row := side.zones.row_of_links(block))]
+    return len(rows) == 2 and rows[0][0] != rows[1][0] and rows[0][1] == rows[1][1]
+
+
 def _relative_times(old: Side, new: Side) -> list[str]:
     """The old texts of the `<time>` elements that still stand for the same moment."""
     before, after = (side.page.tree.css("time[datetime]") for side in (old, new))
@@ -100,6 +110,8 @@ def _place(side: Side, block: int) -> int:
 def _link_difference(side: Side, before: Link, after: Link) -> Difference | None:
     block = side.tree.block_with(after.node, after.text) if side.texts else None
     if block is None or "sponsored" in (after.node.attributes.get("rel") or ""):
+        return None
+    if _CLICK_COUNTER.search(after.url) and not side.tree.kept[block]:
         return None
     zones = side.zones
     standing = zones.of_new(block, True) if block in side.changed else zones.of_relinked(block)

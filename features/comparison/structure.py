@@ -106,8 +106,8 @@ class Structure:
         linked = self.linked[block]
         return linked >= 0.6 or (linked >= 0.3 and len(self.texts[block]) * (1 - linked) <= 30)
 
-    def hrefs(self, block: int) -> list[str]:
-        """Those of the links in or around a block, if it has a small box of its own."""
+    def links(self, block: int) -> list[LexborNode]:
+        """Those in or around a block, if it has a small box of its own."""
         if len(self.spans[self.owners[block]]) > 3:
             return []
         element: LexborNode | None = self.elements[self.owners[block]][0]
@@ -115,7 +115,10 @@ class Structure:
         while element is not None and not links:
             links = [element] if element.tag == "a" else []
             element = element.parent
-        return [link.attributes.get("href") or "" for link in links]
+        return links
+
+    def hrefs(self, block: int) -> list[str]:
+        return [link.attributes.get("href") or "" for link in self.links(block)]
 
     def block_with(self, node: LexborNode, text: str) -> int | None:
         """The first block that holds a link's text."""

@@ -56,6 +56,18 @@ class Zones:
             is_own = is_own and marks.card(block) is None
         return Standing.MARGIN if is_own else Standing.FRAME
 
+    def row_of_links(self, block: int) -> tuple[set[str], str] | None:
+        """For a menu that is written on one line: its items, and the rest of its letters."""
+        tree = self._tree
+        items = {" ".join(link.text().split()) for link in tree.links(block)} - {""}
+        if len(items) < 2 or tree.scores[block] >= _SURE or not all(map(_is_label, items)):
+            return None
+        rest = tree.texts[block]
+        for item in sorted(items, key=lambda item: (-len(item), item)):
+            rest = rest.replace(item, "")
+        is_sentence = len(rest) > _PROSE or rest.endswith((".", "。"))
+        return None if is_sentence else (items, "".join(filter(str.isalnum, rest)))
+
     def of_relinked(self, block: int) -> Standing:
         """For a block that both versions have, with other links."""
         return Standing.FRAME if self._marks.is_outside(block) else self._standing(block)
@@ -148,6 +160,11 @@ class Zones:
         urls = filter(None, (self._page.resolve(a.attrs.get("href") or "") for a in calls))
         is_doubted = all(tree.scores[block] < _SURE for block in fresh)
         return is_doubted or any(domain_of(host_of(url)) != home for url in urls)
+
+
+def _is_label(text: str) -> bool:
+    """Whether it could be a menu's item. With a digit it may be a date, a release or a price."""
+    return len(text) <= _MENU_ITEM and not any(map(str.isdigit, text))
 
 
 def _is_at_edge(part: str, text: str) -> bool:

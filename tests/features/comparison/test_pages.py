@@ -60,6 +60,17 @@ def test_a_short_fact_under_the_headline_counts(form, old, new):
     assert passages(article(top=form.format(old)), article(top=form.format(new))) == [(old, new)]
 
 
+@pytest.mark.parametrize(
+    ("form", "old", "new"),
+    [
+        ('<p>Get <a href="/get">{}</a> or <a href="/all">older</a></p>', "v1.2", "v1.3"),
+        ('<p>We pass it to <a href="/a">Acme</a> and <a href="/b">{}</a>.</p>', "Bolt", "Crest"),
+    ],
+)
+def test_links_in_a_sentence_or_to_a_release_are_no_menu(form, old, new):
+    assert passages(article(top=form.format(old)), article(top=form.format(new)))
+
+
 def test_two_cells_that_swap_their_values_have_changed():
     table = "<table><tr><td>Returns<td>{}<tr><td>Exchanges<td>{}</table>"
     assert passages(article(top=table.format("Yes", "No")), article(top=table.format("No", "Yes")))
@@ -87,6 +98,15 @@ def test_two_cells_that_swap_their_values_have_changed():
         (
             '<p>See <a href="/a?x=3f9a0c71">this</a>.</p>',
             '<p>See <a href="/a?x=77b2e1d0">this</a>.</p>',
+        ),
+        (
+            '<div>Filed under <a href="/law">Law</a> / <a href="/data">Data</a></div>',
+            '<div>Filed under <a href="/law">Law</a> / <a href="/data">Data</a> /'
+            ' <a href="/jobs">Jobs</a></div>',
+        ),
+        (
+            '<div><a href="/out/671">Sleep cooler in our linen sheets</a></div>',
+            '<div><a href="/out/8121">Sleep cooler in our linen sheets</a></div>',
         ),
         ("<p>Ask us.<br>We answer.</p>", "<p>Ask us.</p><p>We answer.</p>"),
     ],
