@@ -19,11 +19,12 @@ def find_programs():
 
 
 class Cluster:
-    def __init__(self, programs):
+    def __init__(self, programs, fsync=False):
         self._programs = programs
+        self._fsync = fsync
         self._folder = Path(tempfile.mkdtemp(prefix="sitevec-pg-"))
         self._names = itertools.count()
-        self._port = free_port()
+        self.port = free_port()
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
         (self._folder / "password").write_text(PASSWORD)
@@ -48,14 +49,14 @@ class Cluster:
         subprocess.run(command, cwd=self._folder, user=self._user, check=True, capture_output=True)
 
     def start(self):
-        options = f"-p {self._port} -h 127.0.0.1 -k '' -c fsync=off"
+        options = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync={self._fsync}"
         self._run("pg_ctl", "-w", "-l", "log", "-o", options, "start")
 
     def stop(self):
         self._run("pg_ctl", "-w", "-m", "immediate", "stop")
 
     def url(self, database):
-        return f"postgresql://sitevec:{PASSWORD}@127.0.0.1:{self._port}/{database}"
+        return f"postgresql://sitevec:{PASSWORD}@127.0.0.1:{self.port}/{database}"
 
     def new_database(self):
         import psycopg
