@@ -43,7 +43,7 @@ class CloseRun(Component):
 
     def _count(self, *names: str, reset: str = "") -> None:
         # The scheduler is the one to report a store that fails.
-        with suppress(StoreError), self.job.db.writing():
+        with suppress(StoreError), self.job.db.writing(alone=False):
             counters.reset(self.job.db, reset)
             for name in names:
                 counters.increment(self.job.db, name)

@@ -54,7 +54,7 @@ class CommittedFeedExporter(Component):
         outbox.add(self.job.db, [_packed(page.item) for page in pages if page.item is not None])
 
     def _add_other(self, item: Any) -> None:
-        with self.job.db.writing():
+        with self.job.db.writing(alone=False):
             outbox.add(self.job.db, [_packed(item)])
 
     def write_outbox(self) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import deque
+from functools import partial
 from typing import Any
 
 from scrapy import Request
@@ -168,10 +169,8 @@ class FrontierScheduler(PollingScheduler):
 
     def _commit(self) -> None:
         outcomes, started = self._dispatcher.take_ended(), time.monotonic()
-        with self.job.db.writing():
-            self.worker.commit(outcomes)
-            if self.feeds:
-                self.feeds.add_pages(outcomes)
+        add_items = partial(self.feeds.add_pages, outcomes) if self.feeds else None
+        self.worker.commit(outcomes, add_items)
         self._committed_at = started
         self.write_feeds()
         if self._dispatcher.ended:

@@ -17,7 +17,10 @@ from sitevec.features.store.tallies import Result, Tally, add_tallies
 
 
 class FrontierBatch:
-    """One transaction's changes. The counts are gathered here, and written when `with` ends."""
+    """One transaction's changes. The counts are gathered here, and written when `with` ends.
+
+    So are new URLs, while the transaction runs beside others, to keep its turn short.
+    """
 
     def __init__(self, db: Database, run: int, plan: Plan) -> None:
         self.db = db
@@ -27,28 +30,40 @@ class FrontierBatch:
         self.pages: Counter[str] = Counter()
         self.run = run
         self._tallies: dict[tuple[Result, str], Tally] = {}
+        self._new: dict[int, Candidate] = {}
         self._ends: list[tuple[Result, Cause, str | None, int]] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error: object, *details: object) -> None:
-        if error is None:
-            self.write_ends()
-            self._defer_closed(self._write_counts())
-            self._write_counts()
-            add_tallies(self.db, self.run, self._tallies.values())
+        if error is not None:
+            return
+        self.write_ends()
+        if self._new or self.queued or self.pages:
+            place = host_table.next_turn(self.db)
+            self._write_new()
+            self._defer_closed(self._write_counts(place))
+            self._write_counts(place)
+        add_tallies(self.db, self.run, self._tallies.values())
 
     def add(self, candidates: list[Candidate]) -> None:
-        """Insert URLs that the frontier does not have."""
+        """Insert URLs that the frontier did not have when they were looked up."""
+        for each in candidates:
+            self._new.setdefault(each.key, each)
+        if self.db.has_turn:
+            self._write_new()
+
+    def _write_new(self) -> None:
+        candidates, self._new = list(self._new.values()), {}
         # What was named as a sitemap may turn out to be a page, so its page key counts.
         keys = [~each.key if each.is_sitemap else each.key for each in candidates]
         if removed := removed_among(self.db, keys):
             for each, key in zip(candidates, keys, strict=True):
                 each.skipped = causes.REMOVED if key in removed else each.skipped
         seed_table.rank_in_turn(self.db, [each for each in candidates if each.rank is None])
-        url_table.insert(self.db, candidates)
-        for each in candidates:
+        known = url_table.insert(self.db, candidates)
+        for each in (each for each in candidates if each.key not in known):
             if each.skipped:
                 self.tally(Result.SKIPPED, each.skipped, each.url)
             else:
@@ -82,9 +97,9 @@ class FrontierBatch:
         url_table.defer(self.db, lease.id, result, cause)
         self.tally(result, cause, lease.url)
 
-    def defer_host(self, host: str, result: Result, cause: Cause, scheme: str = "") -> None:
-        """Set a host's queued URLs aside, or those of one scheme, until the run is resumed."""
-        self._deferred(url_table.defer_host(self.db, host, scheme, result, cause), result, cause)
+    def defer_hosts(self, hosts: list[str], result: Result, cause: Cause, scheme: str = "") -> None:
+        """Set the hosts' queued URLs aside, or those of one scheme, until the run is resumed."""
+        self._deferred(url_table.defer_hosts(self.db, hosts, scheme, result, cause), result, cause)
 
     def apply_max_depth(self, depth: int) -> None:
         """Queue all that was deferred down to that depth, and defer what lies deeper."""
@@ -102,17 +117,20 @@ class FrontierBatch:
             self.queued[host] -= 1
             self.tally(result, cause, url, 0 if is_probe(url) else 1)
 
-    def _write_counts(self) -> list[str]:
-        hosts = host_table.add_counts(self.db, self.queued, self.pages)
+    def _write_counts(self, place: int) -> list[str]:
+        hosts = host_table.add_counts(self.db, self.queued, self.pages, place)
         self.queued, self.pages = Counter(), Counter()
         return hosts
 
     def _defer_closed(self, names: list[str]) -> None:
         """Empty the queues of hosts that this run will fetch no more from."""
+        # In turn, so that of two commits that fill a host or add to its queue, one sees both.
+        self.db.take_turn()
+        full = []
         for host in host_table.named(self.db, names):
             if host.queued and host.pages >= self.plan.max_pages_per_host:
-                cause = causes.PAST_LIMIT.about("past max_pages_per_host")
-                self.defer_host(host.name, Result.SKIPPED, cause)
+                full.append(host.name)
             elif host.queued and (host.given_up or host.ready_at > self.now + MAX_WAIT):
                 why = host.given_up or "the host asked for a long wait"
-                self.defer_host(host.name, Result.FAILED, causes.HOST_GIVEN_UP.about(why))
+                self.defer_hosts([host.name], Result.FAILED, causes.HOST_GIVEN_UP.about(why))
+        self.defer_hosts(full, Result.SKIPPED, causes.PAST_LIMIT.about("past max_pages_per_host"))

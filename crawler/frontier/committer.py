@@ -44,7 +44,7 @@ _SEED_LINK_SCORE = 0.5
 
 
 class Committer:
-    """`record` needs a write transaction."""
+    """`record` needs a write transaction, which is alone if `must_be_alone` says so."""
 
     def __init__(self, db: Database, run: int, plan: Plan) -> None:
         self._db = db
@@ -61,6 +61,19 @@ class Committer:
         self.links.clear_cache()
         if self._plan.strategy:
             self._plan.strategy.clear_cache()
+
+    def must_be_alone(self, outcomes: Sequence[Outcome]) -> bool:
+        """Whether recording them may change any URL's row, or must see all that came before."""
+        plan = self._plan
+        if plan.strategy or plan.arguments.max_depth is not None:
+            return bool(outcomes)
+        for outcome in outcomes:
+            match outcome:
+                case Redirected() if outcome.lease.is_seed or plan.keeps_cookies:
+                    return True
+                case SitemapRead() if plan.arguments.revisit is Revisit.DUE:
+                    return True
+        return False
 
     def record(self, batch: FrontierBatch, outcomes: Sequence[Outcome]) -> None:
         self.links.refresh_scope()
@@ -141,7 +154,7 @@ class Committer:
                 batch.requeue(lease.id, lease.host)
                 if robots.record_failure(self._db, outcome, batch.now, self._plan.politeness.tries):
                     scheme = lease.url.partition("//")[0]
-                    batch.defer_host(lease.host, Result.FAILED, outcome.cause, scheme)
+                    batch.defer_hosts([lease.host], Result.FAILED, outcome.cause, scheme)
             case Skipped():
                 batch.end(lease, Result.SKIPPED, outcome.cause)
                 return [self._detour(lease, outcome.links)]

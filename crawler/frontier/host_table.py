@@ -1,4 +1,7 @@
-"""The `hosts` table: when each host may next be asked, and whose turn it is."""
+"""The `hosts` table: when each host may next be asked, and whose turn it is.
+
+Any commit may add to any host's counts, so a worker changes these rows only in its turn.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -18,7 +21,7 @@ class Host(NamedTuple):
 
 
 _HOSTS = f"SELECT {', '.join(Host._fields)} FROM hosts"
-_READY = f"{_HOSTS} WHERE queued > 0 AND ready_at <= ?"
+_READY = "SELECT name FROM hosts WHERE queued > 0 AND ready_at <= ?"
 
 
 def named(db: Database, names: Iterable[str]) -> list[Host]:
@@ -39,15 +42,20 @@ def first_ready(db: Database) -> Host | None:
     return Host(*row) if row else None
 
 
-def claim_ready(db: Database, now: float, count: int) -> list[Host]:
+def claim_ready(db: Database, now: float, count: int) -> list[str]:
     """The ready hosts that are next in turn. No other worker gets them in this transaction."""
-    rows = db.rows(f"{_READY} ORDER BY turn, name LIMIT ?{db.skip_locked}", now, count)
-    return [Host(*row) for row in rows]
+    sql = db.claimed(f"{_READY} ORDER BY turn, name")
+    return [name for (name,) in db.rows(f"{sql} LIMIT ?", now, count)]
 
 
-def claim_named(db: Database, now: float, names: Iterable[str]) -> list[Host]:
-    rows = db.among(f"{_READY} AND name IN (...){db.skip_locked}", names, now)
-    return [Host(*row) for row in rows]
+def claim_named(db: Database, now: float, names: Iterable[str]) -> list[str]:
+    return [name for (name,) in db.among(db.claimed(f"{_READY} AND name IN (...)"), names, now)]
+
+
+def still_ready(db: Database, now: float, names: Sequence[str]) -> list[Host]:
+    """In the same order. A claim does not keep a commit from changing a host."""
+    ready = {host.name: host for host in named(db, names) if host.ready_at <= now}
+    return [ready[name] for name in names if name in ready]
 
 
 def next_in_turn(db: Database, now: float) -> list[str]:
@@ -59,13 +67,13 @@ def next_in_turn(db: Database, now: float) -> list[str]:
 
 def take_turns(db: Database, leased: dict[str, int]) -> None:
     """Take URLs off these hosts' queues, and send the hosts to the back of the line."""
-    turns = enumerate(leased.items(), _next_turn(db))
+    turns = enumerate(leased.items(), next_turn(db))
     sql = "UPDATE hosts SET queued = queued - ?, turn = ? WHERE name = ?"
-    db.execute_many(sql, [(urls, turn, host) for turn, (host, urls) in turns])
+    db.execute_in_turn(sql, [(urls, turn, host) for turn, (host, urls) in turns])
 
 
 def put_first(db: Database, names: Iterable[str]) -> None:
-    db.execute_many("UPDATE hosts SET turn = 0 WHERE name = ?", [(name,) for name in sorted(names)])
+    db.execute_in_turn("UPDATE hosts SET turn = 0 WHERE name = ?", [(name,) for name in names])
 
 
 def count_first(db: Database, after: float, until: float) -> int:
@@ -74,34 +82,38 @@ def count_first(db: Database, after: float, until: float) -> int:
     return int(db.value(f"{sql} AND ready_at < ?", after, until))
 
 
-def add_counts(db: Database, queued: Counter[str], pages: Counter[str]) -> list[str]:
-    """Returns the hosts. A new one joins the back of the line."""
+def add_counts(db: Database, queued: Counter[str], pages: Counter[str], turn: int) -> list[str]:
+    """Returns the hosts. A new one gets `turn` as its place in the line."""
     names = sorted(queued.keys() | pages.keys())
-    if names:
-        turn = _next_turn(db)
-        db.execute_many(
-            "INSERT INTO hosts (name, queued, pages, turn) VALUES (?, ?, ?, ?) ON CONFLICT (name)"
-            " DO UPDATE SET queued = hosts.queued + excluded.queued,"
-            " pages = hosts.pages + excluded.pages",
-            [(name, queued[name], pages[name], turn) for name in names],
-        )
+    db.execute_in_turn(
+        "INSERT INTO hosts (name, queued, pages, turn) VALUES (?, ?, ?, ?) ON CONFLICT (name)"
+        " DO UPDATE SET queued = hosts.queued + excluded.queued,"
+        " pages = hosts.pages + excluded.pages",
+        [(name, queued[name], pages[name], turn) for name in names],
+    )
     return names
 
 
-def _next_turn(db: Database) -> int:
+def next_turn(db: Database) -> int:
+    """The place at the back of the line."""
     last = db.value("SELECT turn FROM hosts WHERE queued > 0 ORDER BY turn DESC LIMIT 1")
     return int(last or 0) + 1
 
 
 def save_pace(db: Database, hosts: Sequence[Host]) -> None:
-    sql = "UPDATE hosts SET ready_at = ?, delay = ?, failures = ?, given_up = ? WHERE name = ?"
-    db.execute_many(sql, [host[:5] for host in hosts])
+    """A longer pause or delay stays, since another worker may have set it meanwhile."""
+    db.execute_in_turn(
+        "UPDATE hosts SET ready_at = CASE WHEN ready_at > ? THEN ready_at ELSE ? END,"
+        " delay = CASE WHEN delay > ? THEN delay ELSE coalesce(?, delay) END,"
+        " failures = ?, given_up = ? WHERE name = ?",
+        [(h.ready_at, h.ready_at, h.delay, h.delay, h.failures, h.given_up, h.name) for h in hosts],
+    )
 
 
 def note_failure(db: Database, name: str, pages: int) -> None:
     """`pages` is how many the run has by now."""
     sql = "UPDATE hosts SET failed_at_page = ? WHERE name = ? AND failed_at_page IS NULL"
-    db.execute(sql, pages, name)
+    db.execute_in_turn(sql, [(pages, name)])
 
 
 def served_or_late(db: Database, late: float) -> tuple[set[str], set[str]]:
@@ -112,7 +124,8 @@ def served_or_late(db: Database, late: float) -> tuple[set[str], set[str]]:
 
 
 def postpone(db: Database, name: str, until: float) -> None:
-    db.execute("UPDATE hosts SET ready_at = ? WHERE name = ? AND ready_at < ?", until, name, until)
+    sql = "UPDATE hosts SET ready_at = ? WHERE name = ? AND ready_at < ?"
+    db.execute_in_turn(sql, [(until, name, until)])
 
 
 def clear_failures(db: Database) -> None:

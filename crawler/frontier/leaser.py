@@ -39,17 +39,20 @@ class Leaser:
 
     def lease(self, worker: int, wanted: int, busy: Collection[str], now: float) -> list[Grant]:
         """Lease up to `wanted` URLs on hosts that are not `busy`. Needs a write transaction."""
-        hosts = [h for h in self._ready_hosts(wanted + len(busy), now) if h.name not in busy]
-        if not hosts:
+        names = [name for name in self._ready_hosts(wanted + len(busy), now) if name not in busy]
+        if not names:
             return []
-        # Read after the hosts are claimed, so that no other worker is leasing from them.
+        # Read after the hosts are claimed, so that no other worker is leasing from them, and before
+        # their rows, so that a lease which ends meanwhile is counted twice rather than not at all.
         held = Holdings.read(self._db, worker, now)
+        if not (hosts := host_table.still_ready(self._db, now + AHEAD_SECONDS, names)):
+            return []
         choose = self._best_first if self._plan.strategy else self._in_turn
         if grants := choose(hosts, held, wanted, now):
             self._write(worker, grants, now)
         return grants
 
-    def _ready_hosts(self, count: int, now: float) -> list[Host]:
+    def _ready_hosts(self, count: int, now: float) -> list[str]:
         db, plan, soon = self._db, self._plan, now + AHEAD_SECONDS
         if plan.concurrency == 1:
             # To get the same pages every time, wait for a host rather than pass it.
@@ -58,7 +61,7 @@ class Leaser:
         count += plan.concurrency
         hosts = host_table.claim_ready(db, soon, count)
         if plan.strategy and len(hosts) == count:
-            best = {host for host, _ in url_table.best_hosts(db, count)} - {h.name for h in hosts}
+            best = {host for host, _ in url_table.best_hosts(db, count)} - set(hosts)
             hosts += host_table.claim_named(db, soon, best)
         return hosts
 

@@ -62,6 +62,7 @@ class LinkFilter:
     def clear_cache(self) -> None:
         self._keys.clear()
         self._depths.clear()
+        self._traps = TrapDetector(self._db)
 
     def refresh_scope(self) -> None:
         """Take in the seeds' redirects, which any worker may have found."""
@@ -109,6 +110,7 @@ class LinkFilter:
             batch.add(candidates)
             # A done page that turned out to lie nearer brings its own links nearer too.
             found = [each for key in nearer for each in self.bring_nearer(batch, key, nearer[key])]
+        self._traps.write_counts()
 
     def _look_up(self, keys: set[int]) -> None:
         if self._plan.arguments.revisit is Revisit.DUE:

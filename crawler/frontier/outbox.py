@@ -36,5 +36,6 @@ def batches(db: Database) -> Iterator[list[CommittedItem]]:
         for item, (*_, classes) in zip(items, rows, strict=True):
             item.classes = classes.split()
         yield items
-        with db.writing():
-            db.execute("DELETE FROM outbox WHERE id <= ?", rows[-1][0])
+        with db.writing(alone=False):
+            # By id, since a commit that is under way may yet add items with lower ones.
+            db.among("DELETE FROM outbox WHERE id IN (...)", (row[0] for row in rows))

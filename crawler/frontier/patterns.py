@@ -4,6 +4,7 @@ A few are still fetched. If one gives a page, or leads to one, all the others co
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from sitevec.crawler.frontier import url_table
@@ -79,32 +80,36 @@ class PatternCounter:
 
     def count(self, batch: FrontierBatch, outcomes: Sequence[Outcome]) -> None:
         useful: list[Lease] = []
+        unindexed, copies = [], []
         for outcome in outcomes:
             lease, has_query = outcome.lease, "?" in outcome.lease.url
             match outcome:
                 case Skipped(cause=causes.NOINDEX | causes.LOGIN_WALL):
-                    self._count_useless(lease.url, "unindexed")
+                    unindexed.append(lease.url)
                 case Stored(is_copy=True) if has_query:
-                    self._count_useless(lease.url, "copies")
+                    copies.append(lease.url)
                 # Whether such a page is a copy was counted when it was stored.
                 case Unchanged() | Stored(is_as_before=True) if has_query:
                     useful += url_table.sources(self._db, lease)
                 case Unchanged() | Stored():
                     useful += [lease, *url_table.sources(self._db, lease)]
+        self._count_useless(unindexed, "unindexed")
+        self._count_useless(copies, "copies")
         self._count_useful(batch, useful)
 
-    def _count_useless(self, url: str, column: str) -> None:
-        narrow, wide = patterns_of(url)
-        counts = [self._add(key, column) for key in narrow]
-        # One script's URLs say nothing about the others in its folder, so each path counts once.
-        if not counts or counts[0] == 1:
-            for key in wide:
-                self._add(key, column)
-
-    def _add(self, key: int, column: str) -> int:
-        self._db.execute("INSERT INTO url_patterns VALUES (?, 0, 0, 0) ON CONFLICT DO NOTHING", key)
-        sql = f"UPDATE url_patterns SET {column} = {column} + 1 WHERE key = ? RETURNING {column}"
-        return int(self._db.value(sql, key))
+    def _count_useless(self, urls: list[str], column: str) -> None:
+        patterns, added = list(map(patterns_of, urls)), Counter[int]()
+        sql = f"SELECT key, {column} FROM url_patterns WHERE key IN (...)"
+        before = self._db.mapping(sql, (narrow[0] for narrow, _ in patterns if narrow))
+        for narrow, wide in patterns:
+            # One script's URLs say nothing about the others in its folder, so a path counts once.
+            if not narrow or not (before.get(narrow[0]) or added[narrow[0]]):
+                added.update(wide)
+            added.update(narrow)
+        counts = "?, 0" if column == "unindexed" else "0, ?"
+        sql = f"INSERT INTO url_patterns VALUES (?, 0, {counts}) ON CONFLICT (key) DO UPDATE"
+        sql += f" SET {column} = url_patterns.{column} + excluded.{column}"
+        self._db.execute_in_turn(sql, list(added.items()))
 
     def _count_useful(self, batch: FrontierBatch, leases: list[Lease]) -> None:
         if len(self._useful) > _CACHED:
@@ -119,5 +124,5 @@ class PatternCounter:
             batch.queued[host] += urls_back
             batch.tally(Result.SKIPPED, causes.USELESS_PATTERN, host, -urls_back)
         sql = "INSERT INTO url_patterns VALUES (?, 1, 0, 0) ON CONFLICT (key) DO UPDATE"
-        self._db.execute_many(f"{sql} SET is_useful = 1", [(key,) for key in hosts])
+        self._db.execute_in_turn(f"{sql} SET is_useful = 1", [(key,) for key in hosts])
         self._useful.update(hosts)

@@ -11,6 +11,7 @@ from sitevec.crawler.web.stand_ins.signs import Signs
 from sitevec.crawler.web.stand_ins.verdict import Answer, original, verdict
 from sitevec.features.base.urls import url_key
 from sitevec.features.store import causes
+from sitevec.features.store.database import Database
 from sitevec.features.store.known import stored_keys
 from sitevec.features.store.losses import added_among, undo
 from sitevec.features.store.ratings import unrate
@@ -20,14 +21,19 @@ from sitevec.features.store.tallies import Result
 Evidence = list[tuple[Answer, Signs]]
 
 
-def judge_idle(batch: FrontierBatch, hosts: Iterable[str]) -> None:
-    """Judge those of the hosts that need not wait for the end of the run."""
-    for host in quarantine_table.hosts_to_judge(batch.db, hosts):
-        if not url_table.has_open(batch.db, host):
-            evidence = quarantine_table.evidence_on(batch.db, host)
+def idle_hosts(db: Database, hosts: Iterable[str]) -> Iterator[tuple[str, Evidence]]:
+    """Those of the hosts whose verdict need not wait for the end of the run."""
+    for host in quarantine_table.hosts_to_judge(db, hosts):
+        if not url_table.has_open(db, host):
+            evidence = quarantine_table.evidence_on(db, host)
             # Known pages that nothing links to are checked last, and may tell more.
             if not any(answer.replaces for answer, _ in evidence):
-                _judge(batch, host, evidence)
+                yield host, evidence
+
+
+def judge_idle(batch: FrontierBatch, hosts: Iterable[str]) -> None:
+    for host, evidence in idle_hosts(batch.db, hosts):
+        _judge(batch, host, evidence)
 
 
 def judge_all(batch: FrontierBatch) -> bool:

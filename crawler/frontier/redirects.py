@@ -49,9 +49,9 @@ def follow(batch: FrontierBatch, links: LinkFilter, redirect: Redirected) -> boo
     if batch.plan.strategy:
         batch.plan.strategy.redirect(lease.key, key)
     if url_table.depths(db, [key]):
-        queued = url_table.ranks_of(db, [key])
-        url_table.set_ranks(db, [(min(rank, lease.rank), row) for row, _, rank in queued])
-        links.admit(batch, links.bring_nearer(batch, key, lease.depth))
+        batch.recheck(url_table.promote(db, key, lease.rank, lease.depth))
+        if lease.is_seed or batch.plan.arguments.max_depth is not None:
+            links.admit(batch, links.bring_nearer(batch, key, lease.depth))
         return True
     successor = Candidate(key, target, host_of(target), lease.depth, lease.seed, lease.network)
     # Ahead of URLs with the same score, which may be thousands more that only redirect.

@@ -42,4 +42,4 @@ def evict(batch: FrontierBatch, worker: int) -> None:
     # Its last request may have gone out just now, so each host gets its full delay.
     for host in host_table.named(batch.db, {lease.host for lease, _ in held}):
         ready_at = batch.now + batch.plan.politeness.pace(host.name, host.delay).delay
-        host_table.save_pace(batch.db, [host._replace(ready_at=max(ready_at, host.ready_at))])
+        host_table.save_pace(batch.db, [host._replace(ready_at=ready_at)])

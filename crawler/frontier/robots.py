@@ -11,6 +11,11 @@ from sitevec.features.store.database import Database
 _RULES_SECONDS = 24 * 3600
 _UNREACHABLE_SECONDS = 3600
 _CACHED_ORIGINS = 5000
+_SAVE = (
+    "INSERT INTO robots VALUES (?, ?, ?, ?, ?) ON CONFLICT (origin) DO UPDATE"
+    " SET body = excluded.body, fetched_at = excluded.fetched_at,"
+    " failures = excluded.failures, cause = excluded.cause"
+)
 
 
 class RobotsCache:
@@ -40,9 +45,7 @@ class RobotsCache:
 
 
 def record_rules(db: Database, read: RobotsRead, now: float) -> None:
-    origin = origin_of(read.lease.url)
-    db.execute("DELETE FROM robots WHERE origin = ?", origin)
-    db.execute("INSERT INTO robots VALUES (?, ?, ?, 0, NULL)", origin, read.body, now)
+    db.execute_in_turn(_SAVE, [(origin_of(read.lease.url), read.body, now, 0, None)])
 
 
 def record_failure(db: Database, failure: RobotsFailed, now: float, tries: int) -> bool:
@@ -50,9 +53,9 @@ def record_failure(db: Database, failure: RobotsFailed, now: float, tries: int) 
     if not failure.contacted:
         return True
     origin = origin_of(failure.lease.url)
-    earlier = db.value("DELETE FROM robots WHERE origin = ? RETURNING failures", origin) or 0
+    earlier = db.value("SELECT failures FROM robots WHERE origin = ?", origin) or 0
     cause = failure.cause.text if earlier + 1 >= tries or not failure.transient else None
-    db.execute("INSERT INTO robots VALUES (?, NULL, ?, ?, ?)", origin, now, earlier + 1, cause)
+    db.execute_in_turn(_SAVE, [(origin, None, now, earlier + 1, cause)])
     return cause is not None
 
 

@@ -1,5 +1,6 @@
 """The `seeds` and `landings` tables: a run's seeds, and where they redirect."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -45,11 +46,12 @@ def set_landing(db: Database, seed: int, url: str) -> None:
 
 def rank_in_turn(db: Database, candidates: Sequence[Candidate]) -> None:
     """The n-th URL found from each seed gets rank n: breadth first, with seeds taking turns."""
-    seeds = {each.seed for each in candidates}
+    seeds = Counter(each.seed for each in candidates)
     found = db.mapping("SELECT id, found FROM seeds WHERE id IN (...)", seeds)
     for each in candidates:
         each.rank = found[each.seed] = found.get(each.seed, 0) + 1
-    db.execute_many("UPDATE seeds SET found = ? WHERE id = ?", [(found[n], n) for n in found])
+    sql = "UPDATE seeds SET found = found + ? WHERE id = ?"
+    db.execute_in_turn(sql, [(urls, seed) for seed, urls in seeds.items()])
 
 
 def add_landing(db: Database, url: str) -> None:

@@ -67,6 +67,17 @@ class TrapDetector:
 
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._counts: dict[int, int] = {}  # by key, since the last `write_counts`
+        self._added: Counter[int] = Counter()
+        self._zeroed: set[int] = set()
+
+    def write_counts(self) -> None:
+        zeroed = [(key,) for key in self._zeroed]
+        self._db.execute_in_turn("UPDATE echoes SET repeats = 0 WHERE key = ?", zeroed)
+        sql = "INSERT INTO echoes VALUES (?, ?) ON CONFLICT (key) DO UPDATE"
+        sql += " SET repeats = echoes.repeats + excluded.repeats"
+        self._db.execute_in_turn(sql, list(self._added.items()))
+        self._counts, self._added, self._zeroed = {}, Counter(), set()
 
     def among(self, url: str, page: Stored | None, new_links: Sequence[str]) -> dict[str, Cause]:
         """Those of a page's new links that lead deeper into a trap, each with the cause.
@@ -109,15 +120,23 @@ class TrapDetector:
         elif self._count(f"words {pattern} {_words(page)}") > 1 and len(onward) == len(links):
             empty = self._count(f"barren {pattern}")
         else:
-            self._db.execute("DELETE FROM echoes WHERE key = ?", fingerprint(f"barren {pattern}"))
+            self._zero(f"barren {pattern}")
             empty = 0
         limit, trap = (MAX_EMPTY_DATES, "calendar") if dated else (MAX_EMPTY_PAGES, "series")
         return dict.fromkeys(onward, TRAP.about(f"endless {trap}")) if empty >= limit else {}
 
     def _count(self, evidence: str) -> int:
-        sql = "INSERT INTO echoes VALUES (?, 1) ON CONFLICT (key) DO UPDATE"
-        sql += " SET repeats = echoes.repeats + 1 RETURNING repeats"
-        return int(self._db.value(sql, fingerprint(evidence)))
+        if (key := fingerprint(evidence)) not in self._counts:
+            self._counts[key] = self._db.value("SELECT repeats FROM echoes WHERE key = ?", key) or 0
+        self._counts[key] += 1
+        self._added[key] += 1
+        return self._counts[key]
+
+    def _zero(self, evidence: str) -> None:
+        key = fingerprint(evidence)
+        self._counts[key] = 0
+        self._zeroed.add(key)
+        del self._added[key]
 
 
 def _is_dated(link: str, page_numbers: set[str]) -> bool:

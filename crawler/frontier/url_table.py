@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sitevec.crawler.frontier.leases import GUESSED, Candidate, Lease
 from sitevec.features.store.causes import NONE, OUTSIDE, TOO_DEEP, Cause
 from sitevec.features.store.database import Database, Row
+from sitevec.features.store.runs import PAGES_OF_RUN
 from sitevec.features.store.tallies import Result
 
 
@@ -39,7 +40,8 @@ class End(NamedTuple):
     cause: Cause
 
 
-def insert(db: Database, candidates: Iterable[Candidate]) -> None:
+def insert(db: Database, candidates: Iterable[Candidate]) -> set[int]:
+    """Returns the keys of those that another worker has inserted since they were looked up."""
     rows = []
     for c in candidates:
         cause = c.skipped or NONE
@@ -47,12 +49,13 @@ def insert(db: Database, candidates: Iterable[Candidate]) -> None:
         place = c.key, c.url, c.host, int(state), c.rank, c.depth, c.seed, int(c.network)
         result = c.skipped and Result.SKIPPED, cause.code, cause.text or None
         rows.append((*place, int(c.is_sitemap), c.hops, c.target, c.source, *result))
-    db.execute_many(
-        "INSERT INTO frontier (key, url, host, state, rank, depth, seed, network, listing, hops,"
-        " target, source, outcome, code, cause)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        rows,
-    )
+    columns = "key, url, host, state, rank, depth, seed, network, listing, hops, target, source"
+    return db.insert_missing("frontier", f"{columns}, outcome, code, cause", rows)
+
+
+def _free(db: Database, which: str) -> str:
+    """A condition for rows that are no worker's own. It passes over those that one is changing."""
+    return f"id IN (SELECT id FROM frontier WHERE {which}{db.skip_locked})"
 
 
 def depths(db: Database, keys: Iterable[int]) -> dict[int, int]:
@@ -64,6 +67,14 @@ def lower_depth(db: Database, key: int, depth: int) -> Row | None:
     """The id, URL, host, outcome, cause's code and target of a URL that lay deeper until now."""
     sql = "UPDATE frontier SET depth = ? WHERE key = ? AND depth > ?"
     return db.row(f"{sql} RETURNING id, url, host, outcome, code, target", depth, key, depth)
+
+
+def promote(db: Database, key: int, rank: float, depth: int) -> list[str]:
+    """Give a queued URL this rank and depth where they are better. Returns its host."""
+    free = _free(db, f"{_QUEUED} AND key = ?")
+    lower = ", ".join(f"{c} = CASE WHEN {c} > ? THEN ? ELSE {c} END" for c in ("rank", "depth"))
+    sql = f"UPDATE frontier SET {lower} WHERE {free} RETURNING host"
+    return [host for (host,) in db.rows(sql, rank, rank, depth, depth, key)]
 
 
 def followed_pages(db: Database, key: int | None = None) -> list[Lease]:
@@ -141,6 +152,11 @@ def leased(db: Database, since: float) -> list[Row]:
     )
 
 
+def pages_and_leases(db: Database, run: int) -> int:
+    """How many pages the run has if every lease gives one."""
+    return int(db.value(f"SELECT ({PAGES_OF_RUN}) + count(*) FROM frontier WHERE {_LEASED}", run))
+
+
 def suspect(db: Database, worker: int) -> list[tuple[Lease, int]]:
     """Mark what a dead worker held. Returns each lease, and how often it has crashed a worker."""
     sql = f"UPDATE frontier SET suspect = 1 WHERE {_LEASED} AND worker = ?"
@@ -177,6 +193,7 @@ def release(db: Database, keys: Iterable[int]) -> int:
 
 
 def requeue_ended(db: Database, host: str, cause: Cause) -> int:
+    db.take_turn()
     return db.execute(f"{_REQUEUE} WHERE {_DONE} AND host = ? AND code = ?", host, cause.code)
 
 
@@ -193,8 +210,8 @@ def retry_at(db: Database, row: int, due_at: float) -> None:
 
 def requeue_retries(db: Database, now: float) -> list[str]:
     """Returns the host of each URL whose wait is over."""
-    rows = db.rows(f"{_REQUEUE} WHERE {_WAITING} AND due_at <= ? RETURNING host", now)
-    return [host for (host,) in rows]
+    due = _free(db, f"{_WAITING} AND due_at <= ?")
+    return [host for (host,) in db.rows(f"{_REQUEUE} WHERE {due} RETURNING host", now)]
 
 
 # Deferring
@@ -204,10 +221,13 @@ def defer(db: Database, row: int, result: Result, cause: Cause) -> None:
     db.execute(f"{_DEFER}, tries = 0 WHERE id = ?", result, cause.code, cause.text, row)
 
 
-def defer_host(db: Database, host: str, scheme: str, result: Result, cause: Cause) -> list[Row]:
+def defer_hosts(
+    db: Database, hosts: Iterable[str], scheme: str, result: Result, cause: Cause
+) -> list[Row]:
     """Returns the host and URL of each queued URL that was deferred."""
-    which = f"host = ? AND {_QUEUED} AND url LIKE ? RETURNING host, url"
-    return db.rows(f"{_DEFER} WHERE {which}", result, cause.code, cause.text, host, f"{scheme}%")
+    queued = _free(db, f"{_QUEUED} AND url LIKE ? AND host IN (...)")
+    sql = f"{_DEFER} WHERE {queued} RETURNING host, url"
+    return db.among(sql, hosts, result, cause.code, cause.text, f"{scheme}%")
 
 
 def defer_deeper(db: Database, depth: int) -> list[Row]:

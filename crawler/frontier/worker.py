@@ -1,7 +1,7 @@
 """One worker's use of the shared frontier: commit what it fetched, and lease more."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from sitevec.crawler.frontier import (
     host_table,
@@ -25,6 +25,10 @@ from sitevec.features.store.runs import process_name
 
 class Evicted(Exception):
     """The worker was taken for dead, and its leases now belong to others."""
+
+
+class _PastCap(Exception):
+    """Another worker has leased what was left of `max_pages`."""
 
 
 class Worker:
@@ -63,19 +67,26 @@ class Worker:
                 for worker in registry.workers(self._db, silent_since=deadline):
                     registry.evict(batch, worker)
 
-    def commit(self, outcomes: Sequence[Outcome]) -> None:
-        with self._db.writing():
-            with self._batch() as batch:
+    def commit(
+        self, outcomes: Sequence[Outcome], add_items: Callable[[], None] | None = None
+    ) -> None:
+        """`add_items` runs in the same transaction, once the pages are stored."""
+        with self._db.writing(alone=self._committer.must_be_alone(outcomes)):
+            with FrontierBatch(self._db, self._run, self._plan) as batch:
                 self._heartbeat(batch.now)
                 if outcomes:
                     self._committer.record(batch, outcomes)
                     pace_hosts(batch, outcomes)
+                    if add_items:
+                        add_items()
                 batch.queued.update(url_table.requeue_retries(self._db, batch.now))
-            if outcomes:
-                self._keep_turns(outcomes)
-                with self._batch() as batch:
-                    quarantine.judge_idle(batch, {outcome.lease.host for outcome in outcomes})
-            self.evict_silent()
+            self._keep_turns(outcomes)
+        # After the commit, so that of two workers that end a host's last leases, one sees both.
+        if idle := dict(quarantine.idle_hosts(self._db, {each.lease.host for each in outcomes})):
+            with self._batch() as batch:
+                self._heartbeat(batch.now)
+                quarantine.judge_idle(batch, idle)
+        self.evict_silent()
 
     def _keep_turns(self, outcomes: Sequence[Outcome]) -> None:
         """robots.txt or a seed's redirect uses up no turn, or a long list would give no page."""
@@ -86,13 +97,19 @@ class Worker:
         host_table.put_first(self._db, hosts | {host_of(each.target) for each in moved})
 
     def lease(self, wanted: int, busy: Collection[str]) -> list[Grant]:
-        # Only a limit on all pages needs workers to lease one after another.
-        with self._db.writing(alone=self._plan.arguments.max_pages is not None):
-            now = self._db.now()
+        db, plan, cap = self._db, self._plan, self._plan.arguments.max_pages
+        # A strategy spends a limit on the best URLs of all hosts, so no other worker may claim any.
+        with suppress(_PastCap), db.writing(alone=bool(cap and plan.strategy)):
+            now = db.now()
             grants = self._leaser.lease(self._heartbeat(now), wanted, busy, now)
-            if grants and self._plan.avoids_traps:
-                patterns.mark_dropped(self._db, [at for grant in grants for at in grant.leases])
+            if grants and plan.avoids_traps:
+                patterns.mark_dropped(db, [at for grant in grants for at in grant.leases])
+            if grants and cap:
+                db.take_turn()
+                if url_table.pages_and_leases(db, self._run) > cap:
+                    raise _PastCap
             return grants
+        return []
 
     def add_url(self, url: str) -> bool:
         """Queue a URL as if a seed linked to it. False if the run has met it already."""
@@ -111,7 +128,7 @@ class Worker:
 
     def mark_extracting(self, lease: Lease, extracting: bool) -> None:
         """If the process dies before the mark is taken away, that counts as a crash on the page."""
-        with self._db.writing():
+        with self._db.writing(alone=False):
             self._heartbeat(self._db.now())
             url_table.count_crash(self._db, lease.id, extracting)
 

@@ -26,6 +26,7 @@ class Database(ABC):
     name: str  # for messages: never holds a password
     serial_key: str  # the column type of a primary key that numbers itself
     skip_locked: str  # ends a SELECT that claims rows which no one else is claiming
+    has_turn = True  # whether no other transaction can be changing the rows that all share
 
     @abstractmethod
     def rows(self, sql: str, *parameters: Any) -> list[Row]: ...
@@ -53,9 +54,46 @@ class Database(ABC):
     def writing(self, *, alone: bool = True) -> AbstractContextManager[None]:
         """A transaction that changes the store.
 
-        Writers take turns, which keeps term ids in commit order. One that is not `alone` may run
-        beside others, and must claim its rows with `skip_locked`.
+        One that is not `alone` may run beside others, and sees what they commit. It changes rows
+        that are its own, or that it claims with `skip_locked`, and all others only in its turn.
+        Whoever has the turn then has no row to wait for.
         """
+
+    # The methods from here to `claimed` are right as they stand where every writer is alone.
+
+    def take_turn(self) -> None:  # noqa: B027
+        """Keep others from the shared rows until this transaction ends. They wait, so be brief."""
+
+    def execute_in_turn(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        """Change shared rows once the turn is taken, which the commit does at the latest.
+
+        With several rows, `sql` is a plain INSERT or UPDATE, and no two of them meet the same row.
+        """
+        self.execute_many(sql, rows)
+
+    def insert_missing(self, table: str, columns: str, rows: Sequence[Row]) -> set[int]:
+        """Insert rows whose `key`, the first column, was looked up in vain. Takes the turn.
+
+        Returns the keys that another transaction has inserted since, which are left as they are.
+        """
+        marks = ", ".join("?" for _ in columns.split(","))
+        self.execute_many(f"INSERT INTO {table} ({columns}) VALUES ({marks})", rows)
+        return set()
+
+    def append_missing(self, table: str, columns: str, rows: Sequence[Row]) -> dict[int, int]:
+        """Like `insert_missing`, with ids that count from 0 in commit order. Returns them by key.
+
+        It needs no turn, and the rows may stay even if this transaction is rolled back.
+        """
+        first = self.value(f"SELECT coalesce(max(id), -1) + 1 FROM {table}")
+        numbered = [(*row, number) for number, row in enumerate(rows, first)]
+        self.insert_missing(table, f"{columns}, id", numbered)
+        return {row[0]: row[-1] for row in numbered}
+
+    def claimed(self, sql: str) -> str:
+        """A query for those of the `name`s from `sql` that no other transaction has. No row is
+        locked. Add a LIMIT to claim only the first few, which stay claimed until the commit."""
+        return sql
 
     @abstractmethod
     def now(self) -> float:
@@ -107,6 +145,10 @@ class Database(ABC):
     def value(self, sql: str, *parameters: Any) -> Any:
         rows = self.rows(sql, *parameters)
         return rows[0][0] if rows else None
+
+    def value_of_each(self, sql: str, rows: Sequence[Sequence[Any]]) -> list[Any]:
+        """Like `execute_many`, for a statement that returns one value."""
+        return [self.value(sql, *row) for row in rows]
 
     def mapping(self, sql: str, values: Iterable[int] | Iterable[str]) -> dict[Any, Any]:
         """Like `among`, for a query of two columns: a key and its value."""

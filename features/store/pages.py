@@ -11,12 +11,18 @@ from sitevec.features.extraction import Extraction, Features
 from sitevec.features.groups import BODY_GROUPS, Terms
 from sitevec.features.html.canonical import canonical_key
 from sitevec.features.store.compression import compress, decompress
-from sitevec.features.store.database import Database
+from sitevec.features.store.database import Database, Row
 from sitevec.features.store.recipes import current_recipe_id
 from sitevec.features.store.vocabulary import Vocabulary
 
 _CURRENT = "pages JOIN versions ON versions.id = version JOIN bodies ON bodies.id = body"
-_END_REDIRECT = "DELETE FROM redirects WHERE key = ?"
+_END_REDIRECTS = "DELETE FROM redirects WHERE key IN (...)"
+_NEW_BODY = "INSERT INTO bodies (content_type, links, html, text) VALUES (?, ?, ?, ?) RETURNING id"
+_NEW_VERSION = (
+    "INSERT INTO versions (page, since_run, change, url, title, language, fetched_at,"
+    " digest, gist, outside, kept_length, stripped_length, recipe, body, vector,"
+    " canonical) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"
+)
 
 
 class Change(StrEnum):
@@ -124,17 +130,21 @@ class PageWriter:
         self.vocabulary = Vocabulary(db)
 
     def save(self, records: Sequence[PageRecord]) -> None:
+        """No two of them have the same key."""
         vectors = self.vocabulary.vectors([record.groups for record in records])
+        keys = [record.key for record in records]
+        self._db.among(_END_REDIRECTS, keys)
+        known, new = self._current(keys), []
         for record, vector in zip(records, vectors, strict=True):
-            self._db.execute(_END_REDIRECT, record.key)
-            if current := self._current(record.key):
-                self._update(record, vector, current)
+            if record.key in known:
+                self._update(record, vector, known[record.key])
             else:
-                self._add(record, vector)
+                new.append((record, vector))
+        self._add(new)
 
     def confirm(self, key: int, checked_at: float, depth: int) -> list[str]:
         """The server says that the page is as it was. Returns the feeds that it announces."""
-        self._db.execute(_END_REDIRECT, key)
+        self._db.among(_END_REDIRECTS, [key])
         feeds = self._db.value(
             "UPDATE pages SET checked_at = ?, checked_run = ?, depth = ?, checks = checks + 1"
             " WHERE key = ? RETURNING feeds",
@@ -151,25 +161,32 @@ class PageWriter:
         sql = "INSERT INTO redirects VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET target = ?"
         self._db.execute(sql, key, target, target)
 
-    def _current(self, key: int) -> _Current | None:
-        row = self._db.row(
-            "SELECT id, since_run, change, body, recipe, url, title, outside, vector"
-            " FROM pages JOIN versions ON id = version WHERE key = ?",
-            key,
-        )
-        if row is None:
-            return None
-        version, since_run, change, body, recipe, url, title, outside, vector = row
-        stored = (canonical(url), title, bool(outside), vector)
-        return _Current(version, since_run, change, body, recipe, stored)
+    def _current(self, keys: Iterable[int]) -> dict[int, _Current]:
+        found = {}
+        for key, version, since_run, change, body, recipe, *row in self._db.among(
+            "SELECT key, id, since_run, change, body, recipe, url, title, outside, vector"
+            " FROM pages JOIN versions ON id = version WHERE key IN (...)",
+            keys,
+        ):
+            url, title, outside, vector = row
+            stored = (canonical(url), title, bool(outside), vector)
+            found[key] = _Current(version, since_run, change, body, recipe, stored)
+        return found
 
-    def _add(self, record: PageRecord, vector: bytes) -> None:
-        version = self._new_version(record, vector, Change.ADDED, self._new_body(record))
-        self._db.execute(
+    def _add(self, pages: Sequence[tuple[PageRecord, bytes]]) -> None:
+        bodies = self._db.value_of_each(_NEW_BODY, [_body(record) for record, _ in pages])
+        versions = [
+            self._version(record, vector, Change.ADDED, body)
+            for (record, vector), body in zip(pages, bodies, strict=True)
+        ]
+        ids, rows = self._db.value_of_each(_NEW_VERSION, versions), []
+        for (record, _), version in zip(pages, ids, strict=True):
+            row = record.key, version, record.etag, record.modified, record.depth, record.network
+            rows.append((*row, " ".join(record.feeds), record.fetched_at, record.fetched_at))
+        self._db.execute_many(
             "INSERT INTO pages (key, version, etag, modified, depth, network, feeds, first_at,"
             " checked_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(record.key, version, record.etag, record.modified, record.depth, record.network),
-            *(" ".join(record.feeds), record.fetched_at, record.fetched_at),
+            rows,
         )
 
     def _update(self, record: PageRecord, vector: bytes, current: _Current) -> None:
@@ -185,7 +202,7 @@ class PageWriter:
             if is_new and current.change == Change.ADDED:
                 change = Change.ADDED
             self._retire(current.version)
-            version = self._new_version(record, vector, change, body)
+            version = self._db.value(_NEW_VERSION, *self._version(record, vector, change, body))
         else:
             version = current.version
             sql = "UPDATE versions SET digest = ?, gist = ?, canonical = ? WHERE id = ?"
@@ -214,29 +231,25 @@ class PageWriter:
         self._db.execute("DELETE FROM versions WHERE id = ? AND since_run = ?", version, self._run)
         self._db.execute("UPDATE versions SET until_run = ? WHERE id = ?", self._run, version)
 
-    def _new_version(
-        self, record: PageRecord, vector: bytes, change: Change | None, body: int
-    ) -> int:
-        version: int = self._db.value(
-            "INSERT INTO versions (page, since_run, change, url, title, language, fetched_at,"
-            " digest, gist, outside, kept_length, stripped_length, recipe, body, vector,"
-            " canonical) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+    def _version(self, record: PageRecord, vector: bytes, change: Change | None, body: int) -> Row:
+        return (
             *(record.key, self._run, change and change.value, record.url, record.title),
             *(record.language, record.fetched_at, record.digest, record.content_hash),
             *(int(record.outside), record.kept_length, record.stripped_length, self._recipe),
             *(body, vector, record.canonical),
         )
-        return version
 
     def _new_body(self, record: PageRecord) -> int:
-        sql = "INSERT INTO bodies (content_type, links, html, text) VALUES (?, ?, ?, ?)"
-        parts = record.content_type, record.links, record.html, record.text
-        return int(self._db.value(f"{sql} RETURNING id", *parts))
+        return int(self._db.value(_NEW_BODY, *_body(record)))
 
     def _replace_body(self, body: int, record: PageRecord) -> int:
         sql = "UPDATE bodies SET content_type = ?, links = ?, html = ?, text = ? WHERE id = ?"
-        self._db.execute(sql, record.content_type, record.links, record.html, record.text, body)
+        self._db.execute(sql, *_body(record), body)
         return body
+
+
+def _body(record: PageRecord) -> Row:
+    return record.content_type, record.links, record.html, record.text
 
 
 def page_count(db: Database) -> int:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
@@ -10,13 +10,20 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from sitevec.features.base.errors import InputError, StoreError
+from sitevec.features.store.bulk import as_table, for_all
 from sitevec.features.store.database import Database, Lock, Row, StoreUnavailable
 from sitevec.features.store.locations import passwords_in, without_password
 
 _LOCK_CLASS = int.from_bytes(b"svec")
-_WRITER = 0
 _LOCK_IDS = {Lock.RUN: 1, Lock.SCHEDULE: 2}
-# A stalled process must not keep the writers' lock from everyone else.
+# Locks until the transaction ends, always taken in this order. Every writer takes the first.
+_ALONE, _TURN, _APPENDING = (f"SELECT pg_advisory_xact_lock({_LOCK_CLASS}, {n})" for n in (0, 3, 4))
+_SIDE_BY_SIDE = f"SELECT pg_advisory_xact_lock_shared({_LOCK_CLASS}, 0)"
+# Names share 4,096 locks, which fit in the server's table of locks at its default size.
+_CLAIM = f"pg_try_advisory_xact_lock({_LOCK_CLASS + 1}, hashtext(name) & 4095)"
+# To join a few hundred rows to a table, the planner would read all of one that is not yet huge.
+_BY_INDEX = "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off"
+# A stalled process must not keep its locks from everyone else.
 _STALL_SECONDS = 30
 
 
@@ -29,8 +36,10 @@ class Postgres(Database):
         self._location = location
         self._locks: set[Lock] = set()
         self._cursors = itertools.count()
-        self._in_transaction = False
+        self._in_transaction = self._is_beside_others = False
+        self._held: list[str] = []  # statements that are sent with the next one in the turn
         self._connection = self._connect()
+        self._second: psycopg.Connection[Row] | None = None  # see `append_missing`
 
     def _connect(self) -> psycopg.Connection[Row]:
         try:
@@ -49,10 +58,11 @@ class Postgres(Database):
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
         with self._explained():
-            cursor = self._connection.execute(_translate(sql), parameters)
+            cursor = self._send(sql, parameters)
             return cursor.fetchall() if cursor.description else []
 
     def stream(self, sql: str, *parameters: Any) -> Iterator[Row]:
+        self._send_held()
         with self._explained(), self._connection.cursor(f"rows{next(self._cursors)}") as cursor:
             cursor.itersize = 500
             yield from cursor.execute(_translate(sql), parameters)
@@ -66,34 +76,111 @@ class Postgres(Database):
 
     def execute(self, sql: str, *parameters: Any) -> int:
         with self._explained():
-            return self._connection.execute(_translate(sql), parameters).rowcount
+            return self._send(sql, parameters).rowcount
 
     def execute_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         if rows:
+            self._send_held()
             with self._explained():
                 self._connection.cursor().executemany(_translate(sql), rows)
+
+    def value_of_each(self, sql: str, rows: Sequence[Sequence[Any]]) -> list[Any]:
+        if not rows:
+            return []
+        self._send_held()
+        with self._explained(), self._connection.cursor() as cursor:
+            cursor.executemany(_translate(sql), rows, returning=True)
+            values = [cursor.fetchall()[0][0]]
+            while cursor.nextset():
+                values.append(cursor.fetchall()[0][0])
+            return values
+
+    def _send(self, sql: str, parameters: Sequence[Any]) -> psycopg.Cursor[Row]:
+        """Held statements go in the same message, so the turn does not last a round trip each."""
+        if not (self.has_turn and self._held):
+            return self._connection.execute(_translate(sql), parameters)
+        script, self._held = [*self._held, self._bound(sql, parameters)], []
+        cursor = self._connection.execute("; ".join(script), prepare=False)
+        while cursor.nextset():
+            pass
+        return cursor
+
+    def _send_held(self) -> None:
+        if self.has_turn and self._held:
+            self.execute("SELECT")
+
+    def _bound(self, sql: str, parameters: Sequence[Any]) -> str:
+        """A message of several statements cannot have parameters, so the driver quotes them."""
+        with self._explained():
+            return psycopg.ClientCursor(self._connection).mogrify(_translate(sql), parameters)
 
     def reading(self) -> AbstractContextManager[None]:
         return self._transaction("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 
     def writing(self, *, alone: bool = True) -> AbstractContextManager[None]:
-        opening = f"SET LOCAL idle_in_transaction_session_timeout = '{_STALL_SECONDS}s'"
-        if alone:
-            opening += f"; SELECT pg_advisory_xact_lock({_LOCK_CLASS}, {_WRITER})"
-        return self._transaction(opening)
+        assert not (alone and self._is_beside_others), "too late to be alone"
+        timeout = f"SET LOCAL idle_in_transaction_session_timeout = '{_STALL_SECONDS}s'"
+        opening = _ALONE if alone else f"{_BY_INDEX}; {_SIDE_BY_SIDE}"
+        return self._transaction(f"{timeout}; {opening}", beside_others=not alone)
 
     @contextmanager
-    def _transaction(self, opening: str) -> Iterator[None]:
+    def _transaction(self, opening: str, beside_others: bool = False) -> Iterator[None]:
         if self._in_transaction:
             yield
             return
         self._in_transaction = True
+        self._is_beside_others, self.has_turn = beside_others, not beside_others
         try:
-            with self._explained(), self._connection.transaction():
-                self._connection.execute(opening, prepare=False)
-                yield
+            with self._explained():
+                self._connection.execute(f"BEGIN; {opening}", prepare=False)
+            yield
+            if self._held:
+                self.take_turn()
+            self.execute("COMMIT")
+        except BaseException:
+            with suppress(psycopg.Error):
+                self._connection.rollback()
+            raise
         finally:
-            self._in_transaction = False
+            self._in_transaction = self._is_beside_others = False
+            self._held, self.has_turn = [], True
+
+    def take_turn(self) -> None:
+        if not self.has_turn:
+            self._held.insert(0, _TURN)
+            self.has_turn = True
+
+    def execute_in_turn(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        if rows:
+            with self.writing(alone=False):
+                self._held.append(self._bound(*for_all(sql, rows)))
+
+    def insert_missing(self, table: str, columns: str, rows: Sequence[Row]) -> set[int]:
+        if not rows:
+            return set()
+        self.take_turn()
+        select, arrays = _missing(table, rows)
+        sql = f"INSERT INTO {table} ({columns}) SELECT {select} RETURNING key"
+        return {row[0] for row in rows} - {key for (key,) in self.rows(sql, *arrays)}
+
+    def append_missing(self, table: str, columns: str, rows: Sequence[Row]) -> dict[int, int]:
+        if not rows:
+            return {}
+        select, arrays = _missing(table, rows)
+        number = f"(SELECT coalesce(max(id), -1) FROM {table}) + row_number() OVER ()"
+        sql = f"{_APPENDING}; INSERT INTO {table} (id, {columns}) SELECT {number}, {select}"
+        # A lock lasts until the commit. On a second connection, this one message is the whole
+        # transaction, so nobody waits for the rest of ours.
+        if self._is_beside_others and (self._second is None or self._second.closed):
+            self._second = self._connect()
+        connection = self._second if self._is_beside_others and self._second else self._connection
+        with self._explained():
+            connection.execute(self._bound(sql, arrays), prepare=False)
+        return self.mapping(f"SELECT key, id FROM {table} WHERE key IN (...)", (r[0] for r in rows))
+
+    def claimed(self, sql: str) -> str:
+        # OFFSET keeps the planner from claiming every name before it sorts them.
+        return f"SELECT name FROM ({sql} OFFSET 0) AS wanted WHERE {_CLAIM}"
 
     def now(self) -> float:
         return float(self.value("SELECT extract(epoch FROM clock_timestamp())"))
@@ -146,6 +233,7 @@ class Postgres(Database):
     def reconnect(self) -> None:
         if not self._connection.closed:
             return
+        self.close()
         self._connection = self._connect()
         for lock in list(self._locks):
             if not self.acquire(lock):
@@ -167,6 +255,8 @@ class Postgres(Database):
 
     def close(self) -> None:
         self._connection.close()
+        if self._second:
+            self._second.close()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -181,6 +271,14 @@ class Postgres(Database):
             passing = state.startswith(("08", "40", "57", "25P03"))
             kind = StoreUnavailable if passing else StoreError
             raise kind(f"the store {self.name} failed: {cause}") from None
+
+
+def _missing(table: str, rows: Sequence[Row]) -> tuple[str, Sequence[Any]]:
+    """The rest of a SELECT for the rows whose key the table lacks, and its parameters."""
+    given = as_table(rows)
+    # Not ON CONFLICT, which would wait for any transaction that is changing the other row.
+    is_missing = f"(SELECT 1 FROM {table} WHERE key = {given.cells[0]}) IS NULL"
+    return f"{', '.join(given.cells)} FROM {given.table} WHERE {is_missing}", given.arrays
 
 
 @lru_cache(maxsize=512)

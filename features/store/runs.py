@@ -36,6 +36,7 @@ class Run:
     swept: int  # 1 once the known pages that nothing linked to are queued
 
 
+PAGES_OF_RUN = "SELECT pages FROM runs WHERE id = ?"
 _SELECT = f"SELECT {', '.join(field.name for field in fields(Run))} FROM runs"
 
 
@@ -94,11 +95,11 @@ def process_name(pid: int | None = None) -> str:
 
 def count_pages(db: Database, run_id: int, pages: int, relevance: float, shells: int) -> None:
     sums = "pages = pages + ?, relevance = relevance + ?, shells = shells + ?"
-    db.execute(f"UPDATE runs SET {sums} WHERE id = ?", pages, relevance, shells, run_id)
+    db.execute_in_turn(f"UPDATE runs SET {sums} WHERE id = ?", [(pages, relevance, shells, run_id)])
 
 
 def pages_of(db: Database, run_id: int) -> int:
-    return int(db.value("SELECT pages FROM runs WHERE id = ?", run_id))
+    return int(db.value(PAGES_OF_RUN, run_id))
 
 
 def mark_swept(db: Database, run_id: int) -> None:

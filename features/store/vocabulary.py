@@ -64,15 +64,14 @@ class Vocabulary:
             return []
         keys = [term_key(group, term) for group, term in self._unknown]
         stored = self._db.mapping(_IDS_BY_KEY, keys)
-        next_id = term_count(self._db)
-        new: list[tuple[int, int, str, str]] = []
+        new: dict[int, tuple[int, str, str]] = {}
         for key, (group, term) in zip(keys, self._unknown, strict=True):
             if key not in stored:
-                stored[key] = next_id + len(new)
-                new.append((stored[key], key, group, term))
+                new.setdefault(key, (key, group, term))
+        stored |= self._db.append_missing("terms", "key, grp, term", list(new.values()))
+        for key, (group, term) in zip(keys, self._unknown, strict=True):
             self._ids[group][term] = stored[key]
             self._cached_bytes += _ENTRY_BYTES + len(term)
-        self._db.execute_many("INSERT INTO terms (id, key, grp, term) VALUES (?, ?, ?, ?)", new)
         return [stored[key] for key in keys]
 
 
