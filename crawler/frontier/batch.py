@@ -6,6 +6,7 @@ from typing import Self
 
 from sitevec.crawler.config.politeness import MAX_WAIT
 from sitevec.crawler.frontier import host_table, seed_table, url_table
+from sitevec.crawler.frontier.host_table import Host
 from sitevec.crawler.frontier.leases import GUESSED, Candidate, Lease
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.web.stand_ins.probes import is_probe
@@ -19,7 +20,7 @@ from sitevec.features.store.tallies import Result, Tally, add_tallies
 class FrontierBatch:
     """One transaction's changes. The counts are gathered here, and written when `with` ends.
 
-    So are new URLs, while the transaction runs beside others, to keep its turn short.
+    So are new URLs, if the transaction runs beside others that may be inserting the same ones.
     """
 
     def __init__(self, db: Database, run: int, plan: Plan) -> None:
@@ -30,6 +31,7 @@ class FrontierBatch:
         self.pages: Counter[str] = Counter()
         self.run = run
         self._tallies: dict[tuple[Result, str], Tally] = {}
+        self.hosts: list[str] = []  # those whose counts were written
         self._new: dict[int, Candidate] = {}
         self._ends: list[tuple[Result, Cause, str | None, int]] = []
 
@@ -37,21 +39,19 @@ class FrontierBatch:
         return self
 
     def __exit__(self, error: object, *details: object) -> None:
-        if error is not None:
-            return
-        self.write_ends()
-        if self._new or self.queued or self.pages:
-            place = host_table.next_turn(self.db)
+        if error is None:
+            self.write_ends()
             self._write_new()
-            self._defer_closed(self._write_counts(place))
-            self._write_counts(place)
-        add_tallies(self.db, self.run, self._tallies.values())
+            self.hosts = self._write_counts()
+            self._defer_closed()
+            self._write_counts()
+            add_tallies(self.db, self.run, self._tallies.values())
 
     def add(self, candidates: list[Candidate]) -> None:
         """Insert URLs that the frontier did not have when they were looked up."""
         for each in candidates:
             self._new.setdefault(each.key, each)
-        if self.db.has_turn:
+        if self.db.is_alone:
             self._write_new()
 
     def _write_new(self) -> None:
@@ -112,25 +112,26 @@ class FrontierBatch:
         """Have it checked at the end whether the run will fetch more from these hosts."""
         self.queued.update(dict.fromkeys(hosts, 0))
 
+    def closed_hosts(self, among: Iterable[str] | None = None) -> list[Host]:
+        """Those that have URLs queued, though this run will fetch no more from them."""
+        return host_table.closed(self.db, self.plan.max_pages_per_host, self.now + MAX_WAIT, among)
+
     def _deferred(self, deferred: list[Row], result: Result, cause: Cause) -> None:
         for host, url in deferred:
             self.queued[host] -= 1
             self.tally(result, cause, url, 0 if is_probe(url) else 1)
 
-    def _write_counts(self, place: int) -> list[str]:
-        hosts = host_table.add_counts(self.db, self.queued, self.pages, place)
+    def _write_counts(self) -> list[str]:
+        hosts = host_table.add_counts(self.db, self.queued, self.pages)
         self.queued, self.pages = Counter(), Counter()
         return hosts
 
-    def _defer_closed(self, names: list[str]) -> None:
-        """Empty the queues of hosts that this run will fetch no more from."""
-        # In turn, so that of two commits that fill a host or add to its queue, one sees both.
-        self.db.take_turn()
+    def _defer_closed(self) -> None:
         full = []
-        for host in host_table.named(self.db, names):
-            if host.queued and host.pages >= self.plan.max_pages_per_host:
+        for host in self.closed_hosts(self.hosts):
+            if host.pages >= self.plan.max_pages_per_host:
                 full.append(host.name)
-            elif host.queued and (host.given_up or host.ready_at > self.now + MAX_WAIT):
+            else:
                 why = host.given_up or "the host asked for a long wait"
                 self.defer_hosts([host.name], Result.FAILED, causes.HOST_GIVEN_UP.about(why))
         self.defer_hosts(full, Result.SKIPPED, causes.PAST_LIMIT.about("past max_pages_per_host"))

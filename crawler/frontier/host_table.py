@@ -1,6 +1,6 @@
 """The `hosts` table: when each host may next be asked, and whose turn it is.
 
-Any commit may add to any host's counts, so a worker changes these rows only in its turn.
+Any commit may add to any host's counts, so a worker changes these rows only in turn.
 """
 
 from collections import Counter
@@ -30,6 +30,14 @@ def named(db: Database, names: Iterable[str]) -> list[Host]:
 
 def with_queue(db: Database, count: int = 2**62) -> list[Host]:
     return [Host(*row) for row in db.rows(f"{_HOSTS} WHERE queued > 0 LIMIT ?", count)]
+
+
+def closed(db: Database, pages: int, ready_at: float, names: Iterable[str] | None) -> list[Host]:
+    """Of those named or of all, the hosts with a queue that are given up, or at either limit."""
+    sql = f"{_HOSTS} WHERE queued > 0 AND (pages >= ? OR ready_at > ? OR given_up IS NOT NULL)"
+    if names is None:
+        return [Host(*row) for row in db.rows(sql, pages, ready_at)]
+    return [Host(*row) for row in db.among(f"{sql} AND name IN (...)", names, pages, ready_at)]
 
 
 def queued_total(db: Database) -> int:
@@ -67,7 +75,7 @@ def next_in_turn(db: Database, now: float) -> list[str]:
 
 def take_turns(db: Database, leased: dict[str, int]) -> None:
     """Take URLs off these hosts' queues, and send the hosts to the back of the line."""
-    turns = enumerate(leased.items(), next_turn(db))
+    turns = enumerate(leased.items(), _next_turn(db))
     sql = "UPDATE hosts SET queued = queued - ?, turn = ? WHERE name = ?"
     db.execute_in_turn(sql, [(urls, turn, host) for turn, (host, urls) in turns])
 
@@ -82,9 +90,11 @@ def count_first(db: Database, after: float, until: float) -> int:
     return int(db.value(f"{sql} AND ready_at < ?", after, until))
 
 
-def add_counts(db: Database, queued: Counter[str], pages: Counter[str], turn: int) -> list[str]:
-    """Returns the hosts. A new one gets `turn` as its place in the line."""
-    names = sorted(queued.keys() | pages.keys())
+def add_counts(db: Database, queued: Counter[str], pages: Counter[str]) -> list[str]:
+    """Returns the hosts. A new one joins the back of the line."""
+    if not (names := sorted(queued.keys() | pages.keys())):
+        return []
+    turn = _next_turn(db)
     db.execute_in_turn(
         "INSERT INTO hosts (name, queued, pages, turn) VALUES (?, ?, ?, ?) ON CONFLICT (name)"
         " DO UPDATE SET queued = hosts.queued + excluded.queued,"
@@ -94,8 +104,7 @@ def add_counts(db: Database, queued: Counter[str], pages: Counter[str], turn: in
     return names
 
 
-def next_turn(db: Database) -> int:
-    """The place at the back of the line."""
+def _next_turn(db: Database) -> int:
     last = db.value("SELECT turn FROM hosts WHERE queued > 0 ORDER BY turn DESC LIMIT 1")
     return int(last or 0) + 1
 

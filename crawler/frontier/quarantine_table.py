@@ -81,16 +81,9 @@ def advance(db: Database, host: str, up_to: State, to: State) -> set[int]:
 
 def add_probe(db: Database, key: int, host: str, most: int) -> bool:
     """False if it is there already, or the host has had enough."""
-
-    def is_wanted() -> bool:
-        keys = [key for (key,) in db.rows("SELECT key FROM probes WHERE host = ?", host)]
-        return key not in keys and len(keys) < most
-
-    if not is_wanted():
-        return False
-    db.take_turn()
-    # Another worker may have added one just now.
-    return is_wanted() and bool(db.execute("INSERT INTO probes VALUES (?, ?, NULL, 0)", key, host))
+    keys = [key for (key,) in db.rows("SELECT key FROM probes WHERE host = ?", host)]
+    sql = "INSERT INTO probes VALUES (?, ?, NULL, 0) ON CONFLICT (key) DO NOTHING"
+    return key not in keys and len(keys) < most and bool(db.execute(sql, key, host))
 
 
 def answer_probe(db: Database, key: int, probe: Probe) -> bool:

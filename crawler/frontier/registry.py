@@ -39,6 +39,8 @@ def evict(batch: FrontierBatch, worker: int) -> None:
             batch.end(lease, Result.FAILED, cause)
         else:
             batch.requeue(lease.id, lease.host)
+    # It may have died between the commit that closed a host and the one that empties its queue.
+    batch.recheck(host.name for host in batch.closed_hosts())
     # Its last request may have gone out just now, so each host gets its full delay.
     for host in host_table.named(batch.db, {lease.host for lease, _ in held}):
         ready_at = batch.now + batch.plan.politeness.pace(host.name, host.delay).delay

@@ -146,7 +146,6 @@ def _queue_probe(batch: FrontierBatch, lease: Lease) -> bool:
 def _end_probe(batch: FrontierBatch, outcome: Outcome) -> None:
     lease, target = outcome.lease, outcome.target if isinstance(outcome, Redirected) else None
     probe = Probe(lease.url, outcome.signs, target)
-    batch.db.take_turn()  # It may clear replies that other workers put in quarantine.
     batch.pages[lease.host] += quarantine_table.answer_probe(batch.db, lease.key, probe)
     batch.end(lease, Result.PROBE)
     if quarantine_table.probes_found_nothing(batch.db, lease.host):

@@ -193,8 +193,8 @@ def release(db: Database, keys: Iterable[int]) -> int:
 
 
 def requeue_ended(db: Database, host: str, cause: Cause) -> int:
-    db.take_turn()
-    return db.execute(f"{_REQUEUE} WHERE {_DONE} AND host = ? AND code = ?", host, cause.code)
+    ended = _free(db, f"{_DONE} AND host = ? AND code = ?")
+    return db.execute(f"{_REQUEUE} WHERE {ended}", host, cause.code)
 
 
 def delete(db: Database, keys: Iterable[int]) -> int:

@@ -1,7 +1,7 @@
 """One worker's use of the shared frontier: commit what it fetched, and lease more."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from sitevec.crawler.frontier import (
     host_table,
@@ -16,7 +16,7 @@ from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.committer import Committer
 from sitevec.crawler.frontier.leaser import AHEAD_SECONDS, Grant, Leaser
 from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import Outcome, Redirected, RobotsRead
+from sitevec.crawler.frontier.outcomes import Outcome, Redirected, Returned, RobotsRead
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.features.base.urls import host_of
 from sitevec.features.store.database import Database
@@ -25,10 +25,6 @@ from sitevec.features.store.runs import process_name
 
 class Evicted(Exception):
     """The worker was taken for dead, and its leases now belong to others."""
-
-
-class _PastCap(Exception):
-    """Another worker has leased what was left of `max_pages`."""
 
 
 class Worker:
@@ -71,8 +67,9 @@ class Worker:
         self, outcomes: Sequence[Outcome], add_items: Callable[[], None] | None = None
     ) -> None:
         """`add_items` runs in the same transaction, once the pages are stored."""
-        with self._db.writing(alone=self._committer.must_be_alone(outcomes)):
-            with FrontierBatch(self._db, self._run, self._plan) as batch:
+        alone = self._committer.must_be_alone(outcomes)
+        with self._db.writing(alone=alone):
+            with self._batch(alone) as batch:
                 self._heartbeat(batch.now)
                 if outcomes:
                     self._committer.record(batch, outcomes)
@@ -81,12 +78,19 @@ class Worker:
                         add_items()
                 batch.queued.update(url_table.requeue_retries(self._db, batch.now))
             self._keep_turns(outcomes)
-        # After the commit, so that of two workers that end a host's last leases, one sees both.
-        if idle := dict(quarantine.idle_hosts(self._db, {each.lease.host for each in outcomes})):
+        self._follow_up(batch, {outcome.lease.host for outcome in outcomes})
+        self.evict_silent()
+
+    def _follow_up(self, committed: FrontierBatch, fetched: set[str]) -> None:
+        """Do what depends on all commits. Of two that ran side by side, the later now sees both."""
+        if closed := committed.closed_hosts(committed.hosts):
+            with self._batch(alone=False) as batch:
+                self._heartbeat(batch.now)
+                batch.recheck(host.name for host in closed)
+        if idle := dict(quarantine.idle_hosts(self._db, fetched)):
             with self._batch() as batch:
                 self._heartbeat(batch.now)
                 quarantine.judge_idle(batch, idle)
-        self.evict_silent()
 
     def _keep_turns(self, outcomes: Sequence[Outcome]) -> None:
         """robots.txt or a seed's redirect uses up no turn, or a long list would give no page."""
@@ -99,17 +103,16 @@ class Worker:
     def lease(self, wanted: int, busy: Collection[str]) -> list[Grant]:
         db, plan, cap = self._db, self._plan, self._plan.arguments.max_pages
         # A strategy spends a limit on the best URLs of all hosts, so no other worker may claim any.
-        with suppress(_PastCap), db.writing(alone=bool(cap and plan.strategy)):
+        with db.writing(alone=bool(cap and plan.strategy)):
             now = db.now()
             grants = self._leaser.lease(self._heartbeat(now), wanted, busy, now)
             if grants and plan.avoids_traps:
                 patterns.mark_dropped(db, [at for grant in grants for at in grant.leases])
-            if grants and cap:
-                db.take_turn()
-                if url_table.pages_and_leases(db, self._run) > cap:
-                    raise _PastCap
-            return grants
-        return []
+        # Workers may have leased the last pages side by side. The later one now sees both.
+        if grants and cap and url_table.pages_and_leases(db, self._run) > cap:
+            self.commit([Returned(at, contacted=False) for grant in grants for at in grant.leases])
+            return []
+        return grants
 
     def add_url(self, url: str) -> bool:
         """Queue a URL as if a seed linked to it. False if the run has met it already."""
@@ -145,6 +148,6 @@ class Worker:
         return self._id
 
     @contextmanager
-    def _batch(self) -> Iterator[FrontierBatch]:
-        with self._db.writing(), FrontierBatch(self._db, self._run, self._plan) as batch:
+    def _batch(self, alone: bool = True) -> Iterator[FrontierBatch]:
+        with self._db.writing(alone=alone), FrontierBatch(self._db, self._run, self._plan) as batch:
             yield batch

@@ -26,7 +26,7 @@ class Database(ABC):
     name: str  # for messages: never holds a password
     serial_key: str  # the column type of a primary key that numbers itself
     skip_locked: str  # ends a SELECT that claims rows which no one else is claiming
-    has_turn = True  # whether no other transaction can be changing the rows that all share
+    is_alone = True  # False in a transaction that other writers may be running beside
 
     @abstractmethod
     def rows(self, sql: str, *parameters: Any) -> list[Row]: ...
@@ -55,26 +55,23 @@ class Database(ABC):
         """A transaction that changes the store.
 
         One that is not `alone` may run beside others, and sees what they commit. It changes rows
-        that are its own, or that it claims with `skip_locked`, and all others only in its turn.
-        Whoever has the turn then has no row to wait for.
+        that are its own or that it claims with `skip_locked`, and others by `execute_in_turn`.
         """
 
     # The methods from here to `claimed` are right as they stand where every writer is alone.
 
-    def take_turn(self) -> None:  # noqa: B027
-        """Keep others from the shared rows until this transaction ends. They wait, so be brief."""
-
     def execute_in_turn(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
-        """Change shared rows once the turn is taken, which the commit does at the latest.
+        """Change rows that all writers share. Beside others, this happens only at the commit.
 
         With several rows, `sql` is a plain INSERT or UPDATE, and no two of them meet the same row.
         """
         self.execute_many(sql, rows)
 
     def insert_missing(self, table: str, columns: str, rows: Sequence[Row]) -> set[int]:
-        """Insert rows whose `key`, the first column, was looked up in vain. Takes the turn.
+        """Insert rows whose `key`, the first column, was looked up in vain.
 
-        Returns the keys that another transaction has inserted since, which are left as they are.
+        Returns the keys that another transaction has inserted since. It waits for one that is
+        doing so, and so is for use once in a transaction that is not alone.
         """
         marks = ", ".join("?" for _ in columns.split(","))
         self.execute_many(f"INSERT INTO {table} ({columns}) VALUES ({marks})", rows)
@@ -83,7 +80,7 @@ class Database(ABC):
     def append_missing(self, table: str, columns: str, rows: Sequence[Row]) -> dict[int, int]:
         """Like `insert_missing`, with ids that count from 0 in commit order. Returns them by key.
 
-        It needs no turn, and the rows may stay even if this transaction is rolled back.
+        The rows may stay even if this transaction is rolled back.
         """
         first = self.value(f"SELECT coalesce(max(id), -1) + 1 FROM {table}")
         numbered = [(*row, number) for number, row in enumerate(rows, first)]

@@ -16,11 +16,15 @@ from sitevec.features.store.locations import passwords_in, without_password
 
 _LOCK_CLASS = int.from_bytes(b"svec")
 _LOCK_IDS = {Lock.RUN: 1, Lock.SCHEDULE: 2}
-# Locks until the transaction ends, always taken in this order. Every writer takes the first.
+# These last until the transaction ends. Every writer takes the first, alone or shared.
 _ALONE, _TURN, _APPENDING = (f"SELECT pg_advisory_xact_lock({_LOCK_CLASS}, {n})" for n in (0, 3, 4))
-_SIDE_BY_SIDE = f"SELECT pg_advisory_xact_lock_shared({_LOCK_CLASS}, 0)"
+_SHARED = f"SELECT pg_advisory_xact_lock_shared({_LOCK_CLASS}, 0)"
 # Names share 4,096 locks, which fit in the server's table of locks at its default size.
 _CLAIM = f"pg_try_advisory_xact_lock({_LOCK_CLASS + 1}, hashtext(name) & 4095)"
+# A commit would keep its locks while it waits for the disk. So it does not wait, and an empty entry
+# in the log does so afterwards: the log is written in order.
+_UNFLUSHED = "SET LOCAL synchronous_commit = off"
+_FLUSH = "SELECT pg_logical_emit_message(true, 'sitevec', '')"
 # To join a few hundred rows to a table, the planner would read all of one that is not yet huge.
 _BY_INDEX = "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off"
 # A stalled process must not keep its locks from everyone else.
@@ -36,10 +40,10 @@ class Postgres(Database):
         self._location = location
         self._locks: set[Lock] = set()
         self._cursors = itertools.count()
-        self._in_transaction = self._is_beside_others = False
-        self._held: list[str] = []  # statements that are sent with the next one in the turn
+        self._in_transaction = False
+        self._in_turn: list[str] = []  # statements that wait for the commit
         self._connection = self._connect()
-        self._second: psycopg.Connection[Row] | None = None  # see `append_missing`
+        self._second: psycopg.Connection[Row] | None = None
 
     def _connect(self) -> psycopg.Connection[Row]:
         try:
@@ -58,11 +62,10 @@ class Postgres(Database):
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
         with self._explained():
-            cursor = self._send(sql, parameters)
+            cursor = self._connection.execute(_translate(sql), parameters)
             return cursor.fetchall() if cursor.description else []
 
     def stream(self, sql: str, *parameters: Any) -> Iterator[Row]:
-        self._send_held()
         with self._explained(), self._connection.cursor(f"rows{next(self._cursors)}") as cursor:
             cursor.itersize = 500
             yield from cursor.execute(_translate(sql), parameters)
@@ -76,18 +79,16 @@ class Postgres(Database):
 
     def execute(self, sql: str, *parameters: Any) -> int:
         with self._explained():
-            return self._send(sql, parameters).rowcount
+            return self._connection.execute(_translate(sql), parameters).rowcount
 
     def execute_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         if rows:
-            self._send_held()
             with self._explained():
                 self._connection.cursor().executemany(_translate(sql), rows)
 
     def value_of_each(self, sql: str, rows: Sequence[Sequence[Any]]) -> list[Any]:
         if not rows:
             return []
-        self._send_held()
         with self._explained(), self._connection.cursor() as cursor:
             cursor.executemany(_translate(sql), rows, returning=True)
             values = [cursor.fetchall()[0][0]]
@@ -95,87 +96,76 @@ class Postgres(Database):
                 values.append(cursor.fetchall()[0][0])
             return values
 
-    def _send(self, sql: str, parameters: Sequence[Any]) -> psycopg.Cursor[Row]:
-        """Held statements go in the same message, so the turn does not last a round trip each."""
-        if not (self.has_turn and self._held):
-            return self._connection.execute(_translate(sql), parameters)
-        script, self._held = [*self._held, self._bound(sql, parameters)], []
-        cursor = self._connection.execute("; ".join(script), prepare=False)
-        while cursor.nextset():
-            pass
-        return cursor
+    def reading(self) -> AbstractContextManager[None]:
+        return self._transaction("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 
-    def _send_held(self) -> None:
-        if self.has_turn and self._held:
-            self.execute("SELECT")
+    def writing(self, *, alone: bool = True) -> AbstractContextManager[None]:
+        assert self.is_alone or not alone, "a transaction cannot become alone once it has begun"
+        timeout = f"SET LOCAL idle_in_transaction_session_timeout = '{_STALL_SECONDS}s'"
+        opening = _ALONE if alone else f"{_BY_INDEX}; {_SHARED}"
+        return self._transaction(f"{timeout}; {opening}", alone)
+
+    @contextmanager
+    def _transaction(self, opening: str, alone: bool = True) -> Iterator[None]:
+        if self._in_transaction:
+            yield
+            return
+        self._in_transaction, self.is_alone = True, alone
+        try:
+            self._send(self._connection, "BEGIN", opening)
+            yield
+            if self._in_turn:
+                self._send(self._connection, _UNFLUSHED, _TURN, *self._in_turn, "COMMIT")
+                self.execute(_FLUSH)
+            else:
+                self._send(self._connection, "COMMIT")
+        except BaseException:
+            with suppress(psycopg.Error):
+                self._connection.rollback()
+            raise
+        finally:
+            self._in_transaction, self.is_alone, self._in_turn = False, True, []
+
+    def _send(self, connection: psycopg.Connection[Row], *statements: str) -> None:
+        """As one message. A lock that it takes and releases never waits for the network or us."""
+        with self._explained():
+            connection.execute("; ".join(statements), prepare=False)
 
     def _bound(self, sql: str, parameters: Sequence[Any]) -> str:
         """A message of several statements cannot have parameters, so the driver quotes them."""
         with self._explained():
             return psycopg.ClientCursor(self._connection).mogrify(_translate(sql), parameters)
 
-    def reading(self) -> AbstractContextManager[None]:
-        return self._transaction("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-
-    def writing(self, *, alone: bool = True) -> AbstractContextManager[None]:
-        assert not (alone and self._is_beside_others), "too late to be alone"
-        timeout = f"SET LOCAL idle_in_transaction_session_timeout = '{_STALL_SECONDS}s'"
-        opening = _ALONE if alone else f"{_BY_INDEX}; {_SIDE_BY_SIDE}"
-        return self._transaction(f"{timeout}; {opening}", beside_others=not alone)
-
-    @contextmanager
-    def _transaction(self, opening: str, beside_others: bool = False) -> Iterator[None]:
-        if self._in_transaction:
-            yield
-            return
-        self._in_transaction = True
-        self._is_beside_others, self.has_turn = beside_others, not beside_others
-        try:
-            with self._explained():
-                self._connection.execute(f"BEGIN; {opening}", prepare=False)
-            yield
-            if self._held:
-                self.take_turn()
-            self.execute("COMMIT")
-        except BaseException:
-            with suppress(psycopg.Error):
-                self._connection.rollback()
-            raise
-        finally:
-            self._in_transaction = self._is_beside_others = False
-            self._held, self.has_turn = [], True
-
-    def take_turn(self) -> None:
-        if not self.has_turn:
-            self._held.insert(0, _TURN)
-            self.has_turn = True
-
     def execute_in_turn(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         if rows:
-            with self.writing(alone=False):
-                self._held.append(self._bound(*for_all(sql, rows)))
+            sql, parameters = for_all(sql, rows)
+            if self.is_alone:
+                self.execute(sql, *parameters)
+            else:
+                self._in_turn.append(self._bound(sql, parameters))
 
     def insert_missing(self, table: str, columns: str, rows: Sequence[Row]) -> set[int]:
         if not rows:
             return set()
-        self.take_turn()
-        select, arrays = _missing(table, rows)
-        sql = f"INSERT INTO {table} ({columns}) SELECT {select} RETURNING key"
-        return {row[0] for row in rows} - {key for (key,) in self.rows(sql, *arrays)}
+        # In the order of their keys, two transactions cannot each wait for the other.
+        select, arrays = _missing(table, rows if self.is_alone else sorted(rows))
+        sql = f"INSERT INTO {table} ({columns}) SELECT {select} ON CONFLICT (key) DO NOTHING"
+        inserted = self.rows(f"{sql} RETURNING key", *arrays)
+        return {row[0] for row in rows} - {key for (key,) in inserted}
 
     def append_missing(self, table: str, columns: str, rows: Sequence[Row]) -> dict[int, int]:
         if not rows:
             return {}
         select, arrays = _missing(table, rows)
         number = f"(SELECT coalesce(max(id), -1) FROM {table}) + row_number() OVER ()"
-        sql = f"{_APPENDING}; INSERT INTO {table} (id, {columns}) SELECT {number}, {select}"
-        # A lock lasts until the commit. On a second connection, this one message is the whole
-        # transaction, so nobody waits for the rest of ours.
-        if self._is_beside_others and (self._second is None or self._second.closed):
-            self._second = self._connect()
-        connection = self._second if self._is_beside_others and self._second else self._connection
-        with self._explained():
-            connection.execute(self._bound(sql, arrays), prepare=False)
+        sql = self._bound(f"INSERT INTO {table} (id, {columns}) SELECT {number}, {select}", arrays)
+        if self.is_alone:
+            self._send(self._connection, _APPENDING, sql)
+        else:
+            # There the message is a transaction of its own, so nobody waits for the rest of ours.
+            if self._second is None or self._second.closed:
+                self._second = self._connect()
+            self._send(self._second, _UNFLUSHED, _APPENDING, sql)
         return self.mapping(f"SELECT key, id FROM {table} WHERE key IN (...)", (r[0] for r in rows))
 
     def claimed(self, sql: str) -> str:
@@ -276,7 +266,7 @@ class Postgres(Database):
 def _missing(table: str, rows: Sequence[Row]) -> tuple[str, Sequence[Any]]:
     """The rest of a SELECT for the rows whose key the table lacks, and its parameters."""
     given = as_table(rows)
-    # Not ON CONFLICT, which would wait for any transaction that is changing the other row.
+    # ON CONFLICT alone would use up an id, and wait for whoever is changing the other row.
     is_missing = f"(SELECT 1 FROM {table} WHERE key = {given.cells[0]}) IS NULL"
     return f"{', '.join(given.cells)} FROM {given.table} WHERE {is_missing}", given.arrays
 
