@@ -9,13 +9,17 @@ the server runs as it would on its own.
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 from benchmarks.commands import crawl, measure
 from benchmarks.delay_proxy import DelayProxy, covered
@@ -47,6 +51,16 @@ def web(folders: list[Path]) -> Iterator[list[str]]:
             server.terminate()
 
 
+def keep_workers_nice() -> None:
+    """Linux may share the processor by session, whatever `nice` says, and each worker leads one."""
+    while True:
+        for child in psutil.Process().children(recursive=True):
+            with suppress(OSError):
+                if os.getsid(child.pid) == child.pid:
+                    Path(f"/proc/{child.pid}/autogroup").write_text("19")
+        time.sleep(1)
+
+
 def round_trip(store: str) -> float:
     with open_database(store, create=True) as db:
         started = time.perf_counter()
@@ -73,6 +87,7 @@ def main() -> None:
         store = cluster.new_database().replace(f":{cluster.port}/", f":{proxy.port}/")
         print(f"A query takes {1000 * round_trip(store):.2f} ms")
         proxy.spans.clear()
+        threading.Thread(target=keep_workers_nice, daemon=True).start()
         cost = measure(["nice", "-19", *crawl(store, seeds, *words)])
         with open_database(store) as db:
             pages, terms = page_count(db), term_count(db)
