@@ -154,7 +154,9 @@ class FrontierScheduler(PollingScheduler):
             self._joined = True
         dispatcher = self._dispatcher
         dispatcher.end_late_batches()
-        if dispatcher.ended or time.monotonic() - self._committed_at >= POLL_SECONDS:
+        silence = time.monotonic() - self._committed_at
+        can_wait = dispatcher.can_wait and silence < min(1, self.job.plan.lease_seconds / 6)
+        if not can_wait and (dispatcher.ended or silence >= POLL_SECONDS):
             self._commit()
         if waiting := dispatcher.waiting_hosts:
             for host in self.worker.paused(waiting):

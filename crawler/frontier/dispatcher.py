@@ -172,6 +172,11 @@ class Dispatcher:
         return not self._hosts and not self._ended
 
     @property
+    def can_wait(self) -> bool:
+        """Whether outcomes are waiting that may as well be committed with later ones."""
+        return 0 < self.ended < _GROUP_COMMIT and not self._ran_dry
+
+    @property
     def is_due(self) -> bool:
         """Whether to commit and lease now, rather than at the next poll."""
         if self.ended >= _GROUP_COMMIT:

@@ -39,8 +39,8 @@ class Worker:
     def join(self) -> None:
         """Start afresh under a new id, giving back all that the old one held."""
         self._committer.clear_cache()
-        with self._db.writing():
-            self.leave()
+        self.leave()
+        with self._db.writing(alone=False):
             worker = registry.register(self._db)
         self._id = worker
 
