@@ -4,8 +4,8 @@ python -m benchmarks.turns [SITE_FOLDER...] [--pages N] [--workers 4] [--delay 1
 
 It starts a server with `fsync` on, behind a proxy that adds the delay to each round trip. It crawls
 the folders, or else the generated web. Time counts from the request for any lock that all workers
-need until the end of its transaction. The crawl has the lowest priority, so that on a small machine
-the server runs as it would on its own.
+need until the end of its transaction. The server and the proxy get real-time priority, so that on a
+small machine they run as they would on their own. That needs Linux, and root or CAP_SYS_NICE.
 """
 
 import argparse
@@ -13,13 +13,10 @@ import os
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
-
-import psutil
 
 from benchmarks.commands import crawl, measure
 from benchmarks.delay_proxy import DelayProxy, covered
@@ -41,7 +38,7 @@ def web(folders: list[Path]) -> Iterator[list[str]]:
             yield [f"{url}index.html" for url in served.urls]
         return
     port = free_port()
-    command = ["nice", "-19", sys.executable, "-m", "benchmarks.generated_web", str(port)]
+    command = [sys.executable, "-m", "benchmarks.generated_web", str(port)]
     with subprocess.Popen(command) as server, tempfile.NamedTemporaryFile("w") as seeds:
         try:
             wait_for(port, HOSTS[-1])
@@ -51,14 +48,14 @@ def web(folders: list[Path]) -> Iterator[list[str]]:
             server.terminate()
 
 
-def keep_workers_nice() -> None:
-    """Linux may share the processor by session, whatever `nice` says, and each worker leads one."""
-    while True:
-        for child in psutil.Process().children(recursive=True):
-            with suppress(OSError):
-                if os.getsid(child.pid) == child.pid:
-                    Path(f"/proc/{child.pid}/autogroup").write_text("19")
-        time.sleep(1)
+@contextmanager
+def real_time(priority: int) -> Iterator[None]:
+    """For the processes and threads that are started meanwhile."""
+    os.sched_setscheduler(0, os.SCHED_RR, os.sched_param(priority))
+    try:
+        yield
+    finally:
+        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
 
 
 def round_trip(store: str) -> float:
@@ -82,13 +79,15 @@ def main() -> None:
         arguments.append(f"max_pages={given.pages or 5000}")
     words = [word for each in arguments for word in ("-a", each)]
     words += [] if given.folders else _BROAD
-    with closing(Cluster(find_programs(), fsync=True)) as cluster, web(given.folders) as seeds:
-        proxy = DelayProxy(cluster.port, given.delay / 1000)
+    with real_time(1):
+        cluster = Cluster(find_programs(), fsync=True)
+    with closing(cluster), web(given.folders) as seeds:
+        with real_time(2):
+            proxy = DelayProxy(cluster.port, given.delay / 1000)
         store = cluster.new_database().replace(f":{cluster.port}/", f":{proxy.port}/")
         print(f"A query takes {1000 * round_trip(store):.2f} ms")
         proxy.spans.clear()
-        threading.Thread(target=keep_workers_nice, daemon=True).start()
-        cost = measure(["nice", "-19", *crawl(store, seeds, *words)])
+        cost = measure(crawl(store, seeds, *words))
         with open_database(store) as db:
             pages, terms = page_count(db), term_count(db)
     print(f"{pages:,} pages and {terms:,} terms in {cost.seconds:.0f} s")
