@@ -2,6 +2,8 @@
 
 python -m benchmarks.turns [SITE_FOLDER...] [--pages N] [--workers 4] [--delay 1] [-a NAME=VALUE]
 
+Lock 0 is for transactions that run alone, 3 for the shared counts, and 4 for new terms.
+
 It starts a server with `fsync` on, behind a proxy that adds the delay to each round trip. It crawls
 the folders, or else the generated web. Time counts from the request for any lock that all workers
 need until the end of its transaction. The server and the proxy get real-time priority, so that on a
