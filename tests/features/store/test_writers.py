@@ -51,6 +51,7 @@ def test_a_term_that_another_has_just_added_keeps_its_id_and_leaves_no_gap(postg
         with one.writing(alone=False), other.writing(alone=False):
             assert append(one, 30, 10) == {30: 0, 10: 1}
             assert append(other, 40, 10, 20) == {40: 2, 10: 1, 20: 3}
+        assert one.rows("SELECT key FROM terms ORDER BY id") == [(30,), (10,), (40,), (20,)]
 
 
 def test_a_commit_in_turn_survives_a_crash_of_the_server(postgres):
