@@ -18,8 +18,7 @@ _ROOTS = frozenset({"html", "body"})
 # The start tags whose attributes may be costly. Ruling out common tags first is only for speed.
 _COSTLY_NAME = rf"(?![adlp]|span|t[dr])(?i:{'|'.join(sorted(_REOPENED | _ROOTS))})[\s/>]"
 _COSTLY_TAG = re.compile(
-    rf"<(?!/)(?={_COSTLY_NAME}|[^<]{{{_LONG_TAG}}})".encode()
-    + syntax.START_TAG.pattern.removeprefix(b"<")
+    rf"<(?!/)(?={_COSTLY_NAME})".encode() + syntax.START_TAG.pattern.removeprefix(b"<")
 )
 
 
@@ -61,9 +60,11 @@ def is_clearly_within_limits(html: bytes) -> bool:
     if len(html) > 5 * limits.MAX_NAMES and _many_names(html):
         return False
     # A usual page passes even if none of its elements is ever closed.
-    count = html.count(b"<")
-    if _nests_cheaply(count, count, len(html)) and _are_cheap(_COSTLY_TAG.findall(html), count):
-        return True
+    at = (np.frombuffer(html + b"<", np.uint8) == ord("<")).nonzero()[0]
+    if _nests_cheaply(count := len(at) - 1, count, len(html)):
+        long_tags = _read(html, at[:-1][at[1:] - at[:-1] > _LONG_TAG].tolist())
+        if _are_cheap([*_COSTLY_TAG.findall(html), *long_tags], count):
+            return True
     # In a larger one end tags must count, but not those in comments, scripts or attributes.
     html = syntax.NOT_MARKUP.sub(lambda match: match[0].replace(b"</", b"  "), html)
     if syntax.END_TAG_IN_VALUE.search(html):
