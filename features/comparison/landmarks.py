@@ -6,7 +6,7 @@ from functools import cached_property
 from sitevec.features.comparison.alignment import bag
 from sitevec.features.comparison.structure import Structure, names_of
 from sitevec.features.comparison.wording import NOISE_LABEL, PRICE, STOCK
-from sitevec.features.content.blocks import is_hidden
+from sitevec.features.content.inline import is_hidden
 
 MUCH = 0.5
 """A box with this share of the content is no side matter, whatever its name."""

@@ -1,30 +1,39 @@
 """Cut a page into blocks: the runs of text that a browser sets on lines of their own."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import numpy as np
 from selectolax.lexbor import LexborNode
 
+from sitevec.features.content.inline import MATHML, Look, is_hidden, look_of, stand_apart
 from sitevec.features.content.spans import Array
+from sitevec.features.content.stated import stated_article
 from sitevec.features.html.page import Page
 
-_INLINE = """abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark math mi
-mn mo mrow msub msup nobr picture q rb ruby s samp semantics small source span strike strong sub
-sup time tt u var wbr"""
-_INVISIBLE = """annotation audio canvas datalist embed iframe link meta noembed noframes rp rt
-script select style svg template textarea title video"""
+_INLINE = """abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark nobr
+picture q rb ruby s samp small source span strike strong sub sup time tt u var wbr"""
+_INVISIBLE = """annotation annotation-xml audio canvas datalist embed iframe link mat-icon
+md-icon meta mphantom noembed noframes rp rt script select style svg template textarea
+title video"""
+_NOTICE_LENGTH = 400
+_SHELL_LENGTH = 1000
+"""A page with fewer characters than this outside links may be a shell that scripts fill."""
 
 # Plain integers, because looking up an enum member would slow the walk measurably.
-_BOX, _BOX_END, _PHRASE, _PHRASE_END, _LINK, _LINK_END, _BREAK, _IMAGE, _SKIP, _TEXT = range(10)
+_BOX, _BOX_END, _PRE, _PRE_END, _NOSCRIPT, _NOSCRIPT_END, _PHRASE, _PHRASE_END = range(8)
+_LINK, _LINK_END, _BREAK, _IMAGE, _SKIP, _TEXT = range(8, 14)
 _KINDS: dict[str | None, int] = {
-    **dict.fromkeys(_INLINE.split(), _PHRASE),
+    **dict.fromkeys([*_INLINE.split(), *MATHML], _PHRASE),
     **dict.fromkeys(_INVISIBLE.split(), _SKIP),
     **dict.fromkeys(["-comment", None], _SKIP),
     "-text": _TEXT,
     "a": _LINK,
     "br": _BREAK,
     "img": _IMAGE,
+    "noscript": _NOSCRIPT,
+    "pre": _PRE,
 }
 
 # Lexbor numbers the standard's tags alike in every document, and other tags by their address.
@@ -63,6 +72,11 @@ class Layout:
     start: Array
     end: Array
 
+    noscript: Sequence[slice] = ()
+    """The blocks of each `<noscript>`."""
+    stated: int = 0
+    """How many blocks, at the end, come from the page's JSON-LD and not from its markup."""
+
     @property
     def densities(self) -> list[float]:
         """Each block's characters per tag."""
@@ -71,18 +85,29 @@ class Layout:
 
 
 def segment(page: Page) -> Layout:
+    """The page's blocks. A shell gets those of the article that its JSON-LD states, too."""
+    layout = _walk(page)
+    own = int(layout.length.sum() - layout.linked.sum())
+    if own < _SHELL_LENGTH and page.tree.body and (article := stated_article(page, layout.texts)):
+        whole = _walk(Page(f"{page.tree.body.html}{article}", page.url))
+        return replace(whole, stated=max(len(whole.texts) - len(layout.texts), 0))
+    return layout
+
+
+def _walk(page: Page) -> Layout:
     """Walk the tree once, without recursion and without changing it."""
     parts: list[str] = []
     markup: list[int] = []
     openers: list[LexborNode | None] = []
     elements: list[list[LexborNode]] = []
     bounds: list[int] = []
+    noscript: list[slice] = []
     stack: list[tuple[LexborNode, int, int]] = []
     blocks = linked = tags = gap = images = open_links = link_end = box_start = box_end = 0
-    in_block = False
+    in_block = in_pre = False
     kinds = _KINDS_BY_ID
 
-    node = page.tree.body
+    node = last = page.tree.body
     while True:
         if node is not None:
             try:
@@ -92,31 +117,39 @@ def segment(page: Page) -> Layout:
         elif stack:
             node, kind, start = stack.pop()
         else:
-            return _layout(parts, markup, openers, elements, bounds)
+            return _layout(parts, markup, openers, elements, bounds, noscript)
 
         if kind == _TEXT:
             if in_block or not node.is_empty_text_node:
                 text = node.text_content or " "
-                if not (in_block or text.isspace()):
+                if in_block:
+                    if parts[-1][-1].isalnum() and text[0].isalnum() and stand_apart(last, node):
+                        parts.append(" ")
+                elif not text.isspace():
                     in_block = True
-                    openers.append(None if stack[-1][1] == _BOX_END else stack[-1][0])
+                    openers.append(None if stack[-1][1] <= _NOSCRIPT_END else stack[-1][0])
                 parts.append(text)
+                last = node
                 if open_links:
                     linked += len(text.strip())
-        elif kind <= _BOX_END:
+        elif kind <= _NOSCRIPT_END:
             if in_block:
                 parts.append(BLOCK_END)
                 markup += linked, tags + 1, gap, images
                 blocks += 1
                 linked = tags = gap = images = 0
                 in_block = False
-            if kind == _BOX:
+            if kind > _BOX_END:
+                in_pre = kind == _PRE
+            if not kind & 1:  # An element starts. Its end is the next kind.
                 gap += tags + 1
                 tags = 0
-                stack.append((node, _BOX_END, blocks))
+                stack.append((node, kind + 1, blocks))
                 node = node.first_child
                 continue
             if start < blocks:
+                if kind == _NOSCRIPT_END:
+                    noscript.append(slice(start, blocks))
                 if start == box_start and blocks == box_end:
                     elements[-1].append(node)
                 else:
@@ -136,15 +169,29 @@ def segment(page: Page) -> Layout:
             link_end = len(parts)
         elif kind == _PHRASE:
             tags += 1
-            child = node.first_child
-            # Most hold one text and nothing else, which saves the way down and up again.
-            only = in_block and not open_links and child and not child.next and child.text_content
-            if only:
+            if child := node.first_child:
+                # Highlighted code has an element for each token, and those are all in plain view.
+                attributes = None if in_pre else node.attributes
+                if attributes and (look := look_of(node, attributes)):
+                    if look is Look.FOLDED:
+                        stack.append((node, _BOX, blocks))
+                        node = None
+                        continue
+                    if look is not Look.ABSENT:
+                        parts.append(" ")
+                    if look is not Look.APART:
+                        node = node.next
+                        continue
+                # Most hold one text and nothing else, which saves the way down and up again.
+                only = in_block and not open_links and not child.next and child.text_content
+                if not only:
+                    stack.append((node, _PHRASE_END, blocks))
+                    node = child
+                    continue
+                if parts[-1][-1].isalnum() and only[0].isalnum() and stand_apart(last, child):
+                    parts.append(" ")
                 parts.append(only)
-            else:
-                stack.append((node, _PHRASE_END, blocks))
-                node = child
-                continue
+                last = child
         elif kind == _IMAGE:
             tags += 1
             images += 1
@@ -160,6 +207,7 @@ def _layout(
     openers: list[LexborNode | None],
     elements: list[list[LexborNode]],
     bounds: list[int],
+    noscript: list[slice],
 ) -> Layout:
     texts = [
         text if text.isprintable() and "  " not in text else " ".join(text.split())
@@ -169,7 +217,7 @@ def _layout(
     linked, tags, gap, images = np.fromiter(markup, np.intp, len(markup)).reshape(-1, 4).T
     start, end = np.fromiter(bounds, np.intp, len(bounds)).reshape(-1, 2).T
     linked = np.minimum(linked, length)
-    return Layout(texts, length, linked, tags, gap, images, openers, elements, start, end)
+    return Layout(texts, length, linked, tags, gap, images, openers, elements, start, end, noscript)
 
 
 def _look_up(node: LexborNode) -> int:
@@ -180,12 +228,6 @@ def _look_up(node: LexborNode) -> int:
     return kind
 
 
-def is_hidden(attributes: dict[str, str | None]) -> bool:
-    """Whether an element's own attributes keep it off the screen."""
-    style = attributes.get("style")
-    return "hidden" in attributes or bool(style and "display:none" in style.replace(" ", ""))
-
-
 def visible_blocks(layout: Layout) -> list[bool]:
     """For each block, whether it is outside all hidden boxes."""
     steps = [0] * (len(layout.texts) + 1)
@@ -194,4 +236,21 @@ def visible_blocks(layout: Layout) -> list[bool]:
         if any(is_hidden(element.attributes) for element in elements):
             steps[start] += 1
             steps[end] -= 1
-    return [not depth for depth in accumulate(steps[:-1])]
+    visible = np.array([not depth for depth in accumulate(steps[:-1])], bool)
+    result: list[bool] = (visible & ~noscript_notices(layout, visible)).tolist()
+    return result
+
+
+def noscript_notices(layout: Layout, counted: Array) -> Array:
+    """For each block, whether it is in a `<noscript>` that only stands in for a part of the page.
+
+    Where those that ask for no JavaScript hold most of the `counted` text, they are the page.
+    """
+    inside, asks = np.zeros((2, len(layout.texts)), bool)
+    for blocks in layout.noscript:
+        inside[blocks] = True
+        if layout.length[blocks].sum() < _NOTICE_LENGTH:
+            asks[blocks] = "javascript" in "".join(layout.texts[blocks]).lower()
+    length = layout.length * counted * ~asks
+    notices: Array = asks if 2 * length[inside].sum() > length.sum() else inside
+    return np.zeros_like(notices) if notices.all() else notices

@@ -20,15 +20,17 @@ _CLASSES = (
     b".?!",
     b":",
     b"|/>@#",
-    b"(){}[]=_",
-    b"$%",
+    b"(){}[]=_%",
+    b"$",
+    b"~",  # An ellipsis, which ends a teaser.
 )
+DIGIT, COLON, CURRENCY = map(_CLASSES.index, (b"0123456789", b":", b"$"))
 CLASS_COUNT = len(_CLASSES) + 1
 _CLASS_OF = bytes(
     next((i for i, members in enumerate(_CLASSES) if byte in members), len(_CLASSES))
     for byte in range(256)
 )
-_PLAIN_MARKS = tuple(zip("。।，、،？！：€£»›•·©", "..,,,?!:$$>>||@", strict=True))
+_PLAIN_MARKS = tuple(zip("。।，、،？！：€£¥₹₽»›•·©…", "..,,,?!:$$$$$>>||@~", strict=True))
 
 _SEPARATOR, _LOWER, _UPPER = range(3)
 _CASE_OF = bytes(

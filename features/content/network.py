@@ -6,6 +6,7 @@ from importlib.resources import files
 
 import numpy as np
 
+from sitevec.features.content.cut import calibrated, sigmoid
 from sitevec.features.content.lines import Tokens
 from sitevec.features.content.signals import Signals
 from sitevec.features.content.spans import SERIAL_PRODUCT, Array, Spans
@@ -22,11 +23,11 @@ class Network:
 
     def scores(self, page: Signals) -> Array:
         """For each block, how likely it is to be content."""
-        return sigmoid(self.logits(page)[-1])
+        return calibrated(self.logits(page, Surroundings(page))[-1], page.size)
 
-    def logits(self, page: Signals) -> list[Array]:
+    def logits(self, page: Signals, around: Surroundings) -> list[Array]:
         """The log odds of each block: a first guess, then one after each round."""
-        tree, around = page.tree, Surroundings(page)
+        tree = page.tree
         vectors = self.embed(page.tokens)
         boxes = self.layer("box", page.boxes, self.pick(vectors, around.box_lines))
         blocks = self.layer(
@@ -38,14 +39,15 @@ class Network:
         )
         logits = [self.linear("guess", blocks)]
         for step in range(ROUNDS):
-            near_block, near_box = around.content(sigmoid(logits[-1]))
+            near_block, *near_box = around.content(sigmoid(logits[-1]))
             message = self.layer(f"up{step}", blocks)
             inside = self.pool(message, tree.spans, around.weight, around.per_weight)
-            boxes = self.layer(f"box{step}", boxes, self.pick(boxes, tree.parent), inside, near_box)
+            parent, first = self.pick(boxes, tree.parent), self.pick(message, around.first)
+            boxes = self.layer(f"box{step}", boxes, parent, first, inside, *near_box)
             blocks = self.layer(
                 f"block{step}",
                 blocks,
-                self.pick(blocks, around.neighbours),
+                self.pick(message, around.neighbours),
                 self.pick(boxes, around.owner_and_body),
                 self.inherit(self.layer(f"down{step}", boxes), tree.spans),
                 near_block,
@@ -87,10 +89,6 @@ class Network:
         total = spans.scatter(boxes)
         capped: Array = total / (1 + total)
         return capped
-
-
-def sigmoid(logits: Array) -> Array:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits[:, 0])
 
 
 @cache

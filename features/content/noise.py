@@ -7,10 +7,15 @@ from itertools import compress
 from operator import and_, not_
 from typing import NamedTuple
 
-from sitevec.features.content.blocks import Layout, visible_blocks
-from sitevec.features.content.network import shipped_network
-from sitevec.features.content.signals import extract_signals
-from sitevec.features.content.spans import Array
+import numpy as np
+
+from sitevec.features.content.about import about
+from sitevec.features.content.blocks import Layout, noscript_notices, visible_blocks
+from sitevec.features.content.cut import best_cut
+from sitevec.features.content.network import Network, shipped_network
+from sitevec.features.content.pointers import pointers
+from sitevec.features.content.prices import named_price
+from sitevec.features.content.signals import Signals, extract_signals
 from sitevec.features.html.page import Page
 from sitevec.features.text.stopwords import stop_words
 from sitevec.features.text.tokens import words
@@ -71,16 +76,40 @@ def judge(
     if page.is_from_pdf:  # It has no menus, and its running heads are hidden already.
         noise = Noise.OFF
     fits = noise == Noise.MODEL and 0 < len(layout.texts) <= MAX_MODEL_BLOCKS
-    if fits and (signals := extract_signals(page, layout)).tree.depth <= MAX_MODEL_DEPTH:
-        scores = shipped_network().scores(signals)
-        cut, scores = best_cut(scores, signals.size), scores[signals.tree.row_of]
-        return Verdicts(layout, scores.tolist(), (scores >= cut).tolist(), Noise.MODEL, cut)
+    if fits and (signals := extract_signals(about(page), layout)).tree.depth <= MAX_MODEL_DEPTH:
+        return judge_by_model(layout, signals, shipped_network())
     visible = visible_blocks(layout)
     if noise == Noise.OFF:
         return Verdicts(layout, list(map(float, visible)), visible, Noise.OFF, None)
     passed = list(map(and_, visible, density_rule(page, layout, threshold)))
     kept = passed if any(passed) else visible
     return Verdicts(layout, list(map(float, kept)), kept, Noise.DENSITY, threshold, not any(passed))
+
+
+def judge_by_model(layout: Layout, signals: Signals, network: Network) -> Verdicts:
+    scores = network.scores(signals)
+    cut = best_cut(scores, signals.size)
+    # Pages repeat their text for phones and in tabs. The network cannot tell which copy to keep.
+    copies, originals = signals.copies
+    scores[copies] **= 1 + 3 * scores[originals]
+    scores = scores[signals.tree.row_of]
+    if signals.is_hand_written:
+        # With no template to strip, what follows the first content is the author's own, links too.
+        own = np.maximum.accumulate(scores >= cut) & visible_blocks(layout)
+        scores[own] = np.maximum(scores[own], 0.5)
+    # The network knows a price by its currency sign, and many currencies are written in letters.
+    if (price := named_price(layout, int((scores >= cut).argmax()))) is not None:
+        scores[price] = max(scores[price], 0.5)
+    if pointing := pointers(layout, scores >= cut):
+        scores[pointing] *= 0.01
+    if stated := layout.stated:
+        shown = (layout.length - layout.linked)[:-stated].sum()
+        scores[:-stated] *= shown > layout.length[-stated:].sum()
+        scores[-stated:] = 1
+    if layout.noscript:
+        scores[noscript_notices(layout, scores >= cut)] = 0
+    cut = min(cut, float(scores.max()))
+    return Verdicts(layout, scores.tolist(), (scores >= cut).tolist(), Noise.MODEL, cut)
 
 
 def density_rule(page: Page, layout: Layout, threshold: float) -> list[bool]:
@@ -90,15 +119,3 @@ def density_rule(page: Page, layout: Layout, threshold: float) -> list[bool]:
         density > threshold or not keywords.isdisjoint(words(text))
         for text, density in zip(layout.texts, layout.densities, strict=True)
     ]
-
-
-def best_cut(scores: Array, sizes: Array) -> float:
-    """The score from which to keep blocks for the highest expected F1. One always reaches it.
-
-    Keeping the best k gives 2 * (content kept) / (text kept + all content), where a block holds
-    its score times its size of content. The cut falls at half of that F1, so never above 0.5.
-    """
-    order = (-scores).argsort()
-    content = (scores * sizes)[order].cumsum()
-    half_f1 = content / (sizes[order].cumsum() + content[-1])
-    return float(half_f1.max())

@@ -6,25 +6,51 @@ constant divisors and offsets only scale each column to about unit size.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import le
 
 import numpy as np
 from selectolax.lexbor import LexborNode
 
-from sitevec.features.content.blocks import Layout, is_hidden
-from sitevec.features.content.lines import CLASS_COUNT, Tokens, tokenise
+from sitevec.features.content.about import About
+from sitevec.features.content.blocks import Layout
+from sitevec.features.content.inline import is_hidden
+from sitevec.features.content.lines import (
+    CLASS_COUNT,
+    COLON,
+    CURRENCY,
+    DIGIT,
+    SLOT_BITS,
+    Tokens,
+    tokenise,
+)
 from sitevec.features.content.outline import BoxTree, outline
 from sitevec.features.content.spans import Array
-from sitevec.features.html.page import Page
 
 _WIDE_LETTERS = 2.5
 """A Chinese, Japanese or Korean character says about as much as this many letters."""
 _PROSE_LETTERS = 80
 _MAX_WRAPPERS = 8
-_META_TAGS = '[property^="og:"], [name^="og:"], [name=description]'
+_PRICE_LETTERS = 60
+_COPY_LETTERS = 40
+_HAND_WRITTEN_TEMPLATE = (4, 2, 0)
+"""The most names, divs and landmarks that a hand-written page has."""
+_HAND_WRITTEN_BLOCKS = 8
 _ONE_HOT = np.eye(CLASS_COUNT, dtype=np.float32)
 
 # The first columns of a table of amounts. Those from _UNLINKED on are parts of _SIZE.
 _BLOCKS, _TAGS, _IMAGES, _SIZE, _UNLINKED, _PROSE, _TITLE, _SUMMARY, _COPIED = range(9)
+
+_NAME, _H1, _HEADING, _DIV, _LANDMARK, _PLAIN = range(6)
+_TAG_KINDS = {
+    _H1: "h1",
+    _HEADING: "h2 h3 h4 h5 h6",
+    _DIV: "div section",
+    _LANDMARK: "article aside footer header main nav",
+    _PLAIN: "address blockquote body center dd dl dt li ol p pre table tbody td th tr ul",
+}
+_KIND_OF_SLOT = np.zeros(2**SLOT_BITS, np.uint8)
+for _kind, _tags in _TAG_KINDS.items():
+    _KIND_OF_SLOT[tokenise(f"<{tag}" for tag in _tags.split()).slots] = _kind
 
 
 @dataclass(frozen=True)
@@ -40,18 +66,35 @@ class Signals:
     size: Array
     """The length of each block, comparable between scripts."""
     tree: BoxTree
+    heading: Array
+    """For each block, the latest heading, or the first block if there is none."""
+    copies: tuple[Array, Array]
+    """The long blocks that repeat an earlier one, and those earlier ones."""
+    alike: Array
+    """For each box, the first one with the same names."""
+    is_hand_written: bool
+    """Whether the page has no template, and is more than a few lines."""
 
 
-def extract_signals(page: Page, layout: Layout) -> Signals:
+def extract_signals(page: About, layout: Layout) -> Signals:
     """The signals of a page that has at least one block."""
     rows = outline(layout)
     spans, parent, count = rows.tree.spans, rows.tree.parent, len(rows.heads)
     names = list(map(_names, rows.elements))
-    kind, summary_text = _type_and_summary(page)
-    names[-1] += kind[:80]
+    names[-1] += page.kind
+    beginnings = [
+        f"{_opening(opener) if opener else '<'} {text[:32]}"
+        for text, opener in zip(rows.heads, rows.openers, strict=True)
+    ]
+    tokens = tokenise(beginnings + names)
+    kinds = _KIND_OF_SLOT.take(tokens.slots)
+    own_kind = kinds.take(tokens.starts[count:]).take(rows.tree.owner)
+    used = np.bincount(kinds[tokens.starts[count] :], minlength=_PLAIN).tolist()
+    template = [used[_NAME], used[_DIV], used[_LANDMARK]]
+    is_bare = all(map(le, template, _HAND_WRITTEN_TEMPLATE))
 
     classes, ending = rows.lines.classes()
-    title, summary = rows.lines.overlaps(page.title, summary_text)
+    title, summary = rows.lines.overlaps(page.title, page.summary)
     blocks, tags, linked, gap, images = rows.markup
     length = classes[:, 1:].sum(axis=1)
     size = length + (_WIDE_LETTERS - 1) * classes[:, 1]
@@ -71,7 +114,18 @@ def extract_signals(page: Page, layout: Layout) -> Signals:
     same_names, same_count = _repeats(names)
     before = np.concatenate([[0], prose.cumsum()]) / (totals[-1, _PROSE] + 1)
     headline = title * np.minimum(unlinked / (len(page.title) + 1), 1)
+    after_h1 = np.maximum.accumulate(own_kind == _H1)
+    price = (classes[:, CURRENCY] * classes[:, DIGIT] > 0) & (size < _PRICE_LETTERS)
+    heading = np.maximum.accumulate(place * ((own_kind == _H1) | (own_kind == _HEADING)))
+    is_link = 2 * linked > length
     block_columns = [
+        # "Read more: ..." and a teaser under its linked heading point to other pages.
+        is_link & (linked < length) & (classes[:, COLON] > 0) & (blocks == 1),
+        (is_link & (own_kind == _HEADING)).take(heading) / np.sqrt(place - heading + 1),
+        after_h1,
+        after_h1 / np.sqrt(after_h1.cumsum() + 1),
+        price,
+        price / np.maximum((price & after_h1).cumsum(), 1) * after_h1,
         np.log1p(gap) / 2,
         np.log(size / tags) / 2 - 1,
         fresh,
@@ -94,16 +148,18 @@ def extract_signals(page: Page, layout: Layout) -> Signals:
         spans.start == spans.start[parent],
         spans.end == spans.end[parent],
     ]
-    beginnings = [
-        f"{_opening(opener) if opener else '<'} {text[:32]}"
-        for text, opener in zip(rows.heads, rows.openers, strict=True)
-    ]
+    of_page = (np.log1p([template]) / 4).astype(np.float32).repeat(count, axis=0)
+    long_copies = (~fresh & (size >= _COPY_LETTERS)).nonzero()[0]
     return Signals(
-        blocks=_table(described[:count], block_columns, _ONE_HOT.take(ending, axis=0)),
+        blocks=_table(described[:count], block_columns, _ONE_HOT.take(ending, axis=0), of_page),
         boxes=_table(described[count:], box_columns),
-        tokens=tokenise(beginnings + names),
+        tokens=tokens,
         size=size,
         tree=rows.tree,
+        heading=heading,
+        copies=(long_copies, first[long_copies]),
+        alike=same_names,
+        is_hand_written=is_bare and (used[_HEADING] > 0 or count >= _HAND_WRITTEN_BLOCKS),
     )
 
 
@@ -147,18 +203,3 @@ def _names(elements: Sequence[LexborNode]) -> str:
 def _opening(element: LexborNode) -> str:
     # Skip the attributes of links, which are many and add little to those of their boxes.
     return "<a" if element.tag == "a" else _names([element])
-
-
-def _type_and_summary(page: Page) -> tuple[str, str]:
-    """The kind of page and its summary, as it gives them to search engines and social networks."""
-    kind = summary = ""
-    for meta in head.css(_META_TAGS) if (head := page.tree.head) else ():
-        get = meta.attributes.get
-        name = get("property") or get("name")
-        if name == "og:type":
-            kind += f" <{(get('content') or '')[:20]}"
-        elif name == "og:url":
-            kind += " " + " ".join((get("content") or "")[:100].split("/")[3:5])[:24]
-        elif name in ("description", "og:description") and not summary:
-            summary = (get("content") or "")[:500]
-    return kind, summary

@@ -1,5 +1,6 @@
 """A page, parsed once and shared by every feature group."""
 
+from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
@@ -12,12 +13,13 @@ from sitevec.features.html.encoding import encoding_and_text
 from sitevec.features.html.markup import check_markup, check_size
 from sitevec.features.html.markup.syntax import spell_out_empty_tags
 from sitevec.features.html.pdf import PROLOGUE
+from sitevec.features.html.shadow import open_shadow_roots
 from sitevec.features.text.language import language_of
 
 if TYPE_CHECKING:
     from parsel import Selector
 
-_REFERRERS = "a, area, base, frame, iframe, img, link, meta, script, source, style"
+_REFERRERS = "a, area, base, frame, iframe, img, link, meta, script, source, style, template"
 
 
 class Page:
@@ -30,14 +32,18 @@ class Page:
         self.url = url
         check_size(len(html))
         self._encoding = "utf-8"
-        if not isinstance(html, str):
-            self._encoding, html = encoding_and_text(html, content_type, url)
-        self._utf8 = _encoded(html)
+        if isinstance(html, str):
+            self._utf8 = _encoded(html)
+        else:
+            self._encoding, text = encoding_and_text(html, content_type, url)
+            is_sound = self._encoding == "utf-8" and "\ufffd" not in text and text[:1] != "\ufeff"
+            self._utf8 = html.removeprefix(BOM_UTF8) if is_sound else _encoded(text)
         if "xml" in content_type or self._utf8.startswith(b"<?xml"):
             self._utf8 = spell_out_empty_tags(self._utf8)
-        check_markup(self._utf8)
-        # With events on, every <option> costs a pass over its whole <select>.
-        self.tree = LexborHTMLParser(self._utf8, options=LexborDocumentOptions.WO_EVENTS)
+        self.tree = _parse(self._utf8)
+        if any("shadowrootmode" in each.attributes for each in self.referrers["template"]):
+            del self.referrers
+            self.tree = _parse(open_shadow_roots(self._utf8))
 
     @property
     def is_from_pdf(self) -> bool:
@@ -49,7 +55,7 @@ class Page:
 
     @cached_property
     def referrers(self) -> dict[str | None, list[LexborNode]]:
-        """The elements that may name a URL, by tag. One search finds them all.
+        """The elements that may name a URL, and the templates, by tag. One search finds them all.
 
         `area` counts as `a`, and `iframe` as `frame`.
         """
@@ -82,6 +88,12 @@ class Page:
         from parsel import Selector
 
         return Selector(text=self.html, type="html", base_url=self.url)
+
+
+def _parse(html: bytes) -> LexborHTMLParser:
+    check_markup(html)
+    # With events on, every <option> costs a pass over its whole <select>.
+    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
 
 
 def _encoded(html: str) -> bytes:

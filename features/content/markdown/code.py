@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from sitevec.features.content.blocks import is_hidden
+from sitevec.features.content.inline import is_hidden
 from sitevec.features.content.markdown.inline import backticks
 from sitevec.features.content.markdown.structure import UNSEEN
 

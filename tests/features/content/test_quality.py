@@ -98,3 +98,79 @@ def test_f1_over_lines_by_their_length_holds_the_floor(content, frame):
 def test_code_and_tables_are_kept(frame):
     lines = kept_text(framed(MANUAL, FRAMES[frame]), Noise.MODEL).splitlines()
     assert {"backoff", "1.0", "The factor between two waits", "queue.dead.clear()"} <= set(lines)
+
+
+SHORT = NEWS[: NEWS.index("<h2>")]
+STORIES = [
+    ("Orchard sells its last press", "The cider maker is retiring after forty autumns."),
+    ("Swimmers cross the bay at dawn", "A record number finished before the tide turned."),
+    ("Quarry to become a climbing park", "Its owners hope to open the first routes in spring."),
+]
+CARDS = "".join(
+    f'<div><h3><a href="/s">{title}</a></h3><p>{lead}</p></div>' for title, lead in STORIES
+)
+PLACES = ("Eastby", "Northwick", "Saltmarsh", "Upper Fold", "Westhaven")
+MANY_CARDS = "".join(
+    f'<div><h3><a href="/s">{place}: {title}</a></h3><p>{place} reports. {lead}</p></div>'
+    for place in PLACES
+    for title, lead in STORIES
+)
+LONG_CONSENT = f"""<div id="consent"><h2>Your privacy</h2><p>{CONSENT}</p><p>We and our partners
+store information on your device, to measure how the site is used and to choose advertisements. You
+may refuse all that is not needed, and change your mind at any time on the privacy page.</p>
+<button>Agree</button></div>"""
+PRODUCT = """<div class="product"><h1>Enamel kettle</h1><div class="{}"><span>{}</span></div>
+<button>Add to basket</button><div class="description"><p>A two-litre kettle of enamelled steel,
+with a beech handle that stays cool. It works on gas, on induction and on a camp fire.</p>
+<ul><li>Holds two litres<li>Weighs 900 g</ul></div></div>"""
+HOME_PAGE = """<title>Home page of R. Alder</title><body bgcolor=white><center><h1>R. Alder</h1>
+</center><img src=me.gif><p>Graduate student<br>Department of Geology<br>Room 214<hr>
+<h2>Research</h2>I study how rivers sort gravel.<h2>Courses</h2><ul><li><a href=a>GEO 101, Rocks</a>
+<li><a href=b>GEO 340, Sediments</a></ul><h2>Things I like</h2><ul><li><a href=c>Canoeing</a>
+<li><a href=d>The weather today</a><li><a href=e>My brother's band</a></ul>
+<table><tr><td>Office hours<td>Tuesday 2-4</table><hr><address>Last changed in March</address>"""
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize(
+    ("html", "word"),
+    [
+        (f"{SHORT}<h2>Elsewhere on the coast</h2>{CARDS}", "cider"),
+        (f"{SHORT}<div>{MANY_CARDS}</div>", "cider"),
+        (
+            NEWS.replace("<h2>", f'<p><b>READ MORE:</b> <a href="/s">{STORIES[0][0]}</a><h2>'),
+            "Orchard",
+        ),
+        (NEWS.replace("<h2>", f'<p>Lee también: <a href="/s">{STORIES[0][0]}</a><h2>'), "Orchard"),
+    ],
+    ids=["cards", "many cards", "read more", "lee también"],
+)
+def test_pointers_to_other_stories_are_stripped(html, word, frame):
+    text = kept_text(framed(html, FRAMES[frame]), Noise.MODEL)
+    assert "twelve minutes" in text
+    assert word not in text
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize("place", ["{0}{1}", "{1}{0}"])
+def test_a_long_cookie_notice_beside_a_short_text_is_stripped(frame, place):
+    text = kept_text(framed(SHORT, place.format(LONG_CONSENT, FRAMES[frame])), Noise.MODEL)
+    assert "twelve minutes" in text
+    assert "partners" not in text
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize(
+    ("name", "price"), [("price", "$34.00"), ("x", "34,00 €"), ("price", "349 kr")]
+)
+def test_a_product_keeps_its_name_and_price(frame, name, price):
+    html = (
+        f"<title>Enamel kettle | Estuary</title>{FRAMES[frame].format(PRODUCT.format(name, price))}"
+    )
+    assert {"Enamel kettle", price, "Holds two litres"} <= set(
+        kept_text(html, Noise.MODEL).splitlines()
+    )
+
+
+def test_a_hand_written_page_keeps_all_its_text():
+    assert kept_text(HOME_PAGE, Noise.MODEL) == kept_text(HOME_PAGE, Noise.OFF)
