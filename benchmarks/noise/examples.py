@@ -1,59 +1,99 @@
-"""Pages made ready for training: their signals beside their labels."""
+"""Pages made ready for training: their blocks and signals beside their labels."""
 
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 import tldextract
 
+from benchmarks.noise.corrections import corrected
 from benchmarks.noise.datasets import Sample
 from benchmarks.noise.labels import label
-from benchmarks.noise.scores import WORD
-from sitevec.features.content.blocks import segment
+from sitevec.features.content.about import About, about
+from sitevec.features.content.blocks import Layout, segment
 from sitevec.features.content.network import Network
-from sitevec.features.content.noise import best_cut
+from sitevec.features.content.noise import judge_by_model
 from sitevec.features.content.signals import Signals, extract_signals
+from sitevec.features.content.surroundings import Surroundings
 
+LETTERS_PER_WORD = 6
+_READ = frozenset({"class", "hidden", "id", "itemprop", "role", "style"})
 _split_host = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)
+
+
+class Element(NamedTuple):
+    """What the signals read of a node. Unlike the node, it does not keep the page in memory."""
+
+    tag: str
+    attributes: dict[str, str | None]
+
+
+class Rows(NamedTuple):
+    """An entry for each row of the signals. Where the answer says nothing, `known` is 0."""
+
+    labels: np.ndarray
+    known: np.ndarray
+    words: np.ndarray
+    stress: np.ndarray
 
 
 @dataclass(frozen=True)
 class Example:
-    """`labels` and `words` have an entry for each row of `signals`. An empty page has none."""
-
     sample: Sample
-    texts: list[str]
-    signals: Signals | None
+    about: About
+    layout: Layout
     labels: np.ndarray
-    words: np.ndarray
+    """For each block, from 0 for noise to 1 for content; NaN where the answer says nothing."""
+    stress: np.ndarray
+    """For each block, whether it matters more than its few words say."""
 
-    @property
+    @cached_property
     def site(self) -> str:
         """The domain without its suffix, so that example.com and example.de are one site."""
         return _split_host(self.sample.url).domain
 
+    @cached_property
+    def signals(self) -> Signals:
+        return extract_signals(self.about, self.layout)
+
+    @cached_property
+    def surroundings(self) -> Surroundings:
+        return Surroundings(self.signals)
+
+    @cached_property
+    def rows(self) -> Rows:
+        row_of, length = self.signals.tree.row_of, self.layout.length
+        known = np.bincount(row_of, length * ~np.isnan(self.labels))
+        labels = np.bincount(row_of, length * np.nan_to_num(self.labels)) / np.maximum(known, 1)
+        words = self.signals.size / LETTERS_PER_WORD
+        return Rows(labels, known > 0, words, np.bincount(row_of, self.stress) > 0)
+
     @property
     def has_content(self) -> bool:
-        return bool((self.labels > 0.5).any())
+        return bool((self.labels > 0.5).any()) and not self.layout.stated
 
     def extracted_by(self, network: Network) -> str:
-        if self.signals is None:
+        if not self.layout.texts:
             return ""
-        scores = network.scores(self.signals)
-        kept = scores[self.signals.tree.row_of] >= best_cut(scores, self.signals.size)
-        return "\n".join(text for text, keep in zip(self.texts, kept, strict=True) if keep)
+        return judge_by_model(self.layout, self.signals, network).content
+
+
+@cache
+def element(tag: str, *attributes: tuple[str, str | None]) -> Element:
+    return Element(tag, dict(attributes))
+
+
+def detached(layout: Layout) -> Layout:
+    def copy(node):
+        return node and element(node.tag, *(a for a in node.attributes.items() if a[0] in _READ))
+
+    elements = [list(map(copy, each)) for each in layout.elements]
+    return replace(layout, elements=elements, openers=list(map(copy, layout.openers)))
 
 
 def prepare(sample: Sample) -> Example:
     page = sample.page()
-    layout = segment(page)
-    sample = replace(sample, html=b"")
-    if not (texts := layout.texts):
-        return Example(sample, texts, None, np.empty(0), np.empty(0))
-    signals, labels = extract_signals(page, layout), label(texts, sample)
-    words = np.array([len(WORD.findall(text)) for text in texts])
-    weights = (words + 1e-3) * ~np.isnan(labels)
-    row_of = signals.tree.row_of
-    known = np.bincount(row_of, weights)
-    content = np.bincount(row_of, weights * np.nan_to_num(labels))
-    row_labels = content / np.where(known, known, np.nan)
-    return Example(sample, texts, signals, row_labels, np.bincount(row_of, words))
+    layout = detached(segment(page))
+    labels, stress = corrected(label(layout.texts, sample), layout, sample, page.title)
+    return Example(replace(sample, html=b""), about(page), layout, labels, stress)

@@ -7,7 +7,8 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from benchmarks.noise.datasets import Sample
-from benchmarks.noise.scores import WORD, fold_space
+from benchmarks.noise.scores import WORD_OR_CHARACTER as WORD
+from benchmarks.noise.scores import fold_space
 
 SEED_WORDS = 3
 MAX_REPEATS = 20

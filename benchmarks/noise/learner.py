@@ -4,13 +4,15 @@ from collections import defaultdict
 from string import digits
 
 import numpy as np
+from scipy.sparse import csc_array, csr_array
 
 from sitevec.features.content.lines import SLOT_BITS, tokenise
-from sitevec.features.content.network import Network
+from sitevec.features.content.network import ROUNDS, Network
 
-WIDTHS = {"block": 32, "box": 32, "up": 16, "down": 16, "guess": 1}
+WIDTHS = {"block": 32, "box": 32, "up": 16, "down": 16, "guess": 1, "kind": 7}
 TOKEN_WIDTH = 16
 DROPOUT = 0.1
+JITTER = 0.3
 TOKEN_DROPOUT = 0.6
 NO_TOKENS_RATE = 0.15
 _TAGS = """a article aside b blockquote body button code dd div dl dt em figcaption figure footer
@@ -21,11 +23,8 @@ TAGS = tokenise(["<", *(f"<{tag}" for tag in _TAGS.split())]).slots
 
 def sum_rows(rows, index, count):
     """Row i of the result is the sum of the `rows` whose `index` is i."""
-    pairs = np.ascontiguousarray(rows).view(np.complex64)
-    width = pairs.shape[1]
-    total = np.zeros(count * width, np.complex64)
-    np.add.at(total, (index[:, None] * width + np.arange(width)).ravel(), pairs.ravel())
-    return total.view(np.float32).reshape(count, -1)
+    ones, steps = np.ones(len(index), np.float32), np.arange(len(index) + 1)
+    return csc_array((ones, index, steps), shape=(count, len(index))) @ rows
 
 
 class Learner(Network):
@@ -34,6 +33,8 @@ class Learner(Network):
     def __init__(self, vocabulary, rng):
         super().__init__({})
         self.rng = rng
+        self.batch = None
+        self.results = {}
         self.tape = []
         self.gradients = defaultdict(float)
         self.weights["slots"] = np.zeros(2**SLOT_BITS, np.uint16)
@@ -43,6 +44,19 @@ class Learner(Network):
 
     def random(self, shape, scale):
         return self.rng.standard_normal(shape, np.float32) * scale
+
+    def forward(self, batch):
+        """The guesses at each block, and the guess at each page's type that its body gives."""
+        self.batch = batch
+        for table in (batch.blocks, batch.boxes):
+            # Each site shifts the signals in its own way, which must not be learned by heart.
+            shifts = self.random((len(batch.bodies), table.shape[1]), JITTER)
+            shifts *= table[::4].std(axis=0)
+            table += shifts.repeat(batch.counts_of(table), axis=0)
+        logits = self.logits(batch, batch)
+        return logits, self.linear(
+            "kind", self.pick(self.results[f"box{ROUNDS - 1}"], batch.bodies)
+        )
 
     def backward(self, results, gradients):
         """Add to `self.gradients`, given the loss's gradient for each of `results`."""
@@ -58,7 +72,7 @@ class Learner(Network):
         return result
 
     def linear(self, name, *inputs):
-        rows = np.concatenate(inputs, axis=1)
+        rows = np.concatenate(inputs, axis=1) if len(inputs) > 1 else inputs[0]
         if name not in self.weights:
             width = WIDTHS[name.rstrip(digits)]
             self.weights[name] = self.random((rows.shape[1], width), rows.shape[1] ** -0.5)
@@ -67,36 +81,45 @@ class Learner(Network):
 
         def step_back(gradient):
             self.gradients[name] += rows.T @ gradient
-            self.gradients[f"{name}.bias"] += gradient.sum(axis=0)
+            self.gradients[f"{name}.bias"] += np.ones(len(rows), np.float32) @ gradient
             start = 0
             for each in inputs:
-                yield gradient @ matrix[start : (start := start + each.shape[1])].T.copy()
+                part = matrix[start : (start := start + each.shape[1])]
+                yield gradient @ part.T.copy() if id(each) in learned else None
 
-        return self.record(rows @ matrix + self.weights[f"{name}.bias"], inputs, step_back)
+        learned = {id(result) for result, _, _ in self.tape}
+        result = rows @ matrix
+        result += self.weights[f"{name}.bias"]
+        return self.record(result, inputs, step_back)
 
     def layer(self, name, *inputs):
         sums = self.linear(name, *inputs)
         # A unit drops out for a whole page: noise drawn for each block would average away.
-        alive = (self.rng.random(sums.shape[1]) > DROPOUT) / np.float32(1 - DROPOUT)
-        slope = (sums > 0) * alive
-        return self.record(sums * slope, [sums], lambda gradient: [gradient * slope])
+        counts = self.batch.counts_of(sums)
+        alive = (self.rng.random((len(counts), sums.shape[1])) > DROPOUT) / np.float32(1 - DROPOUT)
+        slope = alive.repeat(counts, axis=0)
+        slope *= sums > 0
+        self.results[name] = sums * slope
+        return self.record(self.results[name], [sums], lambda gradient: [gradient * slope])
 
     def embed(self, tokens):
         # Hiding tokens teaches the network to cope with other languages and unnamed markup.
-        rate = 1 if self.rng.random() < NO_TOKENS_RATE else TOKEN_DROPOUT * self.rng.random()
-        table = self.weights["tokens"]
-        shown = self.rng.random(len(table)) >= rate
-        shown[self.weights["slots"][TAGS]] = True
-        shown[0] = False
-        rows = self.weights["slots"][tokens.slots].astype(np.intp)
-        used = shown[rows]
-        lines = np.arange(len(tokens.starts)).repeat(np.diff(tokens.starts, append=len(rows)))[used]
+        table, pages = self.weights["tokens"], len(self.batch.bodies)
+        rates = TOKEN_DROPOUT * self.rng.random((pages, 1))
+        rates[self.rng.random(pages) < NO_TOKENS_RATE] = 1
+        shown = self.rng.random((pages, len(table)), np.float32) >= rates
+        shown[:, self.weights["slots"][TAGS]] = True
+        shown[:, 0] = False
+        rows = self.weights["slots"].take(tokens.slots).astype(np.intp)
+        used = shown.take(self.batch.page_of_token * len(table) + rows).astype(np.float32)
+        bounds = np.append(tokens.starts, len(rows))
+        lines = csr_array((used, rows, bounds), shape=(len(tokens.starts), len(table)))
 
         def step_back(gradient):
-            self.gradients["tokens"] += sum_rows(gradient[lines], rows[used], len(table))
+            self.gradients["tokens"] += lines.T @ gradient
             return []
 
-        return self.record(sum_rows(table[rows[used]], lines, len(tokens.starts)), [], step_back)
+        return self.record(lines @ table, [], step_back)
 
     def pick(self, rows, index):
         def step_back(gradient):

@@ -19,8 +19,14 @@ MAIN_CONTAINERS = {
     "python": SPHINX,
     "werkzeug": SPHINX,
 }
+PALLETS = ("click", "flask", "jinja", "werkzeug")
 TRAINING_PAGES = {"handbook": 70, "flask": 25, "click": 10, "werkzeug": 10, "jinja": 5}
 """The Python, Django and PostgreSQL manuals are kept out of training, to be measured."""
+
+
+def host(name: str) -> str:
+    """Where a manual is published, if a public set has pages of that site too."""
+    return f"{name}.palletsprojects.com" if name in PALLETS else name
 
 
 def manual(sites: Path, name: str, most: int | None = None) -> Iterator[Sample]:
@@ -29,7 +35,7 @@ def manual(sites: Path, name: str, most: int | None = None) -> Iterator[Sample]:
     if most is not None:
         paths = random.Random(0).sample(paths, min(most, len(paths)))
     for path in paths:
-        html, url = path.read_bytes(), f"https://{name}.invalid/{path.relative_to(sites / name)}"
+        html, url = path.read_bytes(), f"https://{host(name)}/{path.relative_to(sites / name)}"
         if main := Page(html, url).tree.css_first(MAIN_CONTAINERS[name]):
             texts = segment(Page(main.html, url)).texts
             yield Sample("manuals", url, html, content="\n".join(texts))

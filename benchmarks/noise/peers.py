@@ -89,7 +89,7 @@ def cpu(data: Path) -> None:
 def main() -> None:
     parts = {part.__name__: part for part in (quality, thresholds, cpu)}
     parser = argparse.ArgumentParser(description=__doc__, epilog=datasets.__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds the three public sets")
+    parser.add_argument("data", type=Path, help="the folder that holds the four public sets")
     parser.add_argument("--only", choices=parts)
     args = parser.parse_args()
     for name in [args.only] if args.only else parts:

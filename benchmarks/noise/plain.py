@@ -141,4 +141,4 @@ def plain_pages(count: int, seed: int) -> Iterator[Sample]:
     for _ in range(count):
         writer = Writer(rng)
         html = writer.page().encode()
-        yield Sample("plain", "https://plain.invalid/", html, content="\n\n".join(writer.content))
+        yield Sample("plain", "https://plain/", html, content="\n\n".join(writer.content))

@@ -8,11 +8,16 @@ from statistics import fmean, harmonic_mean
 from benchmarks.noise.datasets import Sample
 
 WORD = re.compile(r"\w+")
+_WIDE = "\u3040-\u30ff\u3400-\u9fff"
+WORD_OR_CHARACTER = re.compile(rf"[{_WIDE}]|[^\W{_WIDE}]+")
+"""Each Chinese or Japanese character is a word."""
+PRICE = re.compile(r"(?:[$€£¥₹₽]|USD|EUR|Rs\.?) ?\d|\d ?(?:[$€£¥₹₽]|USD|EUR)")
+HARD_TYPES = ("collection", "forum", "listing", "product")
 
 
-def word_f1(text: str, answer: str) -> float:
+def word_f1(text: str, answer: str, word: re.Pattern[str] = WORD) -> float:
     """F1 on the multisets of lower-cased words. A page whose answer is empty scores 0."""
-    found, wanted = (Counter(WORD.findall(each.lower())) for each in (text, answer))
+    found, wanted = (Counter(word.findall(each.lower())) for each in (text, answer))
     total = found.total() + wanted.total()
     return 2 * (found & wanted).total() / total if total else 0.0
 
@@ -51,18 +56,37 @@ def snippet_f1(results: Iterable[tuple[Sample, str]]) -> float:
     return 2 * hits / (hits + false_alarms + wanted)
 
 
+def shows_price(text: str, price: str) -> bool:
+    """Whether a text has a price, with the whole part of the one that its page states."""
+    whole = rf"(?<![\d.]){int(float(price))}(?!\d)"
+    return bool(PRICE.search(text) and re.search(whole, text.replace(",", "")))
+
+
+def keeps_price(sample: Sample, text: str) -> bool:
+    """Shops state a price in whole units or in cents, so either reading counts."""
+    readings = [sample.price]
+    if sample.price.isdigit() and len(sample.price) > 3:
+        readings.append(sample.price[:-2])
+    return any(shows_price(line, price) for line in text.splitlines() for price in readings)
+
+
 def score(samples: Iterable[Sample], texts: Iterable[str]) -> dict[str, float]:
-    """The three sets' scores, then wcxb by page type."""
+    """The four sets' scores, the share of products' prices that are kept, then wcxb by type."""
     results = defaultdict(list)
     for sample, text in zip(samples, texts, strict=True):
         results[sample.dataset].append((sample, text))
     by_type = defaultdict(list)
     for sample, text in results["wcxb"]:
         by_type[sample.page_type].append(word_f1(text, sample.content))
+    prices = [keeps_price(sample, text) for sample, text in results["wcxb"] if sample.price]
+    more = (word_f1(text, sample.content, WORD_OR_CHARACTER) for sample, text in results["more"])
     return {
         "wcxb": fmean(value for values in by_type.values() for value in values),
         "articles": shingle_f1(results["articles"]),
         "snippets": snippet_f1(results["snippets"]),
+        "more": fmean(more),
+        "hard types": fmean(fmean(by_type[page_type]) for page_type in HARD_TYPES),
+        "prices": fmean(prices),
         **{page_type: fmean(values) for page_type, values in sorted(by_type.items())},
     }
 

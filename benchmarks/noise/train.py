@@ -13,23 +13,38 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.noise import datasets, manuals
+from benchmarks.noise.batch import Batch
 from benchmarks.noise.examples import Example, prepare
 from benchmarks.noise.learner import Learner
 from benchmarks.noise.plain import plain_pages
-from benchmarks.noise.scores import report, score
-from sitevec.features.content.network import Network, sigmoid
+from benchmarks.noise.remix import Remixer
+from benchmarks.noise.scores import HARD_TYPES, report, score
+from sitevec.features.content.network import Network
 
 PLAIN_PAGES = 500
-EPOCHS = 9
+EPOCHS = 18
 BATCH_PAGES = 8
 LEARNING_RATE = 0.005
 MATRIX_RATE = 3
 WEIGHT_DECAY = 0.3
 MAX_GRADIENT = 5
 MIN_SITES = 14
-F1_WEIGHT = 0.3
+F1_WEIGHT = 0.8
 EARLY_GUESS_WEIGHT = 0.3
-SET_WEIGHTS = {"wcxb": 1.0, "articles": 2.0, "snippets": 1.6, "manuals": 0.7, "plain": 0.5}
+TYPE_WEIGHT = 0.1
+STRESS_WEIGHT = 0.2
+REMIX_RATE = 0.3
+HARD_TYPE_WEIGHT = 1.3
+SET_WEIGHTS = {
+    "wcxb": 1.0,
+    "articles": 2.5,
+    "snippets": 2.2,
+    "more": 1.3,
+    "manuals": 0.7,
+    "plain": 0.5,
+    "hand-written": 0.7,
+}
+PAGE_TYPES = ["article", "collection", "documentation", "forum", "listing", "product", "service"]
 
 
 def vocabulary(examples: list[Example]) -> np.ndarray:
@@ -42,18 +57,32 @@ def vocabulary(examples: list[Example]) -> np.ndarray:
 
 
 def loss_gradient(logits: np.ndarray, example: Example) -> np.ndarray:
-    """Of cross-entropy, less the page's expected F1 where the answer is scored by its words."""
-    guess, known = sigmoid(logits), ~np.isnan(example.labels)
-    labels, words, dataset = np.nan_to_num(example.labels), example.words, example.sample.dataset
+    """Of cross-entropy, less the page's expected F1 where the answer is scored by its words.
+
+    `logits` has a column for each of the network's guesses.
+    """
+    guess, dataset = 0.5 + 0.5 * np.tanh(0.5 * logits.T), example.sample.dataset
+    labels, known, words, stress = example.rows
     if dataset in ("snippets", "plain"):
         gradient = (guess - labels) * known / max(known.sum(), 6)
     else:
-        weight = words**0.7 * known
-        gradient = (guess - labels) * weight / np.sqrt(weight.sum() * (weight @ labels))
-        total = words @ guess + words @ labels
-        f1 = 2 * (words * labels) @ guess / total
+        weight, words = words**0.7 * known, words * known
+        weight /= np.sqrt(weight.sum() * (weight @ labels))
+        gradient = (guess - labels) * (weight + stress * STRESS_WEIGHT / max(stress.sum() / 3, 1))
+        total = (guess @ words + words @ labels)[:, None]
+        f1 = 2 * (guess @ (words * labels))[:, None] / total
         gradient += F1_WEIGHT * (f1 - 2 * labels) * words / total * guess * (1 - guess)
-    return (gradient * SET_WEIGHTS[dataset]).astype(np.float32)[:, None]
+    gradient[:-1] *= EARLY_GUESS_WEIGHT
+    gradient *= HARD_TYPE_WEIGHT if example.sample.page_type in HARD_TYPES else 1
+    return (gradient * SET_WEIGHTS[dataset]).astype(np.float32)
+
+
+def type_gradient(logits: np.ndarray, examples: list[Example]) -> np.ndarray:
+    """What counts as content depends on a page's type, so the network learns to tell that too."""
+    types = np.array([[each.sample.page_type == name for name in PAGE_TYPES] for each in examples])
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    gradient = odds / odds.sum(axis=1, keepdims=True) - types
+    return (TYPE_WEIGHT * gradient * types.any(axis=1, keepdims=True)).astype(np.float32)
 
 
 def orthogonal(matrix: np.ndarray) -> np.ndarray:
@@ -66,15 +95,19 @@ def train(examples: list[Example], seed: int) -> Network:
     """Orthogonalised momentum (Muon) for the layers' matrices, and AdamW for the rest."""
     examples = [example for example in examples if example.has_content]
     rng = np.random.default_rng(seed)
-    learner = Learner(vocabulary(examples), rng)
+    learner, remixer = Learner(vocabulary(examples), rng), Remixer(examples, seed)
     order = np.concatenate([rng.permutation(len(examples)) for _ in range(EPOCHS)])
     batches = np.array_split(order, len(order) // BATCH_PAGES)
     means, squares = defaultdict(float), defaultdict(float)
-    for step, batch in enumerate(batches, 1):
-        for example in (examples[i] for i in batch):
-            logits = learner.logits(example.signals)
-            *early, last = (loss_gradient(each, example) for each in logits)
-            learner.backward(logits, [*(EARLY_GUESS_WEIGHT * each for each in early), last])
+    for step, chosen in enumerate(batches, 1):
+        pages = [
+            remixer.remix(page) if not page.sample.wanted and rng.random() < REMIX_RATE else page
+            for page in (examples[i] for i in chosen)
+        ]
+        batch = Batch([(page.signals, page.surroundings) for page in pages])
+        logits, types = learner.forward(batch)
+        guesses = np.hstack([*map(loss_gradient, batch.split(np.hstack(logits)), pages)])
+        learner.backward([*logits, types], [*guesses[:, :, None], type_gradient(types, pages)])
         rate = LEARNING_RATE * min(step / 100, 1 - step / len(batches))
         norm = sum(float(np.vdot(each, each)) for each in learner.gradients.values()) ** 0.5
         for name, gradient in learner.gradients.items():
@@ -87,7 +120,7 @@ def train(examples: list[Example], seed: int) -> Network:
                 change = means[name] / (np.sqrt(squares[name] / (1 - 0.995**step)) + 1e-4)
             learner.weights[name] -= rate * (change + WEIGHT_DECAY * learner.weights[name])
         learner.gradients.clear()
-    return Network(learner.weights)
+    return Network({k: v for k, v in learner.weights.items() if not k.startswith("kind")})
 
 
 def cross_validate(
@@ -99,7 +132,8 @@ def cross_validate(
     for fold in range(folds):
         seen = [example for example, at in zip(public, fold_of, strict=True) if at != fold]
         unseen = [example for example, at in zip(public, fold_of, strict=True) if at == fold]
-        network = train(seen + extra, seed)
+        held_out = {example.site for example in unseen}
+        network = train(seen + [each for each in extra if each.site not in held_out], seed)
         samples += (example.sample for example in unseen)
         texts += (example.extracted_by(network) for example in unseen)
         print(report(f"{fold + 1} of {folds} folds", score(samples, texts)), file=sys.stderr)
@@ -108,7 +142,7 @@ def cross_validate(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog=datasets.__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds the three public sets")
+    parser.add_argument("data", type=Path, help="the folder that holds the four public sets")
     parser.add_argument("sites", type=Path, help="the folder that holds the manuals")
     parser.add_argument("--out", type=Path, default=files("sitevec.features.content") / "model.npz")
     parser.add_argument("--folds", type=int, default=0, help="cross-validate too")
