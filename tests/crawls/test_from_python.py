@@ -107,8 +107,11 @@ def test_errors_are_exceptions(serve, given, kind, message):
 
 
 IN_A_LOOP = """
-import asyncio, sys
+import asyncio, signal, sys
 from sitevec.crawler import crawl
+
+# A shell that runs the tests in the background has them ignore this signal.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 async def main():
     try:
