@@ -84,8 +84,10 @@ def _other_teasers(
 
 def _is_other_menu(sides: list[tuple[Side, int]]) -> bool:
     """Whether a row of links differs only in its items."""
-    rows = [row for side, block in sides if (row := side.zones.row_of_links(block))]
-    return len(rows) == 2 and rows[0][0] != rows[1][0] and rows[0][1] == rows[1][1]
+    if len(sides) < 2:
+        return False
+    old, new = (side.zones.row_of_links(block) for side, block in sides)
+    return bool(old and new and old[0] != new[0] and old[1] == new[1])
 
 
 def _relative_times(old: Side, new: Side) -> list[str]:

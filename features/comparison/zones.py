@@ -60,7 +60,7 @@ class Zones:
         """For a menu that is written on one line: its items, and the rest of its letters."""
         tree = self._tree
         items = {" ".join(link.text().split()) for link in tree.links(block)} - {""}
-        if len(items) < 2 or tree.scores[block] >= _SURE or not all(map(_is_label, items)):
+        if len(items) < 2 or tree.scores[block] >= _SURE or not all(map(_fits_menu, items)):
             return None
         rest = tree.texts[block]
         for item in sorted(items, key=lambda item: (-len(item), item)):
@@ -162,7 +162,7 @@ class Zones:
         return is_doubted or any(domain_of(host_of(url)) != home for url in urls)
 
 
-def _is_label(text: str) -> bool:
+def _fits_menu(text: str) -> bool:
     """Whether it could be a menu's item. With a digit it may be a date, a release or a price."""
     return len(text) <= _MENU_ITEM and not any(map(str.isdigit, text))
 
