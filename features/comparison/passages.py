@@ -14,7 +14,9 @@ from sitevec.features.comparison.texts import TextChange
 _MAX_JUDGED = 500
 _YEAR = re.compile(r"\d{4}")
 # An advertisement may keep its words while its link counts another campaign's clicks.
-_CLICK_COUNTER = re.compile(r"[/.](?:ads?|adclick|aclk|clicks?|go|out|redirect|track)[/.?]")
+_CLICK_COUNTER = re.compile(
+    r"//(?:ads?|adclick|clicks?|track)\.|/(?:ads?|adclick|aclk|clicks?|go|out|redirect|track)[/?]"
+)
 _ORDER = list(Standing)
 
 

@@ -71,6 +71,12 @@ def test_links_in_a_sentence_or_to_a_release_are_no_menu(form, old, new):
     assert passages(article(top=form.format(old)), article(top=form.format(new)))
 
 
+@pytest.mark.parametrize("host", ["www.city.go.jp", "go.example", "out.example"])
+def test_a_host_that_is_named_like_a_click_counter_is_none(host):
+    link = '<div><a href="https://{}/forms/{}">Application form</a></div>'
+    assert passages(*(article(top=link.format(host, name)) for name in ("old", "new")))
+
+
 def test_two_cells_that_swap_their_values_have_changed():
     table = "<table><tr><td>Returns<td>{}<tr><td>Exchanges<td>{}</table>"
     assert passages(article(top=table.format("Yes", "No")), article(top=table.format("No", "Yes")))
