@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from benchmarks.noise.labels import label
 from sitevec.features.content.about import About, about
 from sitevec.features.content.blocks import Layout, segment
 from sitevec.features.content.network import Network
-from sitevec.features.content.noise import judge_by_model
+from sitevec.features.content.scoring import score_pages
 from sitevec.features.content.signals import Signals, extract_signals
 from sitevec.features.content.surroundings import Surroundings
 
@@ -55,7 +56,7 @@ class Example:
 
     @cached_property
     def signals(self) -> Signals:
-        return extract_signals(self.about, self.layout)
+        return extract_signals([self.about], [self.layout])
 
     @cached_property
     def surroundings(self) -> Surroundings:
@@ -76,7 +77,8 @@ class Example:
     def extracted_by(self, network: Network) -> str:
         if not self.layout.texts:
             return ""
-        return judge_by_model(self.layout, self.signals, network).content
+        ((scores, cut, _),) = score_pages([self.layout], self.signals, network)
+        return "\n".join(compress(self.layout.texts, scores >= cut))
 
 
 @cache

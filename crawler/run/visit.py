@@ -44,24 +44,42 @@ class Visit:
         self._plan = plan
         self.lease: Lease = response.meta.get("lease")  # type: ignore[assignment]  # the add-on has none
         self.directives = Directives()
-        self.extraction: Extraction | None = None  # from `parse` to `finish`
+        self.extraction: Extraction | None = None  # from `start` to `finish`
         self.record: PageRecord | None = None
         self.signs: Signs | None = None
         self.views: dict[str, object] = {}
 
+    @property
+    def size(self) -> int:
+        return len(self._download.body)
+
+    @property
+    def may_join_batch(self) -> bool:
+        """A PDF may take long, and a page that is suspected of a crash must run alone."""
+        download = self._download
+        return not (self.lease.suspect or pdf.is_pdf(download.body, download.content_type))
+
+    def start(self) -> Extraction:
+        """Parse the page, unless that is done."""
+        if self.extraction is None:
+            download = self._download
+            if pdf.is_pdf(download.body, download.content_type):
+                html = pdf.pdf_to_html(download.body, download.url)
+                download = replace(download, body=html, content_type=pdf.CONTENT_TYPE)
+                # No site answers with a PDF in place of a page.
+                self._download, self._is_screened = download, False
+            page = Page(download.body, download.url, download.content_type)
+            self.extraction = Extraction(page, self._config.recipe)
+        return self.extraction
+
     def parse(self) -> Extraction | None:
         """None for a page that is not to be stored: it says noindex, or refreshes at once."""
-        download, config = self._download, self._config
-        if pdf.is_pdf(download.body, download.content_type):
-            html = pdf.pdf_to_html(download.body, download.url)
-            self._download = download = replace(download, body=html, content_type=pdf.CONTENT_TYPE)
-            self._is_screened = False  # No site answers with a PDF in place of a page.
-        page = Page(download.body, download.url, download.content_type)
+        extraction, config = self.start(), self._config
+        page = extraction.page
         asked = read_directives(page, config.agent, self._robots_tags, self._refresh)
         self.directives = asked
         if not config.obeys_meta:
             asked.noindex = asked.nofollow = False
-        extraction = Extraction(page, config.recipe)
         found = followable(page, extraction.links, obey_nofollow=config.obeys_meta)
         self._links = [] if asked.nofollow else list(dict.fromkeys(found + asked.links))
         self.extraction = None if asked.noindex or asked.refresh else extraction

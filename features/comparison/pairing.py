@@ -8,7 +8,7 @@ from itertools import product
 from sitevec.features.comparison.alignment import SIMILAR, bag, hunks, similarity
 from sitevec.features.comparison.structure import Structure
 from sitevec.features.comparison.zones import Zones
-from sitevec.features.content.noise import Noise, Verdicts, judge
+from sitevec.features.content.noise import Noise, judge
 from sitevec.features.extraction import Extraction
 
 _MAX_PAIRS = 2500
@@ -32,7 +32,7 @@ class Side:
     def tree(self) -> Structure:
         verdicts = self._extraction.verdicts
         # A recipe that keeps all text says nothing of where the content is.
-        if not isinstance(verdicts, Verdicts) or self._extraction.recipe.noise is not Noise.MODEL:
+        if verdicts is None or self._extraction.recipe.noise is not Noise.MODEL:
             verdicts = judge(self.page, self.layout, Noise.MODEL)
         return Structure(verdicts)
 

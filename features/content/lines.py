@@ -1,6 +1,6 @@
 """Measure many short texts at once, as one array of UTF-8, in any language."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -51,17 +51,14 @@ class Tokens(NamedTuple):
 
 
 class Lines:
-    """Texts joined into one, so that each measure takes a few array operations.
+    """The texts of several pages joined into one, so that each measure takes a few operations.
 
     `firsts` holds the index of each line's first text.
     """
 
-    def __init__(self, texts: Iterable[str], firsts: Array) -> None:
-        text = BLOCK_END.join([*texts, ""])
-        if not text.isascii():
-            for mark, plain in _PLAIN_MARKS:
-                text = text.replace(mark, plain)
-        self._data = text.encode()
+    def __init__(self, pages: Iterable[Iterable[str]], firsts: Array) -> None:
+        self._pages = list(map(_joined, pages))
+        self._data = b"".join(self._pages)
         bounds = (np.frombuffer(b"\0" + self._data, np.uint8) == 0).nonzero()[0]
         self._starts = bounds[firsts]
         self._ends = np.concatenate([self._starts[1:], bounds[-1:]]) - 1
@@ -75,17 +72,31 @@ class Lines:
         counts = np.bincount(places, minlength=cells)
         return counts.reshape(-1, CLASS_COUNT), classes[self._ends - 1]
 
-    def overlaps(self, *others: str) -> list[Array]:
-        """For each other text, the share of each line's six-byte runs that it has too."""
-        runs = _runs(self._data)
+    def overlaps(self, *others: Sequence[str]) -> list[Array]:
+        """The share of each line's six-byte runs that another text has too.
+
+        Each of `others` has such a text for each page.
+        """
+        found, start = np.zeros((len(others), len(self._data)), np.uint8), 0
+        for data, *texts in zip(self._pages, *others, strict=True):
+            runs = _runs(data)
+            for row, text in enumerate(texts):
+                if text:
+                    known = np.zeros(2**15, np.uint8)
+                    known[_runs(text.encode())] = 1
+                    found[row, start : start + len(data)] = known.take(runs)
+            start += len(data)
         counts = np.maximum(self._ends - self._starts - (_RUN - 1), 1)
-        shares = np.zeros((len(others), len(counts)))
-        for row, other in enumerate(others):
-            if other:
-                known = np.zeros(2**15, np.uint8)
-                known[_runs(other.encode())] = 1
-                shares[row] = np.add.reduceat(known.take(runs), self._starts, dtype=np.int32)
-        return list(np.minimum(shares / counts, 1))
+        shared = np.add.reduceat(found, self._starts, axis=1, dtype=np.int32)
+        return list(np.minimum(shared / counts, 1))
+
+
+def _joined(texts: Iterable[str]) -> bytes:
+    text = BLOCK_END.join([*texts, ""])
+    if not text.isascii():
+        for mark, plain in _PLAIN_MARKS:
+            text = text.replace(mark, plain)
+    return text.encode()
 
 
 def tokenise(lines: Iterable[str]) -> Tokens:

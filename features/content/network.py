@@ -21,18 +21,19 @@ class Network:
     def __init__(self, weights: Mapping[str, Array]) -> None:
         self.weights = weights
 
-    def scores(self, page: Signals) -> Array:
+    def scores(self, signals: Signals) -> Array:
         """For each block, how likely it is to be content."""
-        return calibrated(self.logits(page, Surroundings(page))[-1], page.size)
+        logits = self.logits(signals, Surroundings(signals))[-1]
+        return calibrated(logits, signals.size, signals.tree.rows)
 
-    def logits(self, page: Signals, around: Surroundings) -> list[Array]:
+    def logits(self, signals: Signals, around: Surroundings) -> list[Array]:
         """The log odds of each block: a first guess, then one after each round."""
-        tree = page.tree
-        vectors = self.embed(page.tokens)
-        boxes = self.layer("box", page.boxes, self.pick(vectors, around.box_lines))
+        tree = signals.tree
+        vectors = self.embed(signals.tokens)
+        boxes = self.layer("box", signals.boxes, self.pick(vectors, around.box_lines))
         blocks = self.layer(
             "block",
-            page.blocks,
+            signals.blocks,
             self.pick(vectors, around.rows),
             self.pick(boxes, tree.owner),
             self.inherit(self.layer("down", boxes), tree.spans),

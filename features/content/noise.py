@@ -1,21 +1,17 @@
 """Decide which blocks of a page are content and which are noise."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import compress
 from operator import and_, not_
 from typing import NamedTuple
 
-import numpy as np
-
 from sitevec.features.content.about import about
-from sitevec.features.content.blocks import Layout, noscript_notices, visible_blocks
-from sitevec.features.content.cut import best_cut
-from sitevec.features.content.network import Network, shipped_network
-from sitevec.features.content.pointers import pointers
-from sitevec.features.content.prices import named_price
-from sitevec.features.content.signals import Signals, extract_signals
+from sitevec.features.content.blocks import Layout, visible_blocks
+from sitevec.features.content.network import shipped_network
+from sitevec.features.content.scoring import score_pages
+from sitevec.features.content.signals import extract_signals
 from sitevec.features.html.page import Page
 from sitevec.features.text.stopwords import stop_words
 from sitevec.features.text.tokens import words
@@ -25,6 +21,11 @@ MAX_MODEL_BLOCKS = 30_000
 """The model needs a few kilobytes for each block, so the density rule judges longer pages."""
 MAX_MODEL_DEPTH = 60
 """Boxes nest deeper where tags are left unclosed. Their structure would mislead the model."""
+CLOSE_CALL = 1e-4
+"""A page with a score this near to its cut is judged again alone.
+
+The other pages of a batch change how sums are rounded, which moves a score by far less than this.
+"""
 
 
 class Noise(StrEnum):
@@ -73,43 +74,48 @@ def judge(
     page: Page, layout: Layout, noise: Noise, threshold: float = DEFAULT_THRESHOLD
 ) -> Verdicts:
     """`threshold` is the density rule's, in characters per tag."""
-    if page.is_from_pdf:  # It has no menus, and its running heads are hidden already.
-        noise = Noise.OFF
-    fits = noise == Noise.MODEL and 0 < len(layout.texts) <= MAX_MODEL_BLOCKS
-    if fits and (signals := extract_signals(about(page), layout)).tree.depth <= MAX_MODEL_DEPTH:
-        return judge_by_model(layout, signals, shipped_network())
+    return judge_batch([(page, layout)], noise, threshold)[0]
+
+
+def judge_batch(
+    pages: Sequence[tuple[Page, Layout]], noise: Noise, threshold: float = DEFAULT_THRESHOLD
+) -> list[Verdicts]:
+    """Keeps the same blocks as judging each page alone, in less time."""
+    fitting = {
+        page: layout
+        for page, layout in pages
+        if noise == Noise.MODEL and 0 < len(layout.texts) <= MAX_MODEL_BLOCKS
+        if not page.is_from_pdf
+    }
+    judged = _by_model(fitting) if fitting else {}
+    return [judged.get(page) or _by_rule(page, layout, noise, threshold) for page, layout in pages]
+
+
+def _by_model(pages: dict[Page, Layout]) -> dict[Page, Verdicts]:
+    """Pages that nest too deeply are left out."""
+    layouts = list(pages.values())
+    judged: dict[Page, Verdicts] = {}
+    signals = extract_signals(list(map(about, pages)), layouts)
+    scored = score_pages(layouts, signals, shipped_network())
+    for page, depth, (scores, cut, margin) in zip(pages, signals.tree.depths, scored, strict=True):
+        if depth > MAX_MODEL_DEPTH:
+            continue
+        if margin < CLOSE_CALL and len(pages) > 1:
+            judged |= _by_model({page: pages[page]})
+        else:
+            kept = (scores >= cut).tolist()
+            judged[page] = Verdicts(pages[page], scores.tolist(), kept, Noise.MODEL, cut)
+    return judged
+
+
+def _by_rule(page: Page, layout: Layout, noise: Noise, threshold: float) -> Verdicts:
     visible = visible_blocks(layout)
-    if noise == Noise.OFF:
+    # A PDF has no menus, and its running heads are hidden already.
+    if noise == Noise.OFF or page.is_from_pdf:
         return Verdicts(layout, list(map(float, visible)), visible, Noise.OFF, None)
     passed = list(map(and_, visible, density_rule(page, layout, threshold)))
     kept = passed if any(passed) else visible
     return Verdicts(layout, list(map(float, kept)), kept, Noise.DENSITY, threshold, not any(passed))
-
-
-def judge_by_model(layout: Layout, signals: Signals, network: Network) -> Verdicts:
-    scores = network.scores(signals)
-    cut = best_cut(scores, signals.size)
-    # Pages repeat their text for phones and in tabs. The network cannot tell which copy to keep.
-    copies, originals = signals.copies
-    scores[copies] **= 1 + 3 * scores[originals]
-    scores = scores[signals.tree.row_of]
-    if signals.is_hand_written:
-        # With no template to strip, what follows the first content is the author's own, links too.
-        own = np.maximum.accumulate(scores >= cut) & visible_blocks(layout)
-        scores[own] = np.maximum(scores[own], 0.5)
-    # The network knows a price by its currency sign, and many currencies are written in letters.
-    if (price := named_price(layout, int((scores >= cut).argmax()))) is not None:
-        scores[price] = max(scores[price], 0.5)
-    if pointing := pointers(layout, scores >= cut):
-        scores[pointing] *= 0.01
-    if stated := layout.stated:
-        shown = (layout.length - layout.linked)[:-stated].sum()
-        scores[:-stated] *= shown > layout.length[-stated:].sum()
-        scores[-stated:] = 1
-    if layout.noscript:
-        scores[noscript_notices(layout, scores >= cut)] = 0
-    cut = min(cut, float(scores.max()))
-    return Verdicts(layout, scores.tolist(), (scores >= cut).tolist(), Noise.MODEL, cut)
 
 
 def density_rule(page: Page, layout: Layout, threshold: float) -> list[bool]:

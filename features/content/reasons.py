@@ -1,6 +1,5 @@
 """In words: how a page's blocks were judged, and why each was kept or stripped."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from sitevec.features.content.blocks import visible_blocks
@@ -20,8 +19,8 @@ class Judgement(NamedTuple):
     blocks: list[tuple[Verdict, str]]  # each with its reason
 
 
-def judgement(verdicts: Iterable[Verdict], asked: Noise) -> Judgement:
-    if not isinstance(verdicts, Verdicts):
+def judgement(verdicts: Verdicts | None, asked: Noise) -> Judgement:
+    if verdicts is None:
         return Judgement(None, None, "The body pipeline is off, so no text was judged.", [])
     blocks = list(zip(verdicts, _reasons(verdicts), strict=True))
     return Judgement(verdicts.method, verdicts.cut, _summary(verdicts, asked), blocks)

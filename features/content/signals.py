@@ -6,12 +6,13 @@ constant divisors and offsets only scale each column to about unit size.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import le
+from itertools import chain
 
 import numpy as np
 from selectolax.lexbor import LexborNode
 
 from sitevec.features.content.about import About
+from sitevec.features.content.batch import Batch
 from sitevec.features.content.blocks import Layout
 from sitevec.features.content.inline import is_hidden
 from sitevec.features.content.lines import (
@@ -32,7 +33,7 @@ _PROSE_LETTERS = 80
 _MAX_WRAPPERS = 8
 _PRICE_LETTERS = 60
 _COPY_LETTERS = 40
-_HAND_WRITTEN_TEMPLATE = (4, 2, 0)
+_HAND_WRITTEN_TEMPLATE = np.array([[4], [2], [0]])
 """The most names, divs and landmarks that a hand-written page has."""
 _HAND_WRITTEN_BLOCKS = 8
 _ONE_HOT = np.eye(CLASS_COUNT, dtype=np.float32)
@@ -48,6 +49,7 @@ _TAG_KINDS = {
     _LANDMARK: "article aside footer header main nav",
     _PLAIN: "address blockquote body center dd dl dt li ol p pre table tbody td th tr ul",
 }
+_COUNTED = np.array([[_NAME], [_DIV], [_LANDMARK], [_HEADING]], np.uint8)
 _KIND_OF_SLOT = np.zeros(2**SLOT_BITS, np.uint8)
 for _kind, _tags in _TAG_KINDS.items():
     _KIND_OF_SLOT[tokenise(f"<{tag}" for tag in _tags.split()).slots] = _kind
@@ -67,40 +69,42 @@ class Signals:
     """The length of each block, comparable between scripts."""
     tree: BoxTree
     heading: Array
-    """For each block, the latest heading, or the first block if there is none."""
+    """For each block, the latest heading, or its page's first block if there is none."""
     copies: tuple[Array, Array]
     """The long blocks that repeat an earlier one, and those earlier ones."""
     alike: Array
-    """For each box, the first one with the same names."""
-    is_hand_written: bool
-    """Whether the page has no template, and is more than a few lines."""
+    """For each box, the first one on its page with the same names."""
+    is_hand_written: list[bool]
+    """For each page, whether it has no template, and is more than a few lines."""
 
 
-def extract_signals(page: About, layout: Layout) -> Signals:
-    """The signals of a page that has at least one block."""
-    rows = outline(layout)
-    spans, parent, count = rows.tree.spans, rows.tree.parent, len(rows.heads)
+def extract_signals(abouts: Sequence[About], layouts: Sequence[Layout]) -> Signals:
+    """The signals of a batch of pages, each of which has at least one block."""
+    rows = outline(layouts)
+    tree, count = rows.tree, len(rows.heads)
+    spans, parent, pages = tree.spans, tree.parent, tree.rows
+    titles, summaries, page_kinds = zip(*abouts, strict=True)
     names = list(map(_names, rows.elements))
-    names[-1] += page.kind
+    for body, kind in zip(tree.boxes.last.tolist(), page_kinds, strict=True):
+        names[body] += kind
     beginnings = [
         f"{_opening(opener) if opener else '<'} {text[:32]}"
         for text, opener in zip(rows.heads, rows.openers, strict=True)
     ]
     tokens = tokenise(beginnings + names)
-    kinds = _KIND_OF_SLOT.take(tokens.slots)
-    own_kind = kinds.take(tokens.starts[count:]).take(rows.tree.owner)
-    used = np.bincount(kinds[tokens.starts[count] :], minlength=_PLAIN).tolist()
-    template = [used[_NAME], used[_DIV], used[_LANDMARK]]
-    is_bare = all(map(le, template, _HAND_WRITTEN_TEMPLATE))
+    kinds, box_tokens = _KIND_OF_SLOT.take(tokens.slots), tokens.starts[count:]
+    own_kind = kinds.take(box_tokens).take(tree.owner)
+    *template, headings = np.add.reduceat(kinds == _COUNTED, box_tokens[tree.boxes.start], axis=1)
+    is_bare = (template <= _HAND_WRITTEN_TEMPLATE).all(axis=0)
 
     classes, ending = rows.lines.classes()
-    title, summary = rows.lines.overlaps(page.title, page.summary)
+    title, summary = rows.lines.overlaps(titles, summaries)
     blocks, tags, linked, gap, images = rows.markup
     length = classes[:, 1:].sum(axis=1)
     size = length + (_WIDE_LETTERS - 1) * classes[:, 1]
     unlinked = size * np.maximum(1 - linked / length, 0)
-    first, copies = _repeats(rows.heads)
-    place = np.arange(count)
+    first, copies = _repeats(rows.heads, pages)
+    place, top = np.arange(count), pages.spread(pages.start)
     fresh = first == place
     prose = unlinked * ((unlinked > _PROSE_LETTERS) & fresh)
 
@@ -109,68 +113,72 @@ def extract_signals(page: About, layout: Layout) -> Signals:
     parts = [unlinked, prose, size * title, size * summary, size * (copies > 1)]
     amounts = np.concatenate([[*counts, size, *parts], classes.T[2:-1]], dtype=np.float32).T
     totals = spans.gather(amounts)
-    described = _describe(np.concatenate([amounts, totals]))
+    whole = totals[tree.boxes.last] + 1
+    row_whole, box_whole = pages.spread(whole), tree.boxes.spread(whole)
+    described = _describe(np.concatenate([amounts, totals]), np.concatenate([row_whole, box_whole]))
 
-    same_names, same_count = _repeats(names)
-    before = np.concatenate([[0], prose.cumsum()]) / (totals[-1, _PROSE] + 1)
-    headline = title * np.minimum(unlinked / (len(page.title) + 1), 1)
-    after_h1 = np.maximum.accumulate(own_kind == _H1)
+    same_names, same_count = _repeats(names, tree.boxes)
+    through = pages.running_sum(prose) / row_whole[:, _PROSE]
+    before = through - prose / row_whole[:, _PROSE]
+    title_length = pages.spread(np.array([len(each) + 1 for each in titles]))
+    headline = title * np.minimum(unlinked / title_length, 1)
+    after_h1 = pages.running_max(own_kind == _H1)
     price = (classes[:, CURRENCY] * classes[:, DIGIT] > 0) & (size < _PRICE_LETTERS)
-    heading = np.maximum.accumulate(place * ((own_kind == _H1) | (own_kind == _HEADING)))
+    is_heading = (own_kind == _H1) | (own_kind == _HEADING)
+    heading = np.maximum.accumulate(np.where(is_heading, place, top))
     is_link = 2 * linked > length
     block_columns = [
         # "Read more: ..." and a teaser under its linked heading point to other pages.
         is_link & (linked < length) & (classes[:, COLON] > 0) & (blocks == 1),
         (is_link & (own_kind == _HEADING)).take(heading) / np.sqrt(place - heading + 1),
         after_h1,
-        after_h1 / np.sqrt(after_h1.cumsum() + 1),
+        after_h1 / np.sqrt(pages.running_sum(after_h1) + 1),
         price,
-        price / np.maximum((price & after_h1).cumsum(), 1) * after_h1,
+        price / np.maximum(pages.running_sum(price & after_h1), 1) * after_h1,
         np.log1p(gap) / 2,
         np.log(size / tags) / 2 - 1,
         fresh,
-        before[:-1],
-        place / count,
+        before,
+        (place - top) / pages.spread(pages.counts),
         headline,
-        np.maximum.accumulate(headline),
-        np.maximum.accumulate(summary * (size > 50)),
+        pages.running_max(headline),
+        pages.running_max(summary * (size > 50)),
     ]
     children = np.bincount(parent)
+    same_text = np.bincount(same_names, totals[:, _UNLINKED])[same_names]
     box_columns = [
         *np.log1p([same_count, children, children[parent]]) / 2,
-        np.minimum(
-            np.bincount(same_names, totals[:, _UNLINKED])[same_names] / (totals[-1, _UNLINKED] + 1),
-            1,
-        ),
+        np.minimum(same_text / box_whole[:, _UNLINKED], 1),
         *(totals[:, _SIZE:_TITLE] / (totals[parent, _SIZE:_TITLE] + 1)).T,
         before[spans.start],
-        before[spans.end],
+        through[spans.end - 1],
         spans.start == spans.start[parent],
         spans.end == spans.end[parent],
     ]
-    of_page = (np.log1p([template]) / 4).astype(np.float32).repeat(count, axis=0)
+    of_page = pages.spread(np.log1p(template, dtype=np.float32).T / 4)
     long_copies = (~fresh & (size >= _COPY_LETTERS)).nonzero()[0]
+    is_long = (headings > 0) | (pages.counts >= _HAND_WRITTEN_BLOCKS)
     return Signals(
         blocks=_table(described[:count], block_columns, _ONE_HOT.take(ending, axis=0), of_page),
         boxes=_table(described[count:], box_columns),
         tokens=tokens,
         size=size,
-        tree=rows.tree,
+        tree=tree,
         heading=heading,
         copies=(long_copies, first[long_copies]),
         alike=same_names,
-        is_hand_written=is_bare and (used[_HEADING] > 0 or count >= _HAND_WRITTEN_BLOCKS),
+        is_hand_written=(is_bare & is_long).tolist(),
     )
 
 
-def _describe(amounts: Array) -> Array:
-    """Amounts as logarithms, per character, and as shares of the last row, which is the page."""
+def _describe(amounts: Array, whole: Array) -> Array:
+    """Amounts as logarithms, per character, and as shares of the `whole` page's."""
     amounts = np.ascontiguousarray(amounts.T)
     logs = np.log(amounts + 1) / 3  # log1p is not vectorised on most processors.
     densities = logs[_SIZE] - logs[:_IMAGES] - 1
     logs[_SIZE:_PROSE] -= 1.3
     of_text = np.sqrt(amounts[_UNLINKED:] / amounts[_SIZE])
-    of_page = np.sqrt(amounts[_SIZE:_COPIED] / (amounts[_SIZE:_COPIED, -1:] + 1))
+    of_page = np.sqrt(amounts[_SIZE:_COPIED] / whole.T[_SIZE:_COPIED])
     links = np.sqrt(np.maximum(1 - of_text[:1], 0))
     return np.concatenate([logs, densities, links, of_text, of_page]).T
 
@@ -179,10 +187,11 @@ def _table(table: Array, columns: list[Array], *more: Array) -> Array:
     return np.concatenate([table, np.array(columns, np.float32).T, *more], axis=1)
 
 
-def _repeats(texts: Sequence[str]) -> tuple[Array, Array]:
-    """For each text, the index of its first occurrence, and how often it occurs."""
-    seen: dict[str, int] = {}
-    first = np.fromiter(map(seen.setdefault, texts, range(len(texts))), np.intp)
+def _repeats(texts: Sequence[str], pages: Batch) -> tuple[Array, Array]:
+    """For each text, the index of its first occurrence on its page, and how often it occurs."""
+    places = range(len(texts))
+    firsts = (map(dict[str, int]().setdefault, texts[page], places[page]) for page in pages.slices)
+    first = np.fromiter(chain.from_iterable(firsts), np.intp, len(texts))
     return first, np.bincount(first)[first]
 
 

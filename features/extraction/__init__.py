@@ -1,6 +1,6 @@
 """A page's features, made step by step in the pipelines or at once by `extract()`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ from sitevec.features.base.errors import InputError, LimitError
 from sitevec.features.base.limits import MAX_TERMS
 from sitevec.features.base.urls import absolute
 from sitevec.features.content.blocks import Layout, segment
-from sitevec.features.content.noise import Verdict, judge
+from sitevec.features.content.noise import Verdicts, judge, judge_batch
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.extraction.views import VIEWS
 from sitevec.features.groups import BUILT_IN_GROUPS, Groups, Terms
@@ -17,6 +17,9 @@ from sitevec.features.groups.links import Links, find_links, link_groups
 from sitevec.features.groups.resources import resource_groups
 from sitevec.features.html import pdf
 from sitevec.features.html.page import Page
+
+BATCH_BYTES = 2**19
+"""How much HTML to judge together. More saves no time, and all its trees are in memory at once."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ class Extraction:
         self.recipe = recipe
         self.groups: Groups = {name: {} for name in BUILT_IN_GROUPS}
         self.layout: Layout | None = None
-        self.verdicts: Iterable[Verdict] = ()
+        self.verdicts: Verdicts | None = None
         self.stripped_length = 0
 
     @cached_property
@@ -93,14 +96,14 @@ class Extraction:
         self.groups["title"] = self.recipe.analyzer.terms(self.page.title, self.page.language)
 
     def add_blocks(self) -> None:
-        self.layout = segment(self.page)
+        self.layout = self.layout or segment(self.page)
 
     def finish(self) -> Features:
         """Strip the noisy blocks, and add the groups that remain to be made."""
         page, recipe, text = self.page, self.recipe, ""
         if self.layout is not None:
-            self.verdicts = verdicts = judge(page, self.layout, recipe.noise, recipe.threshold)
-            text, stripped = verdicts.content, verdicts.noise
+            verdicts = self.verdicts or judge(page, self.layout, recipe.noise, recipe.threshold)
+            self.verdicts, text, stripped = verdicts, verdicts.content, verdicts.noise
             self.stripped_length = len(stripped)
             self.groups["body"] = recipe.analyzer.terms(text, page.language)
             self.groups["boilerplate"] = recipe.analyzer.terms(stripped, page.language)
@@ -122,6 +125,16 @@ class Extraction:
             if group in self.recipe.groups:
                 step()
         return self.finish()
+
+
+def judge_together(extractions: Sequence[Extraction]) -> None:
+    """Find and judge the blocks of several pages of one recipe, ahead of their other steps."""
+    recipe = extractions[0].recipe
+    if "body" in recipe.groups:
+        pages = [(each.page, segment(each.page)) for each in extractions]
+        judged = judge_batch(pages, recipe.noise, recipe.threshold)
+        for extraction, verdicts in zip(extractions, judged, strict=True):
+            extraction.layout, extraction.verdicts = verdicts.layout, verdicts
 
 
 def extract(

@@ -48,7 +48,7 @@ def test_density_is_characters_per_tag():
 
 def test_a_menu_is_one_row_of_the_outline():
     html = "<ul><li><a>One</a><li><a>Two</a></ul><div><p>Text<p><a>More</a></div>"
-    rows = outline(segment(Page(html, URL)))
+    rows = outline([segment(Page(html, URL))])
     assert rows.tree.row_of.tolist() == [0, 0, 1, 2]
     tags = [elements[0].tag for elements in rows.elements]
     assert [tags[box] for box in rows.tree.owner] == ["ul", "p", "p"]

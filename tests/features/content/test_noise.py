@@ -5,9 +5,11 @@ import pytest
 
 from sitevec.features.content import noise as noise_module
 from sitevec.features.content.about import About
+from sitevec.features.content.batch import Batch
 from sitevec.features.content.blocks import segment
-from sitevec.features.content.cut import best_cut, calibrated, sigmoid
-from sitevec.features.content.noise import DEFAULT_THRESHOLD, Noise, judge, judge_by_model
+from sitevec.features.content.cut import best_cuts, calibrated, sigmoid
+from sitevec.features.content.noise import DEFAULT_THRESHOLD, Noise, judge
+from sitevec.features.content.scoring import score_pages
 from sitevec.features.content.signals import extract_signals
 from sitevec.features.html.page import Page
 
@@ -82,21 +84,22 @@ def test_prose_in_unclosed_divs_is_kept():
 
 
 def test_the_cut_falls_lower_on_a_page_where_nothing_is_sure():
-    sizes = np.full(3, 100)
-    assert 0.3 < best_cut(np.array([0.99, 0.3, 0.01]), sizes) <= 0.5
-    assert 0.01 < best_cut(np.array([0.35, 0.3, 0.01]), sizes) <= 0.3
-    assert best_cut(np.zeros(3), sizes) == 0
+    scores = np.array([0.99, 0.3, 0.01, 0.35, 0.3, 0.01, 0, 0, 0])
+    sure, unsure, empty = best_cuts(scores, np.full(9, 100), Batch([3, 3, 3]))
+    assert 0.3 < sure <= 0.5
+    assert 0.01 < unsure <= 0.3
+    assert empty == 0
 
 
 def test_scores_are_softened_only_on_a_page_where_nothing_is_sure():
     sizes, sure, unsure = np.full(3, 100), np.array([[8], [-3], [-8]]), np.array([[-1], [-3], [-8]])
-    assert calibrated(sure, sizes) == pytest.approx(sigmoid(sure), abs=0.02)
-    assert calibrated(unsure, sizes)[1] > 5 * sigmoid(unsure)[1]
+    assert calibrated(sure, sizes, Batch([3])) == pytest.approx(sigmoid(sure), abs=0.02)
+    assert calibrated(unsure, sizes, Batch([3]))[1] > 5 * sigmoid(unsure)[1]
 
 
 @pytest.mark.parametrize(("score", "is_kept"), [(0.7, False), (0.95, True)])
 def test_a_second_copy_of_a_long_block_needs_a_higher_score(score, is_kept):
     layout = segment(Page(f"<main><p>{PROSE}<p>Yes<p>{PROSE}<p>Yes", "https://example.org/"))
     network = SimpleNamespace(scores=lambda signals: np.full(4, score))
-    verdicts = judge_by_model(layout, extract_signals(About(""), layout), network)
-    assert verdicts.kept == [True, True, is_kept, True]
+    (scores,) = score_pages([layout], extract_signals([About("")], [layout]), network)
+    assert (scores.blocks >= scores.cut).tolist() == [True, True, is_kept, True]

@@ -26,6 +26,6 @@ def test_names_split_at_marks_and_capitals_and_end_at_seven_bytes():
 
 
 def test_overlap_with_the_title_needs_no_word_breaks():
-    lines = Lines(["東京の天気", "River OTTERS", "Something else"], np.arange(3))
-    (shares,) = lines.overlaps("river otters | 東京の天気予報")
+    lines = Lines([["東京の天気", "River OTTERS", "Something else"]], np.arange(3))
+    (shares,) = lines.overlaps(["river otters | 東京の天気予報"])
     assert shares.tolist() == pytest.approx([1, 1, 0], abs=0.15)  # Hashes may collide.
