@@ -19,21 +19,23 @@ from sitevec.crawler.run.visit import Visit
 from sitevec.crawler.run.watchdog import TimeLimit
 from sitevec.features.extraction import BATCH_BYTES, judge_together
 
+# How many turns of the event loop a page waits for others. They pass at once while the loop is idle,
+# so only a busy worker, which has the most to gain, gathers large batches.
+_TURNS = 12
+
 
 class ParsePipeline(Component):
     """Parses pages that arrive together in one go, since the noise model is faster in batches."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._waiting: list[Visit] = []
+        self._arrivals: list[Visit] = []
+        self._gathered = asyncio.Event()
 
     async def process_item(self, item: Any) -> Any:
         if isinstance(item, PageItem) and (visit := item._visit):
             if visit.may_join_batch:
-                self._waiting.append(visit)
-            await asyncio.sleep(0)  # The other pages that have arrived get this far too.
-            if visit in self._waiting:
-                self._prepare(self._take_batch())
+                await self._join_batch(visit)
             reporter = self.crawler.get_extension(OutcomeReporter)
             assert reporter is not None
             reporter.watch(visit)
@@ -42,16 +44,30 @@ class ParsePipeline(Component):
             item.title, item.groups = extraction.page.title, extraction.groups
         return item
 
-    def _take_batch(self) -> list[Visit]:
-        batch = [self._waiting.pop(0)]
-        room = BATCH_BYTES - batch[0].size
-        while self._waiting and (room := room - self._waiting[0].size) >= 0:
-            batch.append(self._waiting.pop(0))
-        return batch
-
-    def _prepare(self, batch: list[Visit]) -> None:
-        if len(batch) > 1:
-            self.crawler.signals.send_catch_log(extraction_started, lease=batch[0].lease)
+    async def _join_batch(self, visit: Visit) -> None:
+        waiting = self._arrivals
+        waiting.append(visit)
+        if len(waiting) == 1:
+            self._gather(_TURNS)
+        await self._gathered.wait()
+        # Pages go on in the order in which they came. The first of each batch prepares it.
+        if visit in waiting and len(batch := _take_batch(waiting)) > 1:
+            self.crawler.signals.send_catch_log(extraction_started, lease=visit.lease)
             # After a failure each page does its own work, so only the one at fault fails.
             with suppress(Exception), TimeLimit(self.job.extraction.seconds):
-                judge_together([visit.start() for visit in batch])
+                judge_together([each.start() for each in batch])
+
+    def _gather(self, turns: int) -> None:
+        if turns:
+            asyncio.get_running_loop().call_soon(self._gather, turns - 1)
+        else:
+            self._gathered.set()
+            self._arrivals, self._gathered = [], asyncio.Event()
+
+
+def _take_batch(waiting: list[Visit]) -> list[Visit]:
+    batch = [waiting.pop(0)]
+    room = BATCH_BYTES - batch[0].size
+    while waiting and (room := room - waiting[0].size) >= 0:
+        batch.append(waiting.pop(0))
+    return batch

@@ -21,6 +21,8 @@ class TimeLimit:
     def __init__(self, seconds: float, task: asyncio.Task[object] | None = None) -> None:
         self.error = LimitError(f"extraction took longer than {seconds:g} s")
         self.task = task
+        if not _running and _is_main_thread():
+            signal.signal(signal.SIGALRM, _alarm)
         _running.add(self)
         _set_timers(seconds)
 
@@ -36,10 +38,12 @@ class TimeLimit:
         self.cancel()
 
 
+def _is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
 def _set_timers(seconds: float) -> None:
-    if threading.current_thread() is threading.main_thread():
-        if seconds:
-            signal.signal(signal.SIGALRM, _alarm)
+    if _is_main_thread():
         signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
         # SIGVTALRM has no handler, so it kills.
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds and 2 * seconds + 5)

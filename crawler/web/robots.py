@@ -7,6 +7,7 @@ and measures a rule's length after escaping it.
 import codecs
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from sitevec.features.base.urls import absolute
 from sitevec.features.html.encoding import decode
@@ -73,6 +74,7 @@ def _matches(pieces: list[str], path: str) -> bool:
     return True
 
 
+@lru_cache(maxsize=64)
 def product_token(agent: str) -> str:
     """`sitevec` for `sitevec/1.0 (…)` and for `Mozilla/5.0 (compatible; sitevec/1.0)`."""
     named = _COMPATIBLE.search(agent)

@@ -1,6 +1,7 @@
 """Bytes to text, and whether they are a page at all."""
 
 import re
+from functools import lru_cache
 
 from w3lib.encoding import html_to_unicode, http_content_type_encoding
 
@@ -40,7 +41,11 @@ def encoding_and_text(body: bytes, content_type: str, url: str | None) -> tuple[
 
 def is_html(body: bytes, content_type: str) -> bool:
     """Whether a reply is a page, told by its type and its first kilobyte or two."""
-    head = body[:SNIFFED_BYTES]
+    return _starts_a_page(body[:SNIFFED_BYTES], content_type)
+
+
+@lru_cache(maxsize=256)  # A crawl asks as the first bytes arrive, and again after the last.
+def _starts_a_page(head: bytes, content_type: str) -> bool:
     media_type = re.split(r"[;,\s]", content_type.strip().lower())[0]
     vague = media_type in _VAGUE_TYPES or "/" not in media_type
     if not head or not (vague or media_type in _PAGE_TYPES) or _SIGNATURE.match(head):

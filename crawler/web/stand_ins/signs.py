@@ -11,7 +11,11 @@ from sitevec.features.html.page import Page
 
 _SHORT_TEXT = 1500  # characters of main text, which few stand-ins exceed
 # Request ids, addresses and clock times. Other numbers may be all that tells two pages apart.
-_PER_REQUEST = re.compile(r"\b(?=[a-f-]*\d)[0-9a-f-]{12,}\b|\d+(?:\.\d+){3}|\d\d?:\d\d:[\d.]+")
+# The first test only makes the search quicker.
+_PER_REQUEST = re.compile(
+    r"(?=[\da-f-][\da-f.:-]{5})"
+    r"(?:\b(?=[a-f-]*\d)[0-9a-f-]{12,}\b|\d+(?:\.\d+){3}|\d\d?:\d\d:[\d.]+)"
+)
 _WITH_DIGIT = re.compile(r"(?<![0-9A-Za-z])[A-Za-z]*+\d[0-9A-Za-z]*")
 
 
