@@ -1,10 +1,9 @@
 """The article that a page states in JSON-LD, for a shell whose markup lacks it."""
 
 import html
-import json
 import re
-from typing import Any
 
+from sitevec.features.html.json_ld import json_ld
 from sitevec.features.html.page import Page
 
 _PARAGRAPH_END = re.compile(r"\n|<br\s*/?>|</(?:p|div|li|h\d)>", re.IGNORECASE)
@@ -14,18 +13,7 @@ _PROBES, _PROBE_LENGTH = 25, 40
 
 def stated_article(page: Page, shown: list[str]) -> str:
     """The longest `articleBody` as plain paragraphs of HTML, unless most of it is `shown`."""
-    bodies: list[str] = []
-
-    def collect(item: dict[str, Any]) -> None:
-        if isinstance(body := item.get("articleBody"), str):
-            bodies.append(body)
-
-    for script in page.referrers["script"]:
-        if "ld+json" in (script.attributes.get("type") or "").lower():
-            try:
-                json.loads(script.text(), object_hook=collect, strict=False)
-            except (ValueError, RecursionError):
-                continue
+    bodies = [body for thing in json_ld(page) if isinstance(body := thing.get("articleBody"), str)]
     if not bodies:
         return ""
     pieces = _PARAGRAPH_END.split(html.unescape(max(bodies, key=len)))

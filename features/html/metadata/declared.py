@@ -1,7 +1,6 @@
 """What a page declares to machines: `<meta>`, OpenGraph, JSON-LD and microdata."""
 
 import html
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,18 +8,12 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
+from sitevec.features.html.json_ld import Thing, json_ld
 from sitevec.features.html.page import Page
-
-Thing = dict[str, Any]
-"""A node of schema.org, as JSON-LD spells it."""
 
 _ARTICLE = re.compile(r"Article|Posting|Report|Recipe|HowTo$|Question|Thesis|Episode|Dataset")
 _WORK = re.compile(r"Page|Blog|CreativeWork|Review|Video|Course|Guide|^$")
-# Other properties hold other works: comments, reviews, images, or the entries of a list.
-_SAME_WORK = ("@graph", "mainEntity", "mainEntityOfPage")
 _PART_PROPERTIES = re.compile(r"comment|review|answer|item|image|video", re.IGNORECASE)
-_TRAILING_COMMA = re.compile(r",\s*(?=[]}])")
-_DATE_PROPERTY = re.compile(r'"(datePublished|dateModified)"\s*:\s*"([^"]*)"')
 _MAX_ITEMS = 2000
 _MAX_DEPTH = 100
 
@@ -33,7 +26,7 @@ class Declared:
             for name in {attributes.get("name"), attributes.get("property")}:
                 if name and (content := plain(attributes["content"] or "")):
                     self._meta[name.strip().lower()].append(content)
-        self._things = [*_json_ld(page), *_microdata(page)]
+        self._things = [*json_ld(page), *_microdata(page)]
         named = (thing for thing in self._things if "name" in thing)
         self._by_id = {str(thing["@id"]): thing for thing in named if "@id" in thing}
         articles = [thing for thing in self._things if _ARTICLE.search(_type(thing))]
@@ -82,26 +75,6 @@ def _as_list(value: Any) -> list[Any]:
 
 def _type(thing: Thing) -> str:
     return " ".join(each for each in _as_list(thing.get("@type")) if isinstance(each, str))
-
-
-def _json_ld(page: Page) -> Iterator[Thing]:
-    for script in page.tree.css('script[type*="ld+json" i]'):
-        text = script.text()
-        text = _TRAILING_COMMA.sub("", text if '"' in text else html.unescape(text))
-        start = re.search(r'(?:\[\s*)?\{\s*"', text)  # There may be a comment or CDATA before it.
-        try:
-            pending = [
-                json.JSONDecoder(strict=False).raw_decode(text, start.start() if start else 0)[0]
-            ]
-        except (ValueError, RecursionError):
-            # A stray quotation mark in the text does not spoil the dates.
-            pending = [dict(reversed(_DATE_PROPERTY.findall(text)))]
-        for value in pending:
-            if isinstance(value, list):
-                pending += value
-            elif isinstance(value, dict):
-                yield value
-                pending += (value[name] for name in _SAME_WORK if name in value)
 
 
 def _microdata(page: Page) -> Iterator[Thing]:

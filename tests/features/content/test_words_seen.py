@@ -101,6 +101,13 @@ def test_a_shell_has_the_text_that_its_json_ld_states(data):
     assert STORY[0] in extract(shell(json.dumps(data)), URL, "density").text
 
 
+@pytest.mark.parametrize(
+    "sloppy", ['{{"articleBody": {},}}', '//<![CDATA[\n{{"articleBody": {}}}//]]>']
+)
+def test_sloppy_json_ld_gives_the_same_text(sloppy):
+    assert extract(shell(sloppy.format(json.dumps(PARAGRAPHS))), URL).text.splitlines() == STORY
+
+
 def test_json_ld_does_not_double_the_text_that_is_shown():
     assert texts(shell(json.dumps({"articleBody": " ".join(STORY)}), PARAGRAPHS)) == STORY
 
