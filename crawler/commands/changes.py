@@ -1,5 +1,4 @@
 import argparse
-import csv
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -8,7 +7,8 @@ from sitevec.crawler.cli.listing import OutputCommand
 from sitevec.crawler.components.advice import hold_error
 from sitevec.crawler.frontier.holds import holds
 from sitevec.crawler.output.changes import page_lines, site_lines
-from sitevec.crawler.output.terminal import counted, printable, say, spreadsheet_safe
+from sitevec.crawler.output.records import write_csv
+from sitevec.crawler.output.terminal import counted, printable, say
 from sitevec.features.base.errors import InputError
 from sitevec.features.listings import Listing
 from sitevec.features.listings.changes import COLUMNS
@@ -20,7 +20,6 @@ from sitevec.features.store.runs import RunState, find_run
 from sitevec.features.store.site_changes import site_changes
 from sitevec.features.store.tallies import Result, read_tallies
 
-_MAX_CELL = 30_000  # a spreadsheet's cell holds 32,767 characters
 _CHANGED_STATUS = 3
 
 
@@ -44,7 +43,7 @@ class Command(OutputCommand):
             if opts.json or opts.output:
                 self.write_for_programs(Listing(COLUMNS, map(PageChange.record, changes)), opts)
             elif opts.csv:
-                _write_csv(changes)
+                write_csv(sys.stdout, COLUMNS, map(_csv_row, changes))
             else:
                 self._show(db, run.id, changes)
             # No changes are no good news if pages could not be checked.
@@ -81,14 +80,9 @@ class Command(OutputCommand):
         say(f"Run {run}: {total or 'no changes'}.")
 
 
-def _write_csv(changes: Iterable[PageChange]) -> None:
-    writer = csv.writer(sys.stdout)
-    writer.writerow(COLUMNS)
-    for page in changes:
-        terms = _qualified(page.gained), _qualified(page.lost)
-        diff = " | ".join(f"{p['before'] or ''} → {p['after'] or ''}" for p in page.diff or ())
-        cells = page.url, page.change, page.title, *terms, diff
-        writer.writerow([spreadsheet_safe(printable(cell[:_MAX_CELL])) for cell in cells])
+def _csv_row(page: PageChange) -> tuple[str, ...]:
+    diff = " | ".join(f"{p['before'] or ''} → {p['after'] or ''}" for p in page.diff or ())
+    return page.url, page.change, page.title, _qualified(page.gained), _qualified(page.lost), diff
 
 
 def _qualified(terms: TermsByGroup) -> str:

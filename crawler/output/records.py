@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from sitevec.crawler.output.terminal import counted, json_line, printable, say, spreadsheet_safe
 from sitevec.features.base.errors import InputError, SitevecError, import_extra
@@ -66,15 +66,20 @@ def _jsonl(listing: Listing, path: Path) -> None:
 
 
 def _csv(listing: Listing, path: Path) -> None:
-    cut = 0
+    rows = ([record[name] for name in listing.columns] for record in listing.records)
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(listing.columns)
-        for record in listing.records:
-            whole = [_cell(record[name]) for name in listing.columns]
-            cells = [_fitted(cell) if len(cell) > _CELL_UNITS // 2 else cell for cell in whole]
-            cut += cells != whole
-            writer.writerow(cells)
+        write_csv(file, listing.columns, rows)
+
+
+def write_csv(file: TextIO, columns: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    """Each value becomes a cell that a spreadsheet can hold, and does not run."""
+    writer, cut = csv.writer(file), 0
+    writer.writerow(columns)
+    for row in rows:
+        whole = list(map(_cell, row))
+        cells = [_fitted(cell) if len(cell) > _CELL_UNITS // 2 else cell for cell in whole]
+        cut += cells != whole
+        writer.writerow(cells)
     if cut:
         say(f"warning: long cells were cut in {counted(cut, 'row')}; .jsonl and .parquet hold all")
 
