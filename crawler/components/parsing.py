@@ -19,8 +19,8 @@ from sitevec.crawler.run.visit import Visit
 from sitevec.crawler.run.watchdog import TimeLimit
 from sitevec.features.extraction import BATCH_BYTES, judge_together
 
-# How many turns of the event loop a page waits for others. They pass at once while the loop is idle,
-# so only a busy worker, which has the most to gain, gathers large batches.
+# How many turns of the event loop a page waits for others. An idle loop turns at once, so only a
+# busy worker, which has the most to gain, gathers large batches.
 _TURNS = 12
 
 

@@ -7,6 +7,8 @@ from collections import Counter
 
 import pytest
 
+from sitevec.features import extract
+
 from support.cli import crawl_words, wait_until
 from support.server import Reply, page, tree
 
@@ -108,6 +110,17 @@ def test_a_page_that_breaks_or_hangs_a_pipeline_is_recorded(serve, sitevec):
         "extraction took longer than 2 s": 2,
     }
     assert sitevec.causes("skipped") == {"dropped by a pipeline": 1}
+
+
+def test_pages_that_arrive_with_a_refused_one_get_their_own_features(serve, sitevec):
+    routes = tree(60, 60)
+    site = serve(routes | {"/p7": "<!doctype html>" + "<div>" * 20_000}, delay=0.05)
+    sitevec.crawl(site.url())
+    del routes["/p7"]
+    assert list(sitevec.causes("failed").values()) == [1]
+    assert {row["url"]: row["text"] for row in sitevec.json("pages")} == {
+        site.url(path): extract(html, site.url(path)).text for path, html in routes.items()
+    }
 
 
 @pytest.mark.parametrize("workers", [1, 2])
