@@ -209,10 +209,7 @@ def _layout(
     bounds: list[int],
     noscript: list[slice],
 ) -> Layout:
-    texts = [
-        text if text.isprintable() and "  " not in text else " ".join(text.split())
-        for text in map(str.strip, "".join(parts).split(BLOCK_END)[:-1])
-    ]
+    texts = [" ".join(text.split()) for text in "".join(parts).split(BLOCK_END)[:-1]]
     length = np.fromiter(map(len, texts), np.intp, len(texts))
     linked, tags, gap, images = np.fromiter(markup, np.intp, len(markup)).reshape(-1, 4).T
     start, end = np.fromiter(bounds, np.intp, len(bounds)).reshape(-1, 2).T
