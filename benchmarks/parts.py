@@ -14,6 +14,7 @@ from contextlib import suppress
 from scrapy.cmdline import execute
 
 from benchmarks.servers import nginx
+from sitevec.crawler.components import parsing
 from sitevec.crawler.components.scheduler import FrontierScheduler
 from sitevec.crawler.frontier.worker import Worker
 from sitevec.features import extraction
@@ -43,6 +44,7 @@ def main(store, *sites):
     clock(extraction, "find_links", "link, resource and title groups")
     for step in ("add_links", "add_resources", "add_title"):
         clock(Extraction, step, "link, resource and title groups")
+    clock(parsing, "judge_together", "blocks, the noise model and words")
     for step in ("add_blocks", "finish"):
         clock(Extraction, step, "blocks, the noise model and words")
     clock(FrontierScheduler, "_commit", "committing")

@@ -92,7 +92,8 @@ class Committer:
                 if outcome.permanent:
                     url_table.mark_moved(self._db, outcome.lease.id)
         stored = [outcome for outcome in outcomes if isinstance(outcome, Stored)]
-        outlinks = self._store(stored)
+        unchanged = [outcome for outcome in outcomes if isinstance(outcome, Unchanged)]
+        outlinks = self._store(stored) | self._confirm(unchanged, batch.now)
         found = [each for outcome in outcomes for each in self._end(batch, outcome, outlinks)]
         batch.write_ends()
         if self._plan.online:
@@ -104,7 +105,7 @@ class Committer:
         if self._plan.strategy:
             self._plan.strategy.rerank()
 
-    def _store(self, pages: list[Stored]) -> dict[Lease, Outlinks]:
+    def _store(self, pages: list[Stored]) -> dict[Lease, list[Outlinks]]:
         outlinks = {}
         for page in pages:
             links = self.links.in_scope(page.links) if self._plan.online else {}
@@ -125,10 +126,21 @@ class Committer:
             rated = {page.lease.key: page.relevance for page in pages if page.relevance is not None}
             rate(self._db, self._run, self._plan.topic_key, rated)
         self._pages.save([page.record for page in pages])
-        return outlinks
+        return {
+            page.lease: [outlinks[page.lease], *self._discover(page.lease, page.record.feeds)]
+            for page in pages
+        }
+
+    def _confirm(self, pages: list[Unchanged], now: float) -> dict[Lease, list[Outlinks]]:
+        feeds = self._pages.confirm({page.lease.key: page.lease.depth for page in pages}, now)
+        followed = self.links.stored_outlinks([page.lease for page in pages if not page.nofollow])
+        return {
+            each.source: [each, *self._discover(each.source, feeds[each.source.key])]
+            for each in followed
+        }
 
     def _end(
-        self, batch: FrontierBatch, outcome: Outcome, outlinks: dict[Lease, Outlinks]
+        self, batch: FrontierBatch, outcome: Outcome, outlinks: dict[Lease, list[Outlinks]]
     ) -> list[Outlinks]:
         """End one lease, and return the links that it found."""
         lease = outcome.lease
@@ -137,12 +149,10 @@ class Committer:
         match outcome:
             case Stored(record=record):
                 batch.end(lease, Result.PAGE, causes.OUTSIDE if record.outside else outcome.remark)
-                return [outlinks[lease], *self._discover(lease, record.feeds)]
+                return outlinks[lease]
             case Unchanged():
-                feeds = self._pages.confirm(lease.key, batch.now, lease.depth)
                 batch.end(lease, Result.PAGE, causes.NOT_MODIFIED)
-                if not outcome.nofollow:
-                    return [self.links.stored_outlinks(lease), *self._discover(lease, feeds)]
+                return outlinks.get(lease, [])
             case SitemapRead():
                 batch.end(lease, Result.SITEMAP)
                 return self._sitemap_links(batch, outcome)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sitevec.crawler.config.politeness import Pace
 from sitevec.crawler.frontier import budget, host_table, registry, url_table
@@ -29,6 +30,15 @@ class Grant:
     leases: list[Lease]
     wait: float  # the seconds until the first may start
     delay: float  # the seconds between two starts
+
+
+class _Offer(NamedTuple):
+    """A grant before its URLs are read, which is done for all hosts at once."""
+
+    urls: url_table.Wanted
+    slots: int
+    ready_at: float
+    delay: float
 
 
 class Leaser:
@@ -82,15 +92,15 @@ class Leaser:
         fast = {host.name for host in hosts if self._pace(host).delay < _FAST_DELAY}
         quotas = budget.fair_quotas(db, plan, fast, held, left, now) if fast else {}
         room, each = min(wanted, left), max(1, wanted // len(hosts))
-        grants, workers = [], len(registry.workers(db))
+        offers, workers = [], len(registry.workers(db))
         for host in hosts:
             size = min(each, room)
             if host.name in fast and host.name in quotas:
                 size = min(size, quotas[host.name] - host.pages - held.urls[host.name])
-            if size > 0 and (grant := self._grant(host, held, workers, size, plan.worst_rank, now)):
-                grants.append(grant)
-                room -= len(grant.leases)
-        return grants
+            if size > 0 and (offer := self._offer(host, held, workers, size, plan.worst_rank)):
+                offers.append(offer)
+                room -= offer.urls.size
+        return self._grants(offers, now)
 
     def _best_first(
         self, hosts: list[Host], held: Holdings, wanted: int, now: float
@@ -106,22 +116,22 @@ class Leaser:
         # What a host has under way counts too, or it would wait for its own slow URL.
         best = {host: min(rank, held.best_rank.get(host, rank)) for host, rank in ranks.items()}
         good = [host for host in hosts if best.get(host.name, math.inf) <= worst]
-        grants: list[Grant] = []
+        offers: list[_Offer] = []
         workers = len(registry.workers(db))
         for host in sorted(good, key=lambda host: ranks[host.name]):
             size = batch - held.own_recent[host.name]
             first = max(ranks[host.name], -1.0)
             last = min(plan.worst_rank, first * _BATCH_SHARE if first < 0 else math.inf)
-            if len(grants) < room and (grant := self._grant(host, held, workers, size, last, now)):
-                grants.append(grant)
-        return _best(grants, room)
+            if len(offers) < room and (offer := self._offer(host, held, workers, size, last)):
+                offers.append(offer)
+        return _best(self._grants(offers, now), room)
 
     def _pace(self, host: Host) -> Pace:
         return self._plan.politeness.pace(host.name, host.delay, host.failures)
 
-    def _grant(
-        self, host: Host, held: Holdings, workers: int, size: int, worst: float, now: float
-    ) -> Grant | None:
+    def _offer(
+        self, host: Host, held: Holdings, workers: int, size: int, worst: float
+    ) -> _Offer | None:
         """Up to `size` of a host's URLs, if it has a connection for this worker."""
         pace, others = self._pace(host), held.others_slots[host.name]
         if pace.delay:
@@ -131,12 +141,20 @@ class Leaser:
         else:
             slots = min(math.ceil(pace.concurrency / workers), pace.concurrency - others)
         left = self._plan.max_pages_per_host - host.pages - held.urls[host.name]
-        size = min(size, left, 1 if pace.concurrency == 1 else 3 * slots)
+        size = min(size, left, host.queued, 1 if pace.concurrency == 1 else 3 * slots)
         if slots <= 0 or size <= 0:
             return None
         # A failing host is tried all over, so that a broken section is not taken for an outage.
-        leases = url_table.next_on_host(self._db, host.name, size, worst, host.failures > 1)
-        return Grant(host.name, slots, leases, host.ready_at - now, pace.delay) if leases else None
+        urls = url_table.Wanted(host.name, size, worst, scatter=host.failures > 1)
+        return _Offer(urls, slots, host.ready_at, pace.delay)
+
+    def _grants(self, offers: list[_Offer], now: float) -> list[Grant]:
+        leases = url_table.next_on_hosts(self._db, [offer.urls for offer in offers])
+        return [
+            Grant(urls.host, slots, leases[urls.host], ready_at - now, delay)
+            for urls, slots, ready_at, delay in offers
+            if leases[urls.host]
+        ]
 
     def _write(self, worker: int, grants: list[Grant], now: float) -> None:
         db, leases = self._db, {lease.key: lease for grant in grants for lease in grant.leases}

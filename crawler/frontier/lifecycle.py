@@ -111,7 +111,7 @@ def _resume(batch: FrontierBatch, run: Run) -> None:
         links = LinkFilter(db, batch.plan)
         links.refresh_scope()
         for page in url_table.followed_pages(db):
-            links.admit(batch, [links.stored_outlinks(page)])
+            links.admit(batch, links.stored_outlinks([page]))
 
 
 def is_drained(db: Database, plan: Plan, run: int) -> bool:

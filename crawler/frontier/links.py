@@ -82,8 +82,9 @@ class LinkFilter:
                 links[url] = key
         return links
 
-    def stored_outlinks(self, page: Lease) -> Outlinks:
-        return Outlinks(page, self.in_scope(stored_links(self._db, page.key)))
+    def stored_outlinks(self, pages: Sequence[Lease]) -> list[Outlinks]:
+        found = stored_links(self._db, [page.key for page in pages])
+        return list(map(Outlinks, pages, map(self.in_scope, found)))
 
     def add_url(self, batch: FrontierBatch, url: str) -> bool:
         if is_new := not url_table.depths(self._db, [key := url_key(url)]):
@@ -160,4 +161,4 @@ class LinkFilter:
             batch.tally(Result.SKIPPED, causes.TOO_DEEP, url, -1)
         if result == Result.REDIRECT:
             return self.bring_nearer(batch, url_key(target), depth)
-        return [self.stored_outlinks(page) for page in url_table.followed_pages(self._db, key)]
+        return self.stored_outlinks(url_table.followed_pages(self._db, key))

@@ -34,6 +34,15 @@ _FOLLOWED = f"outcome = '{Result.PAGE}' AND code <> '{OUTSIDE.code}'"
 _MAX_SOURCES = 10
 
 
+class Wanted(NamedTuple):
+    """Which of a host's queued URLs to lease."""
+
+    host: str
+    size: int
+    worst: float  # rank
+    scatter: bool  # whether to take them from all over the host, rather than its best
+
+
 class End(NamedTuple):
     lease: Lease
     result: Result | None  # None until it has ended
@@ -111,11 +120,16 @@ def respell(db: Database, row: int, url: str, hops: int) -> None:
 # Leasing
 
 
-def next_on_host(db: Database, host: str, count: int, worst: float, scatter: bool) -> list[Lease]:
-    """A host's best queued URLs, or with `scatter` some from all over it."""
-    order = "tries, key" if scatter else "rank, id"
-    sql = f"{_LEASES} WHERE {_QUEUED} AND host = ? AND rank <= ? ORDER BY {order} LIMIT ?"
-    return [Lease(*row) for row in db.rows(sql + db.skip_locked, host, worst, count)]
+def next_on_hosts(db: Database, wanted: Sequence[Wanted]) -> dict[str, list[Lease]]:
+    """Each host's best queued URLs."""
+    found = {}
+    for scatter, order in (False, "rank, id"), (True, "tries, key"):
+        sql = f"{_LEASES} WHERE {_QUEUED} AND host = ? AND rank <= ? ORDER BY {order} LIMIT ?"
+        asked = [(each.host, each.worst, each.size) for each in wanted if each.scatter == scatter]
+        results = db.rows_of_each(sql + db.skip_locked, asked)
+        for (host, *_), rows in zip(asked, results, strict=True):
+            found[host] = [Lease(*row) for row in rows]
+    return found
 
 
 def best_hosts(db: Database, count: int) -> list[tuple[str, float]]:

@@ -86,6 +86,6 @@ class SiteSpider(FrontierSpider):
             return replace(stored, fetched_at=time.time())
         asked = header_directives(config.agent, robots_tags(response) if config.obeys_meta else ())
         if asked.noindex:
-            links = [] if asked.nofollow else stored_links(db, lease.key)
+            links = [] if asked.nofollow else next(stored_links(db, [lease.key]))
             return Skipped(lease, causes.NOINDEX, links)
         return Unchanged(lease, asked.nofollow)

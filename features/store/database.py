@@ -143,9 +143,12 @@ class Database(ABC):
         rows = self.rows(sql, *parameters)
         return rows[0][0] if rows else None
 
+    def rows_of_each(self, sql: str, rows: Sequence[Sequence[Any]]) -> list[list[Row]]:
+        """Like `execute_many`, for a statement that returns rows. A server gets all in one go."""
+        return [self.rows(sql, *row) for row in rows]
+
     def value_of_each(self, sql: str, rows: Sequence[Sequence[Any]]) -> list[Any]:
-        """Like `execute_many`, for a statement that returns one value."""
-        return [self.value(sql, *row) for row in rows]
+        return [found[0][0] if found else None for found in self.rows_of_each(sql, rows)]
 
     def mapping(self, sql: str, values: Iterable[int] | Iterable[str]) -> dict[Any, Any]:
         """Like `among`, for a query of two columns: a key and its value."""

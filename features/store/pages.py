@@ -142,15 +142,15 @@ class PageWriter:
                 new.append((record, vector))
         self._add(new)
 
-    def confirm(self, key: int, checked_at: float, depth: int) -> list[str]:
-        """The server says that the page is as it was. Returns the feeds that it announces."""
-        self._db.among(_END_REDIRECTS, [key])
-        feeds = self._db.value(
+    def confirm(self, depths: Mapping[int, int], checked_at: float) -> dict[int, list[str]]:
+        """Note that these pages, by key, are as they were. Returns the feeds that they announce."""
+        self._db.among(_END_REDIRECTS, depths)
+        found = self._db.value_of_each(
             "UPDATE pages SET checked_at = ?, checked_run = ?, depth = ?, checks = checks + 1"
             " WHERE key = ? RETURNING feeds",
-            *(checked_at, self._run, depth, key),
+            [(checked_at, self._run, depth, key) for key, depth in depths.items()],
         )
-        return str(feeds or "").split()
+        return {key: (feeds or "").split() for key, feeds in zip(depths, found, strict=True)}
 
     def remove(self, key: int) -> None:
         version = self._db.value("DELETE FROM pages WHERE key = ? RETURNING version", key)
@@ -270,10 +270,10 @@ def typed_keys(db: Database, url: str) -> list[int]:
     return keys
 
 
-def stored_links(db: Database, key: int) -> list[str]:
-    """The links that a crawl may follow from a stored page."""
-    blob = db.value(f"SELECT links FROM {_CURRENT} WHERE key = ?", key)
-    return unpack_links(blob) if blob else []
+def stored_links(db: Database, keys: Sequence[int]) -> Iterator[list[str]]:
+    """The links that a crawl may follow from each of these stored pages."""
+    blobs = db.mapping(f"SELECT key, links FROM {_CURRENT} WHERE key IN (...)", keys)
+    return (unpack_links(blobs[key]) if blobs.get(key) else [] for key in keys)
 
 
 def unpack_links(blob: bytes) -> list[str]:

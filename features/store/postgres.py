@@ -86,15 +86,15 @@ class Postgres(Database):
             with self._explained():
                 self._connection.cursor().executemany(_translate(sql), rows)
 
-    def value_of_each(self, sql: str, rows: Sequence[Sequence[Any]]) -> list[Any]:
+    def rows_of_each(self, sql: str, rows: Sequence[Sequence[Any]]) -> list[list[Row]]:
         if not rows:
             return []
         with self._explained(), self._connection.cursor() as cursor:
             cursor.executemany(_translate(sql), rows, returning=True)
-            values = [cursor.fetchall()[0][0]]
+            results = [cursor.fetchall()]
             while cursor.nextset():
-                values.append(cursor.fetchall()[0][0])
-            return values
+                results.append(cursor.fetchall())
+            return results
 
     def reading(self) -> AbstractContextManager[None]:
         return self._transaction("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
