@@ -5,6 +5,7 @@ not in the spider keeps a few trees in memory instead of hundreds.
 """
 
 import asyncio
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -17,11 +18,13 @@ from sitevec.crawler.frontier.signals import extraction_started
 from sitevec.crawler.items import PageItem
 from sitevec.crawler.run.visit import Visit
 from sitevec.crawler.run.watchdog import TimeLimit
-from sitevec.features.extraction import BATCH_BYTES, judge_together
+from sitevec.features.extraction import Extraction, judge_together
 
 # How many turns of the event loop a page waits for others. An idle loop turns at once, so only a
 # busy worker, which has the most to gain, gathers large batches.
 _TURNS = 12
+# A batch's trees are all in memory. A small page can make a huge tree, but only by taking long.
+_BATCH_BYTES, _BATCH_SECONDS = 2**19, 0.15
 
 
 class ParsePipeline(Component):
@@ -51,11 +54,11 @@ class ParsePipeline(Component):
             self._gather(_TURNS)
         await self._gathered.wait()
         # Pages go on in the order in which they came. The first of each batch prepares it.
-        if visit in waiting and len(batch := _take_batch(waiting)) > 1:
+        if visit in waiting and len(waiting) > 1:
             self.crawler.signals.send_catch_log(extraction_started, lease=visit.lease)
             # After a failure each page does its own work, so only the one at fault fails.
             with suppress(Exception), TimeLimit(self.job.extraction.seconds):
-                judge_together([each.start() for each in batch])
+                judge_together(_parse_batch(waiting))
 
     def _gather(self, turns: int) -> None:
         if turns:
@@ -65,9 +68,10 @@ class ParsePipeline(Component):
             self._arrivals, self._gathered = [], asyncio.Event()
 
 
-def _take_batch(waiting: list[Visit]) -> list[Visit]:
-    batch = [waiting.pop(0)]
-    room = BATCH_BYTES - batch[0].size
-    while waiting and (room := room - waiting[0].size) >= 0:
-        batch.append(waiting.pop(0))
+def _parse_batch(waiting: list[Visit]) -> list[Extraction]:
+    """Take the next pages off the list, and parse them."""
+    room, deadline = _BATCH_BYTES - waiting[0].size, time.monotonic() + _BATCH_SECONDS
+    batch = [waiting.pop(0).start()]
+    while waiting and (room := room - waiting[0].size) >= 0 and time.monotonic() < deadline:
+        batch.append(waiting.pop(0).start())
     return batch

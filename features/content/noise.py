@@ -81,6 +81,8 @@ def judge_batch(
     pages: Sequence[tuple[Page, Layout]], noise: Noise, threshold: float = DEFAULT_THRESHOLD
 ) -> list[Verdicts]:
     """Keeps the same blocks as judging each page alone, in less time."""
+    if len(pages) > 1 and sum(len(layout.texts) for _, layout in pages) > MAX_MODEL_BLOCKS:
+        return [judge(page, layout, noise, threshold) for page, layout in pages]
     fitting = {
         page: layout
         for page, layout in pages

@@ -18,9 +18,6 @@ from sitevec.features.groups.resources import resource_groups
 from sitevec.features.html import pdf
 from sitevec.features.html.page import Page
 
-BATCH_BYTES = 2**19
-"""How much HTML to judge together. More saves no time, and all its trees are in memory at once."""
-
 
 @dataclass(frozen=True)
 class _Source:

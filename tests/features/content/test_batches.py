@@ -9,6 +9,7 @@ from sitevec.features.content import noise as noise_module
 from sitevec.features.content.batch import Batch
 from sitevec.features.content.blocks import segment
 from sitevec.features.content.noise import CLOSE_CALL, Noise, judge, judge_batch
+from sitevec.features.content.signals import extract_signals
 from sitevec.features.html.page import Page
 
 PIECES = [
@@ -54,3 +55,17 @@ def test_running_values_start_anew_on_each_page():
     assert batch.running_sum(shares).tolist() == [0.5, 1.5, 0, 0.25, 0.25, 0.75]
     assert batch.running_max(shares).tolist() == [0.5, 1, 0, 0.25, 0.25, 0.5]
     assert batch.descending(shares).tolist() == [1, 0, 2, 5, 3, 4]
+
+
+def test_the_network_never_gets_more_blocks_than_one_page_may_have(monkeypatch):
+    pages, sizes = pages_of(0), []
+    most = max(len(layout.texts) for _, layout in pages)
+
+    def counting(abouts, layouts):
+        sizes.append(sum(len(layout.texts) for layout in layouts))
+        return extract_signals(abouts, layouts)
+
+    monkeypatch.setattr(noise_module, "MAX_MODEL_BLOCKS", most)
+    monkeypatch.setattr(noise_module, "extract_signals", counting)
+    assert len(judge_batch(pages, Noise.MODEL)) == len(pages)
+    assert max(sizes) == most
