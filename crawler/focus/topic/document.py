@@ -1,10 +1,10 @@
 """A parsed page reduced to what the topic strategy needs: word codes and outlinks."""
 
 import re
-from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, islice
 from urllib.parse import unquote
 
 import numpy as np
@@ -64,48 +64,74 @@ FetchedDocument = FetchedPage[Document]
 
 
 def make_document(page: Page, features: Features, lexicon: Lexicon) -> Document:
-    language = features.language
-    stream = array("I")
-    targets, outlinks = [], []
-    before = ""
-    for passage in (visible := passages(page)):
-        start = len(stream)
-        stream += lexicon.encode(passage.text[:_MAX_TEXT], language)
-        if passage.href is not None and (url := page.resolve(passage.href.strip())):
-            targets.append(url)
-            outlinks.append(_outlink(passage, stream[start:], language, start, before))
-            if len(outlinks) == _MAX_OUTLINKS:
-                break
-        before = passage.text
+    language, visible = features.language, passages(page)
     # A page of links may have no main text.
     text = (features.text or " ".join(passage.text for passage in visible))[:_MAX_TEXT]
-    terms, counts = lexicon.count(f"{features.title} {text}", language)
-    title, opening = features.title[:_MAX_TEXT], text[: 30 * _OPENING_WORDS]
+    resolved = (
+        (place, url)
+        for place, passage in enumerate(visible)
+        if passage.href is not None and (url := page.resolve(passage.href.strip()))
+    )
+    targets = dict(islice(resolved, _MAX_OUTLINKS))
+    if len(targets) == _MAX_OUTLINKS:
+        del visible[max(targets) + 1 :]
+    opening = text[: 30 * _OPENING_WORDS]
+    texts = [
+        *(each.text[:_MAX_TEXT] for each in visible),
+        features.title[:_MAX_TEXT],
+        text,
+        opening,
+    ]
+    codes, bounds = lexicon.encode_all(texts, language)
+    title_start, text_start, opening_start, _ = bounds[-4:].tolist()
+    # Slices are copied, so that a waiting page does not hold on to all of `codes`.
+    stream = codes[:title_start].copy()
+    terms, counts = np.unique(codes[title_start:opening_start], return_counts=True)
     return Document(
         language,
         lexicon.topic_codes(language),
-        np.array(lexicon.encode(title, language), np.uint32),
-        np.array(lexicon.encode(opening, language)[:_OPENING_WORDS], np.uint32),
+        codes[title_start:text_start].copy(),
+        codes[opening_start:][:_OPENING_WORDS].copy(),
         np.array(embedding_keys(words(opening)[: 2 * _OPENING_WORDS], language), np.uint32),
         terms,
-        counts,
-        np.array(stream, np.uint32),
-        targets,
-        np.array(outlinks, OUTLINK),
+        counts.astype(float),
+        stream,
+        list(targets.values()),
+        _outlinks(visible, list(targets), stream, bounds, language),
     )
 
 
-def _outlink(
-    link: Passage, anchor: Sequence[int], language: str | None, start: int, before: str
-) -> tuple[object, ...]:
+def _outlinks(
+    visible: list[Passage],
+    places: list[int],
+    stream: Codes,
+    bounds: NDArray[np.intp],
+    language: str | None,
+) -> NDArray[np.void]:
+    """`places` are those of the links among the passages, whose `bounds` count words."""
+    described = (
+        _describe_link(visible[place], visible[place - 1].text if place else "", language)
+        for place in places
+    )
+    columns = np.fromiter(chain.from_iterable(described), np.uint32).reshape(-1, 6 + LINK_WORDS)
+    outlinks = np.empty(len(places), OUTLINK)
+    outlinks["group"], outlinks["in_list"], outlinks["in_menu"] = columns[:, :3].T
+    outlinks["appearance"], outlinks["anchor_keys"] = columns[:, 3:6], columns[:, 6:]
+    outlinks["start"], outlinks["end"] = start, end = bounds[places], bounds[1:][places]
+    first_words = start[:, None] + np.arange(LINK_WORDS)
+    codes = np.append(stream, np.uint32(BLANK))
+    outlinks["anchor"] = codes[np.where(first_words < end[:, None], first_words, -1)]
+    return outlinks
+
+
+def _describe_link(link: Passage, before: str, language: str | None) -> tuple[int, ...]:
+    """Three numbers for its group, three for its appearance, and its anchor's embedding keys."""
     group = link.group
-    last_word = before[-20:].lower().split()[-1:]
     style = hash_code("style", group.style) if group.style else BLANK
     describe = _describe_short_anchor if len(link.text) <= _CACHED_ANCHOR else _describe_anchor
     keys, shape = describe(link.text, language)
-    appearance = style, shape, hash_code("after", last_word)
-    place = start, start + len(anchor), group.number, group.is_list, group.in_menu
-    return *place, _padded(anchor), keys, appearance
+    after = hash_code("after", before[-20:].lower().split()[-1:])
+    return group.number, group.is_list, group.in_menu, style, shape, after, *keys
 
 
 def _describe_anchor(text: str, language: str | None) -> tuple[list[int], int]:

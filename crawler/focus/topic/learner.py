@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
+from itertools import groupby
 from typing import Self
 
 import numpy as np
@@ -50,20 +51,26 @@ class Learner:
 
     def learn(self, batch: Sequence[FetchedDocument], features: LinkFeatures) -> list[Example]:
         """Classify a batch of pages, then update the statistics and the features of their links."""
-        for page in batch:
-            urls = {page.url: page.key} | page.links
-            features.add_urls(urls, self.lexicon, page.evidence.language)
-        records = features.records[features.rows(page.key for page in batch)]
+        for language, pages in groupby(batch, lambda page: page.evidence.language):
+            urls = {
+                url: key
+                for page in pages
+                for url, key in ({page.url: page.key} | page.links).items()
+            }
+            features.add_urls(urls, self.lexicon, language)
+        rows = features.rows(page.key for page in batch)
+        records = features.records[rows]
         page_signals, examples = relevance.PageSignals(self.stats), []
         for page, record, link in zip(batch, records, self._link_signals(records), strict=True):
             linked = features.records["relevance"][features.rows(set(page.links.values()))]
-            signals = page_signals.signals(page.evidence, len(linked), float(np.nansum(linked)))
+            signals = page_signals.signals(
+                page.evidence, len(linked), float(linked[linked > 0].sum())
+            )
             examples.append(self.classify(page, signals, record, link))
-        for page, example in zip(batch, examples, strict=True):
+        for example in examples:
             self.stats.add(self.stats.last + 1, example)
-            features.records["relevance"][features.rows([page.key])] = example.relevance
-        for page, example in zip(batch, examples, strict=True):
-            features.add_links(page, example, self.stats)
+        features.records["relevance"][rows] = [example.relevance for example in examples]
+        features.add_links(batch, examples, self.stats)
         return examples
 
     def classify(
@@ -96,8 +103,8 @@ class Learner:
 
     def _seeds_lack_topic_words(self, document: Document) -> bool:
         """Whether several seeds define the topic, though none of them uses its words."""
-        seeds = self.stats.seeds
-        return seeds.weight > 1 and not seeds[document.topic].any()
+        stats = self.stats
+        return stats.totals.seeds > 1 and not stats.words(document.topic).seeds.any()
 
     def score_links(self, records: Records) -> Floats:
         """The probability that each record's page is on topic."""
@@ -106,7 +113,7 @@ class Learner:
 
     def _link_signals(self, records: Records) -> Floats:
         signals = link_score.link_signals(records, self.stats, self.lexicon)
-        return np.column_stack([signals[name] for name in self.weights.link])
+        return np.array([signals[name] for name in self.weights.link]).T
 
     def _link_weights(self) -> Floats:
         if self._adapted is None or self._adapted[0] != self.stats.last:

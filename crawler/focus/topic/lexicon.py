@@ -1,30 +1,32 @@
 """Feature hashing: words and link attributes become codes that index tables of a fixed size."""
 
 import re
-from array import array
-from collections.abc import Callable
-from functools import cached_property, lru_cache
-from itertools import takewhile
+from collections.abc import Sequence
+from functools import cached_property, lru_cache, partial
+from itertools import accumulate, chain, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+from sitevec.crawler.focus.topic.chunk_cache import BY_LETTERS, BY_SPACES, CODE_BITS, ChunkCache
 from sitevec.crawler.focus.topic.embeddings import Vectors, embed, embedding_keys
 from sitevec.features.base.errors import InputError
+from sitevec.features.base.limits import MAX_WORD_LENGTH
 from sitevec.features.text.digits import has_digit, words_with_digits
 from sitevec.features.text.stopwords import stop_words
-from sitevec.features.text.tokens import Split, chunks, words
+from sitevec.features.text.tokens import Split, words
 
 Codes = NDArray[np.uint32 | np.intp]
 Floats = NDArray[np.float64]
 
 MAX_TOPIC_WORDS = 100
-CODES = 2**18
+CODES = 1 << CODE_BITS
 BLANK, AVOIDED, FIRST_TOPIC_WORD = 0, 1, 2
 _FIRST_HASHED = FIRST_TOPIC_WORD + MAX_TOPIC_WORDS
 _STEM_LENGTH = 6  # Truncation is a crude stemmer that works in any language.
-_CACHED_LANGUAGES, _CACHED_WORDS, _CACHED_LENGTH = 4, 100_000, 20
+_CACHED_LANGUAGES, _CACHED_WORDS = 4, 50_000
+_FEW_CHARACTERS = 4000  # Up to here, word by word is quicker than the many calls of numpy.
 
 
 class Lexicon:
@@ -32,7 +34,7 @@ class Lexicon:
 
     def __init__(self, topic: str, avoid: str = "", digits: bool = False) -> None:
         self._words: Split = words_with_digits if digits else words
-        self._chunks: Split = str.split if digits else chunks
+        self._cut = BY_SPACES if digits else BY_LETTERS
         self._topic = list(dict.fromkeys(self._words(topic)))
         # To avoid CVE-2024-1 is not to avoid every CVE.
         avoided = self._words(avoid)
@@ -47,72 +49,72 @@ class Lexicon:
             raise InputError(f"{both[0]!r} is in both topic and avoid")
         self._reserved = {word: FIRST_TOPIC_WORD + i for i, word in enumerate(self._topic)}
         self._reserved |= dict.fromkeys(self._avoid, AVOIDED)
-        # A form of a given word starts as it does, or holds it. One search rules most words out.
-        hints = (f"^{re.escape(word[:3])}|{re.escape(word)}" for word in self._reserved)
-        self._may_be_form = re.compile("|".join(hints)).search
-        self._encoder = lru_cache(_CACHED_LANGUAGES)(self._new_encoder)
+        # A form of a given word starts as it does, or holds it. That rules most words out.
+        self._beginnings = {word[:3] for word in self._reserved}
+        self._holds_given = re.compile("|".join(map(re.escape, self._reserved))).search
+        self._cached_code = lru_cache(_CACHED_WORDS)(self._code)
+        self._stop_words = lru_cache(_CACHED_LANGUAGES)(self._find_stop_words)
+        self._cache = lru_cache(_CACHED_LANGUAGES)(self._new_cache)
 
     @cached_property
     def topic_embedding(self) -> Vectors:
         return embed(np.array(embedding_keys(self._topic, None), np.uint32))
 
-    def encode(self, text: str, language: str | None) -> "array[int]":
+    def encode(self, text: str, language: str | None) -> list[int]:
         """The codes of a text's words, without the stop words."""
-        return array("I", b"".join(map(self._encoder(language).__getitem__, self._chunks(text))))
+        return self._encode(self._stop_words(language), text)
 
-    def count(self, text: str, language: str | None) -> tuple[Codes, Floats]:
-        """Each code in a text, and how often it occurs."""
-        codes, counts = np.unique(self.encode(text, language), return_counts=True)
-        return codes, counts.astype(float)
+    def encode_all(
+        self, texts: Sequence[str], language: str | None
+    ) -> tuple[Codes, NDArray[np.intp]]:
+        """The same for a page's texts. Text `n` has the codes from bound `n` to `n + 1`."""
+        if sum(map(len, texts)) > _FEW_CHARACTERS:
+            return self._cache(language).encode(texts)
+        encoded = [self.encode(text, language) for text in texts]
+        codes = np.fromiter(chain.from_iterable(encoded), np.uint32)
+        return codes, np.fromiter(accumulate(map(len, encoded), initial=0), np.intp)
 
     def topic_codes(self, language: str | None) -> Codes:
         stop = self._stop_words(language)
         kept = [FIRST_TOPIC_WORD + i for i, word in enumerate(self._topic) if word not in stop]
         return np.array(kept, np.uint32)
 
-    def _stop_words(self, language: str | None) -> frozenset[str]:
+    def _find_stop_words(self, language: str | None) -> frozenset[str]:
         stop = stop_words(language)
         return stop.difference(self._topic) if stop.issuperset(self._topic) else stop
 
-    def _new_encoder(self, language: str | None) -> "_Encoder":
-        return _Encoder(self._words, self._code, self._stop_words(language))
+    def _new_cache(self, language: str | None) -> ChunkCache:
+        return ChunkCache(self._cut, partial(self._encode_chunk, self._stop_words(language)))
+
+    def _encode_chunk(self, stop: frozenset[str], chunk: str) -> list[int]:
+        if chunk.isascii() and chunk.isalpha() and len(chunk) <= MAX_WORD_LENGTH:  # One word.
+            return [] if (word := chunk.lower()) in stop else [self._code(word)]
+        return self._encode(stop, chunk)
+
+    def _encode(self, stop: frozenset[str], text: str) -> list[int]:
+        return [self._cached_code(word) for word in self._words(text) if word not in stop]
 
     def _code(self, word: str) -> int:
-        if has_digit(word):  # A name such as H5N1 has no other forms.
+        if not word.isalpha() and has_digit(word):  # A name such as H5N1 has no other forms.
             return self._reserved.get(word) or hash_code("word", word)
-        if self._may_be_form(word):
+        if word[:3] in self._beginnings or self._holds_given(word):
             forms = (code for given, code in self._reserved.items() if is_form_of(word, given))
             if code := self._reserved.get(word) or next(forms, None):
                 return code
         return hash_code("word", (word.removesuffix("s") if len(word) > 3 else word)[:_STEM_LENGTH])
 
 
-class _Encoder(dict[str, bytes]):
-    """A cache of each chunk's codes, packed, so that a known word costs one look-up."""
-
-    def __init__(self, split: Split, code: Callable[[str], int], stop: frozenset[str]) -> None:
-        # In a script without spaces the chunks seldom repeat, but their words do.
-        self._code, self._stop = lru_cache(_CACHED_WORDS // 2)(code), stop
-        self._words = split
-
-    def __missing__(self, chunk: str) -> bytes:
-        if len(self) > _CACHED_WORDS:
-            self.clear()
-        codes = array(
-            "I", [self._code(word) for word in self._words(chunk) if word not in self._stop]
-        )
-        packed = codes.tobytes()
-        return self.setdefault(chunk, packed) if len(chunk) <= _CACHED_LENGTH else packed
-
-
 def hash_code(kind: str, value: object) -> int:
-    digest = xxh3_64_intdigest(f"{kind} {value}".encode(errors="replace"))
+    digest = xxh3_64_intdigest(f"{kind} {value}".encode("utf-8", "replace"))
     return _FIRST_HASHED + digest % (CODES - _FIRST_HASHED)
 
 
-def as_index(codes: Codes) -> Codes:
-    """The form that numpy looks up without converting it, and sums fastest along short rows."""
-    return np.asfortranarray(codes, np.intp)
+def reserved_counts(terms: Codes, counts: Floats) -> Floats:
+    """The count of each code that is not hashed, by that code. `terms` are sorted."""
+    end = terms.searchsorted(np.uint32(_FIRST_HASHED))
+    reserved = np.zeros(_FIRST_HASHED)
+    reserved[terms[:end]] = counts[:end]
+    return reserved
 
 
 def is_topical(codes: Codes) -> NDArray[np.bool_]:

@@ -1,29 +1,21 @@
 """The features of a URL and of all links to it, in one record of fixed size per URL."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sitevec.crawler.focus.topic.document import LINK_WORDS, Document, FetchedDocument, describe_url
+from sitevec.crawler.focus.topic.contexts import score_contexts
+from sitevec.crawler.focus.topic.document import LINK_WORDS, OUTLINK, FetchedDocument, describe_url
 from sitevec.crawler.focus.topic.embeddings import EmbeddingKeys
-from sitevec.crawler.focus.topic.lexicon import (
-    AVOIDED,
-    BLANK,
-    Codes,
-    Floats,
-    Lexicon,
-    as_index,
-    hash_code,
-    is_topical,
-)
+from sitevec.crawler.focus.topic.lexicon import BLANK, Codes, Floats, Lexicon, hash_code
 from sitevec.crawler.focus.topic.statistics import Example, TopicStatistics
 
 Records = NDArray[np.void]
+Rows = NDArray[np.intp]
 
 _KEPT_PARENTS = 6
-_CONTEXT_WORDS, _ADJACENT_WORDS = 12, 3
 _TUNNEL_DECAY = 0.6
 _MENU_VOTE = 0.3  # A menu links from every page, whatever the page is about.
 
@@ -67,7 +59,7 @@ class LinkFeatures:
         self._rows = {key: row for row, key in enumerate(found)}
         self.records: Records = np.frombuffer(bytearray().join(found.values()), LINK_RECORD)
 
-    def rows(self, keys: Iterable[int]) -> NDArray[np.intp]:
+    def rows(self, keys: Iterable[int]) -> Rows:
         return np.array([self._rows[key] for key in keys], np.intp)
 
     def add_urls(self, links: Mapping[str, int], lexicon: Lexicon, language: str | None) -> None:
@@ -89,48 +81,78 @@ class LinkFeatures:
 
     def unfetched(self) -> tuple[list[int], Records]:
         wanted = np.isnan(self.records["relevance"])
-        return list(compress(self._rows, wanted.tolist())), self.records[wanted]
+        return list(compress(self._rows, wanted.tolist())), self.records.compress(wanted)
 
-    def add_links(self, parent: FetchedDocument, example: Example, stats: TopicStatistics) -> None:
-        """Update the records of the unfetched URLs that one page links to."""
-        key, page = parent.key, parent.evidence
-        # Out-of-scope links get the page's own row, and are dropped with the fetched URLs.
-        targets = self.rows(parent.links.get(url, key) for url in page.targets)
-        wanted = np.isnan(self.records["relevance"][targets])
-        outlinks, targets = page.outlinks[wanted], targets[wanted]
-        scores = _score_contexts(page, outlinks, stats)
+    def add_links(
+        self,
+        parents: Sequence[FetchedDocument],
+        examples: Sequence[Example],
+        stats: TopicStatistics,
+    ) -> None:
+        """Update the records of the unfetched URLs that pages link to."""
+        outlinks, pages, rows = self._unfetched_links(parents)
+        streams = [parent.evidence.stream for parent in parents]
+        scores = score_contexts(streams, pages, outlinks, stats)
         # Of a page's links to one URL, only the best counts.
-        by_quality = np.argsort(-scores["quality"], kind="stable")
-        rows, firsts = np.unique(targets[by_quality], return_index=True)
-        chosen = by_quality[firsts]
-        outlinks, quality = outlinks[chosen], scores.pop("quality")[chosen]
+        chosen = _best_of_each(rows * len(parents) + pages, scores["quality"])
+        outlinks, pages, rows = outlinks.take(chosen), pages[chosen], rows[chosen]
+        sums = {name: values[chosen] for name, values in scores.items()}
+        self._keep_best(rows, outlinks, sums.pop("quality"))
+
+        relevance = np.array([example.relevance for example in examples])
         groups, group_of, sizes = np.unique(
-            outlinks["group"], return_inverse=True, return_counts=True
+            pages << 32 | outlinks["group"], return_inverse=True, return_counts=True
         )
-        sums = {name: values[chosen] for name, values in scores.items()} | {
-            "votes": 1.0,
-            "relevant": example.relevance,
-            "soft": example.soft_relevance,
+        sums |= {
+            "votes": np.ones(len(rows)),
+            "relevant": relevance[pages],
+            "soft": np.array([example.soft_relevance for example in examples])[pages],
             "in_list": outlinks["in_list"],
             "siblings": np.log(sizes[group_of]),
-            "position": outlinks["start"] / (len(page.stream) + 1),
+            "position": outlinks["start"] / np.array([len(each) + 1 for each in streams])[pages],
         }
-        records = self.records[rows]
         vote = np.where(outlinks["in_menu"], _MENU_VOTE, 1.0)
         for name, values in sums.items():
-            records[name] += vote * values
-        better = quality > records["quality"]
-        records["quality"][better] = quality[better]
+            self.records[name] += np.bincount(rows, vote * values, len(self.records))
+
+        keys = [parent.key for parent in parents]
+        numbered = (divmod(group, 2**32) for group in groups.tolist())
+        group_codes = np.array([hash_code("group", (keys[page], n)) for page, n in numbered])
+        page_codes = np.array([hash_code("page", key) for key in keys])
+        self._keep_parents(rows, page_codes[pages], group_codes[group_of])
+        inherited = self.records["inherited"]
+        passed_on = np.maximum(relevance, _TUNNEL_DECAY * inherited[self.rows(keys)])
+        np.maximum.at(inherited, rows, passed_on.astype(np.float32)[pages])
+
+    def _unfetched_links(self, parents: Sequence[FetchedDocument]) -> tuple[Records, Rows, Rows]:
+        """The outlinks, the place of each one's page in `parents`, and the row of its URL."""
+        # Out-of-scope links get the page's own row, and are dropped with the fetched URLs.
+        rows = self.rows(
+            page.links.get(url, page.key) for page in parents for url in page.evidence.targets
+        )
+        outlinks = np.frombuffer(
+            b"".join(page.evidence.outlinks.tobytes() for page in parents), OUTLINK
+        )
+        pages = np.arange(len(parents)).repeat([len(page.evidence.targets) for page in parents])
+        wanted = np.isnan(self.records["relevance"][rows])
+        return outlinks.compress(wanted), pages[wanted], rows[wanted]
+
+    def _keep_best(self, rows: Rows, outlinks: Records, quality: Floats) -> None:
+        """Keep the words and looks of each URL's best link, unless an earlier one was better."""
+        best = _best_of_each(rows, quality)
+        best = best[quality[best] > self.records["quality"][rows[best]]]
+        self.records["quality"][rows[best]] = quality[best]
         for name in ("anchor", "anchor_keys", "appearance"):
-            records[name][better] = outlinks[name][better]
-        slots = np.arange(len(records)), records["parents"] % _KEPT_PARENTS
-        records["pages"][slots] = hash_code("page", key)
-        group_codes = np.array([hash_code("group", (key, n)) for n in groups.tolist()])
-        records["groups"][slots] = group_codes[group_of]
-        records["parents"] += 1
-        decayed = _TUNNEL_DECAY * self.records["inherited"][self._rows[key]]
-        records["inherited"] = np.maximum(records["inherited"], max(example.relevance, decayed))
-        self.records[rows] = records
+            self.records[name][rows[best]] = outlinks[name][best]
+
+    def _keep_parents(self, rows: Rows, pages: Codes, groups: Codes) -> None:
+        """A URL's parents take its slots in turn. `rows` are sorted."""
+        parents, places = self.records["parents"], np.arange(len(rows))
+        turns = parents[rows] + places - rows.searchsorted(rows)
+        parents += np.bincount(rows, minlength=len(parents)).astype(np.uint32)
+        latest = turns + _KEPT_PARENTS >= parents[rows]
+        slots = rows[latest], turns[latest] % _KEPT_PARENTS
+        self.records["pages"][slots], self.records["groups"][slots] = pages[latest], groups[latest]
 
 
 def link_codes(record: Records) -> Codes:
@@ -144,26 +166,7 @@ def link_keys(records: Records) -> EmbeddingKeys:
     return np.hstack([records["anchor_keys"], records["url_keys"]])
 
 
-def _score_contexts(page: Document, outlinks: Records, stats: TopicStatistics) -> dict[str, Floats]:
-    """Weigh the words in and around each link, by differences of running sums."""
-    words, where = np.unique(as_index(page.stream), return_inverse=True)
-    weights = [stats.log_ratio(words), stats.rocchio(words), is_topical(words), words == AVOIDED]
-    running = np.zeros((len(weights), len(page.stream) + 1))
-    np.cumsum(np.array(weights).take(where, axis=1), axis=1, out=running[:, 1:])
-    start, end = outlinks["start"], outlinks["end"]
-    inside = running[:, end] - running[:, start]
-
-    def around(reach: int) -> Floats:
-        first, last = np.maximum(start - reach, 0), np.minimum(end + reach, len(page.stream))
-        return running[:, last] - running[:, first] - inside
-
-    ratio, rocchio, topical, avoided = around(_CONTEXT_WORDS)
-    informative = (end > start) & ~outlinks["in_menu"]
-    return {
-        "quality": inside[2] + inside[1] / (end - start + 1) + rocchio / 50 + informative / 20,
-        "context": ratio / (2 * _CONTEXT_WORDS),
-        "adjacent": around(_ADJACENT_WORDS)[0] / (2 * _ADJACENT_WORDS),
-        "rocchio": np.sqrt(np.maximum(rocchio, 0)),
-        "topic_words": np.minimum(topical, 2),
-        "avoided": np.minimum(avoided, 2),
-    }
+def _best_of_each(owners: Rows, quality: Floats) -> Rows:
+    """The place of each owner's highest quality, the first of equals, in the order of owners."""
+    order = np.lexsort((-quality, owners))
+    return order[np.diff(owners[order], prepend=-1) > 0]

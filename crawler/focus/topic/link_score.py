@@ -1,7 +1,9 @@
 """The signals that predict whether a URL leads to a relevant page. See `weights.json`."""
 
 import numpy as np
+from numpy.typing import NDArray
 
+from sitevec.crawler.focus.topic.document import LINK_WORDS
 from sitevec.crawler.focus.topic.embeddings import DIMENSIONS, embed
 from sitevec.crawler.focus.topic.lexicon import (
     AVOIDED,
@@ -9,7 +11,6 @@ from sitevec.crawler.focus.topic.lexicon import (
     Codes,
     Floats,
     Lexicon,
-    as_index,
     is_topical,
 )
 from sitevec.crawler.focus.topic.link_features import Records, link_keys
@@ -17,10 +18,12 @@ from sitevec.crawler.focus.topic.statistics import TopicStatistics
 
 
 def link_signals(records: Records, stats: TopicStatistics, lexicon: Lexicon) -> dict[str, Floats]:
+    anchor, url = _columns(records["anchor"]), _columns(records["url"])
+    words = np.concatenate([np.where(anchor[0] == BLANK, url, anchor), url])
     return {
         "bias": np.ones(len(records)),
         **_parents(records, stats),
-        **_words(records, stats),
+        **_words(records, words, stats),
         **_embeddings(records, stats, lexicon),
         **_rewards(records, stats),
     }
@@ -28,8 +31,8 @@ def link_signals(records: Records, stats: TopicStatistics, lexicon: Lexicon) -> 
 
 def avoid_penalty(records: Records) -> Floats:
     """The log odds to subtract for `avoid` words in a link and around it."""
-    named = (_link_words(records) == AVOIDED).any(axis=1)
-    cost: Floats = 6 * named + records["avoided"] / _votes(records)
+    named = (_columns(records["anchor"]) == AVOIDED) | (_columns(records["url"]) == AVOIDED)
+    cost: Floats = 6 * named.any(axis=0) + records["avoided"] / _votes(records)
     return cost
 
 
@@ -41,7 +44,7 @@ def _parents(records: Records, stats: TopicStatistics) -> dict[str, Floats]:
         "votes": np.log(votes),
         "soft relevant votes": np.log(np.where(records["parents"], records["soft"], 0.5) + 0.01),
         "relevant share of votes": (relevant + 0.5) / (votes + 1),
-        "off-topic inlinks": irrelevant / (stats.off.weight + 3),
+        "off-topic inlinks": irrelevant / (stats.totals.off + 3),
         "inherited relevance": records["inherited"],
         "in a list": records["in_list"] / votes,
         "siblings": records["siblings"] / votes,
@@ -54,27 +57,30 @@ def _parents(records: Records, stats: TopicStatistics) -> dict[str, Floats]:
     }
 
 
-def _words(records: Records, stats: TopicStatistics) -> dict[str, Floats]:
+def _words(records: Records, words: Codes, stats: TopicStatistics) -> dict[str, Floats]:
     """How the words of the link and the URL are used in the pages seen so far."""
-    words = _link_words(records)
-    on, off = stats.df_on[words], stats.df_off[words]
-    ratio, votes = stats.log_ratio(words), _votes(records)
+    sums, filled, votes = stats.words(words), _Filled(words), _votes(records)
+    ratio, pages = sums.log_ratio(), sums.df_on + sums.df_off
+    # A topic word counts for less when pages off topic use it too.
+    topical = is_topical(words) * (1 - sums.df_off / (stats.totals.off + 2))
+    has_anchor = records["anchor"][:, 0] != BLANK
     return {
-        "topic in anchor": _topic_weight(records["anchor"], stats),
-        "topic in URL": _topic_weight(records["url"], stats),
-        "words on topic": _mean(ratio, words),
-        "worst word": -_max(-ratio, words),
-        "highest Rocchio weight": np.sqrt(np.maximum(_max(stats.rocchio(words), words), 0)),
-        "highest IDF": _max(stats.idf(words), words),
-        "term frequency on topic": _mean(np.log((stats.tf_on[words] + 1) / (on + 1)), words),
-        "relevance of pages with words": _mean(stats.word_relevance(words), words),
-        "link probability": np.log(votes / np.maximum(-_max(-on - off, words), votes)),
+        "topic in anchor": np.sqrt(topical[:LINK_WORDS].sum(axis=0)) * has_anchor,
+        "topic in URL": np.sqrt(topical[LINK_WORDS:].sum(axis=0)),
+        "words on topic": filled.mean(ratio),
+        "worst word": -filled.max(-ratio),
+        "highest Rocchio weight": np.sqrt(np.maximum(filled.max(sums.rocchio()), 0)),
+        "highest IDF": filled.max(sums.idf()),
+        "term frequency on topic": filled.mean(np.log((sums.tf_on + 1) / (sums.df_on + 1))),
+        "relevance of pages with words": filled.mean(sums.relevance(stats.mean_reward())),
+        "link probability": np.log(votes / np.maximum(-filled.max(-pages), votes)),
+        "reward of best word": filled.max(stats.reward(words, 1)),
     }
 
 
 def _embeddings(records: Records, stats: TopicStatistics, lexicon: Lexicon) -> dict[str, Floats]:
     """Cosines of the embedding of the link's and URL's words, which no page need have used yet."""
-    vectors = embed(keys := link_keys(records))
+    vectors = embed(keys := _columns(link_keys(records)))
     # The topic's embedding loads the table, which is not needed when no link has a known word.
     topic = lexicon.topic_embedding if keys.any() else np.zeros(DIMENSIONS, np.float32)
     of_topic, of_links, of_pages = np.array([topic, *stats.topic_directions()]) @ vectors.T
@@ -82,22 +88,20 @@ def _embeddings(records: Records, stats: TopicStatistics, lexicon: Lexicon) -> d
         "embedding near topic": of_topic,
         "embedding near relevant links": of_links,
         "embedding near relevant pages": of_pages,
-        "embedding missing": 1.0 - as_index(keys).any(axis=1),
+        "embedding missing": 1.0 - keys.any(axis=0),
     }
 
 
 def _rewards(records: Records, stats: TopicStatistics) -> dict[str, Floats]:
     """How relevant the pages were that similar links have led to in this crawl."""
-    words = _link_words(records)
-    pages, groups = as_index(records["pages"]), as_index(records["groups"])
+    pages, groups = _columns(records["pages"]), _columns(records["groups"])
     by_group = stats.reward(groups, 1)
-    style, shape, word_before = stats.reward(records["appearance"], 2).T
-    host, folder, first_word, ending = stats.reward(records["location"], 2).T
+    style, shape, word_before = stats.reward(records["appearance"].T, 2)
+    host, folder, first_word, ending = stats.reward(records["location"].T, 2)
     return {
-        "reward of best word": _max(stats.reward(words, 1), words),
-        "reward of parents": _mean(stats.reward(pages, 3), pages),
-        "reward of siblings": by_group.sum(axis=1),
-        "reward of best siblings": _max(by_group, groups),
+        "reward of parents": _Filled(pages).mean(stats.reward(pages, 3)),
+        "reward of siblings": by_group.sum(axis=0),
+        "reward of best siblings": _Filled(groups).max(by_group),
         "reward of location": host + folder + style,
         "reward of shape": shape,
         "reward of word before": word_before,
@@ -111,26 +115,23 @@ def _votes(records: Records) -> Floats:
     return np.where(records["parents"], records["votes"], 1.0)
 
 
-def _link_words(records: Records) -> Codes:
-    anchor, url = records["anchor"], records["url"]
-    return as_index(np.hstack([np.where(anchor[:, :1] == BLANK, url, anchor), url]))
+def _columns(codes: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """A column for each record, since numpy sums a few long rows faster than many short ones."""
+    return np.ascontiguousarray(codes.T)
 
 
-def _topic_weight(words: Codes, stats: TopicStatistics) -> Floats:
-    """A topic word counts for less when pages off topic use it too."""
-    words = as_index(words)
-    specific = 1 - stats.df_off[words] / (stats.off.weight + 2)
-    weight: Floats = np.sqrt((is_topical(words) * specific).sum(axis=1))
-    return weight
+class _Filled:
+    """Summarises a value for each code, column by column, without those of the blanks."""
 
+    def __init__(self, codes: Codes) -> None:
+        self._filled = codes != BLANK
+        self._counts = np.maximum(self._filled.sum(axis=0), 1)
 
-def _mean(values: Floats, codes: Codes) -> Floats:
-    filled = codes != BLANK
-    mean: Floats = (values * filled).sum(axis=1) / np.maximum(filled.sum(axis=1), 1)
-    return mean
+    def mean(self, values: Floats) -> Floats:
+        mean: Floats = (values * self._filled).sum(axis=0) / self._counts
+        return mean
 
-
-def _max(values: Floats, codes: Codes) -> Floats:
-    """Codes fill a row from the left, so its first value can stand in for the blanks."""
-    highest: Floats = np.where(codes == BLANK, values[:, :1], values).max(axis=1)
-    return highest
+    def max(self, values: Floats) -> Floats:
+        """Codes fill a column from the top, so its first value can stand in for the blanks."""
+        highest: Floats = np.where(self._filled, values, values[0]).max(axis=0)
+        return highest

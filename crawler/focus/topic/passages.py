@@ -69,7 +69,7 @@ def passages(page: Page) -> list[Passage]:
             elif tag in _GROUPS:
                 end_passage()
                 groups += 1
-                group = _group(node, groups, group)
+                group = _group(node, tag, groups, group)
             elif tag in _LINES:
                 parts.append(" ")
             node = node.first_child
@@ -78,11 +78,11 @@ def passages(page: Page) -> list[Passage]:
     return found
 
 
-def _group(node: LexborNode, number: int, outer: Group) -> Group:
+def _group(node: LexborNode, tag: str, number: int, outer: Group) -> Group:
     attributes = node.attributes
-    in_menu = outer.in_menu or node.tag in _MENUS or attributes.get("role") == "navigation"
-    if node.tag == "p" and outer.is_list:  # A paragraph in a list stays in the list's group.
+    in_menu = outer.in_menu or tag in _MENUS or attributes.get("role") == "navigation"
+    if tag == "p" and outer.is_list:  # A paragraph in a list stays in the list's group.
         number = outer.number
-    is_list = node.tag in _LISTS or number == outer.number
+    is_list = tag in _LISTS or number == outer.number
     style = "menu" if in_menu else attributes.get("class") or outer.style
     return Group(number, style, is_list, in_menu)

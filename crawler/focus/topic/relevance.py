@@ -5,7 +5,14 @@ import math
 import numpy as np
 
 from sitevec.crawler.focus.topic.document import Document
-from sitevec.crawler.focus.topic.lexicon import AVOIDED, Codes, Floats, as_index, is_topical
+from sitevec.crawler.focus.topic.lexicon import (
+    AVOIDED,
+    FIRST_TOPIC_WORD,
+    Codes,
+    Floats,
+    is_topical,
+    reserved_counts,
+)
 from sitevec.crawler.focus.topic.statistics import Example, TopicStatistics, log_tf_vector
 
 MAX_LOG_ODDS = 6.0
@@ -15,22 +22,23 @@ _REFERENCE_PAGES = 16
 def word_signals(page: Document) -> dict[str, float]:
     """Signals from the topic's own words. They use nothing learned, so they cannot drift."""
     length = page.counts.sum()
-    counts = np.array([page.counts[page.terms == word].sum() for word in page.topic])
+    counts = reserved_counts(page.terms, page.counts)[page.topic]
+    in_title = set(page.title.tolist()).intersection(page.topic.tolist())
     hundreds = (length + 200) / 100
     return {
         "bias": 1.0,
         "any topic word": math.log((counts.sum() + 0.5) / hundreds),
-        "every topic word": np.log((counts + 0.3) / hundreds).mean() + 2,
-        "topic in title": math.sqrt((page.topic[:, None] == page.title).any(axis=1).mean()),
-        "topic in opening": math.log1p(is_topical(page.opening).sum()),
+        "every topic word": np.log((counts + 0.3) / hundreds).sum() / len(counts) + 2,
+        "topic in title": math.sqrt(len(in_title) / len(counts)),
+        "topic in opening": math.log1p(np.count_nonzero(is_topical(page.opening))),
         "length": math.log(length + 50) - 7,
     }
 
 
 def avoid_penalty(page: Document) -> float:
     """The log odds to subtract for `avoid` words. One per three topic words rules a page out."""
-    unwanted = page.counts[page.terms == AVOIDED].sum()
-    wanted = page.counts[is_topical(page.terms)].sum()
+    counts = reserved_counts(page.terms, page.counts)
+    unwanted, wanted = counts[AVOIDED], counts[FIRST_TOPIC_WORD:].sum()
     return float(MAX_LOG_ODDS * (4 * unwanted / (unwanted + wanted + 3) + (AVOIDED in page.title)))
 
 
@@ -39,8 +47,7 @@ class PageSignals:
 
     def __init__(self, stats: TopicStatistics) -> None:
         self._memory = stats
-        self._centroids = stats.core, stats.seeds, stats.off
-        self._weights = np.array([centroid.weight for centroid in self._centroids])
+        self._weights = np.array([stats.totals.core, stats.totals.seeds, stats.totals.off])
         references = stats.pinned[:_REFERENCE_PAGES]
         self._typical = np.ones(3)
         if references:
@@ -60,7 +67,7 @@ class PageSignals:
             "similarity to off-topic pages": off,
             "topic words, without examples": (1 - self._confidence[0]) * words["every topic word"],
             "length, with examples": self._confidence[0] * words["length"],
-            "opening": self._memory.log_ratio(page.opening).sum() / (len(page.opening) + 5),
+            "opening": self._memory.words(page.opening).log_ratio().sum() / (len(page.opening) + 5),
             "links to relevant pages": math.log((relevant_links + 0.5) / (links + 5)) + 2.5,
         }
 
@@ -70,11 +77,12 @@ class PageSignals:
 
     def _to_centroids(self, terms: Codes, vector: Floats, own: Floats) -> Floats:
         """Mean TF-IDF products with each centroid's pages, less the page's `own` weight in it."""
-        terms = as_index(terms)
-        idf = self._memory.idf(terms)
-        query = vector * idf**2 / (np.linalg.norm(vector * idf) or 1.0)
+        words = self._memory.words(terms)
+        idf = words.idf()
+        weighted = vector * idf
+        query = weighted * idf / (math.sqrt(weighted @ weighted) or 1.0)
         itself = query @ vector
-        sums = np.array([query @ centroid[terms] for centroid in self._centroids]) - own * itself
+        sums = words.centroid_products(query) - own * itself
         # Smoothing: an empty centroid gives a tenth of the page's similarity to itself.
         means: Floats = (sums + 0.01 * itself) / (self._weights - own + 0.1)
         return np.maximum(means, 0)

@@ -1,5 +1,6 @@
 """Term and link statistics for a topic, summed over a bounded set of fetched pages."""
 
+import math
 import struct
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,8 @@ from typing import Self, TypeVar
 import numpy as np
 
 from sitevec.crawler.focus.topic.embeddings import DIMENSIONS, EmbeddingKeys, Vectors, embed, unit
-from sitevec.crawler.focus.topic.lexicon import CODES, Codes, Floats, as_index
+from sitevec.crawler.focus.topic.lexicon import CODES, Codes, Floats
+from sitevec.crawler.focus.topic.word_sums import COLUMNS, Totals, WordSums
 
 RECENT_PAGES = 1000
 _PINNED_PAGES = 100
@@ -24,7 +26,7 @@ def sigmoid(log_odds: Number) -> Number:
 
 def log_tf_vector(counts: Floats) -> Floats:
     damped = np.log1p(counts)
-    return damped / (np.linalg.norm(damped) or 1.0)
+    return damped / (math.sqrt(damped @ damped) or 1.0)
 
 
 @dataclass(frozen=True)
@@ -79,21 +81,6 @@ class Example:
         return cls(*numbers, terms, counts.astype(float), attributes, link, *keys)
 
 
-class WeightedSum:
-    """A weighted sum of sparse vectors, and the sum of the weights."""
-
-    def __init__(self, zeros: Floats) -> None:
-        self._sums = zeros
-        self.weight = 0.0
-
-    def add(self, codes: Codes, weight: float, values: Floats | float = 1.0) -> None:
-        self._sums[codes] += weight * values
-        self.weight = max(self.weight + weight, 0.0)
-
-    def __getitem__(self, codes: Codes) -> Floats:
-        return self._sums[codes]
-
-
 class TopicStatistics:
     """Each page counts as on topic by its relevance, and as off topic by the rest."""
 
@@ -101,12 +88,11 @@ class TopicStatistics:
         self.pinned: list[Example] = []
         self._recent: dict[int, Example] = {}
         self.last = 0  # the number of the latest example
+        self.totals = Totals()
         # The sums of one code lie side by side in memory, since they are used together.
-        words, links = (map(WeightedSum, np.zeros((CODES, count)).T) for count in (8, 2))
-        self.df_on, self.df_off, self.df_soft, self.tf_on, *centroids = words
-        self.on, self.off, self.seeds, self.core = centroids
-        self._trials, self._rewards = links
-        self._size_on = self._size_off = 1.0  # in pages of 500 terms
+        self._words = np.zeros((CODES, len(COLUMNS)))
+        self._links = np.zeros((CODES, 2))  # trials and rewards, by attribute
+        self._trials = self._rewards = 0.0
         self._embeddings_on = self._embeddings_off = np.zeros((2, DIMENSIONS), np.float32)
 
     def add(self, number: int, example: Example) -> None:
@@ -120,22 +106,21 @@ class TopicStatistics:
                 self._count(expired, -1)
 
     def _count(self, example: Example, sign: int) -> None:
-        terms, vector = as_index(example.terms), example.vector
         on, off = sign * example.relevance, sign * (1 - example.relevance)
-        self.df_on.add(terms, on)
-        self.df_off.add(terms, off)
-        self.df_soft.add(terms, sign * example.soft_relevance)
-        self.tf_on.add(terms, on, example.counts)
-        self.on.add(terms, on, vector)
-        self.off.add(terms, off, vector)
-        self.seeds.add(terms, sign * example.seed_weight, vector)
-        self.core.add(terms, sign * example.core_weight, vector)
-        self._trials.add(example.attributes, sign)
-        self._rewards.add(example.attributes, sign * example.soft_relevance)
+        core, seeds = sign * example.core_weight, sign * example.seed_weight
+        soft, size = sign * example.soft_relevance, len(example.terms) / 500
+        once, vector = np.ones(len(example.terms)), example.vector
+        # In the order of `COLUMNS`.
+        values = np.array([once, once, once, example.counts, vector, vector, vector, vector])
+        values *= np.array([on, off, soft, on, on, core, seeds, off])[:, None]
+        _add_rows(self._words, example.terms, values.T)
+        _add_rows(self._links, example.attributes, np.array([sign, soft]))
+        # Rounding must not leave a sum below zero when its last example expires.
+        steps = zip(self.totals, (on, core, seeds, off, on * size, off * size), strict=True)
+        self.totals = Totals(*(max(total + step, 0.0) for total, step in steps))
+        self._trials, self._rewards = self._trials + sign, max(self._rewards + soft, 0.0)
         self._embeddings_on = self._embeddings_on + on * example.embeddings
         self._embeddings_off = self._embeddings_off + off * example.embeddings
-        self._size_on += on * len(terms) / 500
-        self._size_off += off * len(terms) / 500
 
     def has_room_to_pin(self) -> bool:
         return len(self.pinned) < _PINNED_PAGES
@@ -143,36 +128,31 @@ class TopicStatistics:
     def latest(self) -> list[Example]:
         return list(self._recent.values())
 
-    def idf(self, words: Codes) -> Floats:
-        """Counted on off-topic pages only, since a focused crawl makes topic words common."""
-        return np.log((self.off.weight + 2) / (self.df_off[words] + 0.5))
-
-    def log_ratio(self, words: Codes) -> Floats:
-        """How much likelier each word is on topic than off; 0 for a word not yet seen."""
-        on, off = self.df_on[words], self.df_off[words]
-        prior = 2 * (on + off) / (self._size_on + self._size_off) + 0.1
-        ratio = (on + prior) / (self._size_on + 2) * (self._size_off + 2) / (off + prior)
-        return np.where(on + off > 1e-6, np.log(ratio), 0.0)
-
-    def rocchio(self, words: Codes) -> Floats:
-        """Rocchio's weights, which favour the words that the topic uses most."""
-        return self.on[words] / (self.on.weight + 1) - self.off[words] / (self.off.weight + 1)
+    def words(self, codes: Codes) -> WordSums:
+        return WordSums(self._words.take(codes, axis=0), self.totals)
 
     def topic_directions(self) -> Vectors:
         """Mean on-topic less mean off-topic embedding: a row for links, one for first words."""
-        on, off = self.on.weight + 0.5, self.off.weight + 3
-        confidence = self.on.weight / on  # 0 until there is a relevant page
+        on, off = self.totals.on + 0.5, self.totals.off + 3
+        confidence = self.totals.on / on  # 0 until there is a relevant page
         return confidence * unit(self._embeddings_on / on - self._embeddings_off / off)
 
-    def word_relevance(self, words: Codes) -> Floats:
-        """The mean soft relevance of the pages that use each word, less the overall mean."""
-        pages = self.df_on[words] + self.df_off[words]
-        return (self.df_soft[words] - pages * self._mean_reward()) / (pages + 1)
-
     def reward(self, attributes: Codes, smoothing: float) -> Floats:
-        """The same for pages reached by links with each attribute. `smoothing` is in pages."""
-        trials = self._trials[attributes]
-        return (self._rewards[attributes] - trials * self._mean_reward()) / (trials + smoothing)
+        """The mean soft relevance of the pages reached by links with each attribute.
 
-    def _mean_reward(self) -> float:
-        return self._rewards.weight / (self._trials.weight or 1.0)
+        It is relative to the overall mean. `smoothing` is in pages.
+        """
+        rows = self._links.take(attributes, axis=0)
+        trials, rewards = rows[..., 0], rows[..., 1]
+        return (rewards - trials * self.mean_reward()) / (trials + smoothing)
+
+    def mean_reward(self) -> float:
+        return self._rewards / (self._trials or 1.0)
+
+
+def _add_rows(table: Floats, codes: Codes, values: Floats) -> None:
+    """`table[codes] += values`. Numpy writes rows far faster when it sees each as one item."""
+    rows = table.take(codes, axis=0)
+    rows += values
+    whole = np.dtype((np.void, table.strides[0]))
+    table.view(whole).put(codes, rows.view(whole))

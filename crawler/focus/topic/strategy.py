@@ -16,9 +16,10 @@ from sitevec.features.extraction import Features
 from sitevec.features.html.page import Page
 from sitevec.features.store.database import Database, Row
 
-_HEAD = 200  # URLs rescored at the head of the queue, in each of at most `_HEAD_ROUNDS` rounds
+_HEAD = 100  # URLs rescored at the head of the queue, in each of at most `_HEAD_ROUNDS` rounds
 _HEAD_ROUNDS = 3
-_SLICE = 100  # URLs rescored in the rest of the queue, per fetched page
+_FRONT = 16  # A further round is needed only while one of this many best URLs has a stale score.
+_SLICE = 25  # URLs rescored in the rest of the queue, per fetched page
 _SEARCH_PAGES = 50  # pages fetched in search of a first relevant one, despite `min_relevance`
 
 
@@ -72,13 +73,15 @@ class TopicStrategy:
         if not self._pages:
             return
         db, fresh = self._db, self._linked
-        self._rerank(url_table.ranks_of(db, fresh), fresh)
         queued, self._cursor = url_table.ranks_after(db, self._cursor, _SLICE * self._pages)
-        self._rerank(queued, fresh)
+        # All in one go, since scoring has a high fixed cost.
+        queued += url_table.ranks_of(db, fresh) + url_table.best_ranks(db, _HEAD)
+        self._rerank(sorted(set(queued)), fresh)
         # When the head's scores drop, URLs with stale scores take its place.
-        for _ in range(_HEAD_ROUNDS):
-            if not self._rerank(url_table.best_ranks(db, _HEAD), fresh):
+        for _ in range(_HEAD_ROUNDS - 1):
+            if all(key in fresh or rank <= -1 for _, key, rank in url_table.best_ranks(db, _FRONT)):
                 break
+            self._rerank(url_table.best_ranks(db, _HEAD), fresh)
         stats = self._learner.stats
         if not stats.pinned and stats.last < _SEARCH_PAGES:
             self._keep_searching()
@@ -107,8 +110,8 @@ class TopicStrategy:
         keys, records = features.unfetched()
         return dict(zip(keys, self._learner.score_links(records).tolist(), strict=True))
 
-    def _rerank(self, queued: list[Row], fresh: dict[int, float]) -> bool:
-        """Write the ranks that changed, and return whether any did. New scores go into `fresh`."""
+    def _rerank(self, queued: list[Row], fresh: dict[int, float]) -> None:
+        """Write the ranks that changed. New scores go into `fresh`."""
         if stale := [key for _, key, _ in queued if key not in fresh]:
             fresh |= self._score_links(self._store.load_features(stale))
         moved = [
@@ -117,4 +120,3 @@ class TopicStrategy:
             if key in fresh and rank > -1 and not math.isclose(rank, -fresh[key], rel_tol=0.02)
         ]
         url_table.set_ranks(self._db, moved)
-        return bool(moved)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -77,7 +78,7 @@ def test_forms_of_a_word(word, given_word, expected):
 
 
 def test_an_unwanted_word_wins_over_a_topic_word_that_it_resembles():
-    assert list(Lexicon("python", "pythons").encode("pythons", "en")) == [AVOIDED]
+    assert Lexicon("python", "pythons").encode("pythons", "en") == [AVOIDED]
 
 
 @pytest.mark.parametrize(
@@ -87,8 +88,35 @@ def test_a_text_has_the_codes_of_its_words(text):
     lexicon = Lexicon("bird")
     by_word = [code for word in words(text) for code in lexicon.encode(word, "en")]
     assert by_word
-    assert list(lexicon.encode(text, "en")) == by_word
-    assert lexicon.count(text, "en")[1].sum() == len(by_word)
+    assert lexicon.encode(text, "en") == by_word
+
+
+FRAGMENTS = st.sampled_from(
+    [*" .-7\0\xa0\ud800é’", "the", "Birds", "owl", "CVE", "птица", "東京の", "abcdefgh", "x" * 40]
+)
+
+
+@pytest.mark.parametrize("digits", [False, True])
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.lists(FRAGMENTS | st.text(max_size=3)).map("".join), max_size=5))
+def test_long_texts_have_the_same_codes_whether_or_not_their_words_are_cached(digits, texts):
+    lexicon, texts = Lexicon("bird", "owl", digits), [*texts, "some words " * 500, *texts]
+    for _ in range(2):
+        codes, bounds = lexicon.encode_all(texts, "en")
+        found = [codes[start:end].tolist() for start, end in pairwise(bounds)]
+        assert found == [lexicon.encode(text, "en") for text in texts]
+
+
+def test_words_that_share_a_slot_or_their_first_letters_keep_their_own_codes():
+    lexicon, rng = Lexicon("ornithologists"), np.random.default_rng(0)
+    endings = ["".join(rng.choice(list("abcdefgh"), 6)) for _ in range(3000)]
+    stems = "", "ornithologist", "palaeoecornithologist"
+    text = " ".join(
+        stem + ending[: 1 + n % 6] for n, ending in enumerate(endings) for stem in stems
+    )
+    text += " " + " ".join(endings) + " palaeoecornithologists"
+    for _ in range(2):
+        assert lexicon.encode_all([text], "en")[0].tolist() == lexicon.encode(text, "en")
 
 
 def test_stop_words_count_only_in_a_topic_that_has_nothing_else():
@@ -199,6 +227,24 @@ def test_exactly_the_unfetched_links_in_scope_get_a_score_that_survives_packing(
     assert np.array_equal(scores, restored.score_links(LinkFeatures(features.pack(keys)).records))
 
 
+def test_pages_leave_the_same_links_behind_together_as_one_by_one():
+    links = '<a href="/x">{}</a> near <a href="/y">see</a> <a href="/x">more</a>'
+    subjects = ["birds", "money", "trains"] * 3  # more parents than a record has slots for
+    pages = [
+        fetch(about(subject, links.format(prose(subject, 1 + n))), f"/{n}")
+        for n, subject in enumerate(subjects)
+    ]
+    learner, together, apart = Learner(Lexicon("bird")), LinkFeatures(), LinkFeatures()
+    examples = learner.learn(pages, together)
+    for page, example in zip(pages, examples, strict=True):
+        apart.add_urls({page.url: page.key} | page.links, learner.lexicon, "en")
+        apart.records["relevance"][apart.rows([page.key])] = example.relevance
+        apart.add_links([page], [example], learner.stats)
+    assert set(together.unfetched()[1]["parents"]) == {9}
+    for name in LINK_RECORD.names:
+        assert together.records[name] == pytest.approx(apart.records[name], rel=1e-5, nan_ok=True)
+
+
 def test_a_crawl_in_another_language_never_loads_the_embeddings(db, monkeypatch):
     monkeypatch.delattr("sitevec.crawler.focus.topic.embeddings._table")
     page = fetch(article("Vögel", '<a href="/nest">Das Nest</a>', "de"))
@@ -237,7 +283,7 @@ def test_state_is_bounded_and_the_same_in_every_worker(db, monkeypatch):
     assert kept == [5, 6, 7, 40, 41, 42, 43, 44]  # the first three on birds, and the latest five
     assert db.rows("SELECT DISTINCT length(lead) FROM topic_leads") == [(LINK_RECORD.itemsize,)]
     codes = np.arange(CODES, dtype=np.uint32)
-    first, *others = (worker._learner.stats.log_ratio(codes) for worker in workers)
+    first, *others = (worker._learner.stats.words(codes).log_ratio() for worker in workers)
     assert first.any()
     assert all(np.allclose(first, other) for other in others)
 
