@@ -1,6 +1,6 @@
 """Harvest rates of real focused crawls with default settings, beside breadth-first ones.
 
-Usage: python -m benchmarks.focus WIKISPEEDIA TOPIC_WEB [--sites SITES] [--plot FILE.png]
+Usage: python -m benchmarks.focus WIKISPEEDIA TOPIC_WEB [--sites SITES] [--plot FILE.png] [--quick]
 
 TOPIC_WEB is what topic_web.py wrote. focus_tasks.py credits the data.
 """
@@ -99,11 +99,14 @@ def main() -> None:
     parser.add_argument("topic_web", type=Path)
     parser.add_argument("--sites", type=Path, help="also crawl the handbook in this folder")
     parser.add_argument("--plot", type=Path)
+    parser.add_argument("--quick", action="store_true", help="stop after the first table")
     options = parser.parse_args()
     tasks = focus_tasks.wikispeedia_tasks(options.wikispeedia / "tasks.json", options.topic_web)
     results = measure("Topic", list(tasks))
     if options.plot:
         plot(*results, options.plot)
+    if options.quick:
+        return
     further = focus_tasks.wikispeedia_tasks(focus_tasks.FURTHER_TOPICS, options.topic_web)
     measure("Further topic", [task for task in further if task.name in focus_tasks.UNSEEN_TOPICS])
     if options.sites:
