@@ -1,6 +1,7 @@
 """Agglomerative clustering of pages into sites: each round, a cluster joins its best neighbour."""
 
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,26 +16,37 @@ _MAX_ROUNDS = 30
 _NEAR_BEST = 0.8
 
 
-def group_pages(traits: Traits, start: Indices | None = None) -> Indices:
-    """A label for each page, equal within a site. Pages with one label in `start` stay together."""
-    clusters = Clusters(traits, np.arange(traits.terms.shape[0]) if start is None else start)
+def group_pages(traits: Traits) -> Indices:
+    """A label for each page, equal within a site."""
+    rounds = merge_rounds(traits, np.arange(traits.terms.shape[0]))
+    return deque(rounds, maxlen=1).pop()
+
+
+def merge_rounds(traits: Traits, start: Indices) -> Iterator[Indices]:
+    """The labels in `start`, then those after each round. Pages with one label stay together."""
+    yield start
+    clusters = Clusters(traits, start)
+    pairs = _pairs(clusters)
     for rule in (Pairs.connected, Pairs.connected_or_orphan):
         for _ in range(_MAX_ROUNDS):
-            labels = _merge(clusters, rule)
+            if pairs is None or not (passed := rule(pairs)).any():
+                break
+            labels = _merge(clusters, pairs, passed)
             if labels.max() + 1 == len(clusters):
                 break
+            yield labels
             clusters = Clusters(traits, labels)
-    return clusters.labels
+            pairs = _pairs(clusters)
 
 
-def _merge(clusters: Clusters, rule: Callable[[Pairs], Mask]) -> Indices:
-    """The pages' labels after one round."""
+def _pairs(clusters: Clusters) -> Pairs | None:
     small, large = _candidates(clusters)
-    if not len(small):
-        return clusters.labels
-    pairs = Pairs(clusters, small, large)
-    passed = rule(pairs)
-    small, large, score = small[passed], large[passed], pairs.affinity()[passed]
+    return Pairs(clusters, small, large) if len(small) else None
+
+
+def _merge(clusters: Clusters, pairs: Pairs, passed: Mask) -> Indices:
+    """The pages' labels after one round."""
+    small, large, score = pairs.small[passed], pairs.large[passed], pairs.affinity()[passed]
     one, other = np.r_[small, large], np.r_[large, small]
     score = np.r_[score, score]
     best = _best(one, score, 1)

@@ -12,7 +12,6 @@ from xxhash import xxh32_intdigest
 from sitevec.features.base.urls import fingerprint, host_of
 from sitevec.features.extraction import Features
 from sitevec.features.groups import BUILT_IN_GROUPS
-from sitevec.features.sites.clusters import TEMPLATE_SHARE
 from sitevec.features.sites.traits import (
     ADDRESS_GROUPS,
     LONG_GROUP_TERMS,
@@ -27,9 +26,8 @@ from sitevec.features.sites.traits import (
 
 TERM = np.dtype("<u4")  # a hash, whose last four bits give the group
 LINK = np.dtype("<i8")  # a URL's key
-_GROUPS = (*BUILT_IN_GROUPS, SITE_NAME)
-_GROUP_BITS = 0b1111
-_MATCH_SHARE = 0.75
+GROUPS = (*BUILT_IN_GROUPS, SITE_NAME)
+GROUP_BITS = 0b1111
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +52,8 @@ class Sketch:
 
 
 def hash_terms(features: Features) -> NDArray[np.uint32]:
-    terms = ((t, place) for place, group in enumerate(_GROUPS) for t in _terms(features, group))
-    hashes = [xxh32_intdigest(term.encode()) & ~_GROUP_BITS | place for term, place in terms]
+    terms = ((t, place) for place, group in enumerate(GROUPS) for t in _terms(features, group))
+    hashes = [xxh32_intdigest(term.encode()) & ~GROUP_BITS | place for term, place in terms]
     return np.unique(np.array(hashes, TERM))
 
 
@@ -77,28 +75,5 @@ def traits_of(sketches: Sequence[Sketch]) -> Traits:
         for sketch in sketches
     )
     domains = incidence([sketch.domain] for sketch in sketches)
-    term_groups = (hashes & _GROUP_BITS).astype(np.int16)
-    return Traits(_GROUPS, terms, term_groups, incidence(targets, pages), domains)
-
-
-@dataclass(frozen=True)
-class Template:
-    """What most pages of a site have. A page that matches it needs no clustering."""
-
-    terms: frozenset[int]
-    menu: frozenset[int]
-
-    @classmethod
-    def of(cls, sketches: Sequence[Sketch]) -> Self:
-        terms = Counter(term for sketch in sketches for term in sketch.terms.tolist())
-        links = Counter(key for sketch in sketches for key in sketch.links.tolist())
-        floor = TEMPLATE_SHARE * len(sketches)
-        return cls(
-            *(frozenset(k for k, n in held.items() if n >= floor) for held in (terms, links))
-        )
-
-    def matches(self, sketch: Sketch) -> bool:
-        return all(
-            len(wanted.intersection(held.tolist())) > _MATCH_SHARE * len(wanted)
-            for wanted, held in ((self.menu, sketch.links), (self.terms, sketch.terms))
-        )
+    term_groups = (hashes & GROUP_BITS).astype(np.int16)
+    return Traits(GROUPS, terms, term_groups, incidence(targets, pages), domains)

@@ -8,6 +8,9 @@ import numpy as np
 from sitevec.features.sites.sketches import LINK, TERM, Sketch
 from sitevec.features.store.database import Database, Row
 
+Referrers = Mapping[int, tuple[int, int]]
+"""For each URL, the first member that linked to it, and that member's site."""
+
 _CACHED_LINKS = 200_000
 _MEMBERS = "SELECT site, key, home, terms, links, far_links FROM site_members"
 
@@ -45,8 +48,7 @@ class SiteMembers:
         sql = "INSERT INTO site_links SELECT CAST(? AS BIGINT), referrer, site FROM site_links"
         self._db.execute(f"{sql} WHERE key = ? ON CONFLICT DO NOTHING", target_key, key)
 
-    def referrers(self, keys: Iterable[int]) -> Mapping[int, tuple[int, int]]:
-        """For each URL, the first member that linked to it, and that member's site."""
+    def referrers(self, keys: Iterable[int]) -> Referrers:
         rows = self._db.among("SELECT key, referrer, site FROM site_links WHERE key IN (...)", keys)
         return {key: (referrer, site) for key, referrer, site in rows}
 
@@ -62,6 +64,11 @@ class SiteMembers:
         """The members that were added first, and so are nearest to the site's seed."""
         rows = self._db.rows(f"{_MEMBERS} WHERE site = ? ORDER BY id LIMIT ?", site, limit)
         return [_member(row) for row in rows]
+
+    def count(self, site: int, limit: int) -> int:
+        """How many members a site has, up to `limit`."""
+        sql = "SELECT count(*) FROM (SELECT 1 FROM site_members WHERE site = ? LIMIT ?) AS few"
+        return int(self._db.value(sql, site, limit))
 
     def first_site_on(self, domain: int) -> int | None:
         sql = "SELECT site FROM site_members WHERE home = ? ORDER BY id LIMIT 1"

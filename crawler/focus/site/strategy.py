@@ -1,25 +1,27 @@
 """Decide if a page is in a site: by the site's template if it fits, else by clustering."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sitevec.crawler.focus.site.members import Member, SiteMembers
+from sitevec.crawler.focus.site.members import Member, Referrers, SiteMembers
 from sitevec.crawler.frontier.strategy import FetchedPage, PageScore
 from sitevec.features.base.urls import host_of
 from sitevec.features.extraction import Features
 from sitevec.features.html.page import Page
-from sitevec.features.sites.merging import group_pages
-from sitevec.features.sites.sketches import LINK, Sketch, Template, hash_terms, traits_of
+from sitevec.features.sites.merging import merge_rounds
+from sitevec.features.sites.sketches import LINK, Sketch, hash_terms, traits_of
+from sitevec.features.sites.templates import Template
 from sitevec.features.sites.traits import domain_key
 from sitevec.features.store.database import Database
 
 Terms = NDArray[np.uint32]
 
 _SAMPLE_PAGES = 40  # a site is represented by its first pages
-_MIN_SAMPLE_PAGES = 8  # with fewer, a template is mostly rng
+# A template is made anew at these sizes. With fewer pages, it would be mostly chance.
+_TEMPLATE_PAGES = 3, 5, 8, 16, _SAMPLE_PAGES
 _MAX_NEIGHBOURS = 64  # further members that uncertain pages link to, or are linked from
 _CACHED_TEMPLATES = 2000
 
@@ -29,25 +31,22 @@ class SiteStrategy:
 
     def __init__(self, db: Database) -> None:
         self._members = SiteMembers(db)
-        self._templates: dict[int, Template] = {}
+        self._templates: dict[int, tuple[int, Template]] = {}  # each with its number of pages
 
     def observe(self, page: Page, features: Features) -> Terms:
         return hash_terms(features)
 
     def score_pages(self, pages: Sequence[FetchedPage[Terms]]) -> list[PageScore]:
         referrers = self._members.referrers(page.key for page in pages)
-        sites = {site for _, site in referrers.values()}
-        templates = {site: self._template(site) for site in sites}
         # A seed that is a sitemap has no features, so the first page that it lists acts as one.
         needs_seed = not any(page.is_seed for page in pages) and self._members.is_empty()
         members: list[Member] = []
         uncertain: list[Sketch] = []
         for page in pages:
             sketch = Sketch.of(page.key, page.url, page.evidence, page.links)
-            _, site = referrers.get(page.key, (0, 0))
             if page.is_seed or (needs_seed and not members):
                 members.append(Member(page.key, sketch))
-            elif (template := templates.get(site)) and template.matches(sketch):
+            elif (site := self._matching_site(sketch, referrers)) is not None:
                 members.append(Member(site, sketch))
             else:
                 uncertain.append(sketch)
@@ -81,22 +80,33 @@ class SiteStrategy:
         self._members.clear_cache()
         self._templates.clear()
 
+    def _matching_site(self, sketch: Sketch, referrers: Referrers) -> int | None:
+        for site in self._likely_sites(sketch, referrers):
+            if (template := self._template(site)) and template.matches(sketch):
+                return site
+        return None
+
+    def _likely_sites(self, sketch: Sketch, referrers: Referrers) -> Iterator[int]:
+        """The site that linked to a page, and the first on its domain."""
+        _, linking = referrers.get(sketch.key, (None, None))
+        if linking is not None:
+            yield linking
+        if (first := self._members.first_site_on(sketch.domain)) not in (None, linking):
+            yield first
+
     def _template(self, site: int) -> Template | None:
-        if site in self._templates:
-            return self._templates[site]
-        sample = self._members.first_members(site, _SAMPLE_PAGES)
-        if len(sample) < _MIN_SAMPLE_PAGES:
-            return None
-        template = Template.of([member.sketch for member in sample])
-        if len(sample) == _SAMPLE_PAGES:
-            if len(self._templates) == _CACHED_TEMPLATES:
-                self._templates.clear()
-            self._templates[site] = template
+        used, template = self._templates.get(site, (0, None))
+        if used < _SAMPLE_PAGES:
+            count = self._members.count(site, _SAMPLE_PAGES)
+            if sizes := [size for size in _TEMPLATE_PAGES if used < size <= count]:
+                sample = self._members.first_members(site, sizes[-1])
+                template = Template.of([member.sketch for member in sample])
+                if len(self._templates) == _CACHED_TEMPLATES:
+                    self._templates.clear()
+                self._templates[site] = sizes[-1], template
         return template
 
-    def _cluster(
-        self, uncertain: list[Sketch], referrers: Mapping[int, tuple[int, int]]
-    ) -> list[Member]:
+    def _cluster(self, uncertain: list[Sketch], referrers: Referrers) -> list[Member]:
         """Cluster the uncertain pages with nearby members, and return those that join a site."""
         context = self._context(uncertain, referrers)
         if not context:
@@ -104,14 +114,33 @@ class SiteStrategy:
         sites = np.unique([member.site for member in context], return_inverse=True)[1]
         start = np.r_[sites, sites.max() + 1 + np.arange(len(uncertain))]
         sketches = [member.sketch for member in context] + uncertain
-        labels = group_pages(traits_of(sketches), start).tolist()
-        site_of = {label: member.site for label, member in zip(labels, context, strict=False)}
-        labelled = zip(labels[len(context) :], uncertain, strict=True)
-        return [Member(site_of[label], sketch) for label, sketch in labelled if label in site_of]
+        joined: dict[int, int] = {}  # the site, by the page's key
+        for labels in merge_rounds(traits_of(sketches), start):
+            clusters: dict[int, list[Member]] = {}
+            for label, member in zip(labels.tolist(), context, strict=False):
+                clusters.setdefault(label, []).append(member)
+            for label, sketch in zip(labels[len(context) :].tolist(), uncertain, strict=True):
+                if sketch.key not in joined and label in clusters:
+                    joined[sketch.key] = self._site_for(sketch, clusters[label], referrers)
+            # Further rounds could only merge sites with each other.
+            if len(joined) == len(uncertain):
+                break
+        return [Member(joined[sketch.key], sketch) for sketch in uncertain if sketch.key in joined]
 
-    def _context(
-        self, uncertain: list[Sketch], referrers: Mapping[int, tuple[int, int]]
-    ) -> list[Member]:
+    def _site_for(self, sketch: Sketch, cluster: list[Member], referrers: Referrers) -> int:
+        """The site of a page that joined these members. One on its own domain comes first.
+
+        Sites that look alike fall into one cluster. If they took each other's pages, none would
+        have a menu, and so no page would match a template.
+        """
+        nearby = [member for member in cluster if member.sketch.domain == sketch.domain]
+        if not nearby and (site := self._members.first_site_on(sketch.domain)) is not None:
+            return site
+        sites = [member.site for member in nearby or cluster]
+        _, linking = referrers.get(sketch.key, (None, sites[0]))
+        return linking if linking in sites else sites[0]
+
+    def _context(self, uncertain: list[Sketch], referrers: Referrers) -> list[Member]:
         """The members that uncertain pages are linked with, and the first pages of their sites."""
         store = self._members
         linked: dict[int, list[int]] = {}
