@@ -24,7 +24,7 @@ from sitevec.features.extraction import Extraction, judge_together
 # busy worker, which has the most to gain, gathers large batches.
 _TURNS = 12
 # A batch's trees are all in memory. A small page can make a huge tree, but only by taking long.
-_BATCH_BYTES, _BATCH_SECONDS = 2**19, 0.15
+_BATCH_PAGES, _BATCH_BYTES, _BATCH_SECONDS = 24, 2**19, 0.15
 
 
 class ParsePipeline(Component):
@@ -72,6 +72,8 @@ def _parse_batch(waiting: list[Visit]) -> list[Extraction]:
     """Take the next pages off the list, and parse them."""
     room, deadline = _BATCH_BYTES - waiting[0].size, time.monotonic() + _BATCH_SECONDS
     batch = [waiting.pop(0).start()]
-    while waiting and (room := room - waiting[0].size) >= 0 and time.monotonic() < deadline:
+    for visit in waiting[: _BATCH_PAGES - 1]:
+        if (room := room - visit.size) < 0 or time.monotonic() > deadline:
+            break
         batch.append(waiting.pop(0).start())
     return batch
