@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from string import ascii_letters
 from urllib.parse import unquote
 
 from sitevec.crawler.web.stand_ins.marks import TINY_TEXT, StandIn, read_marks
@@ -16,7 +17,7 @@ _PER_REQUEST = re.compile(
     r"(?=[\da-f-][\da-f.:-]{5})"
     r"(?:\b(?=[a-f-]*\d)[0-9a-f-]{12,}\b|\d+(?:\.\d+){3}|\d\d?:\d\d:[\d.]+)"
 )
-_WITH_DIGIT = re.compile(r"(?<![0-9A-Za-z])[A-Za-z]*+\d[0-9A-Za-z]*")
+_FROM_A_DIGIT = re.compile(r"\d[\dA-Za-z]*")
 
 
 @dataclass(slots=True)
@@ -55,12 +56,19 @@ def read_signs(page: Page, features: Features, is_shell: bool) -> Signs | None:
     if signs.is_short:
         h1 = page.tree.css_first("h1")
         heading = _without_url(f"{features.title}\n{h1.text() if h1 else ''}", page.url)[:300]
-        signs.text = fingerprint(origin + _PER_REQUEST.sub("", masked))
-        signs.wording = fingerprint(origin + _WITH_DIGIT.sub("", masked))
+        if (wording := _without_numbers(masked)) != masked:
+            signs.text = fingerprint(origin + _PER_REQUEST.sub("", masked))
+            signs.wording = fingerprint(origin + wording)
         signs.heading = fingerprint(origin + heading)
         signs.hint, signs.is_proven = read_marks(page, features, heading)
     # Pages that scripts fill in, or that hold only a picture, are alike without being stand-ins.
     return signs if signs.hint or (features.text and not is_shell) else None
+
+
+def _without_numbers(text: str) -> str:
+    """Without the words that have a digit."""
+    *before_digits, rest = _FROM_A_DIGIT.split(text)
+    return "".join(piece.rstrip(ascii_letters) for piece in before_digits) + rest
 
 
 def _without_url(text: str, url: str) -> str:
