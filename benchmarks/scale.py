@@ -1,6 +1,6 @@
 """How the cost of a page and a worker's memory grow with the crawl, on a generated web.
 
-python -m benchmarks.scale [--pages 20000,200000]
+python -m benchmarks.scale [--pages 20000,100000]
 
 The web server does the same work for every page, so its cost shows how the machine's speed drifts.
 """
@@ -45,7 +45,7 @@ def report(server: psutil.Process, work: Path, seeds: Path, pages: int, keep_htm
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", default="20000,200000")
+    parser.add_argument("--pages", default="20000,100000")
     sizes = [int(size) for size in parser.parse_args().pages.split(",")]
     port = free_port()
     server = psutil.Popen([sys.executable, "-m", "benchmarks.generated_web", str(port)])
