@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 
 from sitevec.crawler.frontier import host_table, quarantine_table, url_table
 from sitevec.crawler.frontier.batch import FrontierBatch
-from sitevec.crawler.frontier.quarantine_table import State
+from sitevec.crawler.frontier.quarantine_table import PageHashes, State
 from sitevec.crawler.web.stand_ins.marks import StandIn
 from sitevec.crawler.web.stand_ins.signs import Signs
 from sitevec.crawler.web.stand_ins.verdict import Answer, original, verdict
 from sitevec.features.base.urls import url_key
 from sitevec.features.store import causes
 from sitevec.features.store.database import Database
-from sitevec.features.store.known import stored_keys
+from sitevec.features.store.known import canonical_keys, stored_keys
 from sitevec.features.store.losses import added_among, undo
 from sitevec.features.store.ratings import unrate
 from sitevec.features.store.runs import count_pages
@@ -85,26 +85,31 @@ def _stand_ins(
     # The first page with a text raises no suspicion, and so was stored.
     texts = {signs.text: key for key, group in groups.items() for _, signs in group}
     probed = {p.signs.text: p.signs for p in probes if p.signs and p.signs.text not in texts}
-    stored = _stored_answers(batch, [*texts, *probed], {answer.key for answer, _ in evidence})
-    for text, answer in stored:
+    hashes = quarantine_table.hashes_with(batch.db, [*texts, *probed])
+    for text, answer in _stored_answers(batch, hashes, {answer.key for answer, _ in evidence}):
         group = groups[texts.get(text, text)]
         group.append((answer, group[0][1] if group else probed[text]))
+    stored: defaultdict[int, set[int]] = defaultdict(set)
+    for each in hashes:
+        stored[each.text].add(each.key)
     for group in groups.values():
         signs, answers = group[0][1], [answer for answer, _ in group]
         has_real_pages = real_pages > sum(answer.key not in waiting for answer in answers)
         real = original(signs, answers, has_real_pages)
         has_real_pages |= real is not None and not real.replaces
-        if kind := verdict(signs, answers, probes, has_real_pages):
+        if kind := verdict(signs, answers, probes, stored[signs.text], has_real_pages):
             yield from ((answer.key, kind) for answer in answers if answer is not real)
 
 
 def _stored_answers(
-    batch: FrontierBatch, texts: list[int], but: set[int]
+    batch: FrontierBatch, stored: list[PageHashes], but: set[int]
 ) -> Iterator[tuple[int, Answer]]:
-    """The pages of this run that have one of these texts, each with its text."""
-    hashes = {h.key: h for h in quarantine_table.hashes_with(batch.db, texts) if h.key not in but}
-    added = added_among(batch.db, batch.run, hashes)
+    """Those of the stored pages that this run has checked, each with its text."""
+    hashes = {each.key: each for each in stored if each.key not in but}
+    added, canonical = added_among(batch.db, batch.run, hashes), canonical_keys(batch.db, hashes)
     for lease, result, cause in url_table.ends_of(batch.db, hashes):
         if result is Result.PAGE and cause != causes.OUTSIDE:
             own, is_known = hashes[lease.key], lease.key not in added
-            yield own.text, Answer(lease.key, lease.url, own.whole, lease.is_seed, is_known)
+            answer = Answer(lease.key, lease.url, own.whole, lease.is_seed, is_known)
+            answer.canonical = canonical.get(lease.key)
+            yield own.text, answer

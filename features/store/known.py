@@ -51,6 +51,12 @@ def validators(db: Database, keys: Iterable[int], *, needs_html: bool) -> list[R
     return db.among(f"{sql} WHERE {usable} AND key IN (...)", keys)
 
 
+def canonical_keys(db: Database, keys: Iterable[int]) -> dict[int, int]:
+    """For those of the pages that name another URL as their canonical one, that URL's key."""
+    sql = "SELECT key, canonical FROM pages JOIN versions ON id = version"
+    return db.mapping(f"{sql} WHERE canonical IS NOT NULL AND key IN (...)", keys)
+
+
 class StoredText(NamedTuple):
     key: int
     title: str

@@ -127,15 +127,46 @@ def test_many_urls_with_one_text_are_stand_ins_without_a_word_being_known(siteve
     assert sitevec.causes("failed") == {"stand-in page with one text for many URLs": 12}
 
 
+def declared_copies(numbers):
+    head = '<link rel="canonical" href="/shelf/0/book">'
+    return {f"/shelf/{n}/book": article(1, head=head) for n in numbers}
+
+
 def test_a_gallery_and_declared_copies_are_stored(sitevec, serve):
     photos = {
         f"/photo/{n}": page("Album", text=f'Our summer. <img src="/{n}.jpg">') for n in range(12)
     }
-    head = '<link rel="canonical" href="/shelf/0/book">'
-    books = {f"/shelf/{n}/book": article(1, head=head) for n in range(12)}
+    books = declared_copies(range(12))
     site = serve({"/": article(0, *photos, *books), **photos, **books})
     sitevec.crawl(site.url())
     assert len(sitevec.paths()) == 25
+
+
+@pytest.mark.parametrize("before", [0, 1, 9, 11])
+def test_declared_copies_are_stored_however_many_come_before_their_page(sitevec, serve, before):
+    # The twins cause a probe. Once it has found nothing, the first nine copies are stored at once.
+    twins = dict.fromkeys(["/shelf/one", "/shelf/other"], article(2))
+    pages = twins | declared_copies([*range(1, before + 1), 0, *range(before + 1, 12)])
+    site = serve({"/": article(0, *pages), **pages})
+    sitevec.crawl(site.url(), settings={"CONCURRENT_REQUESTS": 1})
+    assert sitevec.paths() == sorted(site.routes)
+
+
+@pytest.mark.parametrize("revisit", ["all", "due"])
+def test_declared_copies_are_stored_beside_those_of_earlier_runs(
+    sitevec_on_each_store, serve, revisit
+):
+    sitevec, books = sitevec_on_each_store, declared_copies(range(12))
+    site = serve({"/": article(0, *books), **books})
+    sitevec.crawl(site.url())
+    # A month of daily checks without a change, so that none is due.
+    sitevec.query("UPDATE pages SET checks = 30, first_at = checked_at - 30 * 86400")
+    books |= declared_copies(range(12, 24))
+    site.routes |= {"/": article(0, *books), **books}
+    site.hits.clear()
+    sitevec.crawl(site.url(), revisit=revisit)
+    assert ("/shelf/0/book" in site.paths()) == (revisit == "all")
+    assert (sitevec.paths(), sitevec.causes("failed")) == (sorted(["/", *books]), {})
 
 
 def test_a_parked_seed_is_no_site(sitevec, serve):

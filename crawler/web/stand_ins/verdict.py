@@ -1,7 +1,7 @@
 """Judging URLs of one host that gave the same text, by evidence that holds in any language."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 from sitevec.crawler.web.stand_ins.marks import StandIn
@@ -28,9 +28,17 @@ class Answer:
 
 
 def verdict(
-    signs: Signs, answers: Sequence[Answer], probes: Sequence[Probe], has_real_pages: bool
+    signs: Signs,
+    answers: Sequence[Answer],
+    probes: Sequence[Probe],
+    stored: Set[int],
+    has_real_pages: bool,
 ) -> StandIn | None:
-    """`signs` are those of the first answer. None if this is a real page, and its copies."""
+    """None if this is a real page, and its copies.
+
+    `signs` are those of the first answer. `stored` has the keys of the stored pages with this
+    text, including those that this run has not checked.
+    """
     hint = signs.hint
     if any(probe.got(answers[0].url, signs) for probe in probes):
         # A host that gives nothing else may just as well be closed for the day.
@@ -41,7 +49,7 @@ def verdict(
         shrank = any(answer.replaced_length > 2 * signs.length for answer in answers)
         collapsed = shrank or (signs.is_tiny and any(answer.replaces for answer in answers))
         return hint if collapsed or _distinct(answers) >= MANY_WITH_HINT else None
-    keys = {answer.key for answer in answers}
+    keys = stored | {answer.key for answer in answers}
     undeclared = {(a.whole, place_of(a.url)) for a in answers if a.canonical not in keys}
     copies = Counter(whole for whole, _ in undeclared)
     return StandIn.OTHER if max(copies.values(), default=0) >= MANY_URLS else None
