@@ -48,7 +48,11 @@ def in_files(store):
             db.execute("CHECKPOINT")
             oid = db.value("SELECT oid FROM pg_database WHERE datname = current_database()")
             files = Path(db.value("SHOW data_directory"), "base", str(oid)).iterdir()
-    contents = [file.read_bytes().lower() for file in files]
+    contents = []
+    for file in files:
+        # The server is running, and may delete a file, such as a cache, after it was listed.
+        with suppress(FileNotFoundError):
+            contents.append(file.read_bytes().lower())
     return {each for each in SECRETS if any(each in content for content in contents)}
 
 
