@@ -1,6 +1,7 @@
 """The store as the schema `sitevec` of a PostgreSQL database."""
 
 import itertools
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache
@@ -29,6 +30,14 @@ _FLUSH = "SELECT pg_logical_emit_message(true, 'sitevec', '')"
 _BY_INDEX = "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off"
 # A stalled process must not keep its locks from everyone else.
 _STALL_SECONDS = 30
+_PURGE_WAIT_SECONDS = 10
+# Whatever may still see rows that were deleted before the given transaction. This query's own
+# snapshot stands for the writers in the server's other databases.
+_OLDER_THAN = """
+SELECT 1 FROM (
+    SELECT backend_xmin FROM pg_stat_activity WHERE datname = current_database() OR datname IS NULL
+    UNION ALL SELECT xmin FROM pg_replication_slots
+) AS snapshots (oldest) WHERE age(oldest) > age(?::xid)"""
 
 
 class Postgres(Database):
@@ -237,11 +246,24 @@ class Postgres(Database):
         is_own: dict[str, bool] = dict(self.rows(f"{sql} WHERE schemaname = 'sitevec'"))
         if not all(is_own.values()):
             raise StoreError(f"only the owner of {self.name} can rewrite its files")
-        # The rows that an open snapshot can see would be copied, so readers must end first.
-        with self._transaction("SET LOCAL lock_timeout = '10s'"):
+        # VACUUM FULL would wait for readers without end.
+        with self._transaction(f"SET LOCAL lock_timeout = '{_PURGE_WAIT_SECONDS}s'"):
             self.execute(f"LOCK TABLE {', '.join(is_own)}")
+        self._wait_for_older_transactions()
         self.execute(f"VACUUM (FULL, ANALYZE) {', '.join(is_own)}")
+        self._wait_for_older_transactions()
         self.execute("VACUUM FULL pg_catalog.pg_statistic")  # It holds samples of the rows.
+
+    def _wait_for_older_transactions(self) -> None:
+        """VACUUM FULL keeps deleted rows for their sake, even if they never read the table."""
+        newest = self.value("SELECT pg_current_xact_id()::xid::text")
+        deadline = time.monotonic() + _PURGE_WAIT_SECONDS
+        while self.rows(_OLDER_THAN, newest):
+            if time.monotonic() > deadline:
+                raise StoreUnavailable(
+                    f"the server of {self.name} keeps them for an older transaction or a replica"
+                )
+            time.sleep(0.1)
 
     def close(self) -> None:
         self._connection.close()

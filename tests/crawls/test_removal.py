@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from sitevec.crawler.frontier import outbox
@@ -184,6 +185,25 @@ def test_bytes_that_a_reader_holds_are_reported_and_go_on_the_next_try(tmp_path,
             opened.remove(A, yes=True)
         assert (len(list(reader)), len(list(opened.pages()))) == (2, 1)
         assert in_files(store) == {b"xylophone"}
+        assert opened.remove(A, yes=True) == []
+        assert in_files(store) == set()
+
+
+@pytest.mark.parametrize("neighbour", ["reader", "writer in another database"])
+def test_bytes_that_postgres_keeps_for_another_program_are_reported(
+    postgres, monkeypatch, neighbour
+):
+    store, is_reader = postgres.new_database(), neighbour == "reader"
+    add_run(store, {A: html_page("Xylophone"), B: html_page()})
+    location = store if is_reader else postgres.url("postgres")
+    with open_store(store) as opened:
+        with psycopg.connect(location, autocommit=True) as other, monkeypatch.context() as patch:
+            patch.setattr("sitevec.features.store.postgres._PURGE_WAIT_SECONDS", 2)
+            other.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+            other.execute("SELECT 1" if is_reader else "SELECT pg_current_xact_id()")
+            with pytest.raises(SitevecError, match=r"bytes stay until .* an older transaction"):
+                opened.remove(A, yes=True)
+        assert (in_rows(store), in_files(store)) == (set(), {b"xylophone"})
         assert opened.remove(A, yes=True) == []
         assert in_files(store) == set()
 
