@@ -18,12 +18,13 @@ from sitevec.crawler.run.visit import Visit
 from sitevec.crawler.run.watchdog import TimeLimit
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.base.urls import absolute, url_key
+from sitevec.features.changes.comparer import Comparer
+from sitevec.features.changes.settlement import begin_run, finish_run
 from sitevec.features.html.encoding import is_html
-from sitevec.features.store.comparisons import Comparer
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import PageWriter
 from sitevec.features.store.reextraction import settle_recipe
-from sitevec.features.store.runs import RunState, count_pages, end_run, new_run, take_run_lock
+from sitevec.features.store.runs import RunState, count_pages, take_run_lock
 
 __all__ = ["Addon"]
 
@@ -55,7 +56,7 @@ class _Recorder:
         take_run_lock(self._db)
         settle_recipe(self._db, self._config.recipe, logger.info)
         with self._db.writing():
-            self._run = new_run(self._db, crawler.spidercls.name)
+            self._run = begin_run(self._db, crawler.spidercls.name)
         self._pages = PageWriter(self._db, self._run)
         self._comparer = Comparer(self._db, self._run, self._config.rules)
         crawler.signals.connect(self._close, signals.spider_closed)
@@ -105,4 +106,4 @@ class _Recorder:
     def _close(self, reason: str) -> None:
         state = RunState.FINISHED if reason == "finished" else RunState.CLOSED
         with self._db, self._db.writing():
-            end_run(self._db, self._run, state)
+            finish_run(self._db, self._run, state)

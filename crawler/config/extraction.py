@@ -12,7 +12,7 @@ from scrapy.utils.misc import load_object
 
 from sitevec.crawler.config.settings import user_agent
 from sitevec.features.base.errors import InputError
-from sitevec.features.comparison.rules import Rules
+from sitevec.features.changes.rules import Rules
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.html.encoding import decode
 

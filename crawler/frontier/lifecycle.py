@@ -24,6 +24,7 @@ from sitevec.crawler.frontier.links import LinkFilter
 from sitevec.crawler.frontier.outage import check_for_outage
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.url_table import State
+from sitevec.features.changes.settlement import begin_run, finish_run
 from sitevec.features.store import causes, runs, seeding
 from sitevec.features.store.database import Database
 from sitevec.features.store.runs import Run, RunState
@@ -56,7 +57,7 @@ def start_run(
             with FrontierBatch(db, unfinished.id, plan) as batch:
                 for worker in registry.workers(db):
                     registry.evict(batch, worker)
-        run = same.id if same else runs.new_run(db, spider, identity)
+        run = same.id if same else begin_run(db, spider, identity)
         runs.own_run(db, run, plan.arguments.storable(), settings)
         counters.reset(db)
         seeding.set_seeded(db, run, resumed)
@@ -155,5 +156,5 @@ def finish_if_done(db: Database, plan: Plan, run_id: int) -> bool:
             left, example = url_table.count(db, state)
             if left:
                 batch.tally(Result.SKIPPED, cause, example, left)
-    runs.end_run(db, run_id, RunState.FINISHED)
+    finish_run(db, run_id, RunState.FINISHED)
     return True

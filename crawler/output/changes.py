@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from sitevec.crawler.output.terminal import counted
-from sitevec.features.comparison.evidence import Subject
-from sitevec.features.comparison.excerpts import excerpts, marked
+from sitevec.features.changes.evidence import Subject
+from sitevec.features.changes.excerpts import excerpts, marked
 from sitevec.features.store.changes import PageChange
 from sitevec.features.store.pages import Change
 from sitevec.features.store.site_changes import SiteChange

@@ -11,13 +11,13 @@ from sitevec.crawler.frontier.outcomes import Outcome, Redirected, Reply, Skippe
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.web.directives import Directives, read_directives
 from sitevec.crawler.web.stand_ins.signs import Signs, read_signs
+from sitevec.features.changes.comparer import Comparer
 from sitevec.features.extraction import Extraction, Features
 from sitevec.features.extraction.views import VIEWS
 from sitevec.features.groups.links import followable
 from sitevec.features.html import pdf
 from sitevec.features.html.page import Page
 from sitevec.features.store import causes
-from sitevec.features.store.comparisons import Comparer
 from sitevec.features.store.pages import Download, PageRecord
 
 _SHELL_CHARACTERS = 120  # A page with a script and no more text than this is a script shell.

@@ -20,7 +20,7 @@ from sitevec.crawler.items import PageItem
 from sitevec.crawler.run.outputs import protect_crawl
 from sitevec.crawler.run.start import join_job
 from sitevec.crawler.run.visit import Visit
-from sitevec.features.store.comparisons import Comparer
+from sitevec.features.changes.comparer import Comparer
 from sitevec.features.store.pages import Download
 from sitevec.settings.components import COMMON, COORDINATOR
 

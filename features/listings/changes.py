@@ -15,5 +15,10 @@ COLUMNS = {
 }
 
 
+def has_news(db: Database, run: int) -> bool:
+    """Whether a run found anything that is worth a notification."""
+    return any(page_changes(db, run, terms=False))
+
+
 def list_changes(db: Database, run: int | None = None) -> Listing:
     return Listing(COLUMNS, map(PageChange.record, page_changes(db, find_run(db, run).id)))

@@ -11,8 +11,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from sitevec.features.comparison.alignment import edits
-from sitevec.features.comparison.excerpts import excerpts
+from sitevec.features.changes.alignment import edits
+from sitevec.features.changes.excerpts import excerpts
 from sitevec.features.listings.urls import list_urls
 from sitevec.features.report.page_map import TITLE_LENGTH, PageMap, to_json
 from sitevec.features.selection import Selection

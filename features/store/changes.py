@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sitevec.features.base.errors import LimitError
-from sitevec.features.comparison.rules import Rules
+from sitevec.features.changes.rules import Rules
 from sitevec.features.extraction import Extraction
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.html.page import Page
@@ -104,7 +104,7 @@ def _diff(db: Database, page: int, run: int, blob: bytes | None) -> dict[str, An
 
 def _compare_bodies(db: Database, page: int, run: int) -> bytes | None:
     """Format 1 kept no passages."""
-    from sitevec.features.comparison.versions import compare
+    from sitevec.features.changes.versions import compare
 
     rows = db.rows(f"SELECT html, url, content_type {_SIDES} ORDER BY since_run", page, run)
     try:

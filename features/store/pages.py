@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Self
 
 from sitevec.features.base.urls import canonical, fingerprint, host_of, spellings, url_key
-from sitevec.features.comparison.evidence import Evidence
+from sitevec.features.changes.evidence import Evidence
 from sitevec.features.extraction import Extraction, Features
 from sitevec.features.groups import BODY_GROUPS, Terms
 from sitevec.features.html.canonical import canonical_key

@@ -9,7 +9,6 @@ from typing import Any
 
 from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.store.database import Database, Lock
-from sitevec.features.store.settlement import settle_changes
 from sitevec.features.store.vocabulary import term_count
 
 
@@ -70,10 +69,8 @@ def find_run(db: Database, run_id: int | None) -> Run:
 
 
 def new_run(db: Database, spider: str, identity: int = 0) -> int:
-    """Begin a run, closing any that was left unfinished. Needs a write transaction."""
+    """Needs a write transaction."""
     last = latest_run(db)
-    if last and last.state is RunState.UNFINISHED:
-        end_run(db, last.id, RunState.CLOSED)
     run_id = last.id + 1 if last else 1
     db.execute(
         "INSERT INTO runs (id, spider, identity, arguments, settings, owner, state, started_at)"
@@ -107,7 +104,6 @@ def mark_swept(db: Database, run_id: int) -> None:
 
 
 def end_run(db: Database, run_id: int, state: RunState) -> None:
-    settle_changes(db, run_id)
     sql = "UPDATE runs SET state = ?, finished_at = ?, terms = ? WHERE id = ?"
     db.execute(sql, state.value, db.now(), term_count(db), run_id)
 

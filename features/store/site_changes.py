@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sitevec.features.comparison.evidence import Note, Subject
+from sitevec.features.changes.evidence import Note, Subject
 from sitevec.features.store.database import Database
 
 

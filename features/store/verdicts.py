@@ -9,7 +9,7 @@ from itertools import groupby, islice
 from operator import itemgetter
 
 from sitevec.features.base.urls import host_of
-from sitevec.features.comparison.evidence import (
+from sitevec.features.changes.evidence import (
     MIN_PAGES,
     Difference,
     Evidence,
@@ -20,7 +20,7 @@ from sitevec.features.comparison.evidence import (
     extend_streaks,
     own_differences,
 )
-from sitevec.features.comparison.excerpts import excerpts
+from sitevec.features.changes.excerpts import excerpts
 from sitevec.features.store.compression import compress, decompress
 from sitevec.features.store.database import Database, Row
 from sitevec.features.store.site_changes import SiteChange

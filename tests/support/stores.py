@@ -4,15 +4,16 @@ import json
 from html import escape
 
 from sitevec.features.base.urls import url_key
-from sitevec.features.comparison.rules import Rules
+from sitevec.features.changes.comparer import Comparer
+from sitevec.features.changes.rules import Rules
+from sitevec.features.changes.settlement import begin_run, finish_run
 from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.extraction.recipe import Recipe
-from sitevec.features.store.comparisons import Comparer
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import Download, PageRecord, PageWriter
 from sitevec.features.store.ratings import rate
 from sitevec.features.store.recipes import adopt_recipe, stored_recipe
-from sitevec.features.store.runs import RunState, end_run, new_run
+from sitevec.features.store.runs import RunState
 
 START = 1_700_000_000  # 2023-11-14T22:13:20Z; each later run is a day on
 KEEP_ALL_TEXT = Recipe.from_dict({"noise": "off"})
@@ -43,7 +44,7 @@ def add_run(
     with open_database(location, create=True) as db, db.writing():
         if stored_recipe(db) != recipe:
             adopt_recipe(db, recipe)
-        run = new_run(db, "site")
+        run = begin_run(db, "site")
         now = START + (run - 1) * 86_400
         comparer = Comparer(db, run, rules or Rules())
         records = [page_record(*page, recipe, now, keep_html, comparer) for page in pages.items()]
@@ -58,7 +59,7 @@ def add_run(
         rate(db, run, 0, {url_key(url): score for url, score in (relevance or {}).items()})
         for url in remove:
             writer.remove(url_key(url))
-        end_run(db, run, RunState.FINISHED)
+        finish_run(db, run, RunState.FINISHED)
         db.execute(
             "UPDATE runs SET arguments = ?, started_at = ?, finished_at = ?, pages = ?,"
             " relevance = ? WHERE id = ?",

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from itertools import islice, takewhile
 
 from sitevec.features.base.urls import domain_of, host_of
-from sitevec.features.comparison.evidence import Standing
-from sitevec.features.comparison.landmarks import LINKED, MUCH, Landmarks
-from sitevec.features.comparison.structure import Structure
+from sitevec.features.changes.evidence import Standing
+from sitevec.features.changes.landmarks import LINKED, MUCH, Landmarks
+from sitevec.features.changes.structure import Structure
 from sitevec.features.html.page import Page
 
 _BOXES = frozenset(["div", "section", "aside", "center", "ins", "figure", "table"])

@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import NamedTuple, Self
 
 from sitevec.features.base.urls import fingerprint
-from sitevec.features.comparison.excerpts import excerpts
+from sitevec.features.changes.excerpts import excerpts
 
 MIN_PAGES = 3
 """A difference beside the content is the site's if this many pages share it."""

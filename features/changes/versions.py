@@ -7,13 +7,13 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from sitevec.features.base.urls import canonical, domain_of, host_of
-from sitevec.features.comparison.alignment import hunks
-from sitevec.features.comparison.evidence import Difference, Evidence, Note, Standing, Subject
-from sitevec.features.comparison.links import without_tokens
-from sitevec.features.comparison.pairing import Side
-from sitevec.features.comparison.passages import differences
-from sitevec.features.comparison.rules import Rules
-from sitevec.features.comparison.texts import text_difference
+from sitevec.features.changes.alignment import hunks
+from sitevec.features.changes.evidence import Difference, Evidence, Note, Standing, Subject
+from sitevec.features.changes.links import without_tokens
+from sitevec.features.changes.pairing import Side
+from sitevec.features.changes.passages import differences
+from sitevec.features.changes.rules import Rules
+from sitevec.features.changes.texts import text_difference
 from sitevec.features.extraction import Extraction, Features
 from sitevec.features.groups import BODY_GROUPS, Terms
 from sitevec.features.html.page import Page

@@ -5,17 +5,18 @@ import random
 from sitevec.crawler.output.changes import site_lines
 from sitevec.features import open_store
 from sitevec.features.base.urls import url_key
-from sitevec.features.comparison.rules import Rules
+from sitevec.features.changes.comparer import Comparer
+from sitevec.features.changes.rules import Rules
+from sitevec.features.changes.settlement import begin_run, finish_run
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store import losses
 from sitevec.features.store.changes import page_changes
-from sitevec.features.store.comparisons import Comparer
 from sitevec.features.store.forgetting import forget_runs
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import PageWriter
 from sitevec.features.store.reextraction import reextract
 from sitevec.features.store.removal import erase
-from sitevec.features.store.runs import RunState, end_run, new_run
+from sitevec.features.store.runs import RunState
 from sitevec.features.store.site_changes import site_changes
 
 from support.server import word
@@ -203,13 +204,13 @@ def test_an_unfinished_run_is_judged_by_what_it_has_and_pages_may_be_taken_back(
     for number in (1, 2, 3):
         later[url(number)] = later[url(number)].replace("two years", f"{word(number)} years")
     with open_database(store, write=True) as db, db.writing():
-        number = new_run(db, "site")
+        number = begin_run(db, "site")
         # Page 3 comes a second time, as it was before the run.
         for page in [*later.items(), (url(3), numbered(3))]:
             record = page_record(*page, Recipe(), comparer=Comparer(db, number))
             PageWriter(db, number).save([record])
         assert [page.url for page in page_changes(db, number)] == [url(1), url(2)]
         losses.undo(db, number, [url_key(url(2))])
-        end_run(db, number, RunState.FINISHED)
+        finish_run(db, number, RunState.FINISHED)
         assert [page.url for page in page_changes(db, number)] == [url(1)]
         assert db.value("SELECT count(*) FROM comparisons") == 0

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sitevec.features.base.urls import fingerprint
-from sitevec.features.comparison.alignment import SIMILAR, Edit, bag, edits, similarity
-from sitevec.features.comparison.evidence import Difference, Standing
-from sitevec.features.comparison.wording import PRICE, volatile_spans
+from sitevec.features.changes.alignment import SIMILAR, Edit, bag, edits, similarity
+from sitevec.features.changes.evidence import Difference, Standing
+from sitevec.features.changes.wording import PRICE, volatile_spans
 
 _MAX_TIME_LENGTH = 40
 _LABEL_LENGTH = 80

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sitevec.features.base.errors import LimitError
-from sitevec.features.comparison.rules import Rules
+from sitevec.features.changes.rules import Rules
 from sitevec.features.extraction import Extraction, Features
 from sitevec.features.groups import Terms
 from sitevec.features.html.page import Page
@@ -36,7 +36,7 @@ class Comparer:
         if not row:
             return
         # Its patterns take a while to compile, and most runs never need them.
-        from sitevec.features.comparison.versions import compare, compare_text
+        from sitevec.features.changes.versions import compare, compare_text
 
         version, url, title, content_type, html, text = row
         if html is not None:

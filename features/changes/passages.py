@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from sitevec.features.base.urls import fingerprint
-from sitevec.features.comparison.alignment import edits
-from sitevec.features.comparison.evidence import Difference, Standing
-from sitevec.features.comparison.links import Link, retargeted, without_tokens
-from sitevec.features.comparison.pairing import Pair, Side, pairs_of
-from sitevec.features.comparison.texts import TextChange
+from sitevec.features.changes.alignment import edits
+from sitevec.features.changes.evidence import Difference, Standing
+from sitevec.features.changes.links import Link, retargeted, without_tokens
+from sitevec.features.changes.pairing import Pair, Side, pairs_of
+from sitevec.features.changes.texts import TextChange
 
 _MAX_JUDGED = 500
 _YEAR = re.compile(r"\d{4}")

@@ -3,9 +3,9 @@
 import re
 from functools import cached_property
 
-from sitevec.features.comparison.alignment import bag
-from sitevec.features.comparison.structure import Structure, names_of
-from sitevec.features.comparison.wording import NOISE_LABEL, PRICE, STOCK
+from sitevec.features.changes.alignment import bag
+from sitevec.features.changes.structure import Structure, names_of
+from sitevec.features.changes.wording import NOISE_LABEL, PRICE, STOCK
 from sitevec.features.content.inline import is_hidden
 
 MUCH = 0.5

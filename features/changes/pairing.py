@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
 
-from sitevec.features.comparison.alignment import SIMILAR, bag, hunks, similarity
-from sitevec.features.comparison.structure import Structure
-from sitevec.features.comparison.zones import Zones
+from sitevec.features.changes.alignment import SIMILAR, bag, hunks, similarity
+from sitevec.features.changes.structure import Structure
+from sitevec.features.changes.zones import Zones
 from sitevec.features.content.noise import Noise, judge
 from sitevec.features.extraction import Extraction
 

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from sitevec.features.comparison.alignment import edits, hunks
-from sitevec.features.comparison.excerpts import excerpts, marked
-from sitevec.features.comparison.rules import Rules
-from sitevec.features.comparison.versions import compare
+from sitevec.features.changes.alignment import edits, hunks
+from sitevec.features.changes.excerpts import excerpts, marked
+from sitevec.features.changes.rules import Rules
+from sitevec.features.changes.versions import compare
 from sitevec.features.extraction import Extraction
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.html.page import Page

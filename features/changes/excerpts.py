@@ -1,6 +1,6 @@
 """Passages as they are shown: cut down to what changed, and with the changed words marked."""
 
-from sitevec.features.comparison.alignment import SIMILAR, bag, edits, similarity
+from sitevec.features.changes.alignment import SIMILAR, bag, edits, similarity
 
 
 def excerpts(

@@ -4,12 +4,26 @@ import json
 
 from sitevec.features.store.database import Database
 from sitevec.features.store.patches import fold
+from sitevec.features.store.runs import RunState, end_run, latest_run, new_run
 from sitevec.features.store.site_changes import save_site_changes
 from sitevec.features.store.verdicts import Verdict, judging
 
 
-def settle_changes(db: Database, run: int) -> None:
+def begin_run(db: Database, spider: str, identity: int = 0) -> int:
+    """Begin a run, closing any that was left unfinished. Needs a write transaction."""
+    last = latest_run(db)
+    if last and last.state is RunState.UNFINISHED:
+        finish_run(db, last.id, RunState.CLOSED)
+    return new_run(db, spider, identity)
+
+
+def finish_run(db: Database, run: int, state: RunState) -> None:
     """Needs a write transaction."""
+    _settle(db, run)
+    end_run(db, run, state)
+
+
+def _settle(db: Database, run: int) -> None:
     if not db.rows("SELECT 1 FROM comparisons LIMIT 1"):
         return
     with judging(db, run) as judge:
