@@ -55,6 +55,14 @@ _AGES = [
     ("{} часа назад", "{} дней назад"), ("{}h ago", "{}d ago"), ("{} godz. temu", "{} dni temu"),
     ("{}小时前", "{}天前"), ("{}12 views", "{},340 views"),
 ]  # fmt: skip
+_MACHINE_LINES = [
+    "<div>Page created in 0.0{}{} seconds with 1{} queries.</div>",
+    "<p>Seite in 0,{}{}{} Sekunden erzeugt</p>",
+    "<footer>Sivu luotu 0.{}{}{} sekunnissa</footer>",
+    "<div>Server time: 2026-03-0{} 1{}:2{}:41</div>",
+    "<form><textarea></textarea><label>What is {} + {}?</label><input name=a></form>",
+    "<form><input name=n><p>Bitte rechnen Sie {} plus {}. <input name=c></p></form>",
+]
 
 
 def _name(visit: Visit, telling: list[str]) -> str:
@@ -174,6 +182,18 @@ def relative_time(page: Draft, visit: Visit) -> None:
     insert(form.format(text), after=design.choice([spot for spot in spots if spot is not None]))
 
 
+def machine_line(page: Draft, visit: Visit) -> None:
+    """What a page's program writes anew for each request, or a character that nobody sees."""
+    design, day = visit.design, visit.day
+    line = design.choice(_MACHINE_LINES).format(*(day.randint(2, 9) for _ in range(3)))
+    if design.random() < 0.8:
+        insert(
+            line, after=page.tree.body.last_child if "<form" not in line else _spot(page, design)
+        )
+    elif visit.later and page.prose[0].parent is not None:
+        page.prose[0].insert_before("\u200d")
+
+
 def notice(page: Draft, visit: Visit) -> None:
     """A site puts a sentence into the text of all its pages. A lone page cannot show that."""
     if visit.later and page.paragraphs:
@@ -181,4 +201,4 @@ def notice(page: Draft, visit: Visit) -> None:
         insert(f"<p>{text}</p>", after=page.paragraphs[0])
 
 
-NOISE = [advertisement, teaser_box, relative_time, own_teasers, menu_item, token]
+NOISE = [advertisement, teaser_box, relative_time, own_teasers, menu_item, token, machine_line]

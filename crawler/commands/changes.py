@@ -6,18 +6,17 @@ from collections.abc import Iterable, Iterator
 from sitevec.crawler.cli.listing import OutputCommand
 from sitevec.crawler.components.advice import hold_error
 from sitevec.crawler.frontier.holds import holds
-from sitevec.crawler.output.changes import page_lines, site_lines
+from sitevec.crawler.output.changes import page_lines
 from sitevec.crawler.output.records import write_csv
 from sitevec.crawler.output.terminal import counted, printable, say
 from sitevec.features.base.errors import InputError
-from sitevec.features.listings import Listing
-from sitevec.features.listings.changes import COLUMNS
+from sitevec.features.changes.records import NOISE, PageChange, RunChanges, SiteChange, TermsByGroup
+from sitevec.features.listings import Record
+from sitevec.features.listings.changes import listing_of
 from sitevec.features.store import causes
-from sitevec.features.store.changes import PageChange, TermsByGroup, page_changes
-from sitevec.features.store.database import Database
+from sitevec.features.store.changes import muted_counts
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.runs import RunState, find_run
-from sitevec.features.store.site_changes import site_changes
 from sitevec.features.store.tallies import Result, read_tallies
 
 _CHANGED_STATUS = 3
@@ -29,8 +28,9 @@ class Command(OutputCommand):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument
         add("--run", type=int, metavar="N", help="the run (default: the latest)")
+        add("--all", action="store_true", help="also the differences that were taken for noise")
         add("--csv", action="store_true", help="print CSV for a spreadsheet")
-        add("--exit-code", action="store_true", help="end with status 3 if any page is listed")
+        add("--exit-code", action="store_true", help="end with status 3 if there is news")
 
     def execute(self, opts: argparse.Namespace) -> None:
         if opts.csv and (opts.json or opts.output):
@@ -39,50 +39,61 @@ class Command(OutputCommand):
         self._without_html = 0
         with open_database(opts.store) as db, db.reading():
             run = find_run(db, opts.run)
-            changes = self._counted(page_changes(db, run.id))
+            changes = RunChanges(db, run.id)
+            sites, pages = changes.of_sites(), self._counted(changes.of_pages(noise=opts.all))
+            listing = listing_of(sites, pages, opts.all)
             if opts.json or opts.output:
-                self.write_for_programs(Listing(COLUMNS, map(PageChange.record, changes)), opts)
+                self.write_for_programs(listing, opts)
             elif opts.csv:
-                write_csv(sys.stdout, COLUMNS, map(_csv_row, changes))
+                rows = (map(_flat(each).get, listing.columns) for each in listing.records)
+                write_csv(sys.stdout, listing.columns, rows)
             else:
-                self._show(db, run.id, changes)
+                _show(sites, pages)
+                self._sum_up(run.id, len(sites), 0 if opts.all else muted_counts(db)[run.id])
             # No changes are no good news if pages could not be checked.
             failed = read_tallies(db, run.id, Result.FAILED)
             unchecked = sum(tally.urls for tally in failed if tally.cause not in causes.MISSING)
             held = holds(db, run.id)
         if self._without_html and (opts.json or opts.output or opts.csv):
-            pages = counted(self._without_html, "changed page")
-            say(f"warning: no HTML was kept for {pages}, so `diff` has at most the main text")
+            lacking = counted(self._without_html, "changed page")
+            say(f"warning: no HTML was kept for {lacking}, so `diff` has at most the main text")
         if unchecked:
             say(f"warning: {counted(unchecked, 'URL')} could not be checked; see `status`")
         if held:
             say(f"warning: {hold_error(held)}")
         if run.state is not RunState.FINISHED:
             say(f"warning: run {run.id} did not finish, so it may have missed changes")
-        if opts.exit_code and self._counts:
+        if opts.exit_code and (self._counts or any(site.is_news for site in sites)):
             self.exitcode = _CHANGED_STATUS
 
     def _counted(self, changes: Iterable[PageChange]) -> Iterator[PageChange]:
         for page in changes:
-            self._counts[page.change] += 1
+            self._counts.update([page.change] if page.change != NOISE else [])
             self._without_html += page.lacks_html
             yield page
 
-    def _show(self, db: Database, run: int, changes: Iterable[PageChange]) -> None:
-        for line in site_lines(site_changes(db, run)):
-            print(f"site     {printable(line)}")
-        for page in changes:
-            print(f"{page.change:<8} {printable(page.url)}")
-            for line in page_lines(page):
-                print(f"         {printable(line)}")
-        total = ", ".join(f"{number:,} {change}" for change, number in sorted(self._counts.items()))
+    def _sum_up(self, run: int, site_wide: int, muted: int) -> None:
+        counts = sorted((self._counts + Counter({"site-wide": site_wide})).items())
+        total = ", ".join(f"{number:,} {change}" for change, number in counts)
         sys.stdout.flush()
         say(f"Run {run}: {total or 'no changes'}.")
+        if muted:
+            say(f"The differences on {counted(muted, 'other page')} were muted; --all lists them.")
 
 
-def _csv_row(page: PageChange) -> tuple[str, ...]:
-    diff = " | ".join(f"{p['before'] or ''} → {p['after'] or ''}" for p in page.diff or ())
-    return page.url, page.change, page.title, _qualified(page.gained), _qualified(page.lost), diff
+def _show(sites: Iterable[SiteChange], pages: Iterable[PageChange]) -> None:
+    for site in sites:
+        print(f"site     {printable(site.sentence)}")
+    for page in pages:
+        reason = f" ({page.reason})" if page.reason else ""
+        print(f"{page.change:<8} {printable(page.url)}{reason}")
+        for line in page_lines(page):
+            print(f"         {printable(line)}")
+
+
+def _flat(record: Record) -> Record:
+    diff = " | ".join(f"{p['before'] or ''} → {p['after'] or ''}" for p in record["diff"] or ())
+    return record | {name: _qualified(record[name]) for name in ("gained", "lost")} | {"diff": diff}
 
 
 def _qualified(terms: TermsByGroup) -> str:

@@ -16,11 +16,11 @@ from sitevec.crawler.output.problems import CAUSES_SHOWN, problem_lines, shorten
 from sitevec.crawler.output.result import report_result
 from sitevec.crawler.output.terminal import counted, program, say
 from sitevec.features.base.errors import SitevecError
+from sitevec.features.changes.records import RunChanges
 from sitevec.features.store import causes
 from sitevec.features.store.changes import change_counts
 from sitevec.features.store.pages import Change, page_count
 from sitevec.features.store.runs import Run, RunState, find_run
-from sitevec.features.store.site_changes import site_changes
 from sitevec.features.store.tallies import Result, Tally, read_tallies
 from sitevec.features.store.vocabulary import term_count
 
@@ -66,11 +66,12 @@ def _summarise(job: Job, seconds: float) -> list[str]:
         parts.append(f"{outside:,} outside the site")
     store = "" if db.name == "sitevec.db" else f" --store {shlex.quote(db.name)}"
     all_failed = f"  For each, with the pages that link to it: {program()} urls --failed{store}"
+    site_wide = site_lines(RunChanges(db, run.id).of_sites(), _SITE_CHANGES)
     lines = [
         f"Run {run.id} {'finished' if finished else 'stopped'} after {seconds:.1f} s: "
         f"{counted(run.pages, 'page')}{' (' + ', '.join(parts) + ')' if parts else ''}.",
         f"{db.name} holds {counted(page_count(db), 'page')} and {counted(term_count(db), 'term')}.",
-        *(f"Site-wide: {line}." for line in site_lines(site_changes(db, run.id), _SITE_CHANGES)),
+        *(f"Site-wide: {line}." for line in site_wide),
         *problem_lines(failed),
         *([all_failed] if failed else []),
         *problem_lines(skipped),

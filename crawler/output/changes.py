@@ -3,41 +3,27 @@
 from collections.abc import Iterator, Sequence
 
 from sitevec.crawler.output.terminal import counted
-from sitevec.features.changes.evidence import Subject
 from sitevec.features.changes.excerpts import excerpts, marked
-from sitevec.features.store.changes import PageChange
+from sitevec.features.changes.records import PageChange, SiteChange
 from sitevec.features.store.pages import Change
-from sitevec.features.store.site_changes import SiteChange
 
 _PASSAGES_SHOWN = 10
 _TERMS_SHOWN = 12
 _CONTEXT = 60  # characters on each side of what changed
 _PASSAGE_LENGTH = 600
-_NAMES = {
-    Subject.SCRIPT_HOST: "a script from {}",
-    Subject.SCRIPT: "the script {}",
-    Subject.LINK: "a link to {}",
-}
 
 
 def site_lines(changes: Sequence[SiteChange], most: int | None = None) -> list[str]:
-    lines = []
-    for host, (subject, before, after), pages, _ in changes[:most]:
-        name = _NAMES.get(subject, "“{}”").format
-        if before and after:
-            event = f"{name(before)} became {name(after)} on"
-        else:
-            event = f"{name(after)} was added on" if after else f"{name(before)} was removed from"
-        lines.append(f"{event} {counted(pages, 'page')} of {host}")
+    lines = [change.sentence for change in changes[:most]]
     more = len(changes) - len(lines)
     return [*lines, f"and {more:,} more; see `changes`"] if more else lines
 
 
 def page_lines(page: PageChange) -> Iterator[str]:
     """The passages before and after, and then the terms."""
-    passages = page.diff or []
+    passages = page.passages
     for passage in passages[:_PASSAGES_SHOWN]:
-        texts = marked(*excerpts(passage["before"], passage["after"], _CONTEXT, _PASSAGE_LENGTH))
+        texts = marked(*excerpts(*passage, _CONTEXT, _PASSAGE_LENGTH))
         labels = ("before:", "after:") if all(texts) else ("gone:", "new:")
         yield from (f"{label:<7} {text}" for label, text in zip(labels, texts, strict=True) if text)
     if (more := len(passages) - _PASSAGES_SHOWN) > 0:
@@ -46,7 +32,7 @@ def page_lines(page: PageChange) -> Iterator[str]:
         rest = "only the main text was compared" if passages else "no passages can be shown"
         yield f"no HTML was kept, so {rest}"
     # The other groups are mostly noise, unless nothing else says what changed.
-    is_explained = passages or page.groups or page.change is not Change.CHANGED
+    is_explained = passages or page.groups or page.change in (Change.ADDED, Change.REMOVED)
     for sign, terms in (("+", page.gained), ("-", page.lost)):
         for group in terms:
             if group in ("body", *page.groups) or not is_explained:

@@ -66,7 +66,7 @@ def _jsonl(listing: Listing, path: Path) -> None:
 
 
 def _csv(listing: Listing, path: Path) -> None:
-    rows = ([record[name] for name in listing.columns] for record in listing.records)
+    rows = ([record.get(name) for name in listing.columns] for record in listing.records)
     with path.open("w", encoding="utf-8", newline="") as file:
         write_csv(file, listing.columns, rows)
 

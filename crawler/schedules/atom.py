@@ -10,10 +10,10 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement
 
 from sitevec.crawler.output.changes import page_lines, site_lines
 from sitevec.crawler.output.terminal import printable, timestamp
-from sitevec.features.store.changes import change_counts, page_changes
+from sitevec.features.changes.records import RunChanges
+from sitevec.features.store.changes import change_counts
 from sitevec.features.store.database import Database
 from sitevec.features.store.runs import Run, all_runs
-from sitevec.features.store.site_changes import site_changes
 
 _ENTRIES = 200
 _NOT_XML = re.compile("[\ufffe\uffff]")
@@ -36,9 +36,10 @@ def write_atom(db: Database, name: str, latest: Run, path: Path) -> None:
 
 
 def _entries(db: Database, run: Run, has_pages: bool) -> Iterator[Element]:
-    if lines := site_lines(site_changes(db, run.id)):
+    changes = RunChanges(db, run.id)
+    if lines := site_lines([each for each in changes.of_sites() if each.is_news]):
         yield _entry(run, f"site: {lines[0]}", "", lines)
-    for page in page_changes(db, run.id) if has_pages else ():
+    for page in changes.of_pages() if has_pages else ():
         yield _entry(run, f"{page.change}: {page.title or page.url}", page.url, [*page_lines(page)])
 
 

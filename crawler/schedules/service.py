@@ -15,7 +15,7 @@ from sitevec.crawler.schedules.atom import write_atom
 from sitevec.crawler.schedules.hook import run_hook
 from sitevec.crawler.schedules.schedule_table import AttemptResult, Schedule
 from sitevec.features.base.errors import StoreError
-from sitevec.features.store.changes import page_changes
+from sitevec.features.listings.changes import list_changes
 from sitevec.features.store.database import Database, Lock, StoreUnavailable
 from sitevec.features.store.runs import Run, RunState, latest_run
 
@@ -121,7 +121,7 @@ class Service:
 
     def _json_lines(self, run: Run) -> Iterator[str]:
         with self._db.reading():
-            yield from (json_line(page.record()) for page in page_changes(self._db, run.id))
+            yield from map(json_line, list_changes(self._db, run.id).records)
 
     def _command(self, words: list[str], folder: str) -> tuple[int, str]:
         """Run sitevec, passing its log on. Returns its status, and its summary or error."""

@@ -11,6 +11,7 @@ SIMILAR = 0.5
 """The `similarity` from which one text is taken for an edit of the other."""
 # difflib takes up to cubic time, so it only gets stretches whose lengths multiply to this or less.
 _MAX_PAIRS = 40_000
+_CONTEXT = 2
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u9fff\uff00-\uffef"
 _PUNCTUATION = r"!-/:-@\[-`{-~«»\u2010-\u205e"
 # Not \w, which would cut a word at each combining mark.
@@ -22,7 +23,7 @@ class Edit(NamedTuple):
 
     old: slice
     new: slice
-    context: str  # the token on each side
+    context: str  # the tokens on each side
 
 
 def hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[range, range]]:
@@ -71,9 +72,13 @@ def edits(before: str, after: str) -> list[Edit]:
     old, new = list(_TOKEN.finditer(before)), list(_TOKEN.finditer(after))
     words = [token[0] for token in old]
     return [
-        Edit(_span(old, a), _span(new, b), " ".join(words[: a.start][-1:] + words[a.stop :][:1]))
+        Edit(_span(old, a), _span(new, b), " ".join(_around(words, a)))
         for a, b in hunks(words, [token[0] for token in new])
     ]
+
+
+def _around(words: list[str], run: range) -> list[str]:
+    return words[max(run.start - _CONTEXT, 0) : run.start] + words[run.stop : run.stop + _CONTEXT]
 
 
 def _span(tokens: Sequence[re.Match[str]], run: range) -> slice:
@@ -81,6 +86,15 @@ def _span(tokens: Sequence[re.Match[str]], run: range) -> slice:
         return slice(tokens[run.start].start(), tokens[run.stop - 1].end())
     place = tokens[run.start - 1].end() if run.start else 0
     return slice(place, place)
+
+
+def words_and_numbers(text: str) -> list[str]:
+    """In scripts without spaces, each character is a word."""
+    return [token for token in _TOKEN.findall(text.lower()) if token[0].isalnum()]
+
+
+def word_count(text: str) -> int:
+    return sum(token[0].isalpha() for token in _TOKEN.findall(text))
 
 
 def bag(text: str) -> Counter[str]:

@@ -21,14 +21,15 @@ def _named(words: str) -> re.Pattern[str]:
 _AD_NAMES = """ads? adv advert\\w* adsbygoogle ad_(?:slot|unit|box) sponsor(?:ed)? dfp outbrain
 taboola werbung anzeige"""
 _ADVERTISEMENT = _named(_AD_NAMES)
-# A box of these names is noise even where the model kept its text.
-_NOISE = _named(
-    f"""{_AD_NAMES} <nav> navigation related\\w* popular trending most_(?:read|viewed|popular)
-    recommended recommendations? recent_(?:posts|comments|entries) latest_posts (?:up|cross)_sells?
-    breadcrumbs? cookies? consent newsletter contentinfo"""
+# Boxes of these names are no content, even where the model kept their text.
+_TEASERS = _named(
+    """related\\w* popular trending most_(?:read|viewed|popular) recommended recommendations?
+    recent_(?:posts|comments|entries) latest_posts (?:up|cross)_sells?"""
 )
-# So is one of these, outside the main column.
-_FRAME = _named("<aside> <footer> complementary banner sidebar\\w* side_bar footer nav navbar")
+_MENU = _named("<nav> navigation breadcrumbs? cookies? consent newsletter")
+# These are the frame where they are outside the main column.
+_SIDEBAR = _named("<aside> complementary sidebar\\w* side_bar")
+_FRAME = _named("<footer> contentinfo banner footer nav navbar")
 # Content is often in boxes of these names too, so they only confirm the model's doubt.
 _DOUBTFUL = _named(
     """<dialog> menu promo\\w* teasers? share sharing social comments? pagination pager prev
@@ -36,7 +37,7 @@ _DOUBTFUL = _named(
 )
 _MAIN = _named("<main> <article> main article_body")
 _FACT = _named("prices? pricing preis prix precio prezzo stock availability inventory")
-_CARD_BLOCKS = 15
+_CARD_BLOCKS, _AD_BLOCKS = 15, 6
 _LITTLE = 500  # characters
 
 
@@ -108,26 +109,36 @@ class Landmarks:
 
     def is_outside(self, block: int) -> bool:
         """Whether it is in a sidebar, a footer or the like that stands apart from the content."""
-        names = map(self._tree.names, self._side_boxes(block))
-        return block not in self.inside and any(_FRAME.search(n) or _NOISE.search(n) for n in names)
+        names = (_SIDEBAR, _FRAME, _MENU, _TEASERS, _ADVERTISEMENT)
+        return block not in self.inside and self._is_in(block, *names)
 
-    def is_in_noise(self, block: int, is_doubted: bool) -> bool:
-        """Whether a box around it says by its name or its heading that it is not content."""
+    def is_in_sidebar(self, block: int) -> bool:
+        return self._is_in(block, _SIDEBAR)
+
+    def is_in_menu(self, block: int) -> bool:
+        return self._is_in(block, _MENU)
+
+    def is_in_doubtful_box(self, block: int) -> bool:
+        return self._is_in(block, _SIDEBAR, _FRAME, _DOUBTFUL)
+
+    def is_in_teasers(self, block: int) -> bool:
+        """Whether a box around it says by its name or its heading that it leads to other pages."""
         tree = self._tree
         if self._is_label(block) and (tree.linked[block] or len(tree.texts[block]) <= 30):
             return True
-        for box in self._side_boxes(block):
-            names = tree.names(box)
-            if _NOISE.search(names) or self._is_labelled(box):
-                return True
-            if is_doubted and (_FRAME.search(names) or _DOUBTFUL.search(names)):
-                return True
-        return False
+        is_named = self._is_in(block, _TEASERS, _ADVERTISEMENT)
+        return is_named or any(map(self._is_labelled, self._side_boxes(block)))
 
     def is_advertisement(self, block: int) -> bool:
-        return any(
-            _ADVERTISEMENT.search(self._tree.names(box)) for box in self._side_boxes(block)[:3]
-        )
+        """A large box of such a name is a part of the layout that has room for advertisements."""
+        tree = self._tree
+        small = (box for box in self._side_boxes(block)[:3] if len(tree.spans[box]) <= _AD_BLOCKS)
+        is_short = len(tree.texts[block]) <= _LITTLE or tree.is_link(block)
+        return is_short and any(_ADVERTISEMENT.search(tree.names(box)) for box in small)
+
+    def _is_in(self, block: int, *patterns: re.Pattern[str]) -> bool:
+        names = "".join(map(self._tree.names, self._side_boxes(block)))
+        return any(pattern.search(names) for pattern in patterns)
 
     def is_hidden(self, block: int) -> bool:
         elements = (each for box in self._side_boxes(block) for each in self._tree.elements[box])

@@ -22,6 +22,11 @@ _RANDOM = re.compile(
     r"\d{9,}(\.\d+)?|0\.\d{6,}|(?=.*\d)(?=.*[a-f])[0-9a-f-]{6,}"
     r"|(?=.*\d[A-Za-z]+\d|.*[a-z][A-Z]+[a-z]+[A-Z])[\w%=+/-]{8,}"
 )
+PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)\b", re.IGNORECASE)
+_FILE = re.compile(
+    r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|csv|txt|epub|zip|gz|xz|exe|dmg|msi|mp3)(?:$|[?#&])",
+    re.IGNORECASE,
+)
 _HASH_IN_PATH = re.compile(r"(?<![0-9a-z])[0-9a-f]{32,}(?![0-9a-z])|;\w+=[^/]*")
 
 
@@ -43,6 +48,10 @@ def links_of(page: Page) -> dict[str, list[Link]]:
     return links
 
 
+def is_file(url: str) -> bool:
+    return bool(_FILE.search(url))
+
+
 def without_tokens(url: str) -> str:
     path, query = _parts(url)
     kept = "&".join(f"{name}={value}" for name, value in query if not _is_token(name, value))
@@ -61,8 +70,8 @@ def _is_token(name: str, value: str) -> bool:
     return not _IDENTITY_NAME.fullmatch(name) and bool(_RANDOM.fullmatch(value or name))
 
 
-def retargeted(old: Page, new: Page) -> list[tuple[Link, Link]]:
-    """The links that kept their text and lead somewhere else."""
+def retargeted(old: Page, new: Page) -> list[tuple[Link, Link, bool]]:
+    """The links that kept their text and have another URL, and whether only its tokens differ."""
     before, after = links_of(old), links_of(new)
     pairs = [pair for text in before for pair in _unequal(before[text], after[text])]
     changes = [_changed_parameters(a.url, b.url) for a, b in pairs]
@@ -79,7 +88,7 @@ def retargeted(old: Page, new: Page) -> list[tuple[Link, Link]]:
         return all(name in names for name, _ in parameters)
 
     found = zip(pairs, changes, strict=True)
-    return [pair for pair, parameters in found if parameters is None or not are_tokens(parameters)]
+    return [(*pair, changed is not None and are_tokens(changed)) for pair, changed in found]
 
 
 def _unequal(old: list[Link], new: list[Link]) -> Iterator[tuple[Link, Link]]:

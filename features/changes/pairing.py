@@ -7,6 +7,7 @@ from itertools import product
 
 from sitevec.features.changes.alignment import SIMILAR, bag, hunks, similarity
 from sitevec.features.changes.structure import Structure
+from sitevec.features.changes.texts import as_seen
 from sitevec.features.changes.zones import Zones
 from sitevec.features.content.noise import Noise, judge
 from sitevec.features.extraction import Extraction
@@ -25,7 +26,7 @@ class Side:
         assert extraction.layout is not None
         self._extraction = extraction
         self.page, self.layout = extraction.page, extraction.layout
-        self.texts, self.links = self.layout.texts, extraction.links
+        self.texts, self.links = list(map(as_seen, self.layout.texts)), extraction.links
         self.changed: set[int] = set()  # the blocks that the other version has nothing like
 
     @cached_property
@@ -39,11 +40,6 @@ class Side:
     @cached_property
     def zones(self) -> Zones:
         return Zones(self.page, self.tree, self.changed)
-
-    @cached_property
-    def paths_that_stayed(self) -> set[int]:
-        stayed = (b for b, kept in enumerate(self.tree.kept) if kept and b not in self.changed)
-        return set(map(self.tree.block_path, stayed))
 
     def tag(self, block: int) -> str:
         return self.tree.tag(self.tree.owners[block])

@@ -1,4 +1,4 @@
-"""The passages in which two versions of a page differ, and how surely each is the page's own."""
+"""The passages and links in which two versions of a page differ, each with where it stands."""
 
 import re
 from collections import Counter, defaultdict
@@ -6,64 +6,77 @@ from collections.abc import Iterator
 
 from sitevec.features.base.urls import fingerprint
 from sitevec.features.changes.alignment import edits
-from sitevec.features.changes.evidence import Difference, Standing
-from sitevec.features.changes.links import Link, retargeted, without_tokens
+from sitevec.features.changes.differences import Difference, Reason, Standing
+from sitevec.features.changes.links import Link, is_file, retargeted, without_tokens
 from sitevec.features.changes.pairing import Pair, Side, pairs_of
 from sitevec.features.changes.texts import TextChange
 
 _MAX_JUDGED = 500
+_TOKENS_SHOWN = 3
 _YEAR = re.compile(r"\d{4}")
 # An advertisement may keep its words while its link counts another campaign's clicks.
 _CLICK_COUNTER = re.compile(
     r"//(?:ads?|adclick|clicks?|track)\.|/(?:ads?|adclick|aclk|clicks?|go|out|redirect|track)[/?]"
 )
-_ORDER = list(Standing)
+_SUREST_FIRST = [*Standing, *Reason]
+
+Block = tuple[Side, int]
 
 
 def differences(old: Side, new: Side) -> Iterator[Difference]:
     """Those of the text in reading order, and then those of the links."""
-    pairs = pairs_of(old, new)
-    times = _relative_times(old, new)
-    changes = [TextChange(old.text(i), new.text(j), times) for i, j in pairs]
+    yield from _text_differences(old, new)
+    relinked = retargeted(old.page, new.page) if old.links != new.links else []
+    for before, after, _ in [each for each in relinked if not each[2]][:_MAX_JUDGED]:
+        yield _link_difference(new, before, after)
+    for before, after, _ in [each for each in relinked if each[2]][:_TOKENS_SHOWN]:
+        yield Difference.muted(_shown(before), _shown(after), Reason.TOKEN)
+
+
+def _text_differences(old: Side, new: Side) -> Iterator[Difference]:
+    pairs, times = pairs_of(old, new), _relative_times(old, new)
+    changes = [TextChange(old.text(i), new.text(j), new.page.language) for i, j in pairs]
     for change in _other_teasers(old, new, pairs, changes):
         change.is_edit = False
     replaced = [pair for pair, change in zip(pairs, changes, strict=True) if not change.is_edit]
     old.changed.update(i for i, _ in replaced if i is not None)
     new.changed.update(j for _, j in replaced if j is not None)
-    gone = Counter(map(old.tree.block_path, old.changed)) if old.changed else Counter()
-    come = Counter(map(new.tree.block_path, new.changed)) if new.changed else Counter()
-    judged = 0  # differences that were found to be the page's own
+    gone, come = (Counter(side.tree.block_path(b) for b in side.changed) for side in (old, new))
+    own = 0
     for (i, j), change in zip(pairs, changes, strict=True):
         if not change.edits:
             continue
-        sides = [(side, block) for side, block in ((old, i), (new, j)) if block is not None]
-        side, block = sides[0]
-        if judged > _MAX_JUDGED:
+        blocks = [(side, block) for side, block in ((old, i), (new, j)) if block is not None]
+        side, block = blocks[0]
+        path, is_link = side.tree.block_path(block), side.tree.is_link(block)
+        if own > _MAX_JUDGED:
             # The page has changed, and a closer look at the rest would take long.
-            standings = [Standing.CONTENT if side.tree.kept[block] else Standing.FRAME]
-        elif _is_other_menu(sides):
-            standings = [Standing.FRAME]
-        elif change.is_edit:
-            standings = [each.zones.of_edited(at) for each, at in sides]
-        else:
-            path = side.tree.block_path(block)
-            # In a box of teasers, as some come others go. One that is put right stays in place.
-            is_put_right = len(sides) == 2 and gone[path] == 1 and side.tree.kept[block]
-            takes_turns = bool(len(sides) == 2 or (gone[path] and come[path])) and not is_put_right
-            standings = [each.zones.of_new(at, takes_turns) for each, at in sides]
-        standing = min(standings, key=_ORDER.index)
-        if standing is not Standing.FRAME:
-            judged += 1
-            yield change.difference(standing, _place(side, block))
-        elif side.tree.linked[block]:
-            # Every menu may repeat a page's new title, which is still a change to that page.
-            yield change.difference(standing)._replace(edits=[])
-        else:
-            yield change.difference(standing)
-    relinked = retargeted(old.page, new.page) if old.links != new.links else []
-    for before, after in relinked[:_MAX_JUDGED]:
-        if found := _link_difference(new, before, after):
-            yield found
+            yield change.difference(Standing.CONTENT if side.tree.kept[block] else Standing.FRAME)
+            continue
+        # In a box of teasers, as some come others go. One that is put right stays in place.
+        is_put_right = len(blocks) == 2 and gone[path] == 1 and side.tree.kept[block]
+        takes_turns = (len(blocks) == 2 or gone[path] == come[path]) and not is_put_right
+        verdict = _verdict(change, blocks, takes_turns, times)
+        own += isinstance(verdict, Standing)
+        may_rotate = verdict is Standing.FRAME or (verdict is Standing.MARGIN and is_link)
+        yield change.difference(verdict, path if may_rotate else 0, is_link)
+
+
+def _verdict(
+    change: TextChange, blocks: list[Block], takes_turns: bool, times: list[str]
+) -> Standing | Reason:
+    """Where the two versions disagree, the one by which it is more surely the page's own counts."""
+    elements = {text for side, block in blocks for text in side.tree.inline_texts(block)}
+    is_beside_content = all(side.zones.is_beside_content(block) for side, block in blocks)
+    if change.is_stamp(elements, is_beside_content, times):
+        return Reason.STAMP
+    if _is_other_menu(blocks):
+        return Reason.MENU
+    if change.is_edit:
+        verdicts = [side.zones.of_edited(block) for side, block in blocks]
+    else:
+        verdicts = [side.zones.of_new(block, takes_turns) for side, block in blocks]
+    return min(verdicts, key=_SUREST_FIRST.index)
 
 
 def _other_teasers(
@@ -84,11 +97,11 @@ def _other_teasers(
             yield from alike
 
 
-def _is_other_menu(sides: list[tuple[Side, int]]) -> bool:
+def _is_other_menu(blocks: list[Block]) -> bool:
     """Whether a row of links differs only in its items."""
-    if len(sides) < 2:
+    if len(blocks) < 2:
         return False
-    old, new = (side.zones.row_of_links(block) for side, block in sides)
+    old, new = (side.zones.row_of_links(block) for side, block in blocks)
     return bool(old and new and old[0] != new[0] and old[1] == new[1])
 
 
@@ -100,29 +113,29 @@ def _relative_times(old: Side, new: Side) -> list[str]:
     return sorted({text for text in texts if text and not _YEAR.search(text)})[:100]
 
 
-def _place(side: Side, block: int) -> int:
-    """What a block's place is known by on later visits, and on the site's other pages."""
-    tree = side.tree
-    path = tree.block_path(block)
-    if path not in side.paths_that_stayed or tree.linked[block] >= 0.6:
-        return path
-    # One of many paragraphs is known by the last block before it that stayed.
-    before = next((b for b in range(block, -1, -1) if b not in side.changed), None)
-    return fingerprint(f"{path} {'' if before is None else side.texts[before]}")
-
-
-def _link_difference(side: Side, before: Link, after: Link) -> Difference | None:
+def _link_difference(side: Side, before: Link, after: Link) -> Difference:
     block = side.tree.block_with(after.node, after.text) if side.texts else None
-    if block is None or "sponsored" in (after.node.attributes.get("rel") or ""):
-        return None
-    if _CLICK_COUNTER.search(after.url) and not side.tree.kept[block]:
-        return None
-    zones = side.zones
-    standing = zones.of_new(block, True) if block in side.changed else zones.of_relinked(block)
+    verdict: Standing | Reason
+    if block is None:
+        verdict = Reason.HIDDEN
+    elif "sponsored" in (after.node.attributes.get("rel") or "") or (
+        _CLICK_COUNTER.search(after.url) and not side.tree.kept[block] and not is_file(after.url)
+    ):
+        verdict = Reason.ADVERTISEMENT
+    elif block in side.changed:
+        verdict = side.zones.of_new(block, takes_turns=True)
+    else:
+        verdict = side.zones.of_relinked(block)
+    if isinstance(verdict, Reason):
+        return Difference.muted(_shown(before), _shown(after), verdict)._replace(is_link=True)
     old, new = without_tokens(before.url), without_tokens(after.url)
     keys = [fingerprint(f"{old[a]}\n{new[b]}") for a, b, _ in edits(old, new)]
-    may_rotate = standing is Standing.MARGIN or old.partition("?")[0] == new.partition("?")[0]
-    place = fingerprint(f"{side.tree.block_path(block)} {after.text}") if may_rotate else 0
-    keys = [] if standing is Standing.FRAME else keys
-    texts = [f"{link.text} <{link.url}>" for link in (before, after)]
-    return Difference(texts[0], texts[1], standing, keys, place, 0)
+    # A query that differs in this link on most of the site's pages is a token of some kind.
+    if old.partition("?")[0] == new.partition("?")[0] and verdict is not Standing.FACT:
+        place = fingerprint(after.text)
+        return Difference(_shown(before), _shown(after), Standing.FRAME, keys, place, is_link=True)
+    return Difference(_shown(before), _shown(after), verdict, keys, is_link=True)
+
+
+def _shown(link: Link) -> str:
+    return f"{link.text} <{link.url}>"

@@ -35,3 +35,7 @@ class Rules:
             if node.tag != "html":
                 node.decompose()
         return Page(tree.html or "", page.url)
+
+    def ignored_text(self, page: Page) -> str:
+        nodes = page.tree.css(self.ignore) if self.ignore else []
+        return " ".join(word for node in nodes for word in node.text(separator=" ").split())

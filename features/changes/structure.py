@@ -13,6 +13,7 @@ from sitevec.features.content.blocks import Layout
 from sitevec.features.content.noise import Verdicts
 
 _MAX_DEPTH = 60  # Boxes nest deeper only where tags are left unclosed.
+_MAX_INLINE = 50
 _FIRST_NAME = re.compile(r"\s*([^\s\d]*)")
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+")
 
@@ -120,12 +121,24 @@ class Structure:
     def hrefs(self, block: int) -> list[str]:
         return [link.attributes.get("href") or "" for link in self.links(block)]
 
-    def block_with(self, node: LexborNode, text: str) -> int | None:
-        """The first block that holds a link's text."""
+    def inline_texts(self, block: int) -> list[str]:
+        """Those of the elements inside a block, if it has a small box of its own."""
+        box = self.owners[block]
+        if len(self.spans[box]) > 3:
+            return []
+        inside = self.elements[box][0].css("a, small, span, time")
+        return [" ".join(element.text().split()) for element in inside[:_MAX_INLINE]]
+
+    def box_around(self, node: LexborNode) -> int | None:
         element: LexborNode | None = node
         while element is not None and element.mem_id not in self._boxes_by_element:
             element = element.parent
-        span = self.spans[self._boxes_by_element[element.mem_id]] if element else range(0)
+        return self._boxes_by_element[element.mem_id] if element else None
+
+    def block_with(self, node: LexborNode, text: str) -> int | None:
+        """The first block that holds a link's text."""
+        box = self.box_around(node)
+        span = range(0) if box is None else self.spans[box]
         if len(span) == 1:
             return span.start
         whole = "".join(text.split())

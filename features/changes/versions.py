@@ -8,12 +8,20 @@ from itertools import zip_longest
 
 from sitevec.features.base.urls import canonical, domain_of, host_of
 from sitevec.features.changes.alignment import hunks
-from sitevec.features.changes.evidence import Difference, Evidence, Note, Standing, Subject
+from sitevec.features.changes.differences import (
+    Comparison,
+    Difference,
+    Note,
+    Reason,
+    Standing,
+    Subject,
+)
 from sitevec.features.changes.links import without_tokens
 from sitevec.features.changes.pairing import Side
 from sitevec.features.changes.passages import differences
+from sitevec.features.changes.pictures import picture_differences
 from sitevec.features.changes.rules import Rules
-from sitevec.features.changes.texts import text_difference
+from sitevec.features.changes.texts import TextChange, as_seen
 from sitevec.features.extraction import Extraction, Features
 from sitevec.features.groups import BODY_GROUPS, Terms
 from sitevec.features.html.page import Page
@@ -22,9 +30,9 @@ _MAX_NOTES = 20  # of each subject, for one page
 _BUILD = re.compile(r"[0-9a-f]{6,}|[-.~_][\w-]{8}(?=\.m?js$)|\d+")
 
 
-def compare(old: Page, new: Extraction, rules: Rules) -> Evidence:
+def compare(old: Page, new: Extraction, rules: Rules) -> Comparison:
     """`new` has taken all its steps."""
-    recipe = new.recipe
+    recipe, ignored = new.recipe, [rules.ignored_text(page) for page in (old, new.page)]
     if rules.ignore:
         old, new = rules.without_ignored(old), Extraction(rules.without_ignored(new.page), recipe)
         new.run()
@@ -35,17 +43,40 @@ def compare(old: Page, new: Extraction, rules: Rules) -> Evidence:
     before.run()
     sides = Side(before), Side(new)
     found = [*_title(old.title, new.page.title), *differences(*sides)]
-    evidence = _evidence(found, before.groups, new, rules)
-    evidence.content = sides[0].tree.content if evidence.differences else 0
-    return evidence
+    if before.groups["image"] != new.groups["image"]:
+        found += picture_differences(*sides)
+    if ignored[0] != ignored[1]:
+        found.append(Difference.muted(ignored[0], ignored[1], Reason.IGNORED))
+    comparison = _comparison(found, before.groups, new, rules)
+    comparison.content = sides[0].tree.content if comparison.may_be_a_change else 0
+    return comparison
 
 
-def compare_text(old: Features, features: Features, new: Extraction, rules: Rules) -> Evidence:
-    """Compare with a version of which only the title, main text and terms were kept."""
-    found = list(_title(old.title, features.title))
-    old_lines, new_lines = old.text.splitlines(), features.text.splitlines()
+def compare_without_html(
+    title: str,
+    text: str | None,
+    groups: Mapping[str, Terms],
+    features: Features,
+    new: Extraction,
+    rules: Rules,
+) -> Comparison:
+    """Compare with a version of which only the title, the terms and perhaps the text were kept."""
+    found = list(_title(title, features.title))
+    if text is None:
+        found += _word_differences(groups, features)
+    else:
+        found += _line_differences(text, groups, features, new)
+    comparison = _comparison(found, groups, new, rules)
+    comparison.content = len(text or "")
+    return comparison
+
+
+def _line_differences(
+    text: str, groups: Mapping[str, Terms], features: Features, new: Extraction
+) -> Iterator[Difference]:
+    old_lines, new_lines = text.splitlines(), features.text.splitlines()
     shown = set(new.layout.texts if new.layout else ())
-    stripped = Counter(old.groups.get("boilerplate", ())) - Counter(new.groups["boilerplate"])
+    stripped = Counter(groups.get("boilerplate", ())) - Counter(new.groups["boilerplate"])
     for gone, come in hunks(old_lines, new_lines):
         # A line that only the model's verdict moved is still on the page, or was among its noise.
         before = [old_lines[i] for i in gone if old_lines[i] not in shown]
@@ -54,34 +85,48 @@ def compare_text(old: Features, features: Features, new: Extraction, rules: Rule
             terms = (new.recipe.analyzer.terms(line, new.page.language) for line in after)
             pairs = zip(after, terms, strict=True)
             after = [line for line, each in pairs if not (each and Counter(each) <= stripped)]
-        passages = (text_difference(a, b) for a, b in zip_longest(before, after))
-        found += filter(None, passages)
-    evidence = _evidence(found, old.groups, new, rules)
-    evidence.content = len(old.text)
-    return evidence
+        for a, b in zip_longest(before, after, fillvalue=""):
+            yield from _content_difference(a, b)
+
+
+def _word_differences(groups: Mapping[str, Terms], features: Features) -> Iterator[Difference]:
+    """Format 1 kept no text. Its terms show neither numbers nor stop words, so the page is listed
+    whenever its bytes differ, with the words that it gained and lost as far as they are known."""
+    old, new = (
+        {term for group in BODY_GROUPS for term in each.get(group, ())}
+        for each in (groups, features.groups)
+    )
+    lost = " ".join(term for term in groups.get("body", ()) if term not in new)
+    gained = " ".join(term for term in features.groups["body"] if term not in old)
+    yield Difference(lost or None, gained or None, Standing.FACT, [])
 
 
 def _title(before: str, after: str) -> Iterator[Difference]:
-    if found := text_difference(before, after):
-        yield found._replace(size=0)
+    return (each._replace(size=0) for each in _content_difference(before, after))
 
 
-def _evidence(
+def _content_difference(before: str, after: str) -> Iterator[Difference]:
+    change = TextChange(as_seen(before), as_seen(after))
+    if change.edits:
+        yield change.difference(Reason.STAMP if change.is_stamp() else Standing.CONTENT)
+
+
+def _comparison(
     found: list[Difference], old: Mapping[str, Terms], new: Extraction, rules: Rules
-) -> Evidence:
+) -> Comparison:
     watched = {*rules.watch, *(group.name for group in new.recipe.custom)}
     groups = sorted(name for name in watched if _watched(old, name) != _watched(new.groups, name))
-    own = [each for each in found if each.standing is not Standing.FRAME]
-    frame = [each for each in found if each.standing is Standing.FRAME]
     before, after = (set(each.get("hyperlink", ())) for each in (old, new.groups))
     links = ({without_tokens(url) for url in urls} for urls in (before - after, after - before))
+    # An item that a menu gains, loses or points elsewhere is told by its link.
+    in_menus = (each for each in found if each.reason is Reason.MENU and not each.is_link)
+    renamed = [each for each in in_menus if each.before and each.after]
     notes = [
         *_script_notes(old.get("script", {}), new.groups["script"], new.page.url),
         *_notes(Subject.LINK, *({url: url for url in urls} for urls in links)),
-        *(Note.of(Subject.TEXT, each.before, each.after) for each in frame[:_MAX_NOTES]),
+        *(Note.of(Subject.TEXT, each.before, each.after) for each in renamed[:_MAX_NOTES]),
     ]
-    edits = [key for each in frame for key in each.edits]
-    return Evidence(own, notes, groups, edits[:_MAX_NOTES])
+    return Comparison(found, notes, groups)
 
 
 def _watched(groups: Mapping[str, Terms], name: str) -> object:

@@ -1,20 +1,35 @@
-"""How surely a block that differs is the page's own."""
+"""How surely a block that differs is the page's own, or why it is noise.
+
+Only links, and the boxes that are there for their links, are muted for where they stand. Any other
+text may be news wherever it is, and is left for the site's other pages to explain.
+"""
 
 import re
+from collections import Counter
 from collections.abc import Collection
+from functools import cached_property
 from itertools import islice, takewhile
 
+from selectolax.lexbor import LexborNode
+
 from sitevec.features.base.urls import domain_of, host_of
-from sitevec.features.changes.evidence import Standing
+from sitevec.features.changes.alignment import bag, word_count
+from sitevec.features.changes.differences import Reason, Standing
 from sitevec.features.changes.landmarks import LINKED, MUCH, Landmarks
+from sitevec.features.changes.links import PICTURE, is_file
 from sitevec.features.changes.structure import Structure
+from sitevec.features.changes.wording import PRICE, has_figures, is_statement
+from sitevec.features.html.metadata.dates import DateReader
 from sitevec.features.html.page import Page
 
 _BOXES = frozenset(["div", "section", "aside", "center", "ins", "figure", "table"])
 _YEAR = re.compile(r"\b\d{4}\b")
+_SUM = re.compile(r"\w ?(?:[+×*] ?\w|[-−x] ?\d+ ?[=?])|\w (?:plus|minus|times) \w| = ?\??\W*$")
+_TEXT_INPUT = "input:not([type=hidden], [type=radio], [type=checkbox])"
 _SURE = 0.8  # a score of the noise model
 _PROSE = 60  # characters
 _MENU_ITEM = 25
+_LONG_LIST = 10
 _ADVERTISEMENT = 300
 
 
@@ -28,33 +43,83 @@ class Zones:
         self._changed = changed
         self._stable: dict[int, bool] = {}
 
-    def of_edited(self, block: int) -> Standing:
+    def of_edited(self, block: int) -> Standing | Reason:
         """For a block that both versions have, in other words."""
-        tree, marks = self._tree, self._marks
-        is_fact, is_text = marks.is_fact(block), tree.linked[block] < LINKED
-        if marks.is_advertisement(block) or (marks.is_outside(block) and not is_fact):
-            return Standing.FRAME
-        if self._is_in_new_card(block):
-            return self._standing(block)
-        # Noise is replaced rather than edited, so here the model is believed over other names.
-        if tree.scores[block] >= _SURE:
-            return Standing.FACT if is_fact else Standing.CONTENT
-        # A byline's date is often a link, to the page itself.
-        is_byline = marks.follows_headline(block, 5) and (
-            is_text or _YEAR.search(tree.texts[block])
-        )
-        if is_byline and not (is_fact or marks.is_in_noise(block, False) or marks.card(block)):
+        tree, marks, text = self._tree, self._marks, self._tree.texts[block]
+        is_text = tree.linked[block] < LINKED
+        if marks.is_advertisement(block) or self._is_in_new_card(block) or self._is_sum(block):
+            return self._of_place(block)
+        if marks.is_fact(block):
+            return Standing.FACT
+        # Noise is replaced rather than edited, so here the model is believed over a box's name.
+        if tree.scores[block] >= _SURE and not marks.is_outside(block):
             return Standing.CONTENT
-        standing = self._standing(block, is_doubted=not is_fact)
-        if standing is not Standing.FRAME or not is_text or block < marks.region.start:
+        # A byline's date is often a link, to the page itself.
+        is_byline = marks.follows_headline(block, 5) and (is_text or _YEAR.search(text))
+        is_foreign = marks.is_outside(block) or marks.is_in_teasers(block) or marks.card(block)
+        if is_byline and not is_foreign:
+            return Standing.CONTENT
+        verdict = self._of_place(block)
+        says_something = tree.kept[block] or len(text) > _PROSE or has_figures(text)
+        if isinstance(verdict, Reason) and ((is_text and says_something) or PRICE.search(text)):
+            return Standing.FRAME
+        return verdict
+
+    def of_relinked(self, block: int) -> Standing | Reason:
+        """For a block that both versions have, with other links."""
+        return self._of_place(block)
+
+    def of_new(self, block: int, takes_turns: bool) -> Standing | Reason:
+        """For a block that only this version has.
+
+        It `takes_turns` if as many blocks of its kind came as went, as in a box of teasers.
+        """
+        tree, marks, text = self._tree, self._marks, self._tree.texts[block]
+        if self._is_in_long_or_growing_list(block, takes_turns):
+            return Standing.MARGIN
+        if isinstance(standing := self._of_place(block), Reason) or self._is_document(block):
             return standing
-        # For the same reason, edited prose is doubted only where the markup leaves no doubt.
-        if tree.kept[block] or len(tree.texts[block]) > _PROSE:
-            is_own = not marks.is_in_noise(block, is_doubted=False)
-        else:
-            is_own = block in marks.main and not marks.is_in_noise(block, is_doubted=True)
-            is_own = is_own and marks.card(block) is None
-        return Standing.MARGIN if is_own else Standing.FRAME
+        if not tree.kept[block] and marks.is_hidden(block):
+            return Reason.HIDDEN
+        boxes = list(takewhile(lambda box: not self._holds_stable_prose(box), tree.around(block)))
+        is_usual = tree.share_of_kind(tree.owners[block]) or marks.card(block) is not None
+        if is_usual and any(tree.share_of_kind(box) >= MUCH for box in boxes):
+            return standing
+        if tree.is_link(block) and self._is_in_own_list(block):
+            return Standing.MARGIN
+        if any(map(self._leads_away, islice(boxes, 6))):
+            return Reason.TEASER
+        if tree.is_link(block):
+            return Reason.TEASER if takes_turns else Standing.MARGIN
+        if standing is Standing.FRAME:
+            is_label = not (takes_turns or is_statement(text) or any(map(str.isdigit, text)))
+            return Reason.MENU if is_label else standing
+        return Standing.MARGIN if not tree.kept[block] and len(text) > _PROSE else standing
+
+    def is_beside_content(self, block: int) -> bool:
+        """Whether it is in the frame, or in a box of its own after the content."""
+        tree, marks = self._tree, self._marks
+        if marks.is_outside(block):
+            return not marks.is_in_sidebar(block) or not tree.kept[block]
+        closes_page = block >= len(tree.texts) - 2 and block > marks.kept[0]
+        return (block not in marks.region and not tree.kept[block]) or (
+            closes_page and (block not in marks.inside or not tree.kept[block])
+        )
+
+    def is_own_picture(self, image: LexborNode) -> bool:
+        tree, marks = self._tree, self._marks
+        if (box := tree.box_around(image)) is None or not tree.texts:
+            return True
+        node: LexborNode | None = image
+        while node is not None and node.tag not in ("a", "noscript", "header", "footer", "nav"):
+            node = node.parent
+        # A linked picture is a teaser, unless it leads to a larger copy of itself.
+        if node is not None and not PICTURE.search(node.attributes.get("href") or ""):
+            return False
+        span = tree.spans[box]
+        if tree.share(box) >= MUCH or marks.headline in span:
+            return box != tree.body or not marks.inside
+        return self._of_place(span.start) in (Standing.FACT, Standing.CONTENT, Standing.MARGIN)
 
     def row_of_links(self, block: int) -> tuple[set[str], str] | None:
         """For a menu that is written on one line: its items, and the rest of its letters."""
@@ -68,46 +133,102 @@ class Zones:
         is_sentence = len(rest) > _PROSE or rest.endswith((".", "。"))
         return None if is_sentence else (items, "".join(filter(str.isalnum, rest)))
 
-    def of_relinked(self, block: int) -> Standing:
-        """For a block that both versions have, with other links."""
-        return Standing.FRAME if self._marks.is_outside(block) else self._standing(block)
-
-    def of_new(self, block: int, takes_turns: bool) -> Standing:
-        """For a block that only this version has.
-
-        It `takes_turns` if blocks of its kind both came and went, as in a box of teasers.
-        """
-        tree, standing = self._tree, self.of_relinked(block)
-        if standing is Standing.FRAME or (not tree.kept[block] and self._marks.is_hidden(block)):
-            return Standing.FRAME
-        boxes = list(takewhile(lambda box: not self._holds_stable_prose(box), tree.around(block)))
-        is_usual = tree.share_of_kind(tree.owners[block]) or self._marks.card(block) is not None
-        if is_usual and any(tree.share_of_kind(box) >= MUCH for box in boxes):
-            return standing
-        if any(map(self._leads_away, islice(boxes, 6))):
-            return Standing.FRAME
-        if tree.is_link(block):
-            return Standing.FRAME if takes_turns else Standing.MARGIN
-        is_aside = not tree.kept[block] and len(tree.texts[block]) > _PROSE
-        return Standing.MARGIN if is_aside else standing
-
-    def _standing(self, block: int, is_doubted: bool = True) -> Standing:
-        tree, marks = self._tree, self._marks
-        if marks.is_in_noise(block, is_doubted and tree.scores[block] < _SURE):
-            return Standing.FRAME
-        if (card := marks.card(block)) is not None and not marks.is_listed(card):
-            is_own = tree.kept[block] and not self._is_in_new_card(block)
-            return Standing.MARGIN if is_own else Standing.FRAME
+    def _of_place(self, block: int) -> Standing | Reason:
+        tree, marks, text = self._tree, self._marks, self._tree.texts[block]
+        if marks.is_advertisement(block):
+            return Reason.ADVERTISEMENT
+        if self._is_sum(block):
+            return Reason.SPAM_CHECK
+        if self._is_document(block):
+            return Standing.CONTENT
+        if marks.is_in_menu(block):
+            return Reason.MENU
+        if marks.is_in_teasers(block):
+            return Reason.TEASER
+        is_doubted = tree.scores[block] < _SURE and marks.is_in_doubtful_box(block)
+        is_framed = is_doubted or marks.is_outside(block)
+        if (card := marks.card(block)) is not None and (is_framed or not marks.is_listed(card)):
+            is_own = tree.kept[block] and not (is_framed or self._is_in_new_card(block))
+            return Standing.MARGIN if is_own else Reason.TEASER
         if marks.is_fact(block):
             return Standing.FACT
-        if tree.kept[block]:
+        if tree.kept[block] and not is_framed:
             return Standing.CONTENT
-        if block not in marks.region or self._is_menu_item(block):
-            return Standing.FRAME
-        if tree.is_link(block) and marks.inside and block >= marks.inside.stop:
-            return Standing.FRAME
+        is_framed = is_framed or block not in marks.region
+        is_below = bool(marks.inside) and block >= marks.inside.stop
+        if self._is_menu_item(block) or (tree.is_link(block) and (is_framed or is_below)):
+            return Reason.MENU
+        if is_framed and self._is_masthead_date(block):
+            return Reason.STAMP
+        if is_framed:
+            return Standing.CONTENT if has_figures(text) else Standing.FRAME
         is_above = block < min(marks.kept[0], marks.headline or 0)
         return Standing.MARGIN if is_above or tree.linked[block] >= LINKED else Standing.CONTENT
+
+    def _is_document(self, block: int) -> bool:
+        """Whether it is a link to a file. No teaser or menu rotates those."""
+        return self._tree.is_link(block) and any(map(is_file, self._tree.hrefs(block)))
+
+    def _is_in_long_or_growing_list(self, block: int, takes_turns: bool) -> bool:
+        """Whether it is a link in a list of jobs or the like. A box of teasers has a few places."""
+        tree, marks = self._tree, self._marks
+        if not tree.is_link(block) or tree.kept[block] or block < (marks.headline or marks.kept[0]):
+            return False
+        stayed = self._links_that_stayed[tree.block_path(block)]
+        if stayed < (_LONG_LIST if takes_turns else 2):
+            return False
+        is_foreign = marks.is_in_doubtful_box, marks.is_in_menu, marks.is_in_teasers
+        return (not marks.inside or block in marks.inside) and not any(f(block) for f in is_foreign)
+
+    @cached_property
+    def _links_that_stayed(self) -> Counter[int]:
+        """How many there are at each place in the layout. Those that fit a menu do not count."""
+        tree = self._tree
+        long = (block for block, text in enumerate(tree.texts) if len(text) > _MENU_ITEM)
+        stayed = (block for block in long if tree.is_link(block) and block not in self._changed)
+        return Counter(map(tree.block_path, stayed))
+
+    def _is_in_own_list(self, block: int) -> bool:
+        """Whether a link is in a list that the page's author keeps, unlike a template's teasers.
+
+        Some of its items stay, and it stands among the paragraphs, or its heading repeats a word of
+        the headline, or it leads to pages below this one.
+        """
+        tree, marks = self._tree, self._marks
+        box = next((box for box in tree.around(block) if len(tree.spans[box]) > 1), None)
+        if box is None or all(b in self._changed for b in tree.spans[box] if tree.is_link(b)):
+            return False
+        if len(tree.elements[box]) == 1 and self._has_paragraph(tree.parents[box]):
+            return True
+        heading = tree.spans[box].start - 1
+        if marks.headline is not None and heading > marks.headline:
+            shared = bag(tree.texts[heading]) & bag(tree.texts[marks.headline])
+            if any(len(word) > 3 for word in shared) and len(tree.texts[heading]) <= _PROSE:
+                return True
+        below = self._page.url.partition("?")[0].rstrip("/") + "/"
+        urls = filter(None, map(self._page.resolve, tree.hrefs(block)))
+        return below.count("/") > 3 and any(url.startswith(below) for url in urls)
+
+    def _has_paragraph(self, box: int) -> bool:
+        """Whether the headline or some of the page's prose is directly inside a box."""
+        tree = self._tree
+        singles = (child for child in tree.children[box] if len(tree.spans[child]) == 1)
+        return any(map(self._holds_stable_prose, singles))
+
+    def _is_sum(self, block: int) -> bool:
+        """Whether it is a form's check for spam, such as "What is 3 + 4?"."""
+        tree, text = self._tree, self._tree.texts[block]
+        if len(text) > 2 * _PROSE or not _SUM.search(text) or PRICE.search(text):
+            return False
+        near = (box for box in islice(tree.around(block), 2) if tree.share(box) < MUCH)
+        return any(tree.elements[box][-1].css_first(_TEXT_INPUT) for box in near)
+
+    def _is_masthead_date(self, block: int) -> bool:
+        """Whether it is a bare date above the content, where newspapers print the day's."""
+        text, marks = self._tree.texts[block], self._marks
+        is_above = block < marks.region.start or block < (marks.headline or 0)
+        is_short = is_above and word_count(text) <= 4 and not marks.is_in_sidebar(block)
+        return is_short and any(DateReader(self._page.language, "").find(text))
 
     def _is_menu_item(self, block: int) -> bool:
         tree, kept = self._tree, self._marks.kept

@@ -25,7 +25,7 @@ _Attributes = dict[str, str | None]
 def resource_groups(page: Page) -> Groups:
     found = page.referrers
     pictured = [node for node in found["source"] if node.parent and node.parent.tag == "picture"]
-    images = [url for node in found["img"] + pictured for url in _image_sources(node.attributes)]
+    images = [url for node in found["img"] + pictured for url in image_sources(node.attributes)]
     links = [node.attributes for node in found["link"]]
     resources = [link.get("href") or "" for link in links if _is_resource(link)]
     for node in found["style"]:
@@ -40,7 +40,7 @@ def _resolved(page: Page, references: Iterable[str]) -> Terms:
     return count_references(list(filter(None, map(page.resolve, named))))
 
 
-def _image_sources(attributes: _Attributes) -> Iterable[str]:
+def image_sources(attributes: _Attributes) -> Iterable[str]:
     sources = [source for name in _SOURCES if (source := attributes.get(name))]
     for name in _SOURCE_SETS:
         if candidates := attributes.get(name):

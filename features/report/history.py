@@ -9,7 +9,8 @@ import numpy as np
 
 from sitevec.features.report.charts import Curve, curve
 from sitevec.features.store.database import Database
-from sitevec.features.store.pages import all_vectors, text_lengths
+from sitevec.features.store.history import Part, read_all
+from sitevec.features.store.pages import text_lengths
 from sitevec.features.store.ratings import latest_ratings
 from sitevec.features.store.runs import Run, find_run
 from sitevec.features.store.tallies import Tally
@@ -52,7 +53,7 @@ def causes(runs: Sequence[Sequence[Tally]]) -> list[Cause]:
 def vocabulary_growth(db: Database) -> Curve:
     """How many different terms the stored versions have, from the first version to each."""
     unseen, new = np.ones(term_count(db), bool), []
-    for blob in all_vectors(db):
+    for blob in read_all(db, Part.VECTOR):
         ids = unpack(blob)[0]
         new.append(np.count_nonzero(unseen[ids]))
         unseen[ids] = False

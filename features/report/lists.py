@@ -6,17 +6,18 @@ Lists are filled from the latest run backwards, until they take up `LIST_BYTES`.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, pairwise
+from itertools import groupby, islice, pairwise
+from operator import attrgetter
 from typing import Any
 
 from markupsafe import Markup
 
 from sitevec.features.changes.alignment import edits
 from sitevec.features.changes.excerpts import excerpts
+from sitevec.features.changes.records import NOISE, PageChange, RunChanges
 from sitevec.features.listings.urls import list_urls
 from sitevec.features.report.page_map import TITLE_LENGTH, PageMap, to_json
 from sitevec.features.selection import Selection
-from sitevec.features.store.changes import PageChange, page_changes
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import Change
 from sitevec.features.store.runs import find_run
@@ -57,21 +58,25 @@ class Lists:
         for status in runs:
             for change in (Change.CHANGED, Change.REMOVED, Change.ADDED):
                 self._add_changes(status.run.id, change, status.changes[change])
+            self._add_changes(status.run.id, NOISE, status.muted)
             for tallies in filter(None, (status.failed, status.skipped)):
                 self._add_causes(status.run.id, tallies, status is runs[0])
 
     def json(self) -> Markup:
         return to_json({key: vars(each) for key, each in self.by_key.items()})
 
-    def _add_changes(self, run: int, change: Change, total: int) -> None:
-        if total:
-            pages = page_changes(self._db, run, only=change, terms=False)
-            if change is Change.CHANGED:
-                most = min(total, (self._diffs_left + 1) // 2)
-                pages, self._diffs_left = islice(pages, most), self._diffs_left - most
-            entries = self._take(self._entry(p.url, p.title, _passages(p)) for p in pages)
-            name = f"{change.capitalize()} in run {run}"
-            self.by_key[f"{change} {run}"] = PageList(name, total, f"changes --run {run}", entries)
+    def _add_changes(self, run: int, change: str, total: int) -> None:
+        if not total:
+            return
+        pages = RunChanges(self._db, run).of_pages(only=change, terms=False)
+        if change == Change.CHANGED:
+            most = min(total, (self._diffs_left + 1) // 2)
+            pages, self._diffs_left = islice(pages, most), self._diffs_left - most
+        by_page = (list(records) for _, records in groupby(pages, attrgetter("url")))
+        entries = self._take(self._entry(p[0].url, p[0].title, _passages(p)) for p in by_page)
+        name = "Muted" if change == NOISE else change.capitalize()
+        command = f"changes --run {run}{' --all' * (change == NOISE)}"
+        self.by_key[f"{change} {run}"] = PageList(f"{name} in run {run}", total, command, entries)
 
     def _add_causes(self, run: int, tallies: list[Tally], is_latest: bool) -> None:
         """The store has the URLs of the latest run, and of other runs an example for each cause."""
@@ -121,14 +126,16 @@ class Lists:
         return taken
 
 
-def _passages(page: PageChange) -> dict[str, Any]:
-    if page.change is not Change.CHANGED:
+def _passages(records: list[PageChange]) -> dict[str, Any]:
+    """The records are one page's: its change, or one for each reason by which it was muted."""
+    page, passages = records[0], [passage for record in records for passage in record.passages]
+    if page.change in (Change.ADDED, Change.REMOVED):
         return {}
-    passages = page.diff or []
-    texts = (excerpts(p["before"], p["after"], _CONTEXT, _PASSAGE_LENGTH) for p in passages)
+    texts = (excerpts(*passage, _CONTEXT, _PASSAGE_LENGTH) for passage in passages)
     diff = [list(_marked(*pair)) for pair in islice(texts, _PASSAGES)]
     notes = [f"Its {group} terms changed." for group in page.groups]
     notes += ["No HTML was kept to compare."] * (page.lacks_html and not diff)
+    notes += [f"Muted as: {', '.join(str(each.reason) for each in records)}."] * bool(page.reason)
     return {"diff": diff, "more": len(passages) - len(diff), "note": " ".join(notes)}
 
 

@@ -14,13 +14,13 @@ from markupsafe import Markup
 
 from sitevec.features.base.errors import InputError, SitevecError
 from sitevec.features.base.urls import host_of
+from sitevec.features.changes.records import RunChanges
 from sitevec.features.content.view import jinja_environment
 from sitevec.features.report import history
 from sitevec.features.report.lists import Lists
 from sitevec.features.report.page_map import NAMED_SITES, make_page_map
 from sitevec.features.selection.duplicates import THRESHOLD, find_duplicates
 from sitevec.features.store.database import Database
-from sitevec.features.store.site_changes import site_changes
 from sitevec.features.store.snapshot import Snapshot, read_snapshot
 from sitevec.features.store.status import run_statuses
 
@@ -67,7 +67,7 @@ def render(snapshot: Snapshot) -> str:
         runs=shown_runs,
         run_count=len(runs),
         lists=Lists(db, shown_runs, page_map),
-        site_changes=site_changes(db, runs[-1].run.id),
+        site_changes=RunChanges(db, runs[-1].run.id).of_sites(),
         failed=history.causes([run.failed for run in runs]),
         skipped=history.causes([run.skipped for run in runs]),
         terms=_terms_by_group(snapshot),

@@ -1,50 +1,39 @@
-"""What a run added, changed and removed."""
+"""The rows that say what each run changed. `features/changes/` decides what goes into them."""
 
-import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from sitevec.features.base.errors import LimitError
-from sitevec.features.changes.rules import Rules
-from sitevec.features.extraction import Extraction
-from sitevec.features.extraction.recipe import Recipe
-from sitevec.features.html.page import Page
-from sitevec.features.store.compression import decompress
-from sitevec.features.store.database import Database
+from sitevec.features.store.database import Database, Row
 from sitevec.features.store.pages import Change
-from sitevec.features.store.patches import vectors_after
-from sitevec.features.store.vectors import unpack
-from sitevec.features.store.verdicts import judging, packed_diff
-from sitevec.features.store.vocabulary import name_terms
-
-TermsByGroup = dict[str, list[str]]
-Passage = dict[str, str | None]  # `before` and `after`
 
 _SUCCESSOR = "SELECT 1 FROM versions w WHERE w.page = v.page AND w.since_run = v.until_run"
 _REMOVED = f"v.outside = 0 AND v.until_run IS NOT NULL AND NOT EXISTS ({_SUCCESSOR})"
-_LABELLED = "v.outside = 0 AND v.change IS NOT NULL"
-_SIDES = (
-    "FROM versions JOIN bodies ON bodies.id = body WHERE page = ? AND ? IN (since_run, until_run)"
+_LISTED = "v.outside = 0 AND v.change IS NOT NULL"
+_MUTED = "v.outside = 0 AND v.change IS NULL AND v.diff IS NOT NULL"
+# A comparison counts only while its version is still the page's: it may have been taken back.
+_COMPARED = (
+    "SELECT page, pages.version, host, evidence FROM comparisons"
+    " JOIN pages ON key = page AND pages.version = comparisons.version"
 )
 
 
-@dataclass(frozen=True)
-class PageChange:
-    url: str
-    change: Change
-    title: str
-    gained: TermsByGroup
-    lost: TermsByGroup
-    diff: list[Passage] | None = None  # None if there is no passage to show
-    groups: list[str] = field(default_factory=list)  # that changed, and whose every change counts
-    lacks_html: bool = False  # so that at most the main text was compared
+class Touched(NamedTuple):
+    """A page that a run added, changed or removed, or found different in its noise alone."""
 
-    def record(self) -> dict[str, Any]:
-        """As it is written in JSON."""
-        keys = "url", "change", "title", "gained", "lost", "diff"
-        return {key: getattr(self, key) for key in keys}
+    url: str
+    change: str | None
+    title: str
+    page: int
+
+
+class VersionRow(NamedTuple):
+    id: int
+    url: str
+    title: str
+    content_type: str
+    has_html: bool
+    diff: bytes | None
 
 
 def change_counts(db: Database) -> dict[int, Counter[Change]]:
@@ -54,7 +43,7 @@ def change_counts(db: Database) -> dict[int, Counter[Change]]:
     """
     counts: dict[int, Counter[Change]] = defaultdict(Counter)
     for run, change, pages in db.rows(
-        f"SELECT since_run, change, count(*) FROM versions v WHERE {_LABELLED} GROUP BY 1, 2"
+        f"SELECT since_run, change, count(*) FROM versions v WHERE {_LISTED} GROUP BY 1, 2"
         f" UNION ALL SELECT until_run, 'removed', count(*) FROM versions v WHERE {_REMOVED}"
         " GROUP BY 1"
     ):
@@ -62,76 +51,94 @@ def change_counts(db: Database) -> dict[int, Counter[Change]]:
     return counts
 
 
-def page_changes(
-    db: Database, run: int, *, only: Change | None = None, terms: bool = True
-) -> Iterator[PageChange]:
-    """A run's differences from before it, by URL. Needs a read transaction.
+def muted_counts(db: Database) -> Counter[int]:
+    """For each run that has ended, how many pages differed and were not listed as changed."""
+    sql = f"SELECT since_run, count(*) FROM versions v WHERE {_MUTED} GROUP BY 1"
+    return Counter(dict(db.rows(sql)))
 
-    An unfinished run is judged by the pages that it has fetched so far. Without `terms`, which
-    take the most time, `gained` and `lost` are empty.
-    """
-    found = db.rows(
-        f"SELECT url, change, title, page FROM versions v WHERE since_run = ? AND {_LABELLED}"
-        " UNION ALL SELECT url, 'removed', title, page FROM versions v"
-        f" WHERE until_run = ? AND {_REMOVED}",
+
+def touched_pages(db: Database, run: int, muted: bool) -> list[Touched]:
+    """By URL."""
+    columns = "SELECT url, {}, title, page FROM versions v"
+    rows = db.rows(
+        f"{columns.format('change')} WHERE since_run = ? AND {'outside = 0' if muted else _LISTED}"
+        f" UNION ALL {columns.format(repr('removed'))} WHERE until_run = ? AND {_REMOVED}",
         *(run, run),
     )
-    unsettled = _unsettled(db, run) if only in (None, Change.CHANGED) else {}
-    for url, change, title, page in sorted(each for each in found if only in (None, each[1])):
-        is_changed = change == Change.CHANGED
-        if is_changed and page in unsettled and not unsettled[page]:
-            continue
-        gained, lost = _terms(db, page, run) if terms else ({}, {})
-        listed = PageChange(url, Change(change), title, gained, lost)
-        yield replace(listed, **_diff(db, page, run, unsettled.get(page))) if is_changed else listed
+    return sorted(map(Touched._make, rows), key=lambda each: each.url)
 
 
-def _unsettled(db: Database, run: int) -> dict[int, bytes | None]:
-    if not db.rows("SELECT 1 FROM comparisons WHERE ? = (SELECT max(id) FROM runs) LIMIT 1", run):
-        return {}
-    with judging(db, run) as judge:
-        return {verdict.page: verdict.diff for verdict in judge.verdicts()}
+def versions_around(db: Database, page: int, run: int) -> list[VersionRow | None]:
+    """The version that a run ended, and the one that it began."""
+    ends = "until_run", "since_run"
+    return [_version(db, f"page = ? AND {end} = ?", page, run) for end in ends]
 
 
-def _diff(db: Database, page: int, run: int, blob: bytes | None) -> dict[str, Any]:
-    sides = db.rows(f"SELECT html IS NULL, diff {_SIDES} ORDER BY since_run", page, run)
-    lacks_html = any(lacks for lacks, _ in sides)
-    blob = blob or sides[-1][1] or (None if lacks_html else _compare_bodies(db, page, run))
-    found = json.loads(decompress(blob)) if blob else {"passages": [], "groups": []}
-    passages = [{"before": before, "after": after} for before, after in found["passages"]]
-    return {"diff": passages or None, "groups": found["groups"], "lacks_html": lacks_html}
+def differing_version(
+    db: Database, page: int, run: int, digest: int, gist: int
+) -> VersionRow | None:
+    """The page as it was before this run, unless it had those bytes or that content hash."""
+    stood = "page = ? AND since_run < ? AND coalesce(until_run = ?, TRUE)"
+    return _version(db, f"{stood} AND digest <> ? AND gist <> ?", page, run, run, digest, gist)
 
 
-def _compare_bodies(db: Database, page: int, run: int) -> bytes | None:
-    """Format 1 kept no passages."""
-    from sitevec.features.changes.versions import compare
-
-    rows = db.rows(f"SELECT html, url, content_type {_SIDES} ORDER BY since_run", page, run)
-    try:
-        pages = [Page(decompress(html), url, content_type) for html, url, content_type in rows]
-        new = Extraction(pages[-1], Recipe())
-        new.run()
-        return packed_diff(compare(pages[0], new, Rules()).differences, [])
-    except LimitError:
-        return None
-
-
-def _terms(db: Database, page: int, run: int) -> tuple[TermsByGroup, TermsByGroup]:
-    """Those gained and those lost."""
-    before, after = (_term_ids(db, page, end, run) for end in ("until_run", "since_run"))
-    return _named(db, after - before), _named(db, before - after)
-
-
-def _term_ids(db: Database, page: int, end: str, run: int) -> set[int]:
-    found: dict[int, bytes] = dict(
-        db.rows(f"SELECT id, vector FROM versions WHERE page = ? AND {end} = ?", page, run)
+def _version(db: Database, condition: str, *parameters: int) -> VersionRow | None:
+    row = db.row(
+        "SELECT versions.id, url, title, content_type, html IS NOT NULL, diff FROM versions"
+        f" JOIN bodies ON bodies.id = body WHERE {condition}",
+        *parameters,
     )
-    vectors = vectors_after(db, run, found).values()
-    return {term for vector in vectors for term in unpack(vector)[0].tolist()}
+    return VersionRow._make(row) if row else None
 
 
-def _named(db: Database, ids: set[int]) -> TermsByGroup:
-    terms: TermsByGroup = {}
-    for group, term in sorted(name_terms(db, ids).values()):
-        terms.setdefault(group, []).append(term)
-    return terms
+def has_comparisons(db: Database, run: int) -> bool:
+    """Only the latest run can have any, and only until it ends."""
+    sql = "SELECT 1 FROM comparisons WHERE ? = (SELECT max(id) FROM runs) LIMIT 1"
+    return bool(db.rows(sql, run))
+
+
+def comparisons(db: Database) -> Iterator[Row]:
+    """The page, version, host and comparison of each. The caller may write meanwhile."""
+    last = -(2**63)
+    while rows := db.rows(f"{_COMPARED} WHERE page > ? ORDER BY page LIMIT 200", last):
+        last = rows[-1][0]
+        yield from rows
+
+
+def rechecked_urls(db: Database, run: int) -> Iterator[str]:
+    """Those of the known pages that the latest run has checked again."""
+    sql = "SELECT url FROM pages JOIN versions ON id = version WHERE checked_run = ?"
+    return (url for (url,) in db.stream(sql, run))
+
+
+def save_verdict(db: Database, page: int, version: int, diff: bytes, is_changed: bool) -> None:
+    change = Change.CHANGED.value if is_changed else None
+    db.execute("UPDATE versions SET change = ?, diff = ? WHERE id = ?", change, diff, version)
+    if is_changed:
+        db.execute("UPDATE pages SET changes = changes + 1 WHERE key = ?", page)
+
+
+def close_comparisons(db: Database, run: int) -> None:
+    """A page that is not listed as changed keeps the time at which its content was first seen."""
+    db.execute(
+        "UPDATE versions SET fetched_at = old.fetched_at FROM versions old"
+        " WHERE versions.since_run = ? AND versions.change IS NULL"
+        " AND old.page = versions.page AND old.until_run = versions.since_run",
+        run,
+    )
+    db.execute("DELETE FROM comparisons")
+
+
+def save_site_changes(db: Database, run: int, changes: Iterable[Row]) -> None:
+    sql = "INSERT INTO site_changes (run, host, subject, old, new, pages, example)"
+    db.execute_many(f"{sql} VALUES (?, ?, ?, ?, ?, ?, ?)", [(run, *each) for each in changes])
+
+
+def saved_site_changes(db: Database, run: int) -> list[Row]:
+    sql = "SELECT host, subject, old, new, pages, example FROM site_changes WHERE run = ?"
+    return db.rows(f"{sql} ORDER BY id", run)
+
+
+def urls_after(db: Database, run: int, pages: Iterable[int]) -> dict[int, str]:
+    sql = "SELECT page, url FROM versions WHERE since_run <= ? AND page IN (...) ORDER BY since_run"
+    return dict(db.among(sql, pages, run))

@@ -9,6 +9,7 @@ from sitevec.features.base.errors import InputError, StoreError, import_extra
 from sitevec.features.store.database import Database, StoreUnavailable
 from sitevec.features.store.locations import is_postgres, store_location, without_password
 from sitevec.features.store.sqlite import SQLite
+from sitevec.features.store.upgrades import upgrade_to_format_3
 
 
 def open_database(
@@ -68,9 +69,11 @@ def migrate(db: Database, scripts: list[str]) -> None:
     """Apply the scripts that the store lacks, all or none."""
     with db.writing():
         # Read again under the lock: another process may have just migrated.
-        missing = scripts[db.format_version() :]
+        version = db.format_version()
         db.set_format_version(len(scripts))
-        for script in missing:
+        for number, script in enumerate(scripts[version:], version + 1):
             sql = re.sub(r"--.*", "", script).replace("SERIAL_KEY", db.serial_key)
             for statement in filter(str.strip, sql.split(";")):
                 db.execute(statement)
+            if number == 3:
+                upgrade_to_format_3(db)

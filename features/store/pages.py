@@ -1,21 +1,24 @@
-"""Writing pages and their history. A page gets a new version only when its row would differ."""
+"""Writing pages and their history. A download whose text or links differ is a new version."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Self
+from typing import NamedTuple, Self
 
 from sitevec.features.base.urls import canonical, fingerprint, host_of, spellings, url_key
-from sitevec.features.changes.evidence import Evidence
 from sitevec.features.extraction import Extraction, Features
 from sitevec.features.groups import BODY_GROUPS, Terms
 from sitevec.features.html.canonical import canonical_key
+from sitevec.features.html.page import Page
 from sitevec.features.store.compression import compress, decompress
 from sitevec.features.store.database import Database, Row
+from sitevec.features.store.history import Part, read
 from sitevec.features.store.recipes import current_recipe_id
 from sitevec.features.store.vocabulary import Vocabulary
 
 _CURRENT = "pages JOIN versions ON versions.id = version JOIN bodies ON bodies.id = body"
+_PER_REQUEST = re.compile("csrf|token|nonce|request|trace|baggage|policy", re.IGNORECASE)
 _END_REDIRECTS = "DELETE FROM redirects WHERE key IN (...)"
 _NEW_BODY = "INSERT INTO bodies (content_type, links, html, text) VALUES (?, ?, ?, ?) RETURNING id"
 _NEW_VERSION = (
@@ -63,7 +66,8 @@ class PageRecord:
     fetched_at: float
     etag: str | None
     modified: str | None
-    evidence: Evidence | None = None  # how it differs from its version before this run
+    comparison: bytes | None = None  # with its version before this run
+    may_have_changed: bool = False  # by that comparison
     depth: int = 0
     network: int = 0
     feeds: Sequence[str] = ()
@@ -101,23 +105,40 @@ class PageRecord:
 
 
 def content_hash(extraction: Extraction) -> int:
-    """A hash of all that a comparison looks at. While it stays the same, none is needed."""
-    parts = [extraction.page.title, *(extraction.layout.texts if extraction.layout else ())]
+    """A hash of all that is read of a page. Downloads that share it differ only in their markup."""
+    page = extraction.page
+    parts = [page.title, *(extraction.layout.texts if extraction.layout else ())]
     parts += extraction.links.targets
     for name, terms in extraction.groups.items():
         if name not in (*BODY_GROUPS, "hyperlink"):
             parts += *terms, str(list(terms.values()))
-    return fingerprint("\0".join(parts))
+    return fingerprint("\0".join([*parts, *_declarations(page)]))
 
 
-@dataclass(frozen=True, slots=True)
-class _Current:
+def _declarations(page: Page) -> Iterator[str]:
+    """What a page says of itself to machines, from which its metadata is read."""
+    for meta in (node.attributes for node in page.referrers["meta"]):
+        if not _PER_REQUEST.search(meta.get("name") or meta.get("http-equiv") or ""):
+            yield meta.get("content") or ""
+    for script in page.referrers["script"]:
+        if script.attributes.get("type") == "application/ld+json":
+            yield script.text()
+
+
+class _Current(NamedTuple):
     version: int
     since_run: int
     change: str | None
-    body: int
     recipe: int
-    row: tuple[str, str, bool, bytes]  # URL, title, outside and vector
+    digest: int
+    content_hash: int
+    has_html: bool
+    outside: bool
+    url: str
+    title: str
+    canonical: int | None
+    vector: bytes
+    links: bytes
 
 
 class PageWriter:
@@ -162,16 +183,12 @@ class PageWriter:
         self._db.execute(sql, key, target, target)
 
     def _current(self, keys: Iterable[int]) -> dict[int, _Current]:
-        found = {}
-        for key, version, since_run, change, body, recipe, *row in self._db.among(
-            "SELECT key, id, since_run, change, body, recipe, url, title, outside, vector"
-            " FROM pages JOIN versions ON id = version WHERE key IN (...)",
+        rows = self._db.among(
+            "SELECT key, version, since_run, change, recipe, digest, gist, html IS NOT NULL,"
+            f" outside, url, title, canonical, vector, links FROM {_CURRENT} WHERE key IN (...)",
             keys,
-        ):
-            url, title, outside, vector = row
-            stored = (canonical(url), title, bool(outside), vector)
-            found[key] = _Current(version, since_run, change, body, recipe, stored)
-        return found
+        )
+        return {key: _Current(*row) for key, *row in rows}
 
     def _add(self, pages: Sequence[tuple[PageRecord, bytes]]) -> None:
         bodies = self._db.value_of_each(_NEW_BODY, [_body(record) for record, _ in pages])
@@ -191,44 +208,46 @@ class PageWriter:
 
     def _update(self, record: PageRecord, vector: bytes, current: _Current) -> None:
         # Seeds of another site never take a page out of the exports.
-        record.outside = record.outside and current.row[2]
-        # It counts as changed until the run ends, and the differences of all pages are known.
-        changed = record.evidence is not None and record.evidence.is_suspect
-        body = self._new_body(record) if changed else self._replace_body(current.body, record)
-        row = (canonical(record.url), record.title, record.outside, vector)
-        is_new = current.since_run == self._run
-        if changed or is_new or current.recipe != self._recipe or row != current.row:
-            change = Change.CHANGED if changed else None
-            if is_new and current.change == Change.ADDED:
+        record.outside = record.outside and bool(current.outside)
+        version = current.version
+        if not self._is_stored(record, vector, current):
+            # It counts as changed until the run ends, and the differences of all pages are known.
+            change = Change.CHANGED if record.may_have_changed else None
+            if current.since_run == self._run and current.change == Change.ADDED:
                 change = Change.ADDED
             self._retire(current.version)
+            body = self._db.value(_NEW_BODY, *_body(record))
             version = self._db.value(_NEW_VERSION, *self._version(record, vector, change, body))
-        else:
-            version = current.version
-            sql = "UPDATE versions SET digest = ?, gist = ?, canonical = ? WHERE id = ?"
-            self._db.execute(sql, record.digest, record.content_hash, record.canonical, version)
+            self._db.execute("DELETE FROM comparisons WHERE page = ?", record.key)
+            if record.comparison:
+                row = record.key, version, host_of(record.url), record.comparison
+                self._db.execute("INSERT INTO comparisons VALUES (?, ?, ?, ?)", *row)
         self._db.execute(
             "UPDATE pages SET version = ?, etag = ?, modified = ?, depth = ?, checked_at = ?,"
             " checks = checks + 1, checked_run = ?, feeds = ? WHERE key = ?",
             *(version, record.etag, record.modified, record.depth, record.fetched_at),
             *(self._run, " ".join(record.feeds), record.key),
         )
-        if record.evidence or is_new:
-            self._save_evidence(record, version)
-        if is_new and body != current.body:
-            in_use = "SELECT body FROM versions WHERE page = ?"
-            sql = f"DELETE FROM bodies WHERE id = ? AND id NOT IN ({in_use})"
-            self._db.execute(sql, current.body, record.key)
 
-    def _save_evidence(self, record: PageRecord, version: int) -> None:
-        self._db.execute("DELETE FROM comparisons WHERE page = ?", record.key)
-        if record.evidence:
-            row = record.key, version, host_of(record.url), compress(record.evidence.to_json())
-            self._db.execute("INSERT INTO comparisons VALUES (?, ?, ?, ?)", *row)
+    def _is_stored(self, record: PageRecord, vector: bytes, current: _Current) -> bool:
+        """Whether the current version says all that this download does."""
+        return (
+            (record.digest == current.digest or record.content_hash == current.content_hash)
+            and (current.has_html or record.html is None)
+            and (self._recipe, vector) == (current.recipe, current.vector)
+            and record.title == current.title
+            and (record.canonical, record.outside) == (current.canonical, current.outside)
+            and canonical(record.url) == canonical(current.url)
+            and decompress(record.links) == decompress(current.links)
+        )
 
     def _retire(self, version: int) -> None:
         # A version that began in this very run was never part of a finished one.
-        self._db.execute("DELETE FROM versions WHERE id = ? AND since_run = ?", version, self._run)
+        sql = "DELETE FROM versions WHERE id = ? AND since_run = ? RETURNING body, page"
+        for body, page in self._db.rows(sql, version, self._run):
+            in_use = "SELECT body FROM versions WHERE page = ?"
+            delete = f"DELETE FROM bodies WHERE id = ? AND id NOT IN ({in_use})"
+            self._db.execute(delete, body, page)
         self._db.execute("UPDATE versions SET until_run = ? WHERE id = ?", self._run, version)
 
     def _version(self, record: PageRecord, vector: bytes, change: Change | None, body: int) -> Row:
@@ -238,14 +257,6 @@ class PageWriter:
             *(int(record.outside), record.kept_length, record.stripped_length, self._recipe),
             *(body, vector, record.canonical),
         )
-
-    def _new_body(self, record: PageRecord) -> int:
-        return int(self._db.value(_NEW_BODY, *_body(record)))
-
-    def _replace_body(self, body: int, record: PageRecord) -> int:
-        sql = "UPDATE bodies SET content_type = ?, links = ?, html = ?, text = ? WHERE id = ?"
-        self._db.execute(sql, *_body(record), body)
-        return body
 
 
 def _body(record: PageRecord) -> Row:
@@ -273,11 +284,7 @@ def typed_keys(db: Database, url: str) -> list[int]:
 def stored_links(db: Database, keys: Sequence[int]) -> Iterator[list[str]]:
     """The links that a crawl may follow from each of these stored pages."""
     blobs = db.mapping(f"SELECT key, links FROM {_CURRENT} WHERE key IN (...)", keys)
-    return (unpack_links(blobs[key]) if blobs.get(key) else [] for key in keys)
-
-
-def unpack_links(blob: bytes) -> list[str]:
-    return decompress(blob).decode().splitlines()
+    return (decompress(blobs[key]).decode().splitlines() if key in blobs else [] for key in keys)
 
 
 def stored_download(db: Database, key: int) -> Download | None:
@@ -288,18 +295,18 @@ def stored_download(db: Database, key: int) -> Download | None:
 
 
 def download_after(db: Database, key: int, run: int) -> Download | None:
-    """A page as it stood after a run, with its latest noise. Its body is empty if none was kept."""
+    """A page as it stood after a run. Its body is empty if none was kept."""
     row = db.row(
-        "SELECT url, html, content_type, fetched_at FROM versions JOIN bodies ON bodies.id = body"
+        "SELECT url, versions.id, content_type, fetched_at FROM versions"
+        " JOIN bodies ON bodies.id = body"
         " WHERE page = ? AND since_run <= ? AND coalesce(until_run > ?, TRUE)",
         *(key, run, run),
     )
-    return Download(row[0], decompress(row[1]) if row[1] else b"", *row[2:]) if row else None
-
-
-def all_vectors(db: Database) -> Iterator[bytes]:
-    """Of every version, in the order in which they were stored."""
-    return (vector for (vector,) in db.stream("SELECT vector FROM versions ORDER BY id"))
+    if row is None:
+        return None
+    url, version, content_type, fetched_at = row
+    html = read(db, Part.HTML, [version]).get(version, b"")
+    return Download(url, html, content_type, fetched_at)
 
 
 def text_lengths(db: Database) -> list[tuple[int, int]]:

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sitevec.features.store.patches import vectors_after
+from sitevec.features.base.batches import batched
+from sitevec.features.store.history import Part, read
 from sitevec.features.store.snapshot import Snapshot
 from sitevec.features.store.vectors import counts_of
 
@@ -12,14 +13,10 @@ def postings(snapshot: Snapshot, terms: list[int]) -> tuple[NDArray[np.float32],
     """The counts, with a row for each page and a column for each term, and the texts' lengths."""
     rows = {page.version: row for row, page in enumerate(snapshot.pages)}
     counts, lengths = np.zeros((len(rows), len(terms)), np.float32), np.zeros(len(rows), np.int64)
-    sql = "SELECT id, kept_length, vector FROM versions WHERE id IN (...)"
-    versions = sorted(rows)  # the order on disk
-    for start in range(0, len(versions), 1000):
-        found = snapshot.db.among(sql, versions[start : start + 1000])
-        places = [rows[version] for version, _, _ in found]
-        lengths[places] = [length for _, length, _ in found]
-        vectors = {version: vector for version, _, vector in found}
-        counts[places] = counts_of(
-            [*vectors_after(snapshot.db, snapshot.run.id, vectors).values()], terms
-        )
+    sql = "SELECT id, kept_length FROM versions WHERE id IN (...)"
+    for versions in batched(sorted(rows), 1000):  # in their order on disk
+        vectors = read(snapshot.db, Part.VECTOR, versions)
+        places = [rows[version] for version in vectors]
+        counts[places] = counts_of([*vectors.values()], terms)
+        lengths[places] = list(map(snapshot.db.mapping(sql, versions).__getitem__, vectors))
     return counts, lengths

@@ -9,11 +9,13 @@ from sitevec.features.extraction import Extraction
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.groups import Terms
 from sitevec.features.html.page import Page
-from sitevec.features.store.compression import compress, decompress
+from sitevec.features.store.compression import compress
 from sitevec.features.store.database import Database
+from sitevec.features.store.history import Part, read, shrink
 from sitevec.features.store.pages import content_hash
-from sitevec.features.store.recipes import adopt_recipe, stored_recipe
-from sitevec.features.store.vocabulary import Vocabulary, term_count
+from sitevec.features.store.recipes import adopt_recipe, current_recipe_id, stored_recipe
+from sitevec.features.store.runs import count_terms
+from sitevec.features.store.vocabulary import Vocabulary
 
 _BATCH = 32
 _WITH_HTML = "FROM versions JOIN bodies ON bodies.id = body WHERE html IS NOT NULL"
@@ -75,11 +77,12 @@ def reextract(db: Database, recipe: Recipe, advance: Callable[[int], object] = i
     advance(done)
     vocabulary = Vocabulary(db)
     while rows := db.rows(
-        f"SELECT versions.id, url, content_type, html {_WITH_HTML} AND versions.id > ?"
+        f"SELECT versions.id, url, content_type {_WITH_HTML} AND versions.id > ?"
         f" ORDER BY versions.id LIMIT {_BATCH}",
         last,
     ):
-        made = [_extract(recipe, *row) for row in rows]
+        html = read(db, Part.HTML, (version for version, _, _ in rows))
+        made = [_extract(recipe, url, kind, html[version]) for version, url, kind in rows]
         with db.writing():
             vectors = vocabulary.vectors([groups for _, groups in made])
             db.execute_many(
@@ -95,25 +98,25 @@ def reextract(db: Database, recipe: Recipe, advance: Callable[[int], object] = i
     with db.writing():
         assignments = ", ".join(f"{column} = new.{column}" for column in _COLUMNS)
         sql = f"UPDATE versions SET recipe = ?, {assignments} FROM reextracted new"
-        rebuilt = db.execute(f"{sql} WHERE new.version = id", adopt_recipe(db, recipe))
+        # Under the same recipe, versions without HTML are as good as those that are rebuilt.
+        is_same = stored_recipe(db) == recipe
+        recipe_id = current_recipe_id(db) if is_same else adopt_recipe(db, recipe)
+        rebuilt = db.execute(f"{sql} WHERE new.version = id", recipe_id)
         db.execute(
             "UPDATE bodies SET text = new.text FROM reextracted new"
             " JOIN versions ON versions.id = new.version WHERE bodies.id = body"
         )
-        # A version's earlier noise was not kept as HTML, so all its runs get the one new vector.
-        db.execute(
-            "UPDATE patches SET counts = NULL WHERE version IN (SELECT version FROM reextracted)"
-        )
         db.execute("DELETE FROM reextracted")
-        db.execute("UPDATE runs SET terms = ? WHERE terms IS NOT NULL", term_count(db))
+        shrink(db, parts=(Part.VECTOR, Part.TEXT))
+        count_terms(db)
     return rebuilt
 
 
 def _extract(
-    recipe: Recipe, version: int, url: str, content_type: str, html: bytes
+    recipe: Recipe, url: str, content_type: str, html: bytes
 ) -> tuple[tuple[object, ...], Mapping[str, Terms]]:
     try:
-        extraction = Extraction(Page(decompress(html), url, content_type), recipe)
+        extraction = Extraction(Page(html, url, content_type), recipe)
         features = extraction.run()
     except Exception as error:
         raise StoreError(f"nothing was changed: extraction fails on {url}: {error}") from None

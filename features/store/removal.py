@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +11,8 @@ import numpy as np
 from sitevec.features.base.urls import url_key
 from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database
+from sitevec.features.store.history import Part, read, read_all
 from sitevec.features.store.known import stored_keys
-from sitevec.features.store.pages import all_vectors, unpack_links
-from sitevec.features.store.patches import all_patches
 from sitevec.features.store.removed import add_removed
 from sitevec.features.store.runs import RunState, find_run
 from sitevec.features.store.urls import Redirects
@@ -59,7 +57,7 @@ def matching_pages(db: Database, pattern: str) -> list[MatchedPage]:
     matches = re.compile(pattern).search
     keys = {key for key, url in db.stream("SELECT page, url FROM versions") if matches(url)}
     pages: dict[int, MatchedPage] = {}
-    sql = "SELECT page, url, title FROM versions WHERE page IN (...) ORDER BY id"
+    sql = "SELECT page, url, title FROM versions WHERE page IN (...) ORDER BY since_run"
     for key, url, title in db.among(sql, keys):
         pages[key] = MatchedPage(url, title, pages[key].versions + 1 if key in pages else 1, key)
     return sorted(pages.values())
@@ -70,7 +68,6 @@ def erase(db: Database, keys: set[int], pattern: str) -> None:
     seeds = db.among("SELECT seed FROM origins WHERE page IN (...)", keys)
     links = _delete_bodies(db, keys)
     _delete(db, _OF_PAGES, keys)
-    db.execute("DELETE FROM patches WHERE version NOT IN (SELECT id FROM versions)")
     for table in _REDONE:
         db.execute(f"DELETE FROM {table}")
     _erase_urls(db, keys, links, pattern)
@@ -92,19 +89,21 @@ def _delete(db: Database, tables: Iterable[tuple[str, str]], keys: set[int]) -> 
 
 def _delete_bodies(db: Database, pages: set[int]) -> set[str]:
     """Returns the links that they held."""
+    versions = db.among("SELECT id FROM versions WHERE page IN (...)", pages)
+    links = read(db, Part.LINKS, (version for (version,) in versions)).values()
     # A body that no version uses any more may be an earlier one of these pages.
     bodies = {body for (body,) in db.stream("SELECT id FROM bodies")}
     bodies -= {b for b, page in db.stream("SELECT body, page FROM versions") if page not in pages}
-    deleted = db.among("DELETE FROM bodies WHERE id IN (...) RETURNING links", bodies)
-    return {link for (blob,) in deleted for link in unpack_links(blob)}
+    db.among("DELETE FROM bodies WHERE id IN (...)", bodies)
+    return {link for each in links for link in each.decode().splitlines()}
 
 
 def _erase_urls(db: Database, pages: set[int], links: set[str], pattern: str) -> None:
     """Their own, and those that only they linked to, that redirect to them, or that match."""
     reached_by, matches = lru_cache(2**18)(Redirects(db).chain), re.compile(pattern).search
     keys: set[int] = set().union(*map(reached_by, links))
-    for (blob,) in db.stream("SELECT links FROM bodies"):
-        keys.difference_update(*map(reached_by, unpack_links(blob)))
+    for others in read_all(db, Part.LINKS):
+        keys.difference_update(*map(reached_by, others.decode().splitlines()))
     keys -= {key for (key,) in db.rows("SELECT key FROM frontier WHERE depth = 0")}
     keys |= {key for key, url in db.stream("SELECT key, url FROM frontier") if matches(url)}
     targets = db.stream("SELECT key, target FROM redirects")
@@ -134,7 +133,7 @@ def _erase_items(db: Database, pages: set[int]) -> None:
 def _erase_unused_terms(db: Database) -> None:
     """Ids and columns stay. A term that was unused before may be from a forgotten version."""
     is_used = np.zeros(term_count(db), bool)
-    for vector in chain(all_vectors(db), all_patches(db)):
+    for vector in read_all(db, Part.VECTOR):
         is_used[unpack(vector, len(is_used))[0]] = True
     unused = np.flatnonzero(~is_used)
     for start in range(0, len(unused), _TERMS_AT_ONCE):

@@ -108,6 +108,12 @@ def end_run(db: Database, run_id: int, state: RunState) -> None:
     db.execute(sql, state.value, db.now(), term_count(db), run_id)
 
 
+def count_terms(db: Database) -> None:
+    """The latest run's matrix has a column for every term, and keeps them after the next."""
+    sql = "UPDATE runs SET terms = ? WHERE terms IS NOT NULL AND id = (SELECT max(id) FROM runs)"
+    db.execute(sql, term_count(db))
+
+
 def take_run_lock(db: Database) -> None:
     """Become the one process that may crawl or rewrite this store."""
     if db.acquire(Lock.RUN):

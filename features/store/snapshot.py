@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,12 +20,11 @@ from sitevec.features.extraction import Extraction
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.groups import check_groups
 from sitevec.features.html.page import Page
-from sitevec.features.store.compression import decompress
 from sitevec.features.store.copies import find_copies
 from sitevec.features.store.database import Database
+from sitevec.features.store.history import Part, read
 from sitevec.features.store.origins import Origin, origins_after
-from sitevec.features.store.pages import typed_keys, unpack_links
-from sitevec.features.store.patches import downloads_after, vectors_after
+from sitevec.features.store.pages import typed_keys
 from sitevec.features.store.ratings import ratings_after, topic_after
 from sitevec.features.store.recipes import current_recipe_id, stored_recipe
 from sitevec.features.store.runs import Run, find_run
@@ -68,8 +67,8 @@ class Snapshot:
         """
 
         def text_hashes(versions: set[int]) -> dict[int, int]:
-            found = self.db.among(f"SELECT versions.id, text {_WITH_BODY}", versions)
-            return {version: fingerprint(text or b"") for version, text in found}
+            texts = read(self.db, Part.TEXT, versions)
+            return {version: fingerprint(texts.get(version, b"")) for version in versions}
 
         pages = ((page.key, page.version, page.digest, len(page.url)) for page in self.pages)
         sql = f"SELECT page, canonical {_STANDING} AND canonical IS NOT NULL AND kept_length > 0"
@@ -88,9 +87,9 @@ class Snapshot:
         if run == find_run(db, None).id:
             return term_count(db)
         # Extracting its pages again may have given them terms that came later.
-        rows = db.stream(f"SELECT id, vector {_STANDING}", run, run)
-        batches: Iterator[dict[int, bytes]] = map(dict, batched(rows, BATCH_ROWS))
-        vectors = (blob for batch in batches for blob in vectors_after(db, run, batch).values())
+        versions = (version for (version,) in db.stream(f"SELECT id {_STANDING}", run, run))
+        batches = (read(db, Part.VECTOR, batch) for batch in batched(versions, BATCH_ROWS))
+        vectors = (blob for batch in batches for blob in batch.values())
         in_use = (int(last) + 1 for blob in vectors for last in unpack(blob)[0][-1:])
         return max(int(db.value("SELECT terms FROM runs WHERE id = ?", run) or 0), *in_use, 0)
 
@@ -131,9 +130,8 @@ class Snapshot:
 
     def batches(self, rows: Sequence[int] | None = None) -> Iterator[csr_array]:
         """The raw counts of all groups, `BATCH_ROWS` rows at a time."""
-        for found in self._read("SELECT id, id, vector FROM versions WHERE id IN (...)", rows):
-            vectors = vectors_after(self.db, self.run.id, dict(found))
-            ids, counts = zip(*(unpack(vectors[v], self.width) for v, _ in found), strict=True)
+        for vectors in batched(self._read(Part.VECTOR, rows), BATCH_ROWS):
+            ids, counts = zip(*(unpack(each or b"", self.width) for each in vectors), strict=True)
             ends = np.cumsum([0, *map(len, ids)], dtype=np.int32)
             data = np.concatenate(counts, dtype=np.float32)
             indices = np.concatenate(ids, dtype=np.int32)
@@ -141,25 +139,25 @@ class Snapshot:
 
     def links(self, rows: Sequence[int] | None = None) -> Iterator[list[str]]:
         """The links that a crawl may follow from each page."""
-        for found in self._read(f"SELECT versions.id, links {_WITH_BODY}", rows):
-            yield from (unpack_links(blob) for (blob,) in found)
+        return ((links or b"").decode().splitlines() for links in self._read(Part.LINKS, rows))
 
     def html(self, rows: Sequence[int] | None = None) -> Iterator[tuple[bytes, str] | None]:
         """Each page's bytes and content type; None where no HTML was kept."""
-        for found in self._read(f"SELECT versions.id, html, content_type {_WITH_BODY}", rows, 20):
-            yield from ((decompress(html), kind) if html else None for html, kind in found)
+        for versions in self._versions(rows, 20):
+            found = read(self.db, Part.HTML, versions)
+            types = self.db.mapping(f"SELECT versions.id, content_type {_WITH_BODY}", versions)
+            yield from ((found[each], types[each]) if each in found else None for each in versions)
 
     def texts(self, rows: Sequence[int] | None = None) -> Iterator[str | None]:
         """Each page's main text; None where neither it nor the HTML was kept."""
-        sql = "SELECT versions.id, text, CASE WHEN text IS NULL THEN html END, url, content_type"
         # Format 1 kept no text, so it is extracted again.
         recipe = replace(self.recipe, groups=self.recipe.groups & {"body"}, custom=())
-        for found in self._read(f"{sql} {_WITH_BODY}", rows, 50):
-            for text, html, url, kind in found:
-                if html:
-                    yield Extraction(Page(decompress(html), url, kind), recipe).run().text
-                else:
-                    yield text and decompress(text).decode()
+        texts = self._read(Part.TEXT, rows, 50)
+        for row, text in zip(range(len(self.pages)) if rows is None else rows, texts, strict=True):
+            if text is None and (html := next(self.html([row]))):
+                yield Extraction(Page(html[0], self.pages[row].url, html[1]), recipe).run().text
+            else:
+                yield None if text is None else text.decode()
 
     def row_of(self, url: str) -> int:
         """The row of a URL that a user typed, perhaps without a scheme or before a redirect."""
@@ -173,12 +171,14 @@ class Snapshot:
         raise InputError(f"{self.db.name} has no page {url}; the nearest is {nearest}")
 
     def _read(
-        self, sql: str, rows: Sequence[int] | None, at_once: int = BATCH_ROWS
-    ) -> Iterator[list[tuple[Any, ...]]]:
+        self, part: Part, rows: Sequence[int] | None, at_once: int = BATCH_ROWS
+    ) -> Iterator[bytes | None]:
+        for versions in self._versions(rows, at_once):
+            yield from map(read(self.db, part, versions).get, versions)
+
+    def _versions(self, rows: Sequence[int] | None, at_once: int) -> Iterator[Sequence[int]]:
         pages = self.pages if rows is None else map(self.pages.__getitem__, rows)
-        for versions in batched((page.version for page in pages), at_once):
-            found = {row[0]: row[1:] for row in self.db.among(sql, versions)}
-            yield [found[version] for version in versions]
+        return batched((page.version for page in pages), at_once)
 
 
 @contextmanager
@@ -208,12 +208,10 @@ def read_snapshot(
 
 def _standing_pages(db: Database, run: int, recipe: int) -> Iterator[StoredPage]:
     sql = f"SELECT url, title, language, fetched_at, id, digest, page {_STANDING} AND recipe = ?"
-    topic, is_past = topic_after(db, run), run < find_run(db, None).id
+    topic = topic_after(db, run)
     for rows in batched(db.stream(sql, run, run, recipe), BATCH_ROWS):
         ratings = {} if topic is None else ratings_after(db, run, topic, (row[-1] for row in rows))
-        pages = [StoredPage._make((*row, ratings.get(row[-1]))) for row in rows]
-        then = downloads_after(db, run, (page.version for page in pages)) if is_past else {}
-        yield from (p._replace(**then[p.version]) if p.version in then else p for p in pages)
+        yield from (StoredPage._make((*row, ratings.get(row[-1]))) for row in rows)
 
 
 def _in_order(pages: Iterable[StoredPage], on_disk: bool) -> Sequence[StoredPage]:

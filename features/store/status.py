@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from sitevec.features.store.changes import change_counts
+from sitevec.features.store.changes import change_counts, muted_counts
 from sitevec.features.store.database import Database, Lock
 from sitevec.features.store.pages import Change
 from sitevec.features.store.runs import Run, RunState, all_runs
@@ -15,6 +15,7 @@ class RunStatus:
     run: Run
     state: str  # finished, running, interrupted or closed
     changes: Counter[Change]
+    muted: int  # pages that differed and were not listed
     failed: list[Tally]
     skipped: list[Tally]
 
@@ -25,13 +26,14 @@ class RunStatus:
 
 def run_statuses(db: Database) -> list[RunStatus]:
     """The oldest comes first. Needs a read transaction."""
-    changes = change_counts(db)
+    changes, muted = change_counts(db), muted_counts(db)
     unfinished = "running" if db.is_held(Lock.RUN) else "interrupted"
     return [
         RunStatus(
             run,
             unfinished if run.state is RunState.UNFINISHED else run.state.value,
             changes[run.id],
+            muted[run.id],
             read_tallies(db, run.id, Result.FAILED),
             read_tallies(db, run.id, Result.SKIPPED),
         )

@@ -20,7 +20,8 @@ URL = "https://shop.example/privacy"
 def passages(old, new, recipe=None, **rules):
     extraction = Extraction(Page(new, URL), recipe or Recipe())
     extraction.run()
-    return [each[:2] for each in compare(Page(old, URL), extraction, Rules(**rules)).differences]
+    found = compare(Page(old, URL), extraction, Rules(**rules)).differences
+    return [each[:2] for each in found if not each.reason]
 
 
 @pytest.mark.parametrize(
@@ -180,3 +181,113 @@ def test_words_are_marked_in_every_script():
 def test_a_long_passage_is_cut_around_what_changed():
     before, after = (f"{'far ' * 99}it is {word} so{' away' * 99}" for word in ("now", "never"))
     assert excerpts(before, after, 10) == ("… it is now so away …", "… it is never so away …")
+
+
+@pytest.mark.parametrize("form", ["<p>{}</p>", '<div class="note"><b>{}</b></div>'])
+@pytest.mark.parametrize(
+    ("sentence", "old", "new"),
+    [
+        ("The office shuts today at {}:00.", 15, 16),
+        ("Open today {}:30", 8, 9),
+        ("Today {}:00", 10, 11),
+        ("A resident may have {} visitors.", 3, 5),
+        ("Up to {} visitors", 3, 5),
+        ("Visitors: {}", 3, 5),
+        ("The board will issue {} shares.", "10,000", "20,000"),
+        ("We answer {} comments a day.", 20, 30),
+        ("The lift broke {} days ago, and is still out of order.", 3, 9),
+        ("The winner's time was 02:0{}:59.", 1, 3),
+        ("The relay closes in 0.0{}1 seconds.", 3, 8),
+        ("Bids close 2026-03-01 1{}:00:00", 2, 3),
+        ("Closed {}", "today", "tomorrow"),
+        ("Der Antrag wurde vor {} Tagen abgelehnt.", 3, 4),
+        ("変更は{}日前まで", 7, 3),
+        ("请在{}天前提交申请", 7, 3),
+        ("{}일 전까지 취소", 7, 3),
+        ("Open from {}", "9 to 5", "5 to 9"),
+    ],
+)
+def test_a_number_in_a_sentence_is_news_however_like_a_stamp_it_reads(form, sentence, old, new):
+    before, after = (sentence.format(value) for value in (old, new))
+    versions = (article(top=form.format(text)) for text in (before, after))
+    assert passages(*versions) == [(before, after)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Posted 3 days ago · 1,204 views", "Posted 5 days ago · 1,377 views"),
+        ("By Staff <span>12 comments</span>", "By Staff <span>14 comments</span>"),
+        ("This page was last updated 3 days ago.", "This page was last updated 4 days ago."),
+        ("Today, 09:00", "Yesterday, 09:00"),
+        ("Posted 8 min ago", "Posted March 8, 2026"),
+        ("12 people are viewing this", "9 people are viewing this"),
+        ("3日前に更新", "5日前に更新"),
+        ("Ask us any time", "Ask\u200d us any ti\xadme"),
+        ("Café", "Cafe\u0301"),
+        ("<form><label>What is 3 + 4?</label><input></form>", "<form><label>What is 9 + 2?</label><input></form>"),
+    ],
+)  # fmt: skip
+def test_stamps_spam_checks_and_unseen_characters_are_no_change(old, new):
+    assert passages(*(article(top=f"<div>{text}</div>") for text in (old, new))) == []
+
+
+@pytest.mark.parametrize(
+    "line", ["Page built in 0.0{}1 seconds with 1{} queries.", "Sivu luotu 0.{}{}4 sekunnissa"]
+)
+def test_the_time_that_a_page_took_to_make_is_no_change(line):
+    versions = (article().replace("</body>", f"<div>{line.format(n, n)}</div>") for n in (3, 8))
+    assert passages(*versions) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("<h3>Buy</h3><p>Price: $24.00</p>", "<h3>Buy</h3><p>Price: $31.00</p>"),
+        ("<p>ma–pe 9–17</p>", "<p>ma–pe 10–16</p>"),
+        ("<p>Open every day from 9:00</p>", "<p>Closed on Mondays</p>"),
+        ("", "<p>We are closed on the first of May.</p>"),
+        ("", '<ul><li><a href="/files/terms.pdf">New terms</a></ul>'),
+    ],
+)
+def test_a_sidebar_may_hold_the_pages_own_facts(old, new):
+    assert passages(article(side=old), article(side=new))
+
+
+def notices(link, *numbers):
+    names = ["Harbour budget", "Road closure", "Recycling days", "School meals", "Bus fares"] * 4
+    items = (
+        f'<li><a href="{link.format(n)}">{names[n]}, as decided in week {n}</a>' for n in numbers
+    )
+    return f"<ul>{''.join(items)}</ul>"
+
+
+@pytest.mark.parametrize(
+    ("form", "link", "old", "new"),
+    [
+        ("<div>{}</div>", "/files/{}.pdf", (2, 1, 0), (3, 2, 1)),
+        ("<h2>Latest</h2>{}", "/notices/{}", (2, 1, 0), (3, 2, 1)),
+        ("<div>{}</div>", "/privacy/{}", (2, 1, 0), (3, 2, 1)),
+        ("<div><h2>Privacy notices</h2>{}</div>", "/notices/{}", (2, 1, 0), (3, 2, 1)),
+        ("<div>{}</div>", "/jobs/{}", (2, 1, 0), (3, 2, 1, 0)),
+        ("<div>{}</div>", "/jobs/{}", range(18), range(1, 19)),
+    ],
+)
+def test_a_new_item_in_the_pages_own_list_counts(form, link, old, new):
+    found = passages(*(article(end=form.format(notices(link, *each))) for each in (old, new)))
+    assert any(f"week {max(new)}" in (after or "") for _, after in found)
+
+
+@pytest.mark.parametrize(
+    ("place", "form", "new", "counts"),
+    [
+        ("top", "<p>{}</p>", "/2027/menu-of-week-2.jpg", True),
+        ("top", "<p>{}</p>", "//cdn.example/menu-of-week-1-640x480.webp?v=2", False),
+        ("top", '<div><a href="/story">{}</a></div>', "/other.jpg", False),
+        ("side", "<div>{}</div>", "/other.jpg", False),
+    ],
+)
+def test_another_picture_in_the_content_counts_but_not_another_copy(place, form, new, counts):
+    sources = "/2026/menu-of-week-1.jpg", new
+    versions = (article(**{place: form.format(f'<img src="{each}">')}) for each in sources)
+    assert bool(passages(*versions)) == counts

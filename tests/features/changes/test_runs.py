@@ -2,25 +2,27 @@
 
 import random
 
+import pytest
+
 from sitevec.crawler.output.changes import site_lines
 from sitevec.features import open_store
 from sitevec.features.base.urls import url_key
 from sitevec.features.changes.comparer import Comparer
+from sitevec.features.changes.records import RunChanges
 from sitevec.features.changes.rules import Rules
 from sitevec.features.changes.settlement import begin_run, finish_run
 from sitevec.features.extraction.recipe import Recipe
+from sitevec.features.listings.changes import has_news, list_changes
 from sitevec.features.store import losses
-from sitevec.features.store.changes import page_changes
 from sitevec.features.store.forgetting import forget_runs
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import PageWriter
 from sitevec.features.store.reextraction import reextract
 from sitevec.features.store.removal import erase
 from sitevec.features.store.runs import RunState
-from sitevec.features.store.site_changes import site_changes
 
 from support.server import word
-from support.stores import add_run, page_record
+from support.stores import KEEP_ALL_TEXT, add_run, page_record
 from support.templates import article, numbered, teasers
 
 NOTICE = "<p>Our shop is closed over the holidays, so replies will take longer than usual.</p>"
@@ -49,12 +51,28 @@ def run(store, pages, **options):
     """The diff of each page that is listed, by its number."""
     add_run(store, pages, **{"recipe": Recipe(), **options})
     with open_store(store) as opened:
-        return {int(c["url"].rpartition("/")[2]): c["diff"] for c in opened.changes()}
+        pages = (each for each in opened.changes() if each["change"] != "site")
+        return {int(each["url"].rpartition("/")[2]): each["diff"] for each in pages}
+
+
+def muted(store):
+    """The reasons for each page of the latest run."""
+    reasons = {}
+    with open_database(store) as db, db.reading():
+        for each in list_changes(db, noise=True).records:
+            if each["reason"]:
+                reasons.setdefault(each["url"], set()).add(each["reason"])
+    return reasons
+
+
+def is_news(store, number):
+    with open_database(store) as db, db.reading():
+        return has_news(db, number)
 
 
 def told(store, number):
     with open_database(store) as db:
-        return site_lines(site_changes(db, number))
+        return site_lines(RunChanges(db, number).of_sites())
 
 
 def query(store, sql):
@@ -83,7 +101,8 @@ def test_what_all_pages_share_is_said_once_in_any_order(tmp_path, store):
             "a link to http://shop.test/jobs was added on 12 pages of shop.test",
         ]
         assert query(store, "SELECT sum(changes) FROM pages") == [(1,)]
-        assert query(store, "SELECT count(*) FROM bodies") == [(13,)]
+        assert query(store, "SELECT count(*) FROM bodies") == [(24,)]
+        assert muted(store) == {url(n): {"site-wide", "menu"} for n in range(12)}
 
 
 def test_an_edit_to_some_pages_is_theirs_though_it_is_the_same(store):
@@ -106,23 +125,63 @@ def test_prices_count_though_all_rise_alike_on_every_visit(store):
         assert len(run(store, site(6, top=f"<div>${price}.00</div>"))) == 6
 
 
-def test_a_place_that_differs_on_every_visit_stops_counting(store):
-    listed = [run(store, site(1, end=f"<p>{tip}</p>")) for tip in [*TIPS, TIPS[-1], TIPS[0]]]
-    assert [len(each) for each in listed] == [1, 1, 1, 0, 0, 0, 0]
-    edited = numbered(0, end=f"<p>{TIPS[1]}</p>").replace("two years", "ten years")
-    ((passage,),) = run(store, {url(0): edited}).values()
-    assert "ten years" in passage["after"]
+@pytest.mark.parametrize("size", [1, 12])
+@pytest.mark.parametrize("form", ["<p>{}</p>", '<div class="tip">{}</div>'])
+def test_content_that_differs_on_every_visit_and_every_page_counts_every_time(tmp_path, size, form):
+    for visit in range(6):
+        pages = site(size, end=lambda n, visit=visit: form.format(TIPS[(n + visit) % 5]))
+        assert len(run(str(tmp_path / "s.db"), pages)) == size
 
 
-def test_a_place_that_differs_on_most_pages_does_not_count_even_once(store):
-    def tips(visit, tag):
-        return site(end=lambda n: f"{tag}{TIPS[(n + visit) % 5]}</p>")
+def test_a_place_in_the_frame_that_differs_on_most_pages_rotates_unless_it_gives_hours(store):
+    for visit in range(2):
+        listed = run(store, site(side=lambda n, visit=visit: f"<p>{TIPS[(n + visit) % 5]}</p>"))
+    assert (listed, muted(store), is_news(store, 2)) == (
+        {},
+        {url(n): {"rotation"} for n in range(12)},
+        False,
+    )
+    for hour in (8, 9):
+        listed = run(store, site(side=lambda n, hour=hour: f"<p>Open {hour}:{n + 10}</p>"))
+    assert len(listed) == 12
 
-    run(store, tips(0, '<p class="tip">'))
-    assert run(store, tips(1, '<p class="tip">')) == {}
-    # One paragraph among its like is no place of the template's.
-    run(store, tips(2, "<p>"))
-    assert len(run(store, tips(3, "<p>"))) == 12
+
+def test_dates_that_are_written_anew_on_a_few_pages_are_one_change_of_the_site(store):
+    def badges(form):
+        return site(40, top=lambda n: f"<div>{form.format(n + 1)}</div>" * (n < 4))
+
+    run(store, badges("{} nov"))
+    assert run(store, badges("Nov {}")) == {}
+    (line,) = told(store, 2)
+    assert line.endswith("on 4 pages of shop.test")
+    run(store, badges("2025-11-0{}"))
+    assert run(store, badges("{} November 2025")) == {}
+
+
+@pytest.mark.parametrize(
+    ("parts", "news"),
+    [
+        ({"top": NOTICE}, True),
+        ({"side": "<p>The shop now opens at 10:00.</p>"}, True),
+        ({"head": '<script src="https://cards.example/pay.js"></script>'}, True),
+        ({"menu": ["Jobs"]}, False),
+    ],
+)
+def test_a_site_wide_change_is_a_record_and_only_menus_are_no_news(tmp_path, parts, news):
+    store = str(tmp_path / "s.db")
+    run(store, site())
+    assert run(store, site(**parts)) == {}
+    with open_store(store) as opened:
+        (record,) = opened.changes()
+    assert (record["url"], record["change"], record["pages"]) == ("http://shop.test/", "site", 12)
+    assert record["diff"][0]["after"]
+    assert is_news(store, 2) == news
+
+
+def test_no_site_wide_change_to_the_content_is_left_out(store):
+    run(store, site(top="".join(f"<p>{word(n)} costs extra.</p>" for n in range(8))))
+    assert run(store, site(top="".join(f"<p>{word(n)} costs nothing.</p>" for n in range(8)))) == {}
+    assert len(told(store, 2)) == 8
 
 
 def test_a_page_that_is_rewritten_for_every_visit_keeps_counting(store):
@@ -136,28 +195,64 @@ def rotating(visit):
     return site(6, side=side, top=top, head=f'<script src="/app.js?v={visit}"></script>')
 
 
-def test_rotation_adds_no_version_and_every_run_keeps_its_matrix(store):
+def reading(store, number=None):
+    """All that a run gives."""
+    with open_store(store) as opened:
+        pages = list(opened.pages(["url", "fetched_at", "text", "html"], run=number))
+        return matrix(store, number), list(opened.changes(number)), pages
+
+
+def test_a_past_run_never_moves(store):
     then = []
     for visit in range(6):
         pages = rotating(visit)
         if visit >= 3:
             pages[url(1)] = pages[url(1)].replace("two years", "ten years")
         assert len(run(store, pages)) == {0: 6, 3: 1}.get(visit, 0)
-        with open_store(store) as opened:
-            then.append((matrix(store), list(opened.changes())))
-    assert query(store, "SELECT count(*), count(DISTINCT body) FROM versions") == [(7, 7)]
+        then.append(reading(store))
+        assert [page["html"] for page in then[-1][2]] == list(pages.values())
+    assert [len({each[2][n]["fetched_at"] for each in then}) for n in range(3)] == [1, 2, 1]
     assert "http://shop.test/app.js?v=5" in [column["term"] for column in matrix(store)[1]]
-    with open_store(store) as opened:
-        assert [(matrix(store, n), list(opened.changes(n))) for n in range(1, 7)] == then
+    assert [reading(store, n) for n in range(1, 7)] == then
+    with open_database(store, write=True) as db:
+        reextract(db, Recipe())
+    assert [reading(store, n) for n in range(1, 7)] == then
 
     with open_database(store, write=True) as db:
         forget_runs(db, 3)
+        assert [reading(store, n) for n in range(4, 7)] == then[3:]
         with db.writing():
             erase(db, {url_key(url(0))}, url(0))
-    assert query(store, "SELECT min(run), count(DISTINCT version) FROM patches") == [(4, 5)]
+    assert query(store, "SELECT min(since_run), count(DISTINCT page) FROM versions") == [(3, 5)]
     with open_store(store) as opened:
         assert list(opened.changes(4)) == then[3][1]
     assert "http://shop.test/app.js?v=3" in [column["term"] for column in matrix(store, 4)[1]]
+
+
+def test_any_history_reads_back_as_it_was_stored(tmp_path):
+    chance, store, then, pages = random.Random(0), str(tmp_path / "s.db"), [], site(3)
+    for visit in range(40):
+        fresh = {url(n): numbered(n, top=f"<p>{word(visit)}</p>") for n in range(3)}
+        pages |= dict(chance.sample(list(fresh.items()), chance.randint(1, 3)))
+        gone = [url(2)] * (chance.random() < 0.1)
+        kept = {key: html for key, html in pages.items() if key not in gone}
+        add_run(store, kept, remove=gone, keep_html=visit not in (7, 8))
+        then.append(reading(store))
+    with open_database(store, write=True) as db:
+        reextract(db, KEEP_ALL_TEXT)
+    assert [reading(store, n + 1) for n in range(40)] == then
+    sizes = query(store, "SELECT length(html) FROM bodies WHERE html IS NOT NULL")
+    assert sorted(sizes)[len(sizes) // 2][0] < max(sizes)[0] / 5
+
+
+def test_a_download_that_differs_only_in_a_token_is_no_version(store):
+    for token in ("a1", "b2"):
+        head = f'<meta name="csrf-token" content="{token}">'
+        run(store, site(1, head=head, end=f'<input type="hidden" value="{token}">'))
+    assert query(store, "SELECT count(*) FROM versions") == [(1,)]
+    assert run(store, site(1, head='<meta name="description" content="New">')) == {}
+    assert query(store, "SELECT count(*) FROM versions") == [(2,)]
+    assert muted(store) == {url(0): {"markup"}}
 
 
 def test_watched_groups_and_the_users_own_always_count(store):
@@ -179,6 +274,19 @@ def test_without_html_the_main_text_is_compared(store):
     assert (number, "4 March" in passage["after"]) == (3, True)
 
 
+@pytest.mark.parametrize("has_text", [True, False])
+def test_an_upgrade_hides_no_change_to_a_page_without_html(store, has_text):
+    run(store, site(3), keep_html=False, recipe=Recipe(version=1))
+    with open_database(store, write=True) as db:
+        db.execute(f"UPDATE bodies SET text = {'text' if has_text else 'NULL'}")
+    later = site(3)
+    later[url(0)] = later[url(0)].replace("two years", "ten years")
+    later[url(1)] = later[url(1)].replace("3 March", "4 March")
+    listed = run(store, later, keep_html=False)
+    assert list(listed) == [0, 1]
+    assert "ten" in listed[0][0]["after"]
+
+
 def test_extracting_again_makes_no_change_and_hides_none(store):
     run(store, rotating(0))
     run(store, rotating(1))
@@ -195,7 +303,7 @@ def test_passages_are_made_for_a_run_that_kept_none(store):
     stored = run(store, {url(0): numbered(0, menu=["Jobs"]).replace("not share", "share")})
     with open_database(store, write=True) as db:
         db.execute("UPDATE versions SET diff = NULL")
-        assert [page.diff for page in page_changes(db, 2)] == [stored[0]]
+        assert [page["diff"] for page in list_changes(db, 2).records] == [stored[0]]
 
 
 def test_an_unfinished_run_is_judged_by_what_it_has_and_pages_may_be_taken_back(store):
@@ -209,8 +317,9 @@ def test_an_unfinished_run_is_judged_by_what_it_has_and_pages_may_be_taken_back(
         for page in [*later.items(), (url(3), numbered(3))]:
             record = page_record(*page, Recipe(), comparer=Comparer(db, number))
             PageWriter(db, number).save([record])
-        assert [page.url for page in page_changes(db, number)] == [url(1), url(2)]
+        assert [page.url for page in RunChanges(db, number).of_pages()] == [url(1), url(2)]
+        assert [each.pages for each in RunChanges(db, number).of_sites()] == [11]
         losses.undo(db, number, [url_key(url(2))])
         finish_run(db, number, RunState.FINISHED)
-        assert [page.url for page in page_changes(db, number)] == [url(1)]
+        assert [page.url for page in RunChanges(db, number).of_pages()] == [url(1)]
         assert db.value("SELECT count(*) FROM comparisons") == 0
