@@ -121,6 +121,9 @@ class Database(ABC):
     def reconnect(self) -> None:  # noqa: B027  A busy file needs only another try.
         """Recover from `StoreUnavailable`, keeping the locks that were held."""
 
+    def repack(self, table: str, row_id: int) -> None:  # noqa: B027  A server does this itself.
+        """Let other rows use the space that a row gave up when it was made smaller."""
+
     @abstractmethod
     def compact(self) -> None:
         """Give the space of deleted rows back."""

@@ -73,6 +73,8 @@ def shrink(db: Database, run: int | None = None, parts: Iterable[Part] = Part) -
                 table, row = ("versions", old) if part is Part.VECTOR else ("bodies", old_body)
                 blob = delta(pair[old], new, pair[new])
                 db.execute(f"UPDATE {table} SET {part} = ? WHERE id = ?", blob, row)
+        db.repack("versions", old)
+        db.repack("bodies", old_body)
 
 
 def delta(data: bytes, base_version: int, base: bytes) -> bytes:

@@ -198,6 +198,11 @@ class SQLite(Database):
                 cause = f"{self.name} has an older format, and copying it to TMPDIR failed: {error}"
                 raise StoreError(cause) from None
 
+    def repack(self, table: str, row_id: int) -> None:
+        # SQLite merges nearly empty pages of its file after a delete, but not after an update.
+        for row in self.rows(f"DELETE FROM {table} WHERE id = ? RETURNING *", row_id):
+            self.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
+
     def compact(self) -> None:
         if self.value("PRAGMA freelist_count"):
             self.checkpoint()

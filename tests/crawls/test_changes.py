@@ -32,7 +32,14 @@ def test_changes_are_told_in_words_and_the_sites_once(serve, sitevec_on_each_sto
     assert lines[0] == f"site     a script from cdn.example was added on 6 pages of {site.host}"
     assert lines[-3] == f"changed  {site.url('/2')}"
     assert lines[-2].startswith("         before: We will [-not-] share your data")
-    (change,) = sitevec.json("changes")
+    script, link, change = sitevec.json("changes")
+    assert (script["url"], script["change"], script["pages"]) == (site.url(), "site", 6)
+    assert link["diff"] == [{"before": None, "after": site.url("/jobs")}]
+    noise = [each for each in sitevec.json("changes", "--all") if each["change"] == "noise"]
+    assert [(each["reason"], each["diff"][0]["after"]) for each in noise] == [("menu", "Jobs")] * 6
+    assert f"noise    {site.url('/0')} (menu)" in sitevec.run("changes", "--all").stdout
+    assert len(sitevec.run("changes", "--all", "--csv").stdout.splitlines()) == 10
+    assert "5 other pages were muted; --all" in sitevec.run("changes").stderr
     assert list(change) == ["url", "change", "title", "gained", "lost", "diff"]
     sitevec.run("changes", "-o", "changes.parquet", "--exit-code", status=3)
 

@@ -1,6 +1,6 @@
 """Stores that releases wrote must open, whole, in this one.
 
-Each `format-N.db.gz` holds two finished runs of a small site, an unfinished focused run and a
+Each `format-N.db.gz` holds finished runs of a small site, an unfinished focused run and a
 schedule. `format-N.json` is what that release read from it. Neither file is ever changed.
 """
 
@@ -30,13 +30,18 @@ def contents(sitevec):
         }
 
     (status,) = sitevec.json("status")
+    runs = [each["run"] for each in status["runs"]]
     return {
         "runs": status["runs"],
         "terms": [
             list(row) for row in sitevec.query("SELECT id, grp, term FROM terms ORDER BY id")
         ],
-        "features": [named(sitevec.features(run=run)) for run in (1, 2, 3)],
-        "changes": sitevec.json("changes", "--run", 2),
+        "features": [named(sitevec.features(run=run)) for run in runs],
+        "changes": [
+            each for each in sitevec.json("changes", "--run", 2) if each["change"] != "site"
+        ],
+        "latest_changes": sitevec.json("changes"),
+        "pages": [page for run in runs for page in sitevec.json("pages", "--run", run)],
         "schedules": sitevec.json("schedule", "list"),
     }
 
@@ -73,7 +78,8 @@ def test_it_reads_as_it_did_and_can_be_crawled_on(version, serve, sitevec_on_eac
     assert {name: found[name] for name in ("terms", "features")} == {
         name: expected[name] for name in ("terms", "features")
     }
-    for name in ("runs", "changes", "schedules"):
+    expected["pages"] = [page for pages in expected.get("pages", ()) for page in pages]
+    for name in filter(expected.get, ("runs", "changes", "latest_changes", "schedules", "pages")):
         for then, now in zip(expected[name], found[name], strict=True):
             assert then.items() <= now.items()
 

@@ -68,8 +68,8 @@ def test_the_report_states_the_facts(store, tmp_path):
     assert figures[:2] == ["14 pages", "2 sites"]
     assert figures[4:] == ["1 duplicate", "1 failed in run 2"]
     assert texts(report, "#runs tbody tr") == [
-        "2 2023-11-15 22:13 60 s 2 +1 1 −1 1",
-        "1 2023-11-14 22:13 60 s 14 +14 0 0 3",
+        "2 2023-11-15 22:13 60 s 2 +1 1 −1 0 1",
+        "1 2023-11-14 22:13 60 s 14 +14 0 0 0 3",
     ]
     assert texts(report, "#failures tbody tr") == ["HTTP 404 b.test/vole 1 4"]
     assert texts(report, "#harvest h2, #harvest bdi") == ["Harvest 50%", "wetlands"]
@@ -87,9 +87,10 @@ def test_a_change_across_a_site_is_told_once(tmp_path):
     report = report_on(tmp_path / "s.db", tmp_path / "report.html")
     (row,) = texts(report, "#runs .causes tbody tr")
     assert re.fullmatch(r"script host added cdn\.example a\.test/\w* 7", row)
+    assert texts(report, '#runs [data-list="noise 2"]') == ["7"]
     with open_database(tmp_path / "s.db") as db, db.reading():
         heights = [float(point.split(",")[1]) for point in vocabulary_growth(db).points.split()]
-    assert len(set(heights)) == 7  # each page brings new terms
+    assert len(set(heights)) == 8  # each page brings new terms, and then the script does
 
 
 def test_the_share_of_stripped_text(store, tmp_path):

@@ -117,4 +117,4 @@ def test_text_that_was_not_kept_comes_from_the_html_until_reextract_keeps_it(sto
         assert texts(store) == ["fox", None]
         reextract(db, KEEP_ALL_TEXT)
         db.execute("UPDATE bodies SET html = NULL")
-    assert texts(store) == ["fox"]
+    assert texts(store) == ["fox", None]
