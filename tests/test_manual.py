@@ -1,5 +1,7 @@
 """The manual's examples run, page by page and in order, against the demo web."""
 
+import json
+import os
 import re
 import shutil
 import subprocess
@@ -11,6 +13,7 @@ import pytest
 from sitevec.crawler.cli.demo.web import build_web, serving
 
 from support.cli import Sitevec
+from support.server import Reply, redirect, tree
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -60,6 +63,37 @@ def test_examples(page, origin, crawled, sitevec):
         )
         assert done.returncode == 0, text + done.stderr
         assert "Traceback" not in done.stderr, done.stderr
+
+
+def hook_example(name):
+    blocks = re.findall(
+        r"^```shell\n(.*?)^```", (ROOT / "docs/recurring.md").read_text(), re.M | re.S
+    )
+    (example,) = (block for block in blocks if f"schedule add {name} " in block)
+    return example
+
+
+@pytest.mark.parametrize("name", ["hook", "words", "chat"])
+def test_hook_examples_deliver_with_the_path_of_a_systemd_unit(name, serve, sitevec):
+    site = serve(tree(40, folder=f"/{'long-' * 9}name/"))
+    receiver = serve({"/in": redirect("/elsewhere"), "/elsewhere": Reply()})
+    example = hook_example(name).replace("https://example.org/", site.url(next(iter(site.routes))))
+    typed = sitevec.environment | {"PATH": f"{Path(sys.executable).parent}:{os.defpath}"}
+    subprocess.run(["bash", "-ec", example], cwd=sitevec.folder, env=typed, check=True)
+    sitevec.environment |= {
+        "PATH": "/usr/local/bin:/usr/bin:/bin",
+        "WEBHOOK_URL": receiver.url("/in"),
+    }
+    sitevec.run("schedule", "run", "--once", status=1)
+    receiver.routes["/in"] = Reply(status=204)
+    sitevec.run("schedule", "run", "--once")
+    refused, taken = (hit.body.decode() for hit in receiver.hits)
+    assert refused == taken
+    assert site.origin in taken
+    if name == "hook":
+        assert list(map(json.loads, taken.splitlines())) == sitevec.json("changes")
+    if name == "chat":
+        assert 1900 < len(json.loads(taken)["content"]) <= 2000
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

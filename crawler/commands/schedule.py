@@ -12,8 +12,10 @@ from sitevec.crawler.config.settings import check_outputs
 from sitevec.crawler.output.terminal import print_json, print_table, program, say, timestamp
 from sitevec.crawler.run.outputs import protect_crawl
 from sitevec.crawler.schedules import schedule_table
-from sitevec.crawler.schedules.checks import check_schedule
-from sitevec.crawler.schedules.schedule_table import Schedule
+from sitevec.crawler.schedules.checks import check_for_secrets, check_schedule
+from sitevec.crawler.schedules.delivery import undelivered
+from sitevec.crawler.schedules.schedule_table import Recipient, Schedule
+from sitevec.crawler.schedules.secrets import VARIABLE
 from sitevec.crawler.schedules.service import Service
 from sitevec.crawler.schedules.timing import Timing
 from sitevec.features.base.errors import InputError
@@ -82,11 +84,16 @@ class Command(StoreCommand):
         due_at = timing.first(time.time())
         folder = str(Path.cwd())
         outputs = [f"--output={n}" for n in opts.o] + [f"--overwrite-output={n}" for n in opts.O]
+        atom = opts.atom
+        if atom and not VARIABLE.search(atom):
+            atom = str(real_path(atom))
         schedule = Schedule(
             *(opts.name, timing, spider, arguments, settings, export, folder, due_at),
-            *(opts.on_change, opts.atom and str(real_path(opts.atom)), outputs),
+            *(opts.on_change, atom, outputs),
         )
-        if outputs:
+        check_for_secrets(schedule)
+        # Only the service's environment says what the others are, so its crawl checks them.
+        if outputs := [each for each in outputs if not VARIABLE.search(each)]:
             crawl = crawl_command.Command()
             crawl.process_options([], self._parse(crawl, outputs))
             check_outputs(self.settings)
@@ -126,8 +133,12 @@ class Command(StoreCommand):
 
 def _remove(opts: argparse.Namespace) -> None:
     with open_database(opts.store, write=True) as db:
+        named = (each for each in schedule_table.schedules(db) if each.name == opts.name)
+        runs = [str(run.id) for each in named for run in undelivered(db, each, Recipient.HOOK)]
         schedule_table.remove(db, opts.name)
     say(f"Removed {opts.name}. Its pages stay in the store.")
+    if runs:
+        say(f"warning: its hook never got run {', '.join(runs)}: see {program()} changes --run N")
 
 
 def _list(opts: argparse.Namespace) -> None:
@@ -154,6 +165,7 @@ def _overview(db: Database) -> list[dict[str, Any]]:
                 "next": timestamp(schedule.due_at),
                 "last": last.get("started_at"),
                 "result": last.get("result"),
+                "undelivered": len(undelivered(db, schedule, *Recipient)),
                 "detail": last.get("detail"),
                 "arguments": schedule.arguments,
             }

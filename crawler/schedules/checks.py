@@ -12,9 +12,24 @@ from sitevec.crawler.config.settings import apply_preset, check_settings, check_
 from sitevec.crawler.config.sharing import holds_secret
 from sitevec.crawler.run.outputs import protect_crawl
 from sitevec.crawler.schedules.schedule_table import Schedule
+from sitevec.crawler.schedules.secrets import VARIABLE, spells_out_secret
 from sitevec.crawler.web.seeds import read_seeds
 from sitevec.features.base.errors import InputError
 from sitevec.features.extraction.recipe import Recipe
+
+
+def check_for_secrets(schedule: Schedule) -> None:
+    """This comes before the other checks, whose messages may repeat what they refuse."""
+    given = [
+        ("--on-change", schedule.on_change or ""),
+        *(("an output", o) for o in schedule.outputs),
+    ]
+    for where, text in given:
+        if (where == "--on-change" or "://" in text) and spells_out_secret(text):
+            raise InputError(
+                f"{where} holds a password or a token, and a schedule is stored: name an"
+                " environment variable instead, as '${NAME}' in single quotes"
+            )
 
 
 def check_schedule(schedule: Schedule, settings: Settings) -> Recipe:
@@ -40,11 +55,7 @@ def check_schedule(schedule: Schedule, settings: Settings) -> Recipe:
             raise _secret(name)
     if schedule.on_change is not None and not schedule.on_change.strip():
         raise InputError("--on-change needs a command")
-    if re.search(r"://[^/\s]*:[^/\s$]*@", schedule.on_change or ""):
-        raise InputError(
-            "--on-change holds a password, and a schedule is stored: name an environment variable"
-        )
-    if schedule.atom:
+    if schedule.atom and not VARIABLE.search(schedule.atom):
         check_writable(schedule.atom)
     return recipe
 

@@ -37,6 +37,12 @@ class Timing:
         """An interval starts at once. Raises `InputError` for a timing that is not valid."""
         if (self.every is None) == (self.cron is None):
             raise InputError('give either --every, such as 6h, or --cron, such as "0 3 * * *"')
+        # cronsim would read a sixth field, and take the first for seconds.
+        if self.cron and (fields := len(self.cron.split())) > 5:
+            raise InputError(
+                f"--cron {self.cron!r} is not valid: it has {fields} fields, and takes five:"
+                " minute, hour, day, month and weekday"
+            )
         following = self.after(now, now)
         return now if self.every else following
 

@@ -81,12 +81,128 @@ def test_the_service_repeats_without_overlap_and_resumes_what_was_killed(serve, 
     assert sitevec.query("SELECT state FROM runs WHERE id <= 2") == [("finished",)] * 2
 
 
+HEAR = 'echo "$SITEVEC_RUN $(wc -l)" >> heard'
+
+
+def heard(sitevec):
+    """The number of each run that the hook took, with how many records it got."""
+    return (sitevec.folder / "heard").read_text().splitlines()
+
+
+def test_a_failed_hook_shows_and_gets_its_runs_later_in_order(serve, sitevec_on_each_store):
+    site, other, sitevec = serve(tree(3)), serve(tree(2)), sitevec_on_each_store
+    add(sitevec, "docs", site.url(), "--every", "1h", "--on-change", f"test -e up && {HEAR}")
+    sitevec.run("schedule", "run", "--once", status=1)
+    sitevec.crawl(other.url())
+    site.routes["/p1"] = page("Rewritten")
+    sitevec.query("UPDATE schedules SET due_at = 0 RETURNING name")
+    sitevec.run("schedule", "run", "--once", status=1)
+    (listed,) = sitevec.json("schedule", "list")
+    assert (listed["result"], listed["undelivered"]) == ("failed", 2)
+    assert "--on-change failed with status 1 (run 1)" in listed["detail"]
+    assert "yet to deliver run 1" in sitevec.run("forget", "--keep", 1).stderr
+
+    (sitevec.folder / "up").touch()
+    for _ in range(2):
+        sitevec.run("schedule", "run", "--once")
+    assert heard(sitevec) == ["1 3", "3 1"]
+    (listed,) = sitevec.json("schedule", "list")
+    assert (listed["result"], listed["undelivered"]) == ("ok", 0)
+    assert "Forgot 2 runs" in sitevec.run("forget", "--keep", 1).stderr
+
+
+def test_the_service_retries_a_hook_before_the_next_crawl(serve, sitevec):
+    hook = f"if test -e up; then {HEAR}; else touch up; false; fi"
+    add(sitevec, "docs", serve(tree(3)).url(), "--every", "1h", "--on-change", hook)
+    sitevec.start("schedule", "run")
+    wait_until(lambda: results(sitevec, "docs") == ["failed", "ok"])
+    assert heard(sitevec) == ["1 3"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM], ids=lambda stop: stop.name)
+def test_a_run_is_delivered_after_a_stop_at_each_step(serve, sitevec, stop):
+    site, folder = serve(tree(3) | {"/p2": Reply(delay=200)}), sitevec.folder
+    hook = f"test -e up || {{ touch waiting; sleep 200; }}; {HEAR}"
+    outputs = "--export", "out", "--atom", "feed.xml", "--on-change", hook
+    add(sitevec, "docs", site.url(), "--every", "1h", *outputs)
+
+    due = sitevec.query("SELECT due_at FROM schedules")
+
+    def stop_service(when):
+        service = sitevec.start("schedule", "run")
+        wait_until(when)
+        children = children_of(service)
+        service.send_signal(stop)
+        service.wait()
+        wait_until(lambda: not any(map(is_alive, children)))
+
+    stop_service(lambda: "/p2" in site.paths())
+    site.routes["/p2"] = page("Two")
+    # The crawl has ended, and the export has begun.
+    stop_service(lambda: sitevec.query("SELECT due_at FROM schedules") != due)
+    stop_service(lambda: (folder / "waiting").exists())
+    (folder / "up").touch()
+    sitevec.run("schedule", "run", "--once")
+    assert heard(sitevec) == ["1 3"]
+    assert len((folder / "out/rows.jsonl").read_text().splitlines()) == 3
+    assert (folder / "feed.xml").read_text().count("<entry>") == 3
+
+
+def test_a_run_that_ended_unseen_by_the_service_is_delivered(serve, sitevec):
+    site = serve(tree(3) | {"/p2": Reply(delay=200)})
+    add(sitevec, "docs", site.url(), "--every", "1h", "--export", "out", "--on-change", HEAR)
+    service = sitevec.start("schedule", "run", "--once")
+    wait_until(lambda: "/p2" in site.paths())
+    (crawl,) = children_of(service)
+    service.kill()
+    wait_until(lambda: not is_alive(crawl))
+    site.routes["/p2"] = page("Two")
+    sitevec.crawl(site.url())
+    sitevec.query("UPDATE schedules SET due_at = due_at + 3600")
+    sitevec.run("schedule", "run", "--once")
+    assert heard(sitevec) == ["1 3"]
+    assert (sitevec.folder / "out/rows.jsonl").exists()
+
+
+def test_outputs_name_variables_and_an_archives_runs_are_delivered(sitevec):
+    folder = sitevec.folder
+    (folder / "saved").mkdir()
+    (folder / "saved/index.html").write_text(page("Home"))
+    source = "-a", "source=saved", "-a", "base=http://a.test/"
+    outputs = "-o", "${TO}/items.jsonl", "--export", "${TO}/out", "--atom", "${TO}/feed.xml"
+    sitevec.run("schedule", "add", "old", "--every", "1h", *source, *outputs, "--on-change", HEAR)
+    assert "TO is not set" in sitevec.run("schedule", "run", "--once", status=1).stderr
+    sitevec.run("crawl", "archive", *source[:3], "base=http://by-hand.test/")
+    sitevec.environment["TO"] = str(folder / "results")
+    sitevec.query("UPDATE schedules SET due_at = 0")
+    sitevec.run("schedule", "run", "--once")
+    assert {each.name for each in (folder / "results").iterdir()} == {
+        "items.jsonl",
+        "out",
+        "feed.xml",
+    }
+    assert heard(sitevec) == ["2 1"]
+
+
+def test_an_outputs_password_is_neither_stored_nor_shown(serve, sitevec):
+    output = f"ftp://ann:${{PASSWORD}}@127.0.0.1:{free_port()}/items.jsonl"
+    add(sitevec, "docs", serve(tree(2)).url(), "--every", "1h", "-o", output)
+    sitevec.environment["PASSWORD"] = "hunter2/@ x"
+    shown = "".join(sitevec.start("schedule", "run", "--once").communicate())
+    assert "ftp://ann:***@" in shown
+    assert "hunter2" not in shown
+    assert not any(b"hunter2" in each.read_bytes() for each in sitevec.folder.glob("sitevec.db*"))
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
         ([], "either --every"),
         (["--every", "6 weeks"], "s, m, h or d"),
         (["--cron", "61 * * * *"], "not valid"),
+        (["--cron", "0 3 * * * *"], "6 fields, and takes five"),
+        (["--every", "1h", "--on-change", "notify --token hunter2"], "environment variable"),
+        (["--every", "1h", "-o", "ftp://ann:hunter2@127.0.0.1/items"], "environment variable"),
         (["--cron", "0 3 * * *", "--tz", "Mars/Olympus"], "unknown time zone"),
         (["--every", "1h", "-a", "scop=web"], "did you mean 'scope'"),
         (["--every", "1h", "-s", 'SITEVEC_LOGINS={"a.example": "ann:pw"}'], "environment variable"),
@@ -100,4 +216,5 @@ def test_the_service_repeats_without_overlap_and_resumes_what_was_killed(serve, 
 def test_a_bad_schedule_is_refused_when_it_is_added(sitevec, words, message):
     (line,) = add(sitevec, "docs", "http://127.0.0.1:9/", *words, status=2).stderr.splitlines()
     assert message in line
+    assert "hunter2" not in line
     assert list(sitevec.folder.iterdir()) == []
