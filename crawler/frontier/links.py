@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sitevec.crawler.config.arguments import Revisit
-from sitevec.crawler.frontier import seed_table, url_table
+from sitevec.crawler.frontier import patterns, seed_table, url_table
 from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.leases import SEED_RANK, Candidate, Lease
 from sitevec.crawler.frontier.outcomes import Stored
@@ -122,6 +122,8 @@ class LinkFilter:
         source, trapped = outlinks.source, {}
         if outlinks.may_trap and self._plan.avoids_traps:
             trapped = self._traps.among(source.url, outlinks.page, list(new))
+        if self._plan.avoids_traps:
+            patterns.mark_views(self._db, source.url, new, is_detour=outlinks.is_detour)
         candidates = []
         for url, key in new.items():
             # Of two spellings, ask for the one without tracking parameters, if the page has it.

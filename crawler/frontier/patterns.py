@@ -1,11 +1,14 @@
-"""Dropping URLs of a pattern that only ever gives noindex pages or copies, such as `?action=edit`.
+"""Dropping views of pages that only ever give noindex pages or copies, such as `?action=edit`.
 
-A few are still fetched. If one gives a page, or leads to one, all the others come back.
+A view is a URL that names the page which links to it. An ordinary link is never dropped, whatever
+its neighbours gave. A few views are still fetched: if one gives a page, or leads to one, all the
+others come back.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from urllib.parse import unquote
 
 from sitevec.crawler.frontier import url_table
 from sitevec.crawler.frontier.batch import FrontierBatch
@@ -25,6 +28,8 @@ _NUMBER = re.compile(r"\d+")
 _WORD = re.compile(r"[a-z]{1,12}")
 _DROPPED = f"is_useful = 0 AND unindexed + copies >= {MAX_USELESS}"
 _CACHED = 100_000
+_SEPARATOR = re.compile(r"[/:]|[?&][^=&]*=?")
+_ANY_SUBJECT = 0
 
 
 def patterns_of(url: str) -> tuple[list[int], list[int]]:
@@ -47,6 +52,48 @@ def _all_patterns(url: str) -> list[int]:
     return [key for keys in patterns_of(url) for key in keys]
 
 
+def mark_views(db: Database, source: str, links: Iterable[str], *, is_detour: bool) -> None:
+    """Note those of a page's new links that are views, each with its subject: what it names.
+
+    `is_detour` says that the page is itself noindex or a copy.
+    """
+    names, rows = _names_in(source), []
+    path, _, query = source.partition("?")
+    for link in links:
+        link_path, _, link_query = link.partition("?")
+        # Filters and sort orders breed: each useless page links to itself with one of them varied.
+        is_variant = link_path == path and "&" in link_query
+        if is_detour and is_variant and set(query.split("&")) & set(link_query.split("&")):
+            rows.append((_view_key(link), _ANY_SUBJECT))
+        elif shared := names & _parts(link):
+            rows.append((_view_key(link), fingerprint(" ".join(sorted(shared))) % 2**30 + 1))
+    _remember(db, rows)
+
+
+def _parts(url: str) -> set[str]:
+    """The segments of the path and the values of the query."""
+    rest = unquote(url.split("/", 3)[3].replace("+", "_")).replace(" ", "_")
+    return {part.removesuffix(".html") for part in _SEPARATOR.split(rest)} - {""}
+
+
+def _names_in(url: str) -> set[str]:
+    """What tells a page from the others in its folder."""
+    path, mark, query = url.partition("?")
+    return _parts(f"///{path.split('/', 3)[3].rstrip('/').rpartition('/')[2]}{mark}{query}")
+
+
+def _view_key(url: str) -> int:
+    return fingerprint(f"view {canonical(url)}")
+
+
+def _recall(db: Database, keys: Iterable[int]) -> dict[int, int]:
+    return db.mapping("SELECT key, repeats FROM echoes WHERE key IN (...)", keys)
+
+
+def _remember(db: Database, rows: list[tuple[int, int]]) -> None:
+    db.execute_in_turn("INSERT INTO echoes VALUES (?, ?) ON CONFLICT (key) DO NOTHING", rows)
+
+
 def mark_dropped(db: Database, leases: Sequence[Lease]) -> None:
     """Mark those of the leases that are not worth fetching. A known page always is."""
     if not db.rows(f"SELECT 1 FROM url_patterns WHERE {_DROPPED} LIMIT 1"):
@@ -56,8 +103,9 @@ def mark_dropped(db: Database, leases: Sequence[Lease]) -> None:
     dropped = _dropped_among(db, [key for patterns in keys.values() for key in patterns])
     matching = [lease for lease, patterns in keys.items() if not dropped.isdisjoint(patterns)]
     known = stored_keys(db, [lease.key for lease in matching])
+    views = _recall(db, [_view_key(lease.url) for lease in matching])
     for lease in matching:
-        lease.is_dropped = lease.key not in known
+        lease.is_dropped = lease.key not in known and _view_key(lease.url) in views
 
 
 def reset(db: Database) -> None:
@@ -98,14 +146,25 @@ class PatternCounter:
         self._count_useful(batch, useful)
 
     def _count_useless(self, urls: list[str], column: str) -> None:
-        patterns, added = list(map(patterns_of, urls)), Counter[int]()
-        sql = f"SELECT key, {column} FROM url_patterns WHERE key IN (...)"
-        before = self._db.mapping(sql, (narrow[0] for narrow, _ in patterns if narrow))
-        for narrow, wide in patterns:
-            # One script's URLs say nothing about the others in its folder, so a path counts once.
-            if not narrow or not (before.get(narrow[0]) or added[narrow[0]]):
-                added.update(wide)
-            added.update(narrow)
+        subjects, added = _recall(self._db, map(_view_key, urls)), Counter[int]()
+        # A URL counts against a pattern only if each of its voters is new to that pattern.
+        ballots: list[tuple[int, set[int]]] = []
+        for url in urls:
+            if (subject := subjects.get(_view_key(url))) is None:
+                continue
+            narrow, wide = patterns_of(url)
+            # The many links of one list say nothing about other lists, and one script's URLs
+            # say nothing about the others in its folder.
+            for key in (*narrow, *wide):
+                voters = [subject or url, *[url.partition("?")[0]] * (key in wide)]
+                ballots.append((key, {fingerprint(f"vote {key} {each}") for each in voters}))
+        before = _recall(self._db, {vote for _, votes in ballots for vote in votes})
+        cast = set(before)
+        for key, votes in ballots:
+            if cast.isdisjoint(votes):
+                cast |= votes
+                added[key] += 1
+        _remember(self._db, [(vote, 1) for vote in cast - before.keys()])
         counts = "?, 0" if column == "unindexed" else "0, ?"
         sql = f"INSERT INTO url_patterns VALUES (?, 0, {counts}) ON CONFLICT (key) DO UPDATE"
         sql += f" SET {column} = url_patterns.{column} + excluded.{column}"

@@ -1,16 +1,19 @@
 """Crawler traps: URLs that a site can make without end, and that lead to nothing new."""
 
-import calendar
 import re
 import time
 from collections import Counter
 from collections.abc import Sequence
 from urllib.parse import unquote
 
+from sitevec.crawler.frontier.figures import date_words, own_figures
 from sitevec.crawler.frontier.outcomes import Stored
 from sitevec.features.base.limits import MAX_URL_LENGTH
 from sitevec.features.base.urls import fingerprint, host_of
+from sitevec.features.html.page import Page
+from sitevec.features.selection.details import Details, read_details, without_stamps
 from sitevec.features.store.causes import TRAP, URL_TOO_LONG, Cause
+from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database
 
 MAX_SEGMENTS = 40
@@ -19,6 +22,10 @@ MAX_COPIES = 2  # of one page under URLs that differ only in a token
 MAX_EMPTY_DATES = 24  # calendar pages in a row with nothing new
 MAX_EMPTY_PAGES = 500  # any other pages of one pattern in a row with nothing new
 MAX_YEARS_AHEAD = 10
+# Figures repeat by chance, as a dry month's rainfall does. So a series gets more room once its
+# pages have differed in figures alone so many times. A calendar's months have four lengths.
+MIN_FIGURES, MAX_REPEATED_FIGURES = 6, 2000
+MAX_WORDLESS_PAGES = 20_000  # with new figures but no new words, which a program can make for ever
 
 _DATE = re.compile(
     r"(?<![0-9a-z])((?:19|20)\d\d)(?:[-/_.]w?[01]?\d(?!\d)|[01]\d(?:[0-3]\d)?(?![0-9a-z])|[-/]w\d)"
@@ -29,8 +36,7 @@ _DATE = re.compile(
 _TOKEN = re.compile(r"(?<![0-9a-zA-Z])(?=[a-zA-Z]*+\d)[0-9a-zA-Z]{12,}")
 _NUMBER = re.compile(r"-?\d+")
 _VALUE = re.compile(r"=[^&;]*")
-_NAMES = *calendar.month_name, *calendar.month_abbr, *calendar.day_name, *calendar.day_abbr
-_DATE_WORDS = frozenset(map(str.lower, _NAMES))
+_DOCUMENT = re.compile(r"\.(?:pdf|csv|xlsx?|docx?|zip|jpe?g|png|mp[34])$", re.IGNORECASE)
 
 
 def trap_in(url: str) -> Cause | None:
@@ -101,7 +107,13 @@ class TrapDetector:
         own_values = re.compile(f"(?<=[?&])({'|'.join(names)})=[^&\n]*")
         masked = _TOKEN.sub("*", own_values.sub(r"\1", "\n".join([url, *page.links, *images])))
         copies = self._count(f"echo {masked} {page.record.title} {page.text} {_words(page)}")
-        return copies > MAX_COPIES
+        if copies == 1:
+            return False
+        # The mask may have hidden what tells real pages apart. The first page was not read so far.
+        details = _details(page)
+        pictures = (_without_tokens(picture) for picture in sorted(details.pictures))
+        figures = _NUMBER.findall(without_stamps(details.text))
+        return self._count(f"details {masked} {page.text} {figures} {[*pictures]}") >= MAX_COPIES
 
     def _endless_series(
         self, url: str, page: Stored | None, links: Sequence[str]
@@ -115,21 +127,31 @@ class TrapDetector:
         onward = [u for u in links if pattern_of(u) == pattern or (dated and _is_dated(u, numbers))]
         if not onward:
             return {}
-        if dated and int(dated[1] or dated[2] or 0) > time.gmtime().tm_year + MAX_YEARS_AHEAD:
-            empty = MAX_EMPTY_PAGES
-        elif self._count(f"words {pattern} {_words(page)}") > 1 and len(onward) == len(links):
-            empty = self._count(f"barren {pattern}")
-        else:
+        trap = dict.fromkeys(onward, TRAP.about(f"endless {'calendar' if dated else 'series'}"))
+        is_repeated = self._count(f"words {pattern} {_words(page)}") > 1
+        year = int(dated[1] or dated[2] or 0) if dated else 0
+        if is_repeated and year > time.gmtime().tm_year + MAX_YEARS_AHEAD:
+            return trap
+        if not is_repeated or len(onward) < len(links):
             self._zero(f"barren {pattern}")
-            empty = 0
-        limit, trap = (MAX_EMPTY_DATES, "calendar") if dated else (MAX_EMPTY_PAGES, "series")
-        return dict.fromkeys(onward, TRAP.about(f"endless {trap}")) if empty >= limit else {}
+            self._zero(f"wordless {pattern}")
+            return {}
+        if self._count(f"wordless {pattern}") >= MAX_WORDLESS_PAGES:
+            return trap
+        figures = _figures(url, page, numbers) if page else ""
+        if self._count(f"figures {pattern} {figures}") == 1:
+            self._count(f"varied {pattern}")
+            self._zero(f"barren {pattern}")
+        limit = MAX_EMPTY_DATES if dated else MAX_EMPTY_PAGES
+        if self._count(f"varied {pattern}", 0) >= MIN_FIGURES:
+            limit = MAX_REPEATED_FIGURES
+        return trap if self._count(f"barren {pattern}") >= limit else {}
 
-    def _count(self, evidence: str) -> int:
+    def _count(self, evidence: str, times: int = 1) -> int:
         if (key := fingerprint(evidence)) not in self._counts:
             self._counts[key] = self._db.value("SELECT repeats FROM echoes WHERE key = ?", key) or 0
-        self._counts[key] += 1
-        self._added[key] += 1
+        self._counts[key] += times
+        self._added[key] += times
         return self._counts[key]
 
     def _zero(self, evidence: str) -> None:
@@ -150,4 +172,30 @@ def _words(page: Stored | None) -> str:
         return ""
     groups = page.record.groups
     words = {*groups["title"], *groups["body"], *groups["boilerplate"]}
-    return " ".join(sorted(words - _DATE_WORDS))
+    return " ".join(sorted(words - date_words(page.record.language)))
+
+
+def _details(page: Stored) -> Details:
+    """This parses the page again, so it is only for pages whose words were seen before."""
+    record = page.record
+    html = page.reply.body if page.reply else decompress(record.html) if record.html else b""
+    return read_details(Page(html, record.url, record.content_type))
+
+
+def _without_tokens(url: str) -> str:
+    path, _, query = url.partition("?")
+    return f"{path.partition(';')[0]}?{_TOKEN.sub('*', query)}"
+
+
+def _figures(url: str, page: Stored, numbers: set[str]) -> str:
+    """A page's numbers, pictures and links, less those that only say where in its series it is."""
+    details, pattern = _details(page), pattern_of(url)
+    text = without_stamps(f"{page.record.title}\n{page.text}\n{details.text}")
+    position = None if _DATE.search(url.split("/", 3)[3]) else numbers
+    links = (
+        link
+        for link in details.links
+        if _DOCUMENT.search(link) or not (pattern_of(link) == pattern or _is_dated(link, numbers))
+    )
+    named = sorted(map(_without_tokens, [*links, *details.pictures]))
+    return " ".join([*own_figures(text, page.record.language, position), *named])

@@ -115,7 +115,7 @@ def advance(db: Database, schedule: Schedule) -> None:
 def crawl_attempts(
     db: Database, name: str, since_run: int
 ) -> list[tuple[int, float, float | None]]:
-    """For each, the latest run that had ended before it, its start, and its end if that is known."""
+    """For each, the latest run that had ended before it, its start, and its end if known."""
     sql = "SELECT after_run, started_at, finished_at FROM schedule_history"
     return db.rows(f"{sql} WHERE name = ? AND after_run >= ?", name, since_run)
 

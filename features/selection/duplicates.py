@@ -2,18 +2,20 @@
 
 Two pages are compared by the words of their titles and main texts:
 similarity = sum(min(count, other count)) / sum(max(count, other count)).
+Pages with like words are still different pages if their numbers or pictures differ.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, groupby
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from sitevec.features.base.graphs import merge_labels
+from sitevec.features.selection.lookalikes import told_apart
 from sitevec.features.store.snapshot import Snapshot
 
 THRESHOLD = 0.8
@@ -85,8 +87,11 @@ def find_originals(snapshot: Snapshot) -> NDArray[np.intp]:
         sets = merge_labels(sets, *sets[apart[:, _similarity(words, apart) >= THRESHOLD]])
     lengths = np.fromiter((len(page.url) for page in snapshot.pages), np.int32, size)
     best_first = np.lexsort((lengths, is_copy))
-    _, firsts = np.unique(sets[best_first], return_index=True)
-    originals: NDArray[np.intp] = best_first[firsts][sets]
+    originals = np.arange(size)
+    alike = best_first[np.bincount(sets)[sets[best_first]] > 1]
+    for _, rows in groupby(alike[np.argsort(sets[alike], kind="stable")].tolist(), sets.item):
+        for row, original in told_apart(snapshot, list(rows)):
+            originals[row] = original
     return originals
 
 

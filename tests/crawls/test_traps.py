@@ -1,6 +1,10 @@
 import calendar
 import itertools
+import random
 import secrets
+from datetime import date, timedelta
+
+from babel.dates import format_date
 
 from support.server import page, word
 
@@ -31,6 +35,36 @@ def test_endless_calendars(serve, sitevec):
     assert len(site.paths()) < 300
     assert all(cause.startswith("trap: ") for cause in sitevec.causes("skipped"))
     assert "trap: endless calendar" in sitevec.run("status").stdout
+
+
+def test_figures_pictures_and_documents_are_content_and_a_pages_own_dates_are_not(serve, sitevec):
+    first = date(2024, 6, 1)
+    real = {
+        "rain": lambda day: f"Rain: {random.Random(str(day)).randrange(20) * (day.month != 4)} mm",
+        "strip": lambda day: f'Today\'s strip. <img src="/{day}.png">',
+        "minutes": lambda day: f'<a href="http://files.invalid/{day}.pdf">The minutes</a>',
+    }
+    empty = {
+        "fi": lambda day: "Ei tapahtumia. 0 varausta.",
+        "ja": lambda day: " ".join(
+            map(str, calendar.Calendar().itermonthdays(day.year, day.month))
+        ),
+        "en": lambda day: f"No events.<p>Made in 0.{secrets.randbelow(999):03} seconds",
+    }
+
+    def daily(path):
+        if path == "/":
+            return page("Home", *(f"/{kind}/{first}" for kind in real | empty))
+        kind, day = path.split("/")[1], date.fromisoformat(path[-10:])
+        language = kind if kind in empty else "en"
+        onward = [day - timedelta(1)] * (kind in empty or (first - day).days < 79)
+        html = page(format_date(day, "full", language), *onward, text=(real | empty)[kind](day))
+        return html.replace('lang="en"', f'lang="{language}"')
+
+    crawl(serve, sitevec, daily)
+    stored = [path.split("/")[1] for path in sitevec.paths()]
+    assert [stored.count(kind) for kind in real] == [80, 80, 80]
+    assert all(20 < stored.count(kind) < 70 for kind in empty)
 
 
 def test_repeating_path_segments(serve, sitevec):

@@ -1,5 +1,9 @@
 """URL patterns that only ever give noindex pages or copies are dropped."""
 
+from importlib.resources import files
+
+from sitevec.crawler.frontier.patterns import patterns_of
+
 from support.living import article
 from support.server import page
 
@@ -46,10 +50,27 @@ def test_noindex_lists_that_lead_to_pages_are_all_read(sitevec, serve):
 
 
 def test_a_known_page_is_never_dropped_and_a_lifted_noindex_counts(sitevec, serve):
-    drafts = {f"/post/{n}": article(n + 1, head=NOINDEX) for n in range(30)}
-    site = serve({"/": article(0, *drafts), **drafts})
+    posts = {f"/post/{n}": article(n + 1, f"/notes/{n}") for n in range(30)}
+    drafts = {f"/notes/{n}": article(n + 31, head=NOINDEX) for n in range(30)}
+    site = serve({"/": article(0, *posts), **posts, **drafts})
     sitevec.crawl(site.url(), settings=ONE_AT_A_TIME)
     assert sitevec.causes("skipped")[DROPPED] >= 10
-    site.routes |= {f"/post/{n}": article(n + 1) for n in range(30)}
+    site.routes |= {f"/notes/{n}": article(n + 31) for n in range(30)}
     sitevec.crawl(site.url())
-    assert len(sitevec.paths()) == 31
+    assert len(sitevec.paths()) == 61
+
+
+def test_noindex_neighbours_cost_no_page_even_where_format_2_counted_them(sitevec, serve):
+    forms = "/cars/{}", "/cars/{}?from=list", "/cars/?id={}", "/stock?make=ford&id={}"
+    cars = {
+        form.format(n): article(40 * place + n + 1, head=NOINDEX * (n < 15))
+        for place, form in enumerate(forms)
+        for n in range(40)
+    }
+    site = serve({"/cars/": article(0, *cars), **cars})
+    sitevec.crawl(site.url("/cars/"), scope="host", max_pages=1)
+    for key in (key for path in cars for keys in patterns_of(site.url(path)) for key in keys):
+        sitevec.query("INSERT INTO url_patterns VALUES (?, 0, 15, 15) ON CONFLICT DO NOTHING", key)
+    sitevec.query((files("sitevec.features.store") / "schema/0003_patterns.sql").read_text())
+    sitevec.crawl(site.url("/cars/"), scope="host", settings=ONE_AT_A_TIME)
+    assert len(sitevec.paths()) == 101

@@ -45,6 +45,33 @@ def test_pages_without_text_match_only_their_exact_copies(store):
     assert find(store) == [Duplicates("http://a.test/1", [Copy("http://a.test/3", 1.0, True)])]
 
 
+def product(size=10, price="4.50", picture="a", *, extra="", frame=""):
+    return (
+        f"<title>Bracket</title><main><p>{' '.join(WORDS[:80])}</p><p>Size {size} by 20</p>"
+        f"<p>${price}</p><img src=/{picture}.jpg>{extra}</main><footer>{frame}</footer>"
+    )
+
+
+def test_other_numbers_or_pictures_make_another_page_and_a_stamp_or_frame_does_not(store):
+    others = [product(size=n) for n in range(11, 60)]
+    others += product(price="5.40"), product(picture="b"), product(extra="<p>Won in 1:02:33</p>")
+    others.append(product().replace("10 by 20", "20 by 10"))
+    copies = {
+        "print": product().replace("<img src=/a.jpg>", ""),
+        "frame": product(frame="<img src=/banner.png>"),
+        "stamp": product(extra="<p>Printed on 4 March 2026</p>"),
+        "timer": product(extra="<p>Made in 0.031 seconds</p>"),
+    }
+    pages = {f"http://a.test/p{n:02}": html for n, html in enumerate([product(), *others])}
+    pages |= {f"http://a.test/p00/{name}": html for name, html in copies.items()}
+    pages["http://a.test/p45/frame"] = product(size=55, frame="Sale")
+    add_run(store, pages)
+    assert {found.url[14:]: {c.url[18:] for c in found.copies} for found in find(store)} == {
+        "p00": set(copies),
+        "p45": {"frame"},
+    }
+
+
 def test_it_finds_what_all_pairs_would_without_comparing_them(tmp_path, monkeypatch):
     draw, texts = random.Random(1), {}
     template = draw.choices(WORDS, k=60)  # makes all pages a little alike
