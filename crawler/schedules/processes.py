@@ -1,22 +1,14 @@
-"""The processes that the service starts: sitevec's own commands, and `--on-change` hooks."""
+"""Running sitevec's commands for the service, in processes that do not outlive it."""
 
-import os
 import re
-import shlex
-import signal
-import sys
-import sysconfig
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
-from tempfile import NamedTemporaryFile, TemporaryDirectory, TemporaryFile
+from tempfile import NamedTemporaryFile
 
 from sitevec.crawler.output.result import RESULT_FILE, read_result
 from sitevec.crawler.output.terminal import say
-from sitevec.crawler.run.workers import SITEVEC, start_process
-
-HOOK_SECONDS = 60
+from sitevec.crawler.run.workers import start_process
 
 _PASSWORD = re.compile(r"(://[^\s:/@]*:)\S*(?=@)")
 
@@ -32,7 +24,7 @@ def run_command(words: list[str], folder: str, store: str) -> tuple[int, str]:
         # A supervised crawl notices by itself that the service is gone.
         with (
             process,
-            _ending_with_service(None if "--supervised" in words else process.pid, "TERM"),
+            ending_with_service(None if "--supervised" in words else process.pid, "TERM"),
         ):
             try:
                 for line in process.stderr or ():
@@ -52,55 +44,8 @@ def _without_passwords(text: str) -> str:
     return _PASSWORD.sub(r"\1***", text)
 
 
-def run_hook(
-    command: str, lines: Iterable[str], folder: str, variables: Mapping[str, str]
-) -> str | None:
-    """Give the command the lines. Returns what went wrong."""
-    try:
-        # A file and not a pipe, so that a command that never reads it cannot block the service.
-        with TemporaryFile("w+", encoding="utf-8") as given, _search_path() as path:
-            given.writelines(f"{line}\n" for line in lines)
-            given.seek(0)
-            process = Popen(
-                command,
-                shell=True,
-                stdin=given,
-                stdout=sys.stderr,
-                cwd=folder,
-                env={**os.environ, **variables, "PATH": path},
-                start_new_session=True,
-            )
-            return _wait_for_hook(process)
-    except OSError as error:
-        return f"could not be started: {error.strerror}"
-
-
-def _wait_for_hook(process: Popen[bytes]) -> str | None:
-    try:
-        with _ending_with_service(process.pid, "KILL"):
-            status = process.wait(HOOK_SECONDS)
-        return f"failed with status {status}" if status else None
-    except TimeoutExpired:
-        return f"timed out after {HOOK_SECONDS} s, and was killed"
-    finally:
-        if process.returncode is None:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-
-
 @contextmanager
-def _search_path() -> Iterator[str]:
-    """A PATH on which `sitevec` is this installation, and no other program changes its meaning."""
-    with TemporaryDirectory() as folder:
-        script = Path(folder, "sitevec")
-        script.write_text(f'#!/bin/sh\nexec {shlex.join(SITEVEC)} "$@"\n')
-        script.chmod(0o700)
-        yield os.pathsep.join([folder, *os.get_exec_path(), sysconfig.get_path("scripts")])
-
-
-@contextmanager
-def _ending_with_service(group: int | None, signal_name: str) -> Iterator[None]:
+def ending_with_service(group: int | None, signal_name: str) -> Iterator[None]:
     """Signal a process group if the service is killed, or it could overtake the next service's."""
     if group is None:
         yield

@@ -12,15 +12,16 @@ _FRAME = (
     " :is(header, footer, aside):not(main *, article *, [role=main] *)"
 )
 _LINES = "p, div, li, tr, td, th, dt, dd, br, h1, h2, h3, h4, h5, h6, caption, footer, a, time"
+_CLOCK = re.compile(r"\d\d?:\d\d:\d\d")
 _URL = re.compile(r"https?://\S+")
-_STAMP_LENGTH = 120
+_STAMP_LENGTH, _STAMP_WORDS = 120, 8  # A number in a longer sentence is content.
 _MAX_STAMPS = 6  # More lines than this are a table of times or counts, which is content.
 # What a server writes about the request, or about when the page was made.
 _STAMP = re.compile(
-    r"""\d\d?:\d\d:\d\d | \b0[.,]\d{3,}\ ?s | \bin\ [\d.,]+\ ?(?:seconds?|secs?|ms)\b
-    | \d\ \w+\ ago\b | \d\ (?:views|visitors|hits)\W*$ | (?:©|copyright)\D{0,40}\d{4}
+    r"""\d\d?:\d\d:\d\d | \b0[.,]\d{3,}\ ?s | \b(?:generated|created|rendered)\ in\ \d
+    | \d\ (?:second|minute|hour|day)s?\ ago\b | \d\ views\W*$ | (?:©|copyright)\D{0,40}\d{4}
     | ^\W*(?:(?:this\ )?page\ (?:was\ )?)?(?:last\ )?
-      (?:updated|modified|edited|generated|printed|retrieved|accessed)\b.*\d{4}""",
+      (?:updated|modified|edited|generated|printed|retrieved|accessed)\b.*\b20\d\d\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -67,8 +68,9 @@ def without_stamps(text: str) -> str:
 
 def _is_stamp(line: str) -> bool:
     """A time with no date may be a result, as in "Winning time 1:02:33"."""
-    found = _STAMP.search(line)
-    return found is not None and (found[0].count(":") != 2 or bool(re.search(r"\d{4}", line)))
+    if not (found := _STAMP.search(line)) or sum(map(str.isalpha, line.split())) > _STAMP_WORDS:
+        return False
+    return not _CLOCK.fullmatch(found[0]) or bool(re.search(r"\b20\d\d", line))
 
 
 def numbers_in(text: str) -> list[str]:
