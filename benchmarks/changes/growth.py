@@ -10,6 +10,8 @@ from random import Random
 
 from benchmarks.changes.storing import store_run
 from sitevec.features.store.changes import change_counts
+from sitevec.features.store.compression import compress
+from sitevec.features.store.history import Part, read_all
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import Change
 
@@ -41,10 +43,17 @@ def main(manual: str) -> None:
                 store_run(db, pages)
                 listed = sum(counts[Change.CHANGED] for counts in change_counts(db).values())
             sizes.append(store.stat().st_size)
+        with open_database(store) as db, db.reading():
+            whole = sum(
+                len(blob if part is Part.VECTOR else compress(blob))
+                for part in Part
+                for blob in read_all(db, part)
+            )
     print(
         f"After 1, 2 and {RUNS} runs: {sizes[0] / 1e6:.2f}, {sizes[1] / 1e6:.2f} and"
         f" {sizes[-1] / 1e6:.2f} MB, or {(sizes[-1] - sizes[1]) / (RUNS - 2) / PAGES:.0f} bytes a"
         f" page and run. {listed} changes were listed."
+        f" Stored whole, the versions alone would take {whole / 1e6:.1f} MB."
     )
 
 

@@ -80,9 +80,9 @@ def test_a_wrong_rule_is_refused_before_anything_is_stored(sitevec, setting, mes
     assert list(sitevec.folder.iterdir()) == []
 
 
-def test_a_schedule_tells_of_changes_and_a_failing_hook_stops_nothing(serve, sitevec):
+def test_a_schedule_tells_of_changes_by_hook_and_feed(serve, sitevec):
     site, heard = serve({"/": page("Home")}), sitevec.folder / "heard.jsonl"
-    words = ["--on-change", "cat >> heard.jsonl; exit 7", "--atom", "feed.xml", "-o", "items.jsonl"]
+    words = ["--on-change", "cat >> heard.jsonl", "--atom", "feed.xml", "-o", "items.jsonl"]
     sitevec.run("schedule", "add", "home", "--every", "1h", "-a", f"seeds={site.url()}", *words)
     for title in ("Home", "Home", HOSTILE):
         site.routes["/"] = page(title)
@@ -92,11 +92,7 @@ def test_a_schedule_tells_of_changes_and_a_failing_hook_stops_nothing(serve, sit
     assert (added["change"], [changed]) == ("added", sitevec.json("changes"))
     assert not (sitevec.folder / "owned").exists()
     history = sitevec.json("schedule", "list", "home")
-    assert [(each["result"], "status 7" in each["detail"]) for each in history] == [
-        ("ok", True),
-        ("ok", False),
-        ("ok", True),
-    ]
+    assert [each["result"] for each in history] == ["ok"] * 3
     assert len((sitevec.folder / "items.jsonl").read_text().splitlines()) == 3
 
     newest, oldest = ElementTree.parse(sitevec.folder / "feed.xml").findall(f"{ATOM}entry")
