@@ -16,6 +16,8 @@ from sitevec.crawler.download.responses import PAGE_STATUSES, download_of
 from sitevec.crawler.items import PageItem
 from sitevec.crawler.run.visit import Visit
 from sitevec.crawler.run.watchdog import TimeLimit
+from sitevec.crawler.stand_ins.quarantine import record_of
+from sitevec.crawler.stand_ins.screening import is_accepted
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.base.urls import absolute, url_key
 from sitevec.features.changes.comparer import Comparer
@@ -25,6 +27,7 @@ from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import PageWriter
 from sitevec.features.store.reextraction import settle_recipe
 from sitevec.features.store.runs import RunState, count_pages, take_run_lock
+from sitevec.features.store.set_aside import add_set_aside
 
 __all__ = ["Addon"]
 
@@ -69,11 +72,10 @@ class _Recorder:
         if (url := absolute(response.url)) is None:
             return
         visit = self._visit(response, url) if response.status in PAGE_STATUSES else None
-        if visit and visit.signs and visit.signs.is_proven:
-            self._stats.inc_value("sitevec/stand_ins")
-            return
         try:
-            if visit and visit.record:
+            if visit and self._sets_aside(visit, url):
+                self._stats.inc_value("sitevec/stand_ins")
+            elif visit and visit.record:
                 with self._db.writing():
                     self._pages.save([visit.record])
                     count_pages(self._db, self._run, 1, 0, 0)
@@ -85,6 +87,16 @@ class _Recorder:
             self._pages.vocabulary.clear_cache()
             logger.error("%s", error)
             raise CloseSpider("sitevec_store_failed") from None
+
+    def _sets_aside(self, visit: Visit, url: str) -> bool:
+        """Another project's crawl cannot be probed, so only markup tells a stand-in."""
+        signs = visit.signs
+        if not (signs and signs.proof) or is_accepted(self._db, url_key(url), signs):
+            return False
+        with self._db.writing():
+            record = record_of(url, signs.proof, visit.reply(), signs.text)
+            add_set_aside(self._db, self._run, record)
+        return True
 
     def _visit(self, response: Response, url: str) -> Visit | None:
         """Take a page through the same steps as a crawl of our own does."""

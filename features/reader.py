@@ -10,6 +10,7 @@ from sitevec.features.listings.links import list_links
 from sitevec.features.listings.pages import list_pages
 from sitevec.features.listings.removal import remove_pages
 from sitevec.features.listings.search import list_hits
+from sitevec.features.listings.set_aside import accept, list_set_aside
 from sitevec.features.listings.urls import list_urls
 from sitevec.features.matrix.options import Options
 from sitevec.features.matrix.reader import Matrix, read_matrix
@@ -67,10 +68,23 @@ class Store:
         return read_matrix(self._db, options)
 
     def pages(
-        self, fields: Iterable[str] | None = None, **chosen: Unpack[Chosen]
+        self,
+        fields: Iterable[str] | None = None,
+        *,
+        set_aside: bool = False,
+        **chosen: Unpack[Chosen],
     ) -> Iterator[Record]:
-        """By default the keys of a row, and `text`. There are also `groups` and `html`."""
-        return self._records(lambda db: list_pages(db, Selection(**chosen), fields))
+        """By default the keys of a row, and `text`. There are also `groups` and `html`.
+
+        With `set_aside`, a run's stand-ins: `url`, `cause`, `title`, `fetched_at` and `text`.
+        """
+        listing = list_set_aside if set_aside else list_pages
+        return self._records(lambda db: listing(db, Selection(**chosen), fields))
+
+    def accept(self, match: str) -> list[Record]:
+        """Make pages of replies that were set aside: `url`, `cause`, `title` and `stored`."""
+        with open_database(self._location, write=True) as db:
+            return list(accept(db, match).records)
 
     def urls(self, *, failed: bool = False, **chosen: Unpack[Chosen]) -> Iterator[Record]:
         """The latest run's: `url`, `outcome`, `cause`, `redirects_to` and `linked_from`."""

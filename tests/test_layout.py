@@ -48,6 +48,7 @@ def test_only_the_tables_owners_run_sql():
         "crawler/focus/site/members.py",
         "crawler/focus/topic/storage.py",
         "crawler/schedules/schedule_table.py",
+        "crawler/stand_ins/tables.py",
     }
 
 

@@ -23,6 +23,7 @@ from support.server import page, tree
 
 MANUAL = "".join(path.read_text() for path in Path(__file__).parent.parent.glob("docs/*.md"))
 COMMANDS = {
+    "accept": "--store --json --output --match",
     "boundary": "--store --json --output --groups",
     "changes": "--store --json --output --run --csv --exit-code",
     "crawl": "-a --output --overwrite-output",
@@ -32,7 +33,7 @@ COMMANDS = {
     "export": "--store --groups --weighting --min-df --max-df --max-features --format --like --run --match --unique --min-relevance --strip-templates --by --label --shard-rows",
     "forget": "--store --keep",
     "links": "--store --json --output --run --match --min-relevance --unique",
-    "pages": "--store --json --output --run --match --min-relevance --unique --fields",
+    "pages": "--store --json --output --run --match --min-relevance --unique --fields --set-aside",
     "reextract": "--store",
     "remove": "--store --json --output --run --match --min-relevance --unique --yes --lift",
     "report": "--store",

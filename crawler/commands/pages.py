@@ -17,13 +17,17 @@ class Command(ListingCommand):
             " (default: those keys and text)"
         )
         parser.add_argument("--fields", metavar="A,B", help=meaning)
+        meaning = "list instead the replies that the run took for stand-ins, with their cause"
+        parser.add_argument("--set-aside", action="store_true", help=meaning)
         add_selection(parser)
 
     def listing(self, db: Database, opts: argparse.Namespace) -> Listing:
         from sitevec.features.listings.pages import list_pages
+        from sitevec.features.listings.set_aside import list_set_aside
         from sitevec.features.selection import Selection
 
-        return list_pages(db, Selection.among(vars(opts)), opts.fields)
+        listing = list_set_aside if opts.set_aside else list_pages
+        return listing(db, Selection.among(vars(opts)), opts.fields)
 
     def show(self, records: Iterable[Record]) -> None:
         for record in records:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sitevec.crawler.frontier.holds import Hold
-from sitevec.crawler.output.terminal import counted
+from sitevec.crawler.output.terminal import counted, program
 from sitevec.features.store import causes
 from sitevec.features.store.tallies import Tally
 
@@ -14,17 +14,28 @@ _ADVICE = {
     causes.CONSENT_WALL: "If you consent, give the crawl your browser's cookie in SITEVEC_HEADERS.",
     causes.MAINTENANCE: "Crawl again when the site is back.",
     causes.PARKED: "The site seems to be gone: check your seeds.",
-    causes.ONE_TEXT: "Look at one in a browser.",
+    causes.DEFAULT_PAGE: "There seems to be no site yet, or none any more: check your seeds.",
+    causes.GATE: "If you may enter, give the crawl your browser's cookie in SITEVEC_HEADERS.",
+    causes.ONE_TEXT: "Known pages keep their earlier rows.",
+    causes.BARE_NOTICE: "Known pages keep their earlier rows.",
 }
 
 
-def stand_in_lines(failed: Sequence[Tally]) -> list[str]:
+def stand_in_lines(failed: Sequence[Tally], set_aside: int, store: str) -> list[str]:
+    """`store` is the option that names the store, if one is needed."""
     lines = [
         f"{counted(tally.urls, 'URL')} gave a {tally.cause.text}, which was not stored. {advice}"
         for tally in failed
         if (advice := _ADVICE.get(tally.cause))
     ]
-    return lines and [*lines, "If these are real pages, add -s SITEVEC_STAND_INS=False."]
+    if not set_aside:
+        return lines
+    replies = "1 reply was" if set_aside == 1 else f"{set_aside:,} replies were"
+    return [
+        *lines,
+        f"{replies} set aside. To read them: {program()} pages --set-aside{store}",
+        f"  If some are real pages: {program()} accept --match REGEX{store}",
+    ]
 
 
 def hold_lines(holds: Sequence[Hold]) -> list[str]:

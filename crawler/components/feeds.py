@@ -24,7 +24,13 @@ from sitevec.crawler.frontier.outcomes import Outcome, Stored
 from sitevec.crawler.frontier.signals import other_item_scraped
 from sitevec.crawler.items import PageItem
 from sitevec.crawler.output.terminal import say
+from sitevec.crawler.stand_ins.marks import SHORT_TEXT
 from sitevec.features.base.errors import SitevecError
+from sitevec.features.store.runs import pages_of
+
+# Most stand-ins are short, and a short page's item waits for the end of the crawl. A long page's
+# waits for at least so many more pages, in case one of them has the same text.
+_PAGES_TO_WAIT = 200
 
 
 class CommittedFeedExporter(Component):
@@ -51,14 +57,31 @@ class CommittedFeedExporter(Component):
         for page in pages:
             if isinstance(page.item, PageItem):
                 page.item.relevance = page.relevance
-        outbox.add(self.job.db, [_packed(page.item) for page in pages if page.item is not None])
+        db, pages = self.job.db, [page for page in pages if page.item is not None]
+        if not (self.job.plan.online and self.job.extraction.detects_stand_ins):
+            outbox.add(db, [_packed(page.item) for page in pages])
+        elif pages:
+            soon = pages_of(db, self.job.run) + _PAGES_TO_WAIT
+            due = (outbox.AT_A_STOP if len(page.text) <= SHORT_TEXT else soon for page in pages)
+            waiting = zip(pages, due, strict=True)
+            outbox.add_waiting(db, [(p.lease.key, at, *_packed(p.item)) for p, at in waiting])
 
     def _add_other(self, item: Any) -> None:
         with self.job.db.writing(alone=False):
             outbox.add(self.job.db, [_packed(item)])
 
-    def write_outbox(self) -> None:
+    def _release(self, due: int) -> None:
+        db, screen = self.job.db, self.job.plan.screen
+        if screen and outbox.due_pages(db, due):
+            with db.writing():
+                outbox.release(db, due, but=screen.in_doubt(db, outbox.due_pages(db, due)))
+
+    def write_outbox(self, is_stopping: bool = False) -> None:
         assert self.crawler.spider is not None
+        if self.job.owns_run:
+            pages = pages_of(self.job.db, self.job.run)
+            # In steps, since it holds up the other workers' commits.
+            self._release(outbox.AT_A_STOP if is_stopping else pages - pages % _PAGES_TO_WAIT)
         try:
             for items in outbox.batches(self.job.db) if self.job.owns_run else ():
                 for item in items:

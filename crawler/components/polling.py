@@ -59,6 +59,8 @@ class PollingScheduler(Component, BaseScheduler):
         self.stopping = True
         with self.guarded():
             self.flush()
+            if self.feeds and self.away_since is None:
+                self.feeds.write_outbox(is_stopping=True)
 
     @abstractmethod
     def poll(self) -> None: ...

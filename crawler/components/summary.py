@@ -21,6 +21,7 @@ from sitevec.features.store import causes
 from sitevec.features.store.changes import change_counts
 from sitevec.features.store.pages import Change, page_count
 from sitevec.features.store.runs import Run, RunState, find_run
+from sitevec.features.store.set_aside import count_set_aside
 from sitevec.features.store.tallies import Result, Tally, read_tallies
 from sitevec.features.store.vocabulary import term_count
 
@@ -77,7 +78,7 @@ def _summarise(job: Job, seconds: float) -> list[str]:
         *problem_lines(skipped),
         *_remarks(job, run),
         *_blocked_scripts(pages),
-        *stand_in_lines(failed),
+        *stand_in_lines(failed, count_set_aside(db, run.id), store),
     ]
     if not finished:
         return [*lines, "Next: run the same command to resume."]

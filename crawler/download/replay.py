@@ -4,7 +4,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from sitevec.crawler.download.base import Component
-from sitevec.crawler.frontier.quarantine_table import reply_of
+from sitevec.crawler.stand_ins.tables import reply_of
 
 
 class ReplayMiddleware(Component):

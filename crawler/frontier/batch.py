@@ -9,7 +9,7 @@ from sitevec.crawler.frontier import host_table, seed_table, url_table
 from sitevec.crawler.frontier.host_table import Host
 from sitevec.crawler.frontier.leases import GUESSED, Candidate, Lease
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.web.stand_ins.probes import is_probe
+from sitevec.features.base.urls import is_probe
 from sitevec.features.store import causes
 from sitevec.features.store.causes import Cause
 from sitevec.features.store.database import Database, Row

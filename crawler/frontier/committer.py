@@ -9,7 +9,6 @@ from sitevec.crawler.frontier import (
     redirects,
     revisits,
     robots,
-    screening,
     url_table,
 )
 from sitevec.crawler.frontier.batch import FrontierBatch
@@ -82,7 +81,8 @@ class Committer:
             depths = url_table.depths(self._db, [outcome.lease.key for outcome in outcomes])
             for outcome in outcomes:
                 outcome.lease.depth = depths[outcome.lease.key]
-        outcomes = screening.screen(batch, outcomes)
+        if self._plan.screen:
+            outcomes = self._plan.screen.screen(batch, outcomes)
         if self._plan.online:
             lineage.trace(self._db, self._run, outcomes)
         # Redirects come first, since a seed's redirect widens the scope.

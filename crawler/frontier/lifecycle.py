@@ -8,9 +8,8 @@ from sitevec.crawler.frontier import (
     counters,
     host_table,
     losses,
+    outbox,
     patterns,
-    quarantine,
-    quarantine_table,
     registry,
     revisits,
     robots,
@@ -76,7 +75,9 @@ def _begin(batch: FrontierBatch, starts: list[Candidate]) -> None:
     for table in _RUN_TABLES:
         db.execute(f"DELETE FROM {table}")
     host_table.reset(db, batch.now)
-    quarantine_table.clear(db)
+    outbox.clear_waiting(db)
+    if plan.screen:
+        plan.screen.clear(db)
     patterns.reset(db)
     if plan.strategy:
         plan.strategy.reset()
@@ -144,11 +145,15 @@ def finish_if_done(db: Database, plan: Plan, run_id: int) -> bool:
         with FrontierBatch(db, run_id, plan) as batch:
             revisits.queue_unlinked(batch)
         return finish_if_done(db, plan, run_id)
-    with FrontierBatch(db, run_id, plan) as batch:
-        has_judged = quarantine.judge_all(batch)
-    if has_judged:
-        return finish_if_done(db, plan, run_id)
-    quarantine_table.clear(db)
+    if plan.screen:
+        with FrontierBatch(db, run_id, plan) as batch:
+            has_judged = plan.screen.judge_all(batch)
+        if has_judged:
+            return finish_if_done(db, plan, run_id)
+        plan.screen.clear(db)
+    # A finished run is never resumed, so its last items must be written first.
+    if outbox.release(db, outbox.AT_THE_END):
+        return False
     losses.settle(db, plan, run)
     cause = causes.PAST_LIMIT.about("past max_pages" if is_full else "below min_relevance")
     with FrontierBatch(db, run_id, plan) as batch:

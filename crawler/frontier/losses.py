@@ -1,20 +1,21 @@
-"""Removing the pages that a run found gone, unless a host has lost nearly all of them at once.
+"""Removing the pages that a run found gone, unless a host has lost most of them at once.
 
 That is more often a bad day than the truth, so removals wait for the end of the run.
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from sitevec.crawler.frontier import holds, host_table, quarantine_table, url_table
+from sitevec.crawler.frontier import holds, host_table, url_table
 from sitevec.crawler.frontier.holds import Hold
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.url_table import End
-from sitevec.features.base.urls import url_key
+from sitevec.features.base.urls import origin_of, url_key
 from sitevec.features.store import causes
 from sitevec.features.store.causes import Cause
 from sitevec.features.store.database import Database
-from sitevec.features.store.known import stored_keys
+from sitevec.features.store.known import known_among, stored_keys
 from sitevec.features.store.losses import added_among, undo
 from sitevec.features.store.pages import PageWriter
 from sitevec.features.store.runs import Run
@@ -49,10 +50,12 @@ def settle(db: Database, plan: Plan, run: Run) -> None:
             holds.lift(db, host.name)
         removed = {fate.key for fate in own if fate.is_removed}
         lost, known = [fate for fate in own if fate.is_lost], len(own) + host.pages
-        is_mass_loss = plan.online and known >= _MIN_PAGES and len(lost) > _MASS_LOSS * known
-        kept = url_table.pages_on(db, host.name) if is_mass_loss and host.pages else []
+        lost_most = plan.online and 2 * len(lost) > known
+        kept = url_table.pages_on(db, host.name) if lost_most and host.pages else []
+        lost_nearly_all = known >= _MIN_PAGES and len(lost) > _MASS_LOSS * known
+        is_mass_loss = lost_most and (lost_nearly_all or _lost_home(db, lost, kept))
         if is_mass_loss and not added_among(db, run.id, kept):
-            gone = {fate.key for fate in lost if fate.is_removed or fate.cause == causes.PARKED}
+            gone = {fate.key for fate in lost if fate.is_removed or fate.cause in causes.ABANDONED}
             since = (
                 gone_since.get(host.name) or run.started_at if 2 * len(gone) > len(lost) else None
             )
@@ -63,11 +66,25 @@ def settle(db: Database, plan: Plan, run: Run) -> None:
             else:
                 [(cause, _)] = Counter(fate.cause.text for fate in lost).most_common(1)
                 holds.add(db, Hold(host.name, run.id, len(lost), known, cause, since))
-                quarantine_table.delete_hashes(db, undo(db, run.id, kept))
+                _forget(db, plan, undo(db, run.id, kept))
                 continue
         for key in removed:
             pages.remove(key)
-        quarantine_table.delete_hashes(db, removed)
+        _forget(db, plan, removed)
+
+
+def _lost_home(db: Database, lost: list[_Fate], kept: list[int]) -> bool:
+    """A crawl that does not have the host's home page goes by its seeds."""
+    keys = {fate.key for fate in lost}
+    pages = known_among(db, [*keys, *kept])
+    homes = {page.key for page in pages if page.url == f"{origin_of(page.url)}/"}
+    homes = homes or {page.key for page in pages if page.depth == 0}
+    return bool(homes) and homes <= keys
+
+
+def _forget(db: Database, plan: Plan, pages: Iterable[int]) -> None:
+    if plan.screen:
+        plan.screen.forget(db, pages)
 
 
 def _fates(db: Database) -> defaultdict[str, list[_Fate]]:

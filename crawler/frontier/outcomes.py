@@ -7,18 +7,20 @@ from typing import Any, NamedTuple
 
 from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.web.sitemaps import Sitemap
-from sitevec.crawler.web.stand_ins.signs import Signs
 from sitevec.features.store.causes import NONE, Cause
 from sitevec.features.store.pages import PageRecord
 
 
 class Reply(NamedTuple):
-    """Enough of a response to take it through the pipelines again."""
+    """Enough of a response to take it through the pipelines again, or to set it aside."""
 
     body: bytes
     headers: dict[str, list[str]]
     fetched_at: float
     network: int
+    title: str
+    text: str
+    may_be_kept: bool  # whether the body may stay in the store after the run
 
 
 @dataclass(slots=True)
@@ -27,7 +29,7 @@ class Outcome:
     ended: float = field(default_factory=time.monotonic, kw_only=True)
     contacted: bool = field(default=True, kw_only=True)  # whether the host saw a request
     # For telling whether the page is a stand-in.
-    signs: Signs | None = field(default=None, kw_only=True)
+    signs: Any = field(default=None, kw_only=True)
     reply: Reply | None = field(default=None, kw_only=True)
 
 

@@ -14,8 +14,7 @@ from sitevec.crawler.frontier import url_table
 from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.frontier.outcomes import Outcome, Skipped, Stored, Unchanged
-from sitevec.crawler.web.stand_ins.probes import is_probe
-from sitevec.features.base.urls import canonical, fingerprint
+from sitevec.features.base.urls import canonical, fingerprint, is_probe
 from sitevec.features.store import causes
 from sitevec.features.store.database import Database
 from sitevec.features.store.known import stored_keys

@@ -6,6 +6,7 @@ from typing import Any
 
 from sitevec.crawler.config.arguments import Arguments
 from sitevec.crawler.config.politeness import Politeness
+from sitevec.crawler.frontier.screen import Screen
 from sitevec.crawler.frontier.strategy import CrawlStrategy
 from sitevec.crawler.web.scope import Scope
 from sitevec.features.base.urls import fingerprint
@@ -29,6 +30,7 @@ class Plan:
     feed_views: Sequence[str] = ()  # those of `markdown` and `metadata` that a feed asks for
     keeps_cookies: bool = False
     has_session: bool = False  # which a logout link would end
+    screen: Screen | None = None
 
     @property
     def max_pages(self) -> int:

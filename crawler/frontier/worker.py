@@ -3,14 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
-from sitevec.crawler.frontier import (
-    host_table,
-    lifecycle,
-    patterns,
-    quarantine,
-    registry,
-    url_table,
-)
+from sitevec.crawler.frontier import host_table, lifecycle, patterns, registry, url_table
 from sitevec.crawler.frontier.backoff import pace_hosts
 from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.committer import Committer
@@ -87,10 +80,10 @@ class Worker:
             with self._batch(alone=False) as batch:
                 self._heartbeat(batch.now)
                 batch.recheck(host.name for host in closed)
-        if idle := dict(quarantine.idle_hosts(self._db, fetched)):
+        if (screen := self._plan.screen) and (idle := screen.idle_hosts(self._db, fetched)):
             with self._batch() as batch:
                 self._heartbeat(batch.now)
-                quarantine.judge_idle(batch, idle)
+                screen.judge_idle(batch, idle)
 
     def _keep_turns(self, outcomes: Sequence[Outcome]) -> None:
         """robots.txt or a seed's redirect uses up no turn, or a long list would give no page."""

@@ -18,6 +18,7 @@ from sitevec.crawler.frontier.leases import Candidate
 from sitevec.crawler.frontier.lifecycle import start_run
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.output.terminal import say
+from sitevec.crawler.stand_ins.screening import StandInScreen
 from sitevec.crawler.web.scope import Scope, ScopeKind
 from sitevec.features.base.errors import StoreError
 from sitevec.features.extraction.recipe import EXTRACTOR_VERSION, Recipe
@@ -116,4 +117,5 @@ def _plan(
         avoids_traps=settings.getbool("SITEVEC_TRAPS"),
         has_feeds=feeds is not None,
         feed_views=feeds or (),
+        screen=StandInScreen(),
     )

@@ -9,8 +9,8 @@ from sitevec.crawler.download.responses import header, robots_tags
 from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.frontier.outcomes import Outcome, Redirected, Reply, Skipped, Stored
 from sitevec.crawler.frontier.plan import Plan
+from sitevec.crawler.stand_ins.signs import Signs, read_signs
 from sitevec.crawler.web.directives import Directives, read_directives
-from sitevec.crawler.web.stand_ins.signs import Signs, read_signs
 from sitevec.features.changes.comparer import Comparer
 from sitevec.features.extraction import Extraction, Features
 from sitevec.features.extraction.views import VIEWS
@@ -85,7 +85,9 @@ class Visit:
         self.extraction = None if asked.noindex or asked.refresh else extraction
         if self.extraction is None and self._is_screened:
             # Login and maintenance pages often say noindex, which must not remove the real page.
-            self.signs = read_signs(page, extraction.run(), is_shell=False)
+            features = extraction.run()
+            self.signs = read_signs(extraction, features, is_shell=False)
+            self._title, self._text = features.title, features.text
         return self.extraction
 
     def finish(self, extraction: Extraction) -> Features:
@@ -96,29 +98,35 @@ class Visit:
         record.feeds = () if self.directives.nofollow else self.directives.feeds[:_MAX_FEEDS]
         is_empty = record.kept_length + record.stripped_length <= _SHELL_CHARACTERS
         self._is_shell = bool(extraction.layout and is_empty and page.tree.css_first("script"))
-        self.signs = read_signs(page, features, self._is_shell) if self._is_screened else None
+        self.signs = read_signs(extraction, features, self._is_shell) if self._is_screened else None
         strategy = self._plan.strategy if self._plan else None
         self._evidence = strategy.observe(page, features) if strategy else None
         for name in self._plan.feed_views if self._plan else ():
             self.views[name] = VIEWS[name](page, extraction.recipe)
-        self._text, self.record, self.extraction = features.text, record, None
+        self._title, self._text = features.title, features.text
+        self.record, self.extraction = record, None
         return features
 
     def outcome(self, item: object) -> Outcome:
         """`item` is what the last pipeline returned, or None if one dropped it."""
-        outcome, download = self._outcome(item), self._download
-        outcome.signs = self.signs
-        # An archive cannot be probed, so there only markup tells a stand-in.
-        if self._plan and self._plan.online and not self.directives.refresh:
-            headers = {
-                "Content-Type": [download.content_type],
-                "ETag": [download.etag or ""],
-                "Last-Modified": [download.modified or ""],
-                "Refresh": [self._refresh],
-                "X-Robots-Tag": self._robots_tags,
-            }
-            outcome.reply = Reply(download.body, headers, download.fetched_at, self.lease.network)
+        outcome = self._outcome(item)
+        if self.signs:
+            outcome.signs, outcome.reply = self.signs, self.reply(self.lease.network)
         return outcome
+
+    def reply(self, network: int = 0) -> Reply:
+        """For a page that has `signs`."""
+        download = self._download
+        headers = {
+            "Content-Type": [download.content_type],
+            "ETag": [download.etag or ""],
+            "Last-Modified": [download.modified or ""],
+            "Refresh": [self._refresh],
+            "X-Robots-Tag": self._robots_tags,
+        }
+        may_be_kept = self._config.keeps_html and self.record is not None
+        said = self._title, self._text
+        return Reply(download.body, headers, download.fetched_at, network, *said, may_be_kept)
 
     def _outcome(self, item: object) -> Outcome:
         assert self._plan is not None

@@ -123,6 +123,10 @@ def origin_of(url: str) -> str:
     return "/".join(url.split("/", 3)[:3])
 
 
+def is_probe(url: str) -> bool:
+    return url.endswith(PROBE_NAME)
+
+
 def without_port(host: str) -> str:
     return host if host.endswith("]") else host.rsplit(":", 1)[0]
 

@@ -58,8 +58,12 @@ CONSENT_WALL = Cause("consent_wall", "consent wall")
 MAINTENANCE = Cause("maintenance", "maintenance page")
 PARKED = Cause("parked", "parked domain")
 ONE_TEXT = Cause("one_text", "stand-in page with one text for many URLs")
+BARE_NOTICE = Cause("bare_notice", "notice without the site's template")
+GATE = Cause("gate", "gate before the site")
+DEFAULT_PAGE = Cause("default_page", "web server's default page")
 MISSING = (GONE, SOFT_404)
-WALLS = (BOT_CHECK, LOGIN_WALL, CONSENT_WALL, MAINTENANCE, PARKED, ONE_TEXT)
+ABANDONED = (PARKED, DEFAULT_PAGE)
+WALLS = (BOT_CHECK, LOGIN_WALL, CONSENT_WALL, GATE, MAINTENANCE, ONE_TEXT, BARE_NOTICE, *ABANDONED)
 
 # What happened here
 DROPPED = Cause("dropped", "dropped by a {}")

@@ -1,8 +1,10 @@
 """What a crawl asks about the pages that earlier runs stored."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database, Row
 from sitevec.features.store.vectors import unpack
 from sitevec.features.store.vocabulary import name_terms
@@ -68,8 +70,17 @@ def stored_texts(db: Database, keys: Iterable[int]) -> dict[int, StoredText]:
     return {row[0]: StoredText(*row) for row in db.among(f"{sql} WHERE key IN (...)", keys)}
 
 
-def stored_words(db: Database, key: int) -> set[str]:
-    """The terms of a page's title and main text."""
+def stored_terms(db: Database, key: int) -> defaultdict[str, set[str]]:
+    """A page's terms, by group."""
     vector = db.value("SELECT vector FROM pages JOIN versions ON id = version WHERE key = ?", key)
-    terms = name_terms(db, unpack(vector)[0].tolist()).values()
-    return {term for group, term in terms if group in ("title", "body")}
+    terms = defaultdict(set)
+    for group, term in name_terms(db, unpack(vector)[0].tolist() if vector else []).values():
+        terms[group].add(term)
+    return terms
+
+
+def main_text(db: Database, key: int) -> str:
+    """Empty if the store has none."""
+    body = "SELECT body FROM pages JOIN versions ON versions.id = version WHERE key = ?"
+    text = db.value(f"SELECT text FROM bodies WHERE id = ({body})", key)
+    return decompress(text).decode() if text else ""

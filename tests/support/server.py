@@ -11,7 +11,7 @@ from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 
-from sitevec.crawler.web.stand_ins.probes import is_probe
+from sitevec.features.base.urls import is_probe
 
 
 @dataclass

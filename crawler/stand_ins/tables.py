@@ -2,20 +2,20 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.frontier.outcomes import Reply
-from sitevec.crawler.web.stand_ins.marks import StandIn
-from sitevec.crawler.web.stand_ins.probes import Probe
-from sitevec.crawler.web.stand_ins.signs import Signs
-from sitevec.crawler.web.stand_ins.verdict import Answer
+from sitevec.crawler.stand_ins.marks import StandIn
+from sitevec.crawler.stand_ins.probes import Probe
+from sitevec.crawler.stand_ins.signs import Signs
+from sitevec.crawler.stand_ins.verdicts import Answer, Replaced
 from sitevec.features.store.compression import compress, decompress
 from sitevec.features.store.database import Database
 
 _WORDS_KEPT = 300  # Only short pages are compared by their words.
+_KINDS = ("hint", "proof", "placeholder")
 
 
 class State(IntEnum):
@@ -30,29 +30,38 @@ class PageHashes(NamedTuple):
     place: int
     text: int
     whole: int
+    extras: int
 
 
 def hashes_with(db: Database, texts: Iterable[int]) -> list[PageHashes]:
-    sql = "SELECT key, place, text, whole FROM page_hashes WHERE text IN (...)"
+    sql = "SELECT key, place, text, whole, extras FROM page_hashes WHERE text IN (...)"
     return [PageHashes(*row) for row in db.among(sql, texts)]
 
 
 def save_hashes(db: Database, hashes: Sequence[PageHashes]) -> None:
-    sql = "INSERT INTO page_hashes VALUES (?, ?, ?, ?) ON CONFLICT (key) DO UPDATE"
-    db.execute_many(f"{sql} SET text = excluded.text, whole = excluded.whole", hashes)
+    sql = "INSERT INTO page_hashes VALUES (?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE SET"
+    sql += " text = excluded.text, whole = excluded.whole, extras = excluded.extras"
+    db.execute_many(sql, hashes)
+
+
+def with_twins(db: Database, keys: Iterable[int]) -> set[int]:
+    """Those of the pages whose text a suspect, a probe or another page has too."""
+    twins = " OR ".join(
+        f"EXISTS (SELECT 1 FROM {table} twin WHERE twin.text = own.text AND twin.key <> own.key)"
+        for table in ("page_hashes", "quarantine", "probes")
+    )
+    sql = f"SELECT key FROM page_hashes own WHERE ({twins}) AND key IN (...)"
+    return {key for (key,) in db.among(sql, keys)}
 
 
 def delete_hashes(db: Database, keys: Iterable[int]) -> None:
     db.execute_many("DELETE FROM page_hashes WHERE key = ?", [(key,) for key in keys])
 
 
-def add(
-    db: Database, lease: Lease, answer: Answer, signs: Signs, reply: Reply, state: State
-) -> None:
-    evidence = json.dumps([asdict(answer), _packed(signs)])
-    details = json.dumps([reply.headers, reply.fetched_at, reply.network])
-    sql = "INSERT INTO quarantine VALUES (?, ?, ?, ?, ?, ?)"
-    db.execute(sql, lease.key, lease.host, int(state), evidence, details, compress(reply.body))
+def add(db: Database, host: str, answer: Answer, reply: Reply, state: State) -> None:
+    evidence = json.dumps(asdict(answer) | {"signs": _packed(answer.signs)})
+    row = answer.key, host, int(state), evidence, json.dumps(reply[1:]), compress(reply.body)
+    db.execute("INSERT INTO quarantine VALUES (?, ?, ?, ?, ?, ?, ?)", *row, answer.signs.text)
 
 
 def reply_of(db: Database, key: int) -> Reply | None:
@@ -61,16 +70,21 @@ def reply_of(db: Database, key: int) -> Reply | None:
 
 
 def hosts_to_judge(db: Database, among: Iterable[str] | None = None) -> list[str]:
-    waiting = f"SELECT 1 FROM quarantine WHERE host = name AND state < {State.JUDGED}"
-    sql = f"SELECT name FROM hosts WHERE EXISTS ({waiting})"
-    rows = db.rows(sql) if among is None else db.among(f"{sql} AND name IN (...)", among)
-    return sorted(name for (name,) in rows)
+    waiting = f"host FROM quarantine WHERE state < {State.JUDGED}"
+    if among is None:
+        return sorted(host for (host,) in db.rows(f"SELECT DISTINCT {waiting}"))
+    found = db.value_of_each(f"SELECT {waiting} AND host = ? LIMIT 1", [(h,) for h in among])
+    return sorted(filter(None, found))
 
 
-def evidence_on(db: Database, host: str) -> list[tuple[Answer, Signs]]:
-    """That of replies which are judged already counts too."""
-    rows = db.rows("SELECT evidence FROM quarantine WHERE host = ? ORDER BY key", host)
-    return [(Answer(**a), _unpacked(signs)) for a, signs in (json.loads(row[0]) for row in rows)]
+def answers(db: Database, host: str) -> list[Answer]:
+    """Replies that are judged already count as evidence too."""
+    found = []
+    for (evidence,) in db.rows("SELECT evidence FROM quarantine WHERE host = ? ORDER BY key", host):
+        fields = json.loads(evidence)
+        replaced = fields["replaced"] and Replaced(**fields["replaced"])
+        found.append(Answer(**fields | {"signs": _unpacked(fields["signs"]), "replaced": replaced}))
+    return found
 
 
 def advance(db: Database, host: str, up_to: State, to: State) -> set[int]:
@@ -82,15 +96,16 @@ def advance(db: Database, host: str, up_to: State, to: State) -> set[int]:
 def add_probe(db: Database, key: int, host: str, most: int) -> bool:
     """False if it is there already, or the host has had enough."""
     keys = [key for (key,) in db.rows("SELECT key FROM probes WHERE host = ?", host)]
-    sql = "INSERT INTO probes VALUES (?, ?, NULL, 0) ON CONFLICT (key) DO NOTHING"
+    sql = "INSERT INTO probes VALUES (?, ?, NULL, 0, NULL) ON CONFLICT (key) DO NOTHING"
     return key not in keys and len(keys) < most and bool(db.execute(sql, key, host))
 
 
 def answer_probe(db: Database, key: int, probe: Probe) -> bool:
     """False if no answer was awaited."""
     answer = json.dumps([probe.url, probe.signs and _packed(probe.signs), probe.target])
-    sql = "UPDATE probes SET answer = ?, found_nothing = ? WHERE key = ? AND answer IS NULL"
-    return bool(db.execute(sql, answer, int(probe.signs is None), key))
+    sql = "UPDATE probes SET answer = ?, found_nothing = ?, text = ?"
+    values = answer, int(probe.signs is None), probe.signs and probe.signs.text
+    return bool(db.execute(f"{sql} WHERE key = ? AND answer IS NULL", *values, key))
 
 
 def answered_probes(db: Database, host: str) -> list[Probe]:
@@ -115,10 +130,10 @@ def clear(db: Database) -> None:
 
 
 def _packed(signs: Signs) -> dict[str, Any]:
-    hint = signs.hint and signs.hint.name
-    return asdict(signs) | {"words": signs.words[:_WORDS_KEPT], "hint": hint}
+    kept = _WORDS_KEPT if signs.is_short else 0
+    fields = asdict(replace(signs, words=signs.words[:kept], margin=signs.margin[:kept]))
+    return fields | {name: fields[name] and fields[name].name for name in _KINDS}
 
 
 def _unpacked(fields: dict[str, Any]) -> Signs:
-    hint = fields.pop("hint")
-    return Signs(**fields, hint=StandIn[hint] if hint else None)
+    return Signs(**fields | {name: fields[name] and StandIn[fields[name]] for name in _KINDS})

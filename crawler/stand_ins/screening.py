@@ -1,0 +1,218 @@
+"""Keeping stand-ins out of the store as outcomes are committed.
+
+A reply that its markup gives away is set aside at once. One that is only suspected goes into
+quarantine, until the host's other replies can be weighed (quarantine.py). Meanwhile it counts as a
+page, so that a limit on pages leaves room for it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+
+from sitevec.crawler.frontier import url_table
+from sitevec.crawler.frontier.batch import FrontierBatch
+from sitevec.crawler.frontier.leases import SEED_RANK, Candidate, Lease
+from sitevec.crawler.frontier.outcomes import (
+    Failed,
+    Outcome,
+    Quarantined,
+    Redirected,
+    Returned,
+    RobotsFailed,
+    RobotsRead,
+    Skipped,
+    Stored,
+)
+from sitevec.crawler.stand_ins import quarantine, tables
+from sitevec.crawler.stand_ins.marks import StandIn
+from sitevec.crawler.stand_ins.probes import Probe, place_of, probe_url
+from sitevec.crawler.stand_ins.signs import Signs
+from sitevec.crawler.stand_ins.tables import PageHashes, State
+from sitevec.crawler.stand_ins.verdicts import LITTLE_LEFT, MANY_URLS, Answer, Replaced
+from sitevec.features.base.urls import fingerprint, is_probe, origin_of, url_key
+from sitevec.features.html.page import Page
+from sitevec.features.store.database import Database
+from sitevec.features.store.known import StoredText, main_text, stored_terms, stored_texts
+from sitevec.features.store.pages import stored_download
+from sitevec.features.store.set_aside import accepted_among
+from sitevec.features.store.tallies import Result
+from sitevec.features.text.tokens import words
+
+_PROBES_PER_HOST = 4
+
+
+class StandInScreen:
+    """The frontier's `Screen`."""
+
+    def screen(self, batch: FrontierBatch, outcomes: Sequence[Outcome]) -> list[Outcome]:
+        return _screen(batch, outcomes)
+
+    def idle_hosts(self, db: Database, hosts: Iterable[str]) -> list[str]:
+        return quarantine.idle_hosts(db, hosts)
+
+    def judge_idle(self, batch: FrontierBatch, hosts: Iterable[str]) -> None:
+        quarantine.judge_idle(batch, hosts)
+
+    def judge_all(self, batch: FrontierBatch) -> bool:
+        return quarantine.judge_all(batch)
+
+    def in_doubt(self, db: Database, pages: Iterable[int]) -> set[int]:
+        return tables.with_twins(db, pages)
+
+    def forget(self, db: Database, pages: Iterable[int]) -> None:
+        tables.delete_hashes(db, pages)
+
+    def clear(self, db: Database) -> None:
+        tables.clear(db)
+
+
+def is_accepted(db: Database, key: int, signs: Signs) -> bool:
+    """Whether the user has overturned the verdict on this URL, and it has not been replaced."""
+    if (text := accepted_among(db, [key]).get(key)) is None:
+        return False
+    before = stored_texts(db, [key]).get(key)
+    return text == signs.text or not (before and _has_lost_content(db, before, signs))
+
+
+def _screen(batch: FrontierBatch, outcomes: Sequence[Outcome]) -> list[Outcome]:
+    db, screened, hashes = batch.db, [], []
+    copies = defaultdict(list)
+    for each in tables.hashes_with(db, {o.signs.text for o in outcomes if o.signs}):
+        copies[each.text].append(each)
+    expected = {each.lease: _expected(db, each.lease) for each in outcomes if each.signs}
+    known = stored_texts(db, [key for keys in expected.values() for key in keys])
+    for outcome in outcomes:
+        lease, signs = outcome.lease, outcome.signs
+        was_fetched = not isinstance(outcome, Returned | RobotsRead | RobotsFailed)
+        if was_fetched and is_probe(lease.url):
+            _end_probe(batch, outcome)
+            continue
+        if signs:
+            place = fingerprint(place_of(lease.url))
+            own = PageHashes(lease.key, place, signs.text, signs.whole, signs.extras)
+            before = next((known[key] for key in expected[lease] if key in known), None)
+            outcome = _screened(batch, outcome, before, own, copies[signs.text])
+            if isinstance(outcome, Stored) and signs.is_blank:
+                hashes.append(own._replace(text=lease.key))  # It is the copy of no other page.
+            elif isinstance(outcome, Stored) and own not in copies[signs.text]:
+                copies[signs.text].append(own)
+                hashes.append(own)
+        screened.append(outcome)
+    tables.save_hashes(db, hashes)
+    kept = {outcome.lease for outcome in screened if isinstance(outcome, Stored)}
+    for outcome in outcomes:
+        if isinstance(outcome, Stored) and outcome.lease not in kept:
+            outcome.item = None
+    return screened
+
+
+def _expected(db: Database, lease: Lease) -> list[int]:
+    """The keys of a URL and of those that redirected to it."""
+    redirects = takewhile(lambda source: source.target, url_table.sources(db, lease))
+    return [lease.key, *(source.key for source in redirects)]
+
+
+def _screened(
+    batch: FrontierBatch,
+    outcome: Outcome,
+    before: StoredText | None,
+    own: PageHashes,
+    copies: list[PageHashes],
+) -> Outcome:
+    """`before` is the stored page that was expected here, and `copies` those with this text."""
+    db, lease, reply = batch.db, outcome.lease, outcome.reply
+    signs: Signs = outcome.signs
+    page = outcome if isinstance(outcome, Stored) else None
+    is_known = before is not None and before.key == lease.key
+    kind = signs.proof or (signs.placeholder if _is_front_door(batch, lease) else None)
+    if kind and reply and not is_accepted(db, lease.key, signs):
+        quarantine.set_aside(batch, lease, kind, reply, signs.text)
+        # Most sites link to their login form, and nothing is wrong with that.
+        is_mere_link = kind is StandIn.LOGIN and not (before or lease.is_seed or lease.hops)
+        return (Skipped if is_mere_link else Failed)(lease, kind.value)
+    if is_known and any(copy.key == lease.key for copy in copies):
+        if page:
+            page.is_as_before = True
+        return outcome
+    others = [copy for copy in copies if copy.key != lease.key]
+    canonical = page.record.canonical if page else None
+    if page:
+        page.is_copy = any(canonical or copy.whole == own.whole for copy in others)
+    # An archive cannot be probed, so there only markup tells a stand-in.
+    if lease.released or not (reply and batch.plan.online) or isinstance(outcome, Redirected):
+        return outcome
+    replaced = _replaced(db, before, signs) if before else None
+    # Sites often have a long page twice, but seldom three times.
+    has_copies = len({copy.place for copy in others} | {own.place}) >= (2 if signs.is_short else 3)
+    may_be_gate = signs.asks_to_choose and lease.is_seed and lease.hops
+    looks_odd = signs.hint or (signs.is_tiny and (signs.names_itself or may_be_gate))
+    if not (replaced or (page and (has_copies or looks_odd))) or is_accepted(db, lease.key, signs):
+        return outcome
+    is_probed = _queue_probe(batch, lease)
+    places = {each.place for each in (own, *others) if each.extras == own.extras}
+    is_mild = not (replaced or signs.hint or may_be_gate or len(places) >= MANY_URLS)
+    if is_mild and tables.probes_found_nothing(db, lease.host):
+        return outcome
+    answer = Answer(lease.key, lease.url, signs, lease.is_seed, is_known, lease.hops > 0)
+    answer.canonical, answer.replaced = canonical, replaced
+    tables.add(
+        db, lease.host, answer, reply, State.AWAITS_PROBE if is_mild else State.AWAITS_VERDICT
+    )
+    url_table.quarantine(db, lease.id)
+    # Until a probe is answered, it takes the page's room under a limit.
+    batch.pages[lease.host] += not is_probed
+    # The crawl depends on the links of a seed, and of a front page that is all new.
+    follows = (is_mild and lease.is_seed) or not (signs.is_short or has_copies)
+    return Quarantined(lease, page.links if page and follows else ())
+
+
+def _is_front_door(batch: FrontierBatch, lease: Lease) -> bool:
+    """Whether this is a seed at the top of its host, or where a seed redirects."""
+    is_top = place_of(lease.url) == origin_of(lease.url) and "?" not in lease.url
+    return batch.plan.online and lease.is_seed and (is_top or lease.hops > 0)
+
+
+def _has_lost_content(db: Database, before: StoredText, signs: Signs) -> bool:
+    if signs.title == before.title and not signs.is_short and signs.length > before.length / 2:
+        return False
+    terms = stored_terms(db, before.key)
+    own = terms["body"] - terms["title"]
+    return bool(own) and len(own.intersection(signs.words)) <= LITTLE_LEFT * len(own)
+
+
+def _replaced(db: Database, before: StoredText, signs: Signs) -> Replaced | None:
+    if not _has_lost_content(db, before, signs):
+        return None
+    old, new = (set(words(title)) for title in (before.title, signs.title))
+    lost_title = not old <= new
+    gained_password = False
+    if signs.has_password and (stored := stored_download(db, before.key)):
+        earlier = Page(stored.body, stored.url, stored.content_type)
+        gained_password = not earlier.tree.css_first("input[type=password i]")
+    text = fingerprint(f"{before.title}\n{main_text(db, before.key)}")
+    return Replaced(before.key, text, before.length, lost_title, gained_password)
+
+
+def _queue_probe(batch: FrontierBatch, lease: Lease) -> bool:
+    if (url := probe_url(lease.url, batch.plan.scope)) is None:
+        return False
+    key = url_key(url)
+    if url_table.depths(batch.db, [key]):
+        return False
+    if is_new := tables.add_probe(batch.db, key, lease.host, _PROBES_PER_HOST):
+        place = lease.depth, lease.seed, lease.network
+        batch.add([Candidate(key, url, lease.host, *place, rank=SEED_RANK)])
+    return is_new
+
+
+def _end_probe(batch: FrontierBatch, outcome: Outcome) -> None:
+    lease, target = outcome.lease, outcome.target if isinstance(outcome, Redirected) else None
+    signs = outcome.signs if outcome.signs and not outcome.signs.is_blank else None
+    batch.pages[lease.host] += tables.answer_probe(
+        batch.db, lease.key, Probe(lease.url, signs, target)
+    )
+    batch.end(lease, Result.PROBE)
+    if tables.probes_found_nothing(batch.db, lease.host):
+        cleared = tables.advance(batch.db, lease.host, State.AWAITS_PROBE, State.RELEASED)
+        batch.queued[lease.host] += url_table.release(batch.db, cleared)
+        batch.pages[lease.host] -= len(cleared)

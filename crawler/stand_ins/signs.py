@@ -1,0 +1,151 @@
+"""A page, reduced to what is needed to compare it with the other replies of its host."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import compress
+from urllib.parse import quote, unquote
+
+from selectolax.lexbor import LexborNode
+
+from sitevec.crawler.stand_ins import marks
+from sitevec.crawler.stand_ins.marks import SHORT_TEXT, TINY_TEXT, StandIn
+from sitevec.features.base.urls import fingerprint, origin_of
+from sitevec.features.extraction import Extraction, Features
+
+_BARE_LINKS = 3  # A page with no more links into its site than this has no menu.
+# Request ids, addresses and clock times. Other numbers may be all that tells two pages apart.
+# The first test only makes the search quicker.
+_PER_REQUEST = re.compile(
+    r"(?=[\da-f-][\da-f.:-]{5})"
+    r"(?:\b(?=[a-f-]*\d)[0-9a-f-]{12,}\b|\d+(?:\.\d+){3}|\d\d?:\d\d:[\d.]+)"
+)
+_REFERENCE = re.compile(r"\b(?=[A-Za-z-]*\d)[\dA-Za-z-]{6,}\b")  # as errors give for the helpdesk
+_NUMBER = re.compile(r"\d+")
+_PICTURES = "img, source, video, audio, iframe, embed"
+
+
+@dataclass(slots=True)
+class Signs:
+    """The hashes cover the origin too, so only pages of one site share them."""
+
+    text: int  # of the title and main text, without the page's own URL and request ids
+    whole: int  # of all its words and pictures
+    length: int
+    title: str
+    words: list[str]  # the terms of its main text
+    margin: list[str]  # the terms around its main text, and its links
+    message: int  # of what it says and shows under its heading
+    extras: int = 0  # of the pictures and links in its main text
+    # The rest is read only from pages that are short, or have no menu.
+    heading: int = 0  # of its title and h1
+    numbers: list[str] = field(default_factory=list)
+    is_bare: bool = False  # whether it has no menu
+    is_blank: bool = False  # Pages that scripts fill in, or that hold only a picture, look alike.
+    names_itself: bool = False  # whether its text repeats the URL's path, as error pages do
+    has_password: bool = False
+    asks_to_choose: bool = False
+    hint: StandIn | None = None  # from its words
+    is_hint_in_heading: bool = False
+    proof: StandIn | None = None  # from its markup
+    placeholder: StandIn | None = None  # what it is, if a seed has nothing else to show
+
+    @property
+    def is_short(self) -> bool:
+        return self.length <= SHORT_TEXT
+
+    @property
+    def is_tiny(self) -> bool:
+        return self.length <= TINY_TEXT
+
+
+def read_signs(extraction: Extraction, features: Features, is_shell: bool) -> Signs | None:
+    """None if the recipe has no main text to judge by."""
+    if extraction.layout is None:
+        return None
+    page, groups = extraction.page, features.groups
+    origin, title = origin_of(page.url), features.title
+    said = f"{title}\n{features.text}"
+    masked = _without_url(said, page.url)
+    names = (url.partition("?")[0].rpartition("/")[2] for url in groups["image"])
+    whole = " ".join([origin, said, *groups["boilerplate"], *names])
+    text, margin = fingerprint(origin + masked), [*groups["boilerplate"], *groups["hyperlink"]]
+    words = list(groups["body"])
+    signs = Signs(text, fingerprint(whole), len(features.text), title, words, margin, text)
+    signs.is_bare = _has_no_menu(extraction, origin)
+    if not (signs.is_short or signs.is_bare):
+        return signs
+    h1 = page.tree.css_first("h1")
+    headline = " ".join(h1.text().split()) if h1 else ""
+    heading = _without_url(f"{title}\n{headline}", page.url)[:300]
+    if signs.is_bare:
+        signs.placeholder = marks.placeholder_in(page, heading, features.text)
+    if not signs.is_short:
+        return signs
+
+    lines = [line for line in features.text.splitlines() if line not in (title, headline)]
+    pictures, links = _extras(extraction)
+    body = _PER_REQUEST.sub("", _without_url(features.text, page.url))
+    signs.text = fingerprint(f"{origin}{_without_url(title, page.url)}\n{body}")
+    signs.whole = fingerprint(" ".join([whole, *pictures]))
+    signs.extras = fingerprint(" ".join([*pictures, *links]))
+    # An error may be the page's only headline, under the page's own title.
+    message = _without_url("\n".join(lines) or features.text, page.url).replace(title, "")
+    message = _REFERENCE.sub("", _PER_REQUEST.sub("", message))
+    signs.message = fingerprint(f"{origin}{message}{signs.extras}")
+    signs.heading = fingerprint(origin + heading)
+    signs.numbers = sorted(set(_NUMBER.findall(body)) - set(_NUMBER.findall(page.url)))
+    signs.names_itself = masked != said
+    signs.has_password = bool(page.tree.css_first(marks.PASSWORD))
+    signs.asks_to_choose = signs.is_bare and marks.asks_to_choose(page)
+    signs.hint, signs.is_hint_in_heading = marks.hint_in(heading, features.text, signs.is_bare)
+    signs.is_blank = not signs.hint and (is_shell or not features.text)
+    signs.proof = marks.proof_in(page, heading, lines, bool(pictures))
+    return signs
+
+
+def _has_no_menu(extraction: Extraction, origin: str) -> bool:
+    """A site of one page has a menu of places on that page."""
+    own = 0
+    for link in extraction.page.referrers["a"]:
+        href = link.attrs.get("href") or "#"
+        own += href != "#" and (extraction.page.resolve(href) or "").startswith(origin)
+        if own > _BARE_LINKS:
+            return False
+    return True
+
+
+def _extras(extraction: Extraction) -> tuple[list[str], list[str]]:
+    """The pictures and the links of the main text, but for those that repeat the page's URL."""
+    if (box := _main_box(extraction)) is None:
+        return [], []
+    sources = (node.attrs.get(name) for node in box.css(_PICTURES) for name in ("src", "data-src"))
+    path = extraction.page.url.removeprefix(origin_of(extraction.page.url))
+    echoes = (path, quote(path, safe="")) if len(path) > 1 else ()
+    hrefs = filter(None, (node.attrs.get("href") for node in box.css("a:not(nav *)")))
+    links = [href for href in hrefs if not href.endswith(echoes)]
+    return list(filter(None, sources)), links
+
+
+def _main_box(extraction: Extraction) -> LexborNode | None:
+    """The element around the main text, or the article that it is part of."""
+    layout, verdicts, body = extraction.layout, extraction.verdicts, extraction.page.tree.body
+    kept = list(compress(range(len(verdicts.kept)), verdicts.kept)) if verdicts else []
+    if layout is None or not kept:
+        return body
+    around = ((layout.start <= kept[0]) & (layout.end > kept[-1])).nonzero()[0]
+    box = layout.elements[around[0]][-1] if len(around) else body
+    return next((node for node in _ancestors(box) if node.tag in ("article", "main")), box)
+
+
+def _ancestors(node: LexborNode | None) -> Iterator[LexborNode]:
+    while node is not None:
+        yield node
+        node = node.parent
+
+
+def _without_url(text: str, url: str) -> str:
+    target = url.removeprefix(origin_of(url))
+    for echo in (target, unquote(target), unquote(target.partition("?")[0])):
+        text = text.replace(echo, "") if len(echo) > 1 else text
+    return text
