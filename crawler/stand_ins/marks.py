@@ -10,7 +10,7 @@ from sitevec.features.store import causes
 TINY_TEXT = 400  # characters of main text
 SHORT_TEXT = 1500  # Few stand-ins are longer.
 _NOTICE_TEXT = 200  # In a longer text, a word such as "captcha" hints at nothing.
-_LABEL_TEXT = 40  # as in "Forgot your password?"
+_LABEL_TEXT, _LABEL_LINKS = 50, 3  # for a title, and such as "Forgot your password?"
 
 
 class StandIn(Enum):
@@ -49,12 +49,14 @@ _TEXT_FIELD = "textarea, input:is(:not([type]), [type=text i], [type=email i], [
 _HINTS = {
     StandIn.BOT_CHECK: r"just a moment|checking (your|if)|are you (a )?(human|robot)|captcha"
     r"|verify(ing)? (that )?you|unusual traffic|attention required|security check|не робот",
-    StandIn.MAINTENANCE: r"(for|under(going)?)( \w+)? maintenance|maintenance mode|^maintenance$"
+    StandIn.MAINTENANCE: r"((down|closed|offline) for|under(going)?)( \w+)? maintenance"
+    r"|(scheduled|site) maintenance|maintenance mode|^maintenance$"
     r"|be (right )?back|back (soon|shortly)|technical difficult|(temporarily|service) unavail"
     r"|database error|error establishing|internal server error"
-    r"|wartungs(arbeit|modus)|e[nm] (maintenance|mantenimiento|manuten)|in (manuten|onderhoud)"
+    r"|wartungs(arbeit|modus)|\be[nm] (maintenance|mantenimiento|manuten)"
+    r"|\bin (manuten|onderhoud)"
     r"|технические работы|メンテナンス中|维护中|維護中|점검 ?중",
-    StandIn.PARKED: r"(this|diese|ce|este|deze) dom[aeiíno]{3,5}\b.{0,40}"
+    StandIn.PARKED: r"\b(this|diese|ce|este|deze) dom[aeiíno]{3,5}\b.{0,40}"
     r"\b(sale|parked|expired|(ver)?kauf|vend|venta|koop)|buy this domain"
     r"|(domain( name)?|\w\.[a-z]{2,}) (is |may be )?(for sale|parked)"
     r"|account (has been )?suspended",
@@ -109,8 +111,8 @@ def proof_in(page: Page, heading: str, lines: list[str], has_pictures: bool) -> 
         if _PATTERNS[StandIn.LOGIN].search(f"{heading} {unquote(urlsplit(page.url).path)}".lower()):
             return StandIn.LOGIN if len(rest) <= _NOTICE_TEXT and not has_figures else None
         has_figures |= has_pictures or any(map(str.isdigit, rest))
-        is_outdone = len(rest) > _LABEL_TEXT or has_figures or len(page.referrers["a"]) > 3
-        return None if is_outdone else StandIn.LOGIN
+        says_more = len(page.title + rest) > _LABEL_TEXT or len(page.referrers["a"]) > _LABEL_LINKS
+        return None if says_more or has_figures else StandIn.LOGIN
     text = " ".join(lines)
     is_check = len(text) <= TINY_TEXT and hint_in(heading, text, False)[0] is StandIn.BOT_CHECK
     return StandIn.BOT_CHECK if is_check and find(_CAPTCHA) and not find(_CONTACT_FORM) else None

@@ -30,6 +30,9 @@ class Probe:
         is_headed = signs.hint is StandIn.NOT_FOUND and signs.is_hint_in_heading
         if is_headed and ours.heading == signs.heading:
             return True
+        # On a page with little text, the noise model keeps now this and now that of the template.
+        if (ours.heading, ours.shown) == (signs.heading, signs.shown):
+            return True
         if ours.extras != signs.extras and not signs.hint:
             return False
         if ours.text == signs.text:

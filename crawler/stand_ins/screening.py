@@ -8,6 +8,7 @@ page, so that a limit on pages leaves room for it.
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
+from urllib.parse import urlsplit
 
 from sitevec.crawler.frontier import url_table
 from sitevec.crawler.frontier.batch import FrontierBatch
@@ -26,7 +27,7 @@ from sitevec.crawler.frontier.outcomes import (
 from sitevec.crawler.stand_ins import quarantine, tables
 from sitevec.crawler.stand_ins.marks import StandIn
 from sitevec.crawler.stand_ins.probes import Probe, place_of, probe_url
-from sitevec.crawler.stand_ins.signs import Signs
+from sitevec.crawler.stand_ins.signs import Signs, condensed
 from sitevec.crawler.stand_ins.tables import PageHashes, State
 from sitevec.crawler.stand_ins.verdicts import LITTLE_LEFT, MANY_URLS, Answer, Replaced
 from sitevec.features.base.urls import fingerprint, is_probe, origin_of, url_key
@@ -39,6 +40,7 @@ from sitevec.features.store.tallies import Result
 from sitevec.features.text.tokens import words
 
 _PROBES_PER_HOST = 4
+_CUT = 2 / 3  # A page that keeps no more of its words and of its length is a suspect.
 
 
 class StandInScreen:
@@ -71,7 +73,7 @@ def is_accepted(db: Database, key: int, signs: Signs) -> bool:
     if (text := accepted_among(db, [key]).get(key)) is None:
         return False
     before = stored_texts(db, [key]).get(key)
-    return text == signs.text or not (before and _has_lost_content(db, before, signs))
+    return text == signs.text or not before or _words_left(db, before, signs) > LITTLE_LEFT
 
 
 def _screen(batch: FrontierBatch, outcomes: Sequence[Outcome]) -> list[Outcome]:
@@ -125,6 +127,8 @@ def _screened(
     page = outcome if isinstance(outcome, Stored) else None
     is_known = before is not None and before.key == lease.key
     kind = signs.proof or (signs.placeholder if _is_front_door(batch, lease) else None)
+    if not kind and signs.may_be_login and signs.is_bare and _was_diverted(db, lease):
+        kind = StandIn.LOGIN
     if kind and reply and not is_accepted(db, lease.key, signs):
         quarantine.set_aside(batch, lease, kind, reply, signs.text)
         # Most sites link to their login form, and nothing is wrong with that.
@@ -145,15 +149,17 @@ def _screened(
     # Sites often have a long page twice, but seldom three times.
     has_copies = len({copy.place for copy in others} | {own.place}) >= (2 if signs.is_short else 3)
     may_be_gate = signs.asks_to_choose and lease.is_seed and lease.hops
-    looks_odd = signs.hint or (signs.is_tiny and (signs.names_itself or may_be_gate))
+    looks_odd = signs.hint or signs.names_itself or (signs.is_tiny and may_be_gate)
     if not (replaced or (page and (has_copies or looks_odd))) or is_accepted(db, lease.key, signs):
         return outcome
     is_probed = _queue_probe(batch, lease)
     places = {each.place for each in (own, *others) if each.extras == own.extras}
-    is_mild = not (replaced or signs.hint or may_be_gate or len(places) >= MANY_URLS)
+    may_be_wall = signs.hint or may_be_gate or signs.may_be_login
+    is_mild = not (replaced or may_be_wall or len(places) >= MANY_URLS)
     if is_mild and tables.probes_found_nothing(db, lease.host):
         return outcome
-    answer = Answer(lease.key, lease.url, signs, lease.is_seed, is_known, lease.hops > 0)
+    evidence = condensed(signs, lease.url)
+    answer = Answer(lease.key, lease.url, evidence, lease.is_seed, is_known, lease.hops > 0)
     answer.canonical, answer.replaced = canonical, replaced
     tables.add(
         db, lease.host, answer, reply, State.AWAITS_PROBE if is_mild else State.AWAITS_VERDICT
@@ -166,22 +172,32 @@ def _screened(
     return Quarantined(lease, page.links if page and follows else ())
 
 
+def _was_diverted(db: Database, lease: Lease) -> bool:
+    """Whether a page below the top of its site redirected here, and not just to be respelled."""
+    sources = url_table.sources(db, lease) if lease.hops else []
+    paths = {urlsplit(place_of(each.url)).path for each in sources[:1]}
+    return bool(paths - {"", urlsplit(place_of(lease.url)).path})
+
+
 def _is_front_door(batch: FrontierBatch, lease: Lease) -> bool:
     """Whether this is a seed at the top of its host, or where a seed redirects."""
     is_top = place_of(lease.url) == origin_of(lease.url) and "?" not in lease.url
     return batch.plan.online and lease.is_seed and (is_top or lease.hops > 0)
 
 
-def _has_lost_content(db: Database, before: StoredText, signs: Signs) -> bool:
-    if signs.title == before.title and not signs.is_short and signs.length > before.length / 2:
-        return False
+def _words_left(db: Database, before: StoredText, signs: Signs) -> float:
+    """The share of a stored page's words that a reply still has."""
+    if signs.title == before.title and not signs.is_short and signs.length > _CUT * before.length:
+        return 1
     terms = stored_terms(db, before.key)
     own = terms["body"] - terms["title"]
-    return bool(own) and len(own.intersection(signs.words)) <= LITTLE_LEFT * len(own)
+    return len(own.intersection(signs.words)) / len(own) if own else 1
 
 
 def _replaced(db: Database, before: StoredText, signs: Signs) -> Replaced | None:
-    if not _has_lost_content(db, before, signs):
+    left = _words_left(db, before, signs)
+    # What is left may be only those parts of the template that pass for content.
+    if left > LITTLE_LEFT and max(left, signs.length / max(before.length, 1)) > _CUT:
         return None
     old, new = (set(words(title)) for title in (before.title, signs.title))
     lost_title = not old <= new
@@ -190,7 +206,7 @@ def _replaced(db: Database, before: StoredText, signs: Signs) -> Replaced | None
         earlier = Page(stored.body, stored.url, stored.content_type)
         gained_password = not earlier.tree.css_first("input[type=password i]")
     text = fingerprint(f"{before.title}\n{main_text(db, before.key)}")
-    return Replaced(before.key, text, before.length, lost_title, gained_password)
+    return Replaced(before.key, text, before.length, left, lost_title, gained_password)
 
 
 def _queue_probe(batch: FrontierBatch, lease: Lease) -> bool:
@@ -207,7 +223,8 @@ def _queue_probe(batch: FrontierBatch, lease: Lease) -> bool:
 
 def _end_probe(batch: FrontierBatch, outcome: Outcome) -> None:
     lease, target = outcome.lease, outcome.target if isinstance(outcome, Redirected) else None
-    signs = outcome.signs if outcome.signs and not outcome.signs.is_blank else None
+    has_text = outcome.signs and not outcome.signs.is_blank
+    signs = condensed(outcome.signs, lease.url) if has_text else None
     batch.pages[lease.host] += tables.answer_probe(
         batch.db, lease.key, Probe(lease.url, signs, target)
     )

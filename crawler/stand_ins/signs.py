@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from urllib.parse import quote, unquote
 
@@ -21,6 +21,9 @@ _PER_REQUEST = re.compile(
     r"(?:\b(?=[a-f-]*\d)[0-9a-f-]{12,}\b|\d+(?:\.\d+){3}|\d\d?:\d\d:[\d.]+)"
 )
 _REFERENCE = re.compile(r"\b(?=[A-Za-z-]*\d)[\dA-Za-z-]{6,}\b")  # as errors give for the helpdesk
+_LONG_TEXT = 4 * SHORT_TEXT  # Such a page is compared only as a whole.
+_TERMS_KEPT = 300
+_LINES_KEPT = 3000
 _NUMBER = re.compile(r"\d+")
 _PICTURES = "img, source, video, audio, iframe, embed"
 
@@ -35,20 +38,22 @@ class Signs:
     title: str
     words: list[str]  # the terms of its main text
     margin: list[str]  # the terms around its main text, and its links
-    message: int  # of what it says and shows under its heading
-    extras: int = 0  # of the pictures and links in its main text
-    # The rest is read only from pages that are short, or have no menu.
+    said: list[str]  # the lines of its main text, and the pictures and links among them
+    shown: list[str]  # the same for the whole page
+    headline: str = ""
     heading: int = 0  # of its title and h1
-    numbers: list[str] = field(default_factory=list)
     is_bare: bool = False  # whether it has no menu
-    is_blank: bool = False  # Pages that scripts fill in, or that hold only a picture, look alike.
     names_itself: bool = False  # whether its text repeats the URL's path, as error pages do
+    placeholder: StandIn | None = None  # what it is, if a seed has nothing else to show
+    # The rest is read only from short pages.
+    extras: int = 0  # a hash of the pictures and links in its main text
+    numbers: list[str] = field(default_factory=list)
+    is_blank: bool = False  # Pages that scripts fill in, or that hold only a picture, look alike.
     has_password: bool = False
     asks_to_choose: bool = False
     hint: StandIn | None = None  # from its words
     is_hint_in_heading: bool = False
     proof: StandIn | None = None  # from its markup
-    placeholder: StandIn | None = None  # what it is, if a seed has nothing else to show
 
     @property
     def is_short(self) -> bool:
@@ -57,6 +62,10 @@ class Signs:
     @property
     def is_tiny(self) -> bool:
         return self.length <= TINY_TEXT
+
+    @property
+    def may_be_login(self) -> bool:
+        return self.has_password and self.is_tiny and not self.numbers
 
 
 def read_signs(extraction: Extraction, features: Features, is_shell: bool) -> Signs | None:
@@ -70,38 +79,56 @@ def read_signs(extraction: Extraction, features: Features, is_shell: bool) -> Si
     names = (url.partition("?")[0].rpartition("/")[2] for url in groups["image"])
     whole = " ".join([origin, said, *groups["boilerplate"], *names])
     text, margin = fingerprint(origin + masked), [*groups["boilerplate"], *groups["hyperlink"]]
-    words = list(groups["body"])
-    signs = Signs(text, fingerprint(whole), len(features.text), title, words, margin, text)
-    signs.is_bare = _has_no_menu(extraction, origin)
-    if not (signs.is_short or signs.is_bare):
-        return signs
+    shown = [*extraction.layout.texts, *groups["image"], *groups["hyperlink"]]
+    parts = list(groups["body"]), margin, features.text.splitlines(), shown
+    signs = Signs(text, fingerprint(whole), len(features.text), title, *parts)
     h1 = page.tree.css_first("h1")
-    headline = " ".join(h1.text().split()) if h1 else ""
+    signs.headline = headline = " ".join(h1.text().split()) if h1 else ""
+    signs.is_bare = _has_no_menu(extraction, origin)
     heading = _without_url(f"{title}\n{headline}", page.url)[:300]
+    signs.heading = fingerprint(origin + heading)
+    signs.names_itself = masked != said and signs.length <= 2 * SHORT_TEXT
     if signs.is_bare:
         signs.placeholder = marks.placeholder_in(page, heading, features.text)
     if not signs.is_short:
         return signs
 
-    lines = [line for line in features.text.splitlines() if line not in (title, headline)]
-    pictures, links = _extras(extraction)
+    lines = [line for line in signs.said if line not in (title, headline)]
+    pictures, links = _extras(_main_box(extraction), page.url)
     body = _PER_REQUEST.sub("", _without_url(features.text, page.url))
     signs.text = fingerprint(f"{origin}{_without_url(title, page.url)}\n{body}")
     signs.whole = fingerprint(" ".join([whole, *pictures]))
     signs.extras = fingerprint(" ".join([*pictures, *links]))
     # An error may be the page's only headline, under the page's own title.
-    message = _without_url("\n".join(lines) or features.text, page.url).replace(title, "")
-    message = _REFERENCE.sub("", _PER_REQUEST.sub("", message))
-    signs.message = fingerprint(f"{origin}{message}{signs.extras}")
-    signs.heading = fingerprint(origin + heading)
+    signs.headline = headline if lines or headline in title else ""
+    targets = (url for url in map(page.resolve, links) if url in groups["hyperlink"])
+    signs.said += filter(None, [*map(page.resolve, pictures), *targets])
     signs.numbers = sorted(set(_NUMBER.findall(body)) - set(_NUMBER.findall(page.url)))
-    signs.names_itself = masked != said
     signs.has_password = bool(page.tree.css_first(marks.PASSWORD))
     signs.asks_to_choose = signs.is_bare and marks.asks_to_choose(page)
     signs.hint, signs.is_hint_in_heading = marks.hint_in(heading, features.text, signs.is_bare)
     signs.is_blank = not signs.hint and (is_shell or not features.text)
     signs.proof = marks.proof_in(page, heading, lines, bool(pictures))
     return signs
+
+
+def condensed(signs: Signs, url: str) -> Signs:
+    """Signs to keep as evidence. Lines become hashes of what they say besides the page's names."""
+
+    def hashes(lines: list[str]) -> list[str]:
+        found = set()
+        for line in lines:
+            rest = _without_url(line, url).replace(signs.title, "").replace(signs.headline, "")
+            if not line.startswith("http"):
+                rest = _REFERENCE.sub("", _PER_REQUEST.sub("", rest))
+            found.add(rest.strip())
+        return sorted(f"{fingerprint(line) % 2**48:x}" for line in found if line)
+
+    if signs.length > _LONG_TEXT:
+        return replace(signs, words=[], margin=[], said=[str(signs.text)], shown=[str(signs.text)])
+    said, shown = hashes(signs.said), hashes([*signs.said, *signs.shown[:_LINES_KEPT]])
+    words, margin = signs.words[:_TERMS_KEPT], signs.margin[:_TERMS_KEPT]
+    return replace(signs, words=words, margin=margin, said=said, shown=shown)
 
 
 def _has_no_menu(extraction: Extraction, origin: str) -> bool:
@@ -115,12 +142,12 @@ def _has_no_menu(extraction: Extraction, origin: str) -> bool:
     return True
 
 
-def _extras(extraction: Extraction) -> tuple[list[str], list[str]]:
-    """The pictures and the links of the main text, but for those that repeat the page's URL."""
-    if (box := _main_box(extraction)) is None:
+def _extras(box: LexborNode | None, url: str) -> tuple[list[str], list[str]]:
+    """The pictures and the links in an element, but for those that repeat the page's URL."""
+    if box is None:
         return [], []
     sources = (node.attrs.get(name) for node in box.css(_PICTURES) for name in ("src", "data-src"))
-    path = extraction.page.url.removeprefix(origin_of(extraction.page.url))
+    path = url.removeprefix(origin_of(url))
     echoes = (path, quote(path, safe="")) if len(path) > 1 else ()
     hrefs = filter(None, (node.attrs.get("href") for node in box.css("a:not(nav *)")))
     links = [href for href in hrefs if not href.endswith(echoes)]

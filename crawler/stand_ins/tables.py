@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -14,7 +14,6 @@ from sitevec.crawler.stand_ins.verdicts import Answer, Replaced
 from sitevec.features.store.compression import compress, decompress
 from sitevec.features.store.database import Database
 
-_WORDS_KEPT = 300  # Only short pages are compared by their words.
 _KINDS = ("hint", "proof", "placeholder")
 
 
@@ -130,8 +129,7 @@ def clear(db: Database) -> None:
 
 
 def _packed(signs: Signs) -> dict[str, Any]:
-    kept = _WORDS_KEPT if signs.is_short else 0
-    fields = asdict(replace(signs, words=signs.words[:kept], margin=signs.margin[:kept]))
+    fields = asdict(signs)
     return fields | {name: fields[name] and fields[name].name for name in _KINDS}
 
 

@@ -27,11 +27,12 @@ _WALLS = (StandIn.NOT_FOUND, StandIn.BOT_CHECK, StandIn.LOGIN, StandIn.CONSENT)
 
 @dataclass(slots=True)
 class Replaced:
-    """A stored page that has lost its content to a reply, at its own URL or by a redirect."""
+    """A stored page that has lost much of its content to a reply, at its own URL or by a redirect."""
 
     key: int
     text: int  # a hash of its title and main text
     length: int
+    words_left: float  # the share of its words that the reply has
     lost_title: bool
     gained_password: bool
     pages: int = 1  # how many stored pages redirect to the reply, if any do
@@ -82,11 +83,15 @@ def verdicts(answers: Sequence[Answer], host: Surroundings) -> dict[int, StandIn
         for copies in _grouped(group, lambda answer: answer.signs.extras):
             found = dict(_by_number(copies, host)) | found
     replacing = [answer for answer in answers if answer.replaced]
-    for group in _grouped(replacing, lambda answer: answer.signs.message):
+    for group in _saying_the_same(replacing):
         if _have_converged(group, host, host.pages + len(answers) - len(group)):
             found = {each.key: each.signs.hint or StandIn.ONE_TEXT for each in group} | found
+            # Under many titles, it is no home page that the others have turned into.
+            if len({each.signs.title for each in group}) > 1:
+                real -= {each.key for each in group}
     for answer in replacing:
-        if answer.key not in found and (kind := _by_loss(answer, replacing, host)):
+        is_spared = answer.key in real or answer.key not in found
+        if is_spared and (kind := _by_loss(answer, replacing, host)):
             found[answer.key] = kind
             real.discard(answer.key)
     return {key: kind for key, kind in found.items() if key not in real}
@@ -97,6 +102,19 @@ def _grouped(answers: Iterable[Answer], by: Callable[[Answer], Hashable]) -> lis
     for answer in answers:
         groups[by(answer)].append(answer)
     return list(groups.values())
+
+
+def _saying_the_same(answers: list[Answer]) -> list[list[Answer]]:
+    """Group replies by which of them show the rarest line of their main text.
+
+    Their main texts may differ even so: beside a notice, parts of the template pass for content.
+    """
+    holders: defaultdict[str, tuple[int, int]] = defaultdict(lambda: (0, 0))
+    for answer in answers:
+        for line in answer.signs.shown:
+            count, keys = holders[line]
+            holders[line] = count + 1, keys ^ answer.key
+    return _grouped(answers, lambda a: min((holders[line] for line in a.signs.said), default=None))
 
 
 def _by_probe(group: list[Answer], host: Surroundings, has_pages: bool) -> dict[int, StandIn]:
@@ -121,9 +139,10 @@ def _by_number(copies: list[Answer], host: Surroundings) -> Iterator[tuple[int, 
     undeclared = [answer for answer in copies if answer.canonical not in keys]
     if signs.is_blank:
         return
-    if signs.hint and signs.is_tiny and (signs.is_bare or _is_wall(signs)):
+    named = signs.hint if signs.is_tiny and (signs.is_bare or _is_wall(signs)) else None
+    if kind := StandIn.LOGIN if signs.may_be_login else named:
         if _distinct(undeclared) >= _FEW_URLS:
-            yield from ((answer.key, signs.hint) for answer in undeclared)
+            yield from ((answer.key, kind) for answer in undeclared)
         return
     for same in _grouped(undeclared, lambda answer: answer.signs.whole):
         if len({place_of(answer.url) for answer in same}) >= MANY_URLS:
@@ -140,10 +159,10 @@ def _have_converged(group: list[Answer], host: Surroundings, others: int) -> boo
     """
     signs, earlier = group[0].signs, {r.text: r for each in group if (r := each.replaced)}
     count = sum(each.pages for each in earlier.values())
-    if count < (2 if signs.is_short else 3):
+    if count < (2 if signs.is_short else _FEW_URLS):
         return False
     untitled = [a for a in group if a.is_known and a.replaced and a.replaced.lost_title]
-    for same in _grouped(untitled, lambda answer: answer.signs.text):
+    for same in _grouped(untitled, lambda answer: answer.signs.title):
         if len({a.replaced.text for a in same if a.replaced}) >= 2 and 2 * len(same) > len(group):
             return True
     if count >= others + 2:
@@ -155,7 +174,9 @@ def _have_converged(group: list[Answer], host: Surroundings, others: int) -> boo
 def _by_loss(answer: Answer, peers: list[Answer], host: Surroundings) -> StandIn | None:
     """What one known page has turned into, if it has lost more than its content."""
     signs, before = answer.signs, answer.replaced
-    if not (before and signs.is_short and (signs.is_tiny or 2 * signs.length < before.length)):
+    if before is None or before.words_left > LITTLE_LEFT:
+        return None
+    if not (signs.is_tiny or (signs.is_short and 2 * signs.length < before.length)):
         return None
     if before.gained_password and signs.is_tiny:
         return StandIn.LOGIN

@@ -2,9 +2,9 @@
 
 import logging
 import re
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from sitevec.features.base import checks
 from sitevec.features.base.errors import InputError, StoreError
@@ -51,7 +51,7 @@ def _matching(db: Database, run: int, pattern: str | None) -> Iterator[SetAside]
 
 
 def _record(reply: SetAside) -> Record:
-    when = datetime.fromtimestamp(reply.fetched_at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(reply.fetched_at))
     return {name: getattr(reply, name) for name in _FIELDS} | {"fetched_at": when}
 
 

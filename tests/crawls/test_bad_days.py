@@ -1,4 +1,4 @@
-"""A host that loses nearly all its pages at once, or stops answering."""
+"""A host that loses most of its pages at once, or stops answering."""
 
 import re
 
@@ -101,6 +101,17 @@ def test_ordinary_removals_apply_at_once(sitevec, serve, size, after, left):
     site.routes = after
     sitevec.crawl(site.url())
     assert len(sitevec.paths()) == left
+
+
+def test_losing_most_pages_with_the_home_page_is_held_back_at_any_size(sitevec, serve):
+    sites = [serve(magazine(size)) for size in (0, 3, 20)]
+    seeds = [site.url() for site in sites]
+    sitevec.crawl(seeds)
+    before = sitevec.features()
+    for site in sites:
+        site.routes = dict(list(site.routes.items())[len(site.routes) // 2 + 1 :])
+    done = sitevec.crawl(seeds, status=1)
+    assert (sitevec.features(), done.stderr.count("Held back: ")) == (before, 3)
 
 
 def test_a_site_that_moves_has_lost_nothing(sitevec, serve):

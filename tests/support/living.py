@@ -32,3 +32,21 @@ def magazine(size=12):
     """A home page that links to `size` articles."""
     stories = {f"/story/{n}": article(n, "/") for n in range(1, size + 1)}
     return {"/": article(0, *stories), **stories}
+
+
+LOGIN_BOX = "<form><input name=user><input type=password name=secret><button>Go</button></form>"
+
+
+def themed(title, main, theme="harbour"):
+    """A page in a site's template: a menu, the main part and a footer."""
+    sections = (f"{theme}{name}" for name in ("news", "shop", "events", "people", "contact"))
+    menu = "".join(f'<li><a href="/#{name}">{name}</a></li>' for name in sections)
+    return (
+        f"<!doctype html><title>{title}</title><nav><ul>{menu}</ul></nav>"
+        f"<main><h1>{title}</h1>{main}</main><footer>{theme}press {theme}street</footer>"
+    )
+
+
+def index(paths):
+    links = "".join(f'<li><a href="{path}">more</a></li>' for path in paths if path[0] == "/")
+    return themed("Home", f"<p>{prose(0)}</p><ul>{links}</ul>")
