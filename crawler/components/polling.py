@@ -59,7 +59,7 @@ class PollingScheduler(Component, BaseScheduler):
         self.stopping = True
         with self.guarded():
             self.flush()
-            if self.feeds and self.away_since is None:
+            if self.feeds and self.away_since is None and self.job.error is None:
                 self.feeds.write_outbox(is_stopping=True)
 
     @abstractmethod

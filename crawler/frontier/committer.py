@@ -176,6 +176,7 @@ class Committer:
                 batch.defer(lease, Result.FAILED, outcome.cause)
             case Failed():
                 batch.end(lease, Result.FAILED, outcome.cause)
+                return [self._detour(lease, outcome.links)] if outcome.links else []
             case Redirected():
                 pass
             case _:

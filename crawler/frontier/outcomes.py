@@ -84,6 +84,7 @@ class Failed(Outcome):
     cause: Cause
     transient: bool = False  # whether trying again may help
     retry_after: float = 0
+    links: Sequence[str] = ()  # of a gate, since a plain link may lead into the site
 
 
 @dataclass(slots=True)

@@ -57,15 +57,15 @@ _HINTS = {
     r"|\bin (manuten|onderhoud)"
     r"|технические работы|メンテナンス中|维护中|維護中|점검 ?중",
     StandIn.PARKED: r"\b(this|diese|ce|este|deze) dom[aeiíno]{3,5}\b.{0,40}"
-    r"\b(sale|parked|expired|(ver)?kauf|vend|venta|koop)|buy this domain"
+    r"\b(sale|purchase|parked|expired|(ver)?kauf|vend|venta|koop)|buy this domain"
     r"|(domain( name)?|\w\.[a-z]{2,}) (is |may be )?(for sale|parked)"
     r"|account (has been )?suspended",
     StandIn.NOT_FOUND: r"\b404\b|not (be )?found|(n.t|not|longer) (exist|find th)"
     r"|no such page|nothing found|nicht gefunden|introuvable|non trouv|non trovat"
     r"|n[oã]o? encontrad|niet gevonden|nie znalezion|не найден"
     r"|bulunamad|見つかりません|找不到|不存在|찾을 수 없",
-    StandIn.LOGIN: r"(\b|user)(log|sign)[ -]?in\b|session (has )?expired|access denied|anmeld"
-    r"|connexion|iniciar sesi|inloggen|войти|вход\b|ログイン|登录|로그인",
+    StandIn.LOGIN: r"(\b|user)(log|sign)[ -]?in\b|session (has )?expired|access denied"
+    r"|anmelden|^anmeldung$|connexion|iniciar sesi|inloggen|войти|вход\b|ログイン|登录|로그인",
     StandIn.CONSENT: r"(use|accept)\w* (\w+ )?cookies|consent|before you continue|your privacy"
     r"|zustimm|einwillig",
 }
@@ -78,7 +78,7 @@ _AGE = re.compile(
 # The whole title or headline of what web servers show until they are given a site.
 _DEFAULT_PAGE = re.compile(
     r"^(welcome to (nginx|openresty|tengine|centos|caddy)( on [\w ]+)?|it works|caddy works"
-    r"|iis\d*( windows( server)?)?|apache tomcat/[\d.]+|default (web ?site|site) page"
+    r"|iis\d*( windows( server)?)?|default (web ?site|site) page"
     r"|(?P<long>(apache2 \w+|domain|web server.s) default page(: it works)?"
     r"|test page for the [\w ]*server[\w ]*|[\w ]*http server test page[\w ]*))!?$",
     re.MULTILINE,
@@ -119,8 +119,10 @@ def proof_in(page: Page, heading: str, lines: list[str], has_pictures: bool) -> 
 
 
 def asks_to_choose(page: Page) -> bool:
-    """Whether a page has buttons, and nothing to type into."""
-    return bool(page.tree.css_first(_BUTTON)) and not page.tree.css_first(_TEXT_FIELD)
+    """Whether a page has a form to send, and nothing to type into it."""
+    return bool(page.tree.css_first(f"form[method=post i] {_BUTTON}")) and not page.tree.css_first(
+        _TEXT_FIELD
+    )
 
 
 def placeholder_in(page: Page, heading: str, text: str) -> StandIn | None:

@@ -133,7 +133,9 @@ def _screened(
         quarantine.set_aside(batch, lease, kind, reply, signs.text)
         # Most sites link to their login form, and nothing is wrong with that.
         is_mere_link = kind is StandIn.LOGIN and not (before or lease.is_seed or lease.hops)
-        return (Skipped if is_mere_link else Failed)(lease, kind.value)
+        if is_mere_link:
+            return Skipped(lease, kind.value)
+        return Failed(lease, kind.value, links=page.links if page and kind is StandIn.GATE else ())
     if is_known and any(copy.key == lease.key for copy in copies):
         if page:
             page.is_as_before = True
@@ -168,7 +170,7 @@ def _screened(
     # Until a probe is answered, it takes the page's room under a limit.
     batch.pages[lease.host] += not is_probed
     # The crawl depends on the links of a seed, and of a front page that is all new.
-    follows = (is_mild and lease.is_seed) or not (signs.is_short or has_copies)
+    follows = ((is_mild or may_be_gate) and lease.is_seed) or not (signs.is_short or has_copies)
     return Quarantined(lease, page.links if page and follows else ())
 
 

@@ -62,7 +62,9 @@ def test_a_first_crawl(sitevec, serve):
     gated = serve(UNNAMED_GATE | {"**": redirect("/portti", 302)})
     members = serve(listed({"/a": redirect("/tunnus", 302)}) | {"/tunnus": ASKS})
     walled = serve(listed(dict.fromkeys(["/a", "/b", "/c"], ASKS)))
-    sites = [*real.values(), gated, members, walled]
+    ways = '<a href="/in">Yes</a> <a href="//elsewhere.invalid/">No</a>'
+    splash = serve({"/": bare("Are you 21 or older?", ways), "/in": story(1)})
+    sites = [*real.values(), gated, members, walled, splash]
     sitevec.crawl([*empty, *(site.url() for site in sites)], allow=r"^http://127\.")
     stored = rows(sitevec)
     lost = [
@@ -74,9 +76,10 @@ def test_a_first_crawl(sitevec, serve):
     assert lost == []
     walls = [members.url("/tunnus"), *map(walled.url, ["/a", "/b", "/c"])]
     causes = {each["url"]: each["cause"] for each in sitevec.json("pages", "--set-aside")}
-    gate = {gated.url("/portti"): "gate before the site"}
+    gate = dict.fromkeys([gated.url("/portti"), splash.url()], "gate before the site")
     assert causes == empty | gate | dict.fromkeys(walls, "login wall")
     assert not causes.keys() & stored.keys()
+    assert splash.url("/in") in stored
 
 
 def story(n, theme="harbour", extra=""):
