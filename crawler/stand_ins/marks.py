@@ -120,9 +120,8 @@ def proof_in(page: Page, heading: str, lines: list[str], has_pictures: bool) -> 
 
 def asks_to_choose(page: Page) -> bool:
     """Whether a page has a form to send, and nothing to type into it."""
-    return bool(page.tree.css_first(f"form[method=post i] {_BUTTON}")) and not page.tree.css_first(
-        _TEXT_FIELD
-    )
+    find = page.tree.css_first
+    return bool(find(f"form[method=post i] {_BUTTON}")) and not find(_TEXT_FIELD)
 
 
 def placeholder_in(page: Page, heading: str, text: str) -> StandIn | None:

@@ -123,7 +123,8 @@ class _Surroundings:
     def _twins(self, suspects: list[Answer]) -> list[Answer]:
         """The first page with a text raises no suspicion, and so was stored."""
         db, twins = self._db, []
-        signs = {s.text: s for each in (*self.probes, *suspects) if (s := each.signs)}
+        signs = {probe.signs.text: probe.signs for probe in self.probes if probe.signs}
+        signs |= {each.signs.text: each.signs for each in suspects}
         hashes = {each.key: each for each in tables.hashes_with(db, signs)}
         for each in hashes.values():
             self._stored[each.text].add(each.key)

@@ -134,4 +134,5 @@ def _packed(signs: Signs) -> dict[str, Any]:
 
 
 def _unpacked(fields: dict[str, Any]) -> Signs:
-    return Signs(**fields | {name: fields[name] and StandIn[fields[name]] for name in _KINDS})
+    fields |= {name: fields[name] and StandIn[fields[name]] for name in _KINDS}
+    return Signs(**fields)

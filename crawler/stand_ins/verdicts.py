@@ -27,7 +27,7 @@ _WALLS = (StandIn.NOT_FOUND, StandIn.BOT_CHECK, StandIn.LOGIN, StandIn.CONSENT)
 
 @dataclass(slots=True)
 class Replaced:
-    """A stored page that has lost much of its content to a reply, at its own URL or by a redirect."""
+    """A stored page that a reply has replaced, at its own URL or by a redirect."""
 
     key: int
     text: int  # a hash of its title and main text
@@ -146,9 +146,9 @@ def _by_number(copies: list[Answer], host: Surroundings) -> Iterator[tuple[int, 
         return
     for same in _grouped(undeclared, lambda answer: answer.signs.whole):
         if len({place_of(answer.url) for answer in same}) >= MANY_URLS:
-            # A longer text may well be a real page with many addresses, so it keeps one.
+            # A long text may well be a real page with many addresses, so it keeps one.
             same.sort(key=lambda answer: (len(answer.url), answer.url))
-            spared = 0 if signs.is_tiny or signs.hint else 1
+            spared = 0 if signs.is_short else 1
             yield from ((answer.key, signs.hint or StandIn.ONE_TEXT) for answer in same[spared:])
 
 

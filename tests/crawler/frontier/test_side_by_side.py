@@ -22,7 +22,7 @@ from sitevec.features.base.errors import StoreError
 from sitevec.features.base.urls import host_of, url_key
 from sitevec.features.store import causes
 from sitevec.features.store.database import StoreUnavailable
-from sitevec.features.store.known import stored_words
+from sitevec.features.store.known import stored_terms
 from sitevec.features.store.migrations import open_database
 from sitevec.features.store.recipes import adopt_recipe
 from sitevec.features.store.snapshot import read_snapshot
@@ -62,6 +62,11 @@ def start(postgres):
 
     with ExitStack() as stack:
         yield start
+
+
+def stored_words(db, key):
+    terms = stored_terms(db, key)
+    return terms["title"] | terms["body"]
 
 
 def leases(worker, wanted=1):
