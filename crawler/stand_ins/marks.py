@@ -10,7 +10,8 @@ from sitevec.features.store import causes
 TINY_TEXT = 400  # characters of main text
 SHORT_TEXT = 1500  # Few stand-ins are longer.
 _NOTICE_TEXT = 200  # In a longer text, a word such as "captcha" hints at nothing.
-_LABEL_TEXT, _LABEL_LINKS = 50, 3  # for a title, and such as "Forgot your password?"
+_LABEL_TEXT = 40  # as in "Forgot your password?"
+_FEW = 3  # links on a login page, or words in its title
 
 
 class StandIn(Enum):
@@ -107,12 +108,14 @@ def proof_in(page: Page, heading: str, lines: list[str], has_pictures: bool) -> 
         # Any page may have a login box. A login page has next to nothing else.
         forms = "".join("".join(form.text().split()) for form in page.tree.css("form"))
         rest = " ".join(line for line in lines if "".join(line.split()) not in forms)
-        has_figures = any(map(str.isdigit, heading.rpartition("\n")[2]))
+        if any(map(str.isdigit, heading.rpartition("\n")[2] + rest)):
+            return None
         if _PATTERNS[StandIn.LOGIN].search(f"{heading} {unquote(urlsplit(page.url).path)}".lower()):
-            return StandIn.LOGIN if len(rest) <= _NOTICE_TEXT and not has_figures else None
-        has_figures |= has_pictures or any(map(str.isdigit, rest))
-        says_more = len(page.title + rest) > _LABEL_TEXT or len(page.referrers["a"]) > _LABEL_LINKS
-        return None if says_more or has_figures else StandIn.LOGIN
+            return StandIn.LOGIN if len(rest) <= _NOTICE_TEXT else None
+        # A page that scripts fill in has nothing but its title to show for itself.
+        says_more = len(rest) > _LABEL_TEXT or len(page.title.split()) > _FEW
+        shows_more = has_pictures or len(page.referrers["a"]) > _FEW
+        return None if says_more or shows_more else StandIn.LOGIN
     text = " ".join(lines)
     is_check = len(text) <= TINY_TEXT and hint_in(heading, text, False)[0] is StandIn.BOT_CHECK
     return StandIn.BOT_CHECK if is_check and find(_CAPTCHA) and not find(_CONTACT_FORM) else None

@@ -53,6 +53,8 @@ def test_a_users_project_keeps_its_items_and_gains_a_store(serve, sitevec):
         (g, t): n for g in groups for t, n in groups[g].items()
     }
     assert sitevec.paths() == ["/", "/a"]
+    [set_aside] = sitevec.json("pages", "--set-aside")
+    assert (set_aside["url"], set_aside["cause"]) == (site.url("/guarded"), "bot check")
     del site.routes["/a"]
     run_their_spider()
     assert [(each["url"], each["change"]) for each in sitevec.json("changes")] == [

@@ -36,6 +36,8 @@ def catch_all(html):
 
 REAL = {
     "a shop with a login box": series(lambda n: bare(f"Bolt {n}", f"${n}.50</p>{LOGIN_BOX}")),
+    "a script shell": listed({"/rug": f"<title>Tan tufted rug, hand made</title><script src=/a.js></script>{LOGIN_BOX}"}),
+    "about logging in": listed({"/help": bare("Log in by phone", f"Call 555 0100.</p>{LOGIN_BOX}")}),
     "a telling word": series(lambda n: bare("Peugeot 404 maintenance kit", f"Fits model {n}.")),
     "a gallery": series(lambda n: themed("Album", f"<p>Our summer.</p><img src=/show?id={n}>"))
     | {"**": themed("Album", "<p>Our summer.</p>")},
