@@ -25,7 +25,7 @@ MANUAL = "".join(path.read_text() for path in Path(__file__).parent.parent.glob(
 COMMANDS = {
     "accept": "--store --json --output --match",
     "boundary": "--store --json --output --groups",
-    "changes": "--store --json --output --run --csv --exit-code",
+    "changes": "--store --json --output --run --csv --exit-code --all",
     "crawl": "-a --output --overwrite-output",
     "demo": "",
     "duplicates": "--store --json --output",
