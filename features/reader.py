@@ -104,9 +104,12 @@ class Store:
         with open_database(self._location, write=yes) as db:
             return list(remove_pages(db, selection, yes).records)
 
-    def changes(self, run: int | None = None) -> Iterator[Record]:
-        """A run's pages: `url`, `change`, `title`, `gained`, `lost` and `diff`."""
-        return self._records(lambda db: list_changes(db, run))
+    def changes(self, run: int | None = None, *, all: bool = False) -> Iterator[Record]:
+        """A run's changes: `url`, `change`, `title`, `gained`, `lost` and `diff`.
+
+        With `all`, also the differences that were taken for noise, each with its `reason`.
+        """
+        return self._records(lambda db: list_changes(db, run, noise=all))
 
     def _records(self, listing: Callable[[Database], Listing]) -> Iterator[Record]:
         def read() -> Iterator[Record]:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from sitevec.features.store.migrations import migration_scripts
+from sitevec.features.store.migrations import open_database
 
 ROOT = Path(__file__).parent.parent
 SOURCES = {
@@ -16,24 +16,27 @@ SOURCES = {
 TRESPASSES = r"features/store/(urls\.py frontier$|removal\.py )"
 
 
-def test_each_table_is_named_in_one_package():
-    tables = re.findall(r"CREATE TABLE (\w+)", "".join(migration_scripts()))
+def tables(folder):
+    with open_database(folder / "new.db", create=True) as db:
+        return {name for (name,) in db.rows("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+
+def test_each_table_is_named_in_one_package(tmp_path):
     packages = defaultdict(set)
     for path, source in SOURCES.items():
         for table in re.findall(r"\b(?:FROM|INTO|JOIN|UPDATE) (\w+)", source):
             if not re.match(TRESPASSES, f"{path} {table}"):
                 packages[table].add(str(path.parent))
-    assert {table: packages[table] for table in tables if len(packages[table]) != 1} == {}
+    assert {table: packages[table] for table in tables(tmp_path) if len(packages[table]) != 1} == {}
 
 
-def test_remove_knows_every_table_that_can_hold_a_pages_text_or_url():
+def test_remove_knows_every_table_that_can_hold_a_pages_text_or_url(tmp_path):
     """Erase a new table in features/store/removal.py, or list it here."""
     numbers_and_hashes = {"counters", "echoes", "removed", "url_patterns", "workers"}
     given_by_the_user = {"recipes", "runs", "schedules"}
     source = SOURCES[Path("features/store/removal.py")]
     erased = re.findall(r'(?:"(?=\w+")|DELETE FROM |UPDATE )(\w+)', source)
-    tables = set(re.findall(r"CREATE TABLE (\w+)", "".join(migration_scripts())))
-    assert tables - set(erased) == numbers_and_hashes | given_by_the_user
+    assert tables(tmp_path) - set(erased) == numbers_and_hashes | given_by_the_user
 
 
 def test_only_the_tables_owners_run_sql():

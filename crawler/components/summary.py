@@ -18,7 +18,7 @@ from sitevec.crawler.output.terminal import counted, program, say
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.changes.records import RunChanges
 from sitevec.features.store import causes
-from sitevec.features.store.changes import change_counts
+from sitevec.features.store.changes import change_counts, muted_counts
 from sitevec.features.store.pages import Change, page_count
 from sitevec.features.store.runs import Run, RunState, find_run
 from sitevec.features.store.set_aside import count_set_aside
@@ -73,6 +73,7 @@ def _summarise(job: Job, seconds: float) -> list[str]:
         f"{counted(run.pages, 'page')}{' (' + ', '.join(parts) + ')' if parts else ''}.",
         f"{db.name} holds {counted(page_count(db), 'page')} and {counted(term_count(db), 'term')}.",
         *(f"Site-wide: {line}." for line in site_wide),
+        *_muted_lines(muted_counts(db)[run.id], store),
         *problem_lines(failed),
         *([all_failed] if failed else []),
         *problem_lines(skipped),
@@ -91,6 +92,11 @@ def _summarise(job: Job, seconds: float) -> list[str]:
     if run.id == 1:
         return [*lines, f"Next: {program()} export out{store}"]
     return [*lines, f"Next: {program()} changes{store}", f"      {program()} export out{store}"]
+
+
+def _muted_lines(pages: int, store: str) -> list[str]:
+    line = f"The differences on {counted(pages, 'page')} were muted. To see them: {program()}"
+    return [f"{line} changes --all{store}"] if pages else []
 
 
 def _remarks(job: Job, run: Run) -> list[str]:

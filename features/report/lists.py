@@ -21,6 +21,7 @@ from sitevec.features.selection import Selection
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import Change
 from sitevec.features.store.runs import find_run
+from sitevec.features.store.set_aside import set_aside_in
 from sitevec.features.store.status import RunStatus
 from sitevec.features.store.tallies import Result, Tally
 from sitevec.features.store.urls import met_urls
@@ -59,6 +60,7 @@ class Lists:
             for change in (Change.CHANGED, Change.REMOVED, Change.ADDED):
                 self._add_changes(status.run.id, change, status.changes[change])
             self._add_changes(status.run.id, NOISE, status.muted)
+            self._add_set_aside(status.run.id, status.set_aside)
             for tallies in filter(None, (status.failed, status.skipped)):
                 self._add_causes(status.run.id, tallies, status is runs[0])
 
@@ -77,6 +79,18 @@ class Lists:
         name = "Muted" if change == NOISE else change.capitalize()
         command = f"changes --run {run}{' --all' * (change == NOISE)}"
         self.by_key[f"{change} {run}"] = PageList(f"{name} in run {run}", total, command, entries)
+
+    def _add_set_aside(self, run: int, total: int) -> None:
+        if total:
+            notes = (
+                (reply, f"{reply.cause}: {reply.text[:_PASSAGE_LENGTH]}")
+                for reply in set_aside_in(self._db, run)
+            )
+            entries = (
+                self._entry(r.url, r.title, {"note": note}, listed=False) for r, note in notes
+            )
+            name, command = f"Set aside in run {run}", f"pages --set-aside --run {run}"
+            self.by_key[f"aside {run}"] = PageList(name, total, command, self._take(entries))
 
     def _add_causes(self, run: int, tallies: list[Tally], is_latest: bool) -> None:
         """The store has the URLs of the latest run, and of other runs an example for each cause."""

@@ -26,10 +26,13 @@ _OF_PAGES = (
     ("ratings", "page"),
     ("origins", "page"),
     ("comparisons", "page"),
+    ("waiting_items", "page"),
     ("site_changes", "example"),
 )
 _OF_URLS = (
+    ("accepted", "key"),
     ("frontier", "key"),
+    ("set_aside", "key"),
     ("page_hashes", "key"),
     ("quarantine", "key"),
     ("redirects", "key"),
@@ -53,13 +56,16 @@ class MatchedPage(NamedTuple):
 
 
 def matching_pages(db: Database, pattern: str) -> list[MatchedPage]:
-    """Those of any run, exported or not, by URL."""
+    """Those of any run, by URL. One that was only ever set aside has no version."""
     matches = re.compile(pattern).search
     keys = {key for key, url in db.stream("SELECT page, url FROM versions") if matches(url)}
     pages: dict[int, MatchedPage] = {}
     sql = "SELECT page, url, title FROM versions WHERE page IN (...) ORDER BY since_run"
     for key, url, title in db.among(sql, keys):
         pages[key] = MatchedPage(url, title, pages[key].versions + 1 if key in pages else 1, key)
+    for key, url, title in db.stream("SELECT key, url, title FROM set_aside"):
+        if matches(url):
+            pages.setdefault(key, MatchedPage(url, title, 0, key))
     return sorted(pages.values())
 
 

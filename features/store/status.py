@@ -7,6 +7,7 @@ from sitevec.features.store.changes import change_counts, muted_counts
 from sitevec.features.store.database import Database, Lock
 from sitevec.features.store.pages import Change
 from sitevec.features.store.runs import Run, RunState, all_runs
+from sitevec.features.store.set_aside import count_set_aside
 from sitevec.features.store.tallies import Result, Tally, read_tallies
 
 
@@ -16,6 +17,7 @@ class RunStatus:
     state: str  # finished, running, interrupted or closed
     changes: Counter[Change]
     muted: int  # pages that differed and were not listed
+    set_aside: int  # replies that were taken for stand-ins
     failed: list[Tally]
     skipped: list[Tally]
 
@@ -34,6 +36,7 @@ def run_statuses(db: Database) -> list[RunStatus]:
             unfinished if run.state is RunState.UNFINISHED else run.state.value,
             changes[run.id],
             muted[run.id],
+            count_set_aside(db, run.id),
             read_tallies(db, run.id, Result.FAILED),
             read_tallies(db, run.id, Result.SKIPPED),
         )

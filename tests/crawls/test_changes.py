@@ -26,6 +26,7 @@ def test_changes_are_told_in_words_and_the_sites_once(serve, sitevec_on_each_sto
     site.routes["/2"] = site.routes["/2"].replace("not share", "share")
     summary = sitevec.crawl(site.url(), allow=r"/\d?$", workers=2).stderr
     assert "(1 changed, 6 unchanged)" in summary
+    assert "on 5 pages were muted. To see them: sitevec changes --all" in summary
     assert "Site-wide: a script from cdn.example was added on 6 pages" in summary
 
     lines = sitevec.run("changes", "--exit-code", status=3).stdout.splitlines()

@@ -91,3 +91,12 @@ def test_a_stand_in_that_is_found_out_late_is_never_written(sitevec_on_each_stor
     texts = [each["text"] for each in sitevec.json("pages", "--set-aside")]
     assert len(texts) == 12
     assert all("Palvelu" in text for text in texts)
+
+
+def test_the_report_lists_what_is_set_aside_and_remove_erases_it(sitevec, serve):
+    site = serve(magazine(3) | {"/story/2": CHALLENGE})
+    sitevec.crawl(site.url())
+    sitevec.run("report", "report.html")
+    assert 'data-list="aside 1">1 answer<' in (sitevec.folder / "report.html").read_text()
+    assert sitevec.json("remove", "--match", "story/2", "--yes")[0]["versions"] == 0
+    assert sitevec.json("pages", "--set-aside") == []
