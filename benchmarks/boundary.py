@@ -21,8 +21,8 @@ from benchmarks.generated_store import ensure_store
 from benchmarks.servers import Served, nginx
 from sitevec.features.groups import BUILT_IN_GROUPS, DEFAULT_GROUPS
 from sitevec.features.sites.finding import find_sites, site_of
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.snapshot import read_snapshot
+from sitevec.features.upgrades.opening import open_database
 
 COMBINATIONS = [
     *([group] for group in BUILT_IN_GROUPS),

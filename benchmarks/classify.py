@@ -16,15 +16,16 @@ from sklearn.svm import LinearSVC
 from benchmarks.noise.datasets import wcxb
 from sitevec.features import open_store
 from sitevec.features.base.urls import absolute
+from sitevec.features.changes.recording import page_record
 from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.groups import DEFAULT_GROUPS
 from sitevec.features.matrix.weighting import Weighting
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.origins import record_origins, record_seeds
-from sitevec.features.store.pages import Download, PageRecord, PageWriter
+from sitevec.features.store.pages import Download, PageWriter
 from sitevec.features.store.recipes import adopt_recipe
 from sitevec.features.store.runs import RunState, end_run, new_run
+from sitevec.features.upgrades.opening import open_database
 
 GROUPS = {
     "body": ["body"],
@@ -46,7 +47,7 @@ def fill(store: Path, data: Path) -> None:
             url = absolute(sample.url)
             extraction = Extraction(parse_page(sample.html, url), Recipe())
             download = Download(url, sample.html, "text/html", 0)
-            record = PageRecord.of(download, extraction, extraction.run(), [], keep_html=False)
+            record = page_record(download, extraction, extraction.run(), [], keep_html=False)
             writer.save([record])
             record_seeds(db, run, {url: {"type": sample.page_type}})
             record_origins(db, run, {record.key: record.key})

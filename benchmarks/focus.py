@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks import commands, focus_tasks
 from benchmarks.focus_tasks import Task
 from benchmarks.servers import nginx
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ from sitevec.crawler.focus.topic.lexicon import Lexicon
 from sitevec.crawler.focus.topic.link_features import LinkFeatures
 from sitevec.crawler.focus.topic.link_score import link_signals
 from sitevec.crawler.focus.topic.strategy import TopicStrategy
-from sitevec.crawler.frontier.strategy import FetchedPage
+from sitevec.crawler.frontier.plan import FetchedPage
 from sitevec.features.base.urls import url_key
 from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.extraction.recipe import Recipe

@@ -23,7 +23,7 @@ from sitevec.crawler.web.seeds import read_seeds
 from sitevec.crawler.web.sitemaps import read_sitemap
 from sitevec.features import extract
 from sitevec.features.base.errors import SitevecError
-from sitevec.features.html.encoding import is_html
+from sitevec.features.page.encoding import is_html
 
 URL = "https://example.org/a/b"
 SLOW_SECONDS = 2

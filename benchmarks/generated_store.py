@@ -12,18 +12,18 @@ from pathlib import Path
 
 import numpy as np
 
-from sitevec.crawler.frontier import url_table
 from sitevec.crawler.frontier.leases import Candidate
+from sitevec.crawler.frontier.tables import url_table
 from sitevec.features.base.urls import host_of, url_key
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store import causes
 from sitevec.features.store.compression import compress
 from sitevec.features.store.database import Database
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import PageRecord, PageWriter
 from sitevec.features.store.recipes import adopt_recipe
 from sitevec.features.store.runs import RunState, end_run, new_run
 from sitevec.features.store.tallies import Result, Tally, add_tallies
+from sitevec.features.upgrades.opening import open_database
 
 HOSTS = 1000
 TARGETS = 201

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.commands import crawl, features, measure
 from benchmarks.servers import nginx
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 
 def main() -> None:

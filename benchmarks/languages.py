@@ -15,8 +15,8 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.saved import saved_pages
-from sitevec.features.html.encoding import decode
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
+from sitevec.features.page.encoding import decode
 from sitevec.features.text.analyzer import Analyzer
 from sitevec.features.text.language import detect
 from sitevec.features.text.tokens import words

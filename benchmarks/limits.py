@@ -20,9 +20,9 @@ from benchmarks.saved import saved_pages
 from sitevec.crawler.web.sitemaps import read_sitemap
 from sitevec.features import extract
 from sitevec.features.base.errors import LimitError
-from sitevec.features.html.encoding import decode
-from sitevec.features.html.markup import check_markup
-from sitevec.features.html.markup.estimate import is_clearly_within_limits
+from sitevec.features.page.encoding import decode
+from sitevec.features.page.markup import check_markup
+from sitevec.features.page.markup.estimate import is_clearly_within_limits
 
 URL = "https://example.org/a/"
 PROSE = "The quick brown fox jumps over the lazy dog, and then it sleeps. "

@@ -20,9 +20,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from benchmarks.noise import datasets
 from sitevec.features import extract
-from sitevec.features.content.blocks import segment
-from sitevec.features.content.noise import Noise, judge
-from sitevec.features.html.page import Page
+from sitevec.features.noise.verdicts import Noise, judge
+from sitevec.features.page.blocks import segment
+from sitevec.features.page.document import Page
 
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 KINDS = {

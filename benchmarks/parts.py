@@ -16,12 +16,12 @@ from scrapy.cmdline import execute
 from benchmarks.servers import nginx
 from sitevec.crawler.components import parsing
 from sitevec.crawler.components.scheduler import FrontierScheduler
-from sitevec.crawler.frontier.worker import Worker
+from sitevec.crawler.frontier.cycle.worker import Worker
 from sitevec.features import extraction
 from sitevec.features.extraction import Extraction
-from sitevec.features.html.page import Page
-from sitevec.features.store.migrations import open_database
+from sitevec.features.page.document import Page
 from sitevec.features.store.pages import page_count
+from sitevec.features.upgrades.opening import open_database
 
 seconds = Counter()
 

@@ -9,7 +9,7 @@ python -m benchmarks.revisit
 
 import numpy as np
 
-from sitevec.crawler.frontier.revisits import DUE_CHANCE, change_chance
+from sitevec.crawler.frontier.policies.revisits import DUE_CHANCE, change_chance
 
 PAGES, BUDGET, DAYS, WARM_UP = 2000, 200, 120, 30
 SITES = {

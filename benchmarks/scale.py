@@ -15,7 +15,7 @@ import psutil
 from benchmarks.commands import SITEVEC, crawl, measure
 from benchmarks.generated_web import HOSTS
 from benchmarks.servers import free_port, wait_for
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 
 def report(server: psutil.Process, work: Path, seeds: Path, pages: int, keep_html: bool) -> Path:

@@ -24,9 +24,9 @@ from benchmarks.commands import crawl, measure
 from benchmarks.delay_proxy import DelayProxy, covered
 from benchmarks.generated_web import HOSTS
 from benchmarks.servers import free_port, nginx, wait_for
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import page_count
 from sitevec.features.store.vocabulary import term_count
+from sitevec.features.upgrades.opening import open_database
 from tests.support.postgres import Cluster, find_programs
 
 _BROAD = ["-a", "scope=web", "-a", r"allow=^http://127\.", "-s", "SITEVEC_PRESET=broad"]

@@ -20,14 +20,14 @@ from sitevec.crawler.stand_ins.quarantine import record_of
 from sitevec.crawler.stand_ins.screening import is_accepted
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.base.urls import absolute, url_key
-from sitevec.features.changes.comparer import Comparer
+from sitevec.features.changes.recording import Comparer
 from sitevec.features.changes.settlement import begin_run, finish_run
-from sitevec.features.html.encoding import is_html
-from sitevec.features.store.migrations import open_database
+from sitevec.features.page.encoding import is_html
 from sitevec.features.store.pages import PageWriter
-from sitevec.features.store.reextraction import settle_recipe
 from sitevec.features.store.runs import RunState, count_pages, take_run_lock
 from sitevec.features.store.set_aside import add_set_aside
+from sitevec.features.upgrades.opening import open_database
+from sitevec.features.upgrades.reextraction import settle_recipe
 
 __all__ = ["Addon"]
 

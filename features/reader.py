@@ -6,18 +6,17 @@ from typing import Any, Self, TypedDict, Unpack
 
 from sitevec.features.listings import Listing, Record
 from sitevec.features.listings.changes import list_changes
-from sitevec.features.listings.links import list_links
 from sitevec.features.listings.pages import list_pages
 from sitevec.features.listings.removal import remove_pages
 from sitevec.features.listings.search import list_hits
 from sitevec.features.listings.set_aside import accept, list_set_aside
-from sitevec.features.listings.urls import list_urls
+from sitevec.features.listings.urls import list_links, list_urls
+from sitevec.features.matrix.assembly import Matrix, read_matrix
 from sitevec.features.matrix.options import Options
-from sitevec.features.matrix.reader import Matrix, read_matrix
 from sitevec.features.selection import Selection
 from sitevec.features.store.database import Database
 from sitevec.features.store.locations import absolute_location, store_location
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 
 class Chosen(TypedDict, total=False):

@@ -1,4 +1,4 @@
-"""sitevec's Scrapy settings. docs/settings.md explains each, and components.py has the wiring."""
+"""sitevec's Scrapy settings. The manual explains each, and components.py has the wiring."""
 
 from sitevec.features.base.limits import MAX_PAGE_BYTES as _MAX_PAGE_BYTES
 from sitevec.settings.defaults import PublicDefault as _PublicDefault
@@ -43,7 +43,7 @@ DOWNLOAD_TIMEOUT = 30
 DOWNLOAD_VERIFY_CERTIFICATES = True
 REMOTE_CONTROL_ENABLED = False
 TELNETCONSOLE_ENABLED = False
-TWISTED_DNS_RESOLVER = "sitevec.crawler.download.resolver.PinnedResolver"
+TWISTED_DNS_RESOLVER = "sitevec.crawler.download.guard.PinnedResolver"
 SITEVEC_ALLOW_PRIVATE = False
 SITEVEC_EXTRACTION_TIMEOUT = 20
 SITEVEC_TRAPS = True

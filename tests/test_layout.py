@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 ROOT = Path(__file__).parent.parent
 SOURCES = {
@@ -12,7 +12,7 @@ SOURCES = {
     for top in ("crawler", "features")
     for path in (ROOT / top).rglob("*.py")
 }
-# The uses of another package's tables that docs/architecture.md gives reasons for.
+# The uses of another package's tables that the manual gives reasons for.
 TRESPASSES = r"features/store/(urls\.py frontier$|removal\.py )"
 
 

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from sitevec.crawler.cli.demo.web import build_web, serving
+from sitevec.crawler.cli.demo import build_web, serving
 
 from support.cli import Sitevec
 from support.server import Reply, redirect, tree
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 EXAMPLE = re.compile(r"^```(python|sh|csv)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -67,7 +67,9 @@ def test_examples(page, origin, crawled, sitevec):
 
 def hook_example(name):
     blocks = re.findall(
-        r"^```shell\n(.*?)^```", (ROOT / "docs/recurring.md").read_text(), re.M | re.S
+        r"^```shell\n(.*?)^```",
+        (ROOT / "docs/keeping-current/recurring.md").read_text(),
+        re.M | re.S,
     )
     (example,) = (block for block in blocks if f"schedule add {name} " in block)
     return example

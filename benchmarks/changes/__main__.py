@@ -21,7 +21,7 @@ from benchmarks.changes.pages import Draft, load
 from benchmarks.changes.storing import store_run
 from sitevec.features.base.urls import absolute, fingerprint, host_of
 from sitevec.features.changes.records import RunChanges
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 SITE_PAGES = 20
 EDITED_SHARE = 0.3

@@ -12,8 +12,8 @@ from benchmarks.changes.storing import store_run
 from sitevec.features.store.changes import change_counts
 from sitevec.features.store.compression import compress
 from sitevec.features.store.history import Part, read_all
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import Change
+from sitevec.features.upgrades.opening import open_database
 
 PAGES, RUNS = 61, 30
 

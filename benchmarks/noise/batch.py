@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import numpy as np
 from scipy.sparse import csr_array
 
-from sitevec.features.content.lines import Tokens
-from sitevec.features.content.signals import Signals
-from sitevec.features.content.surroundings import Surroundings
+from sitevec.features.noise.lines import Tokens
+from sitevec.features.noise.signals import Signals
+from sitevec.features.noise.surroundings import Surroundings
 
 
 class SparseSpans:

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.noise.datasets import Sample
 from benchmarks.noise.scores import PRICE, WORD, shows_price
-from sitevec.features.content.blocks import Layout
+from sitevec.features.page.blocks import Layout
 
 POINTERS = """READ MORE|Read more|Read also|ALSO READ|Related|RELATED|See also|Don't miss|Read next|
 Lesen Sie auch|Mehr zum Thema|Lire aussi|Lee también|Leggi anche|Leia também|Читайте также|

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 
 STATED_PRICE = re.compile(
     rb'(?:"price"\s*:\s*"?|price:amount"\s+content=")([1-9]\d*(?:\.\d+)?)[",}\s]'

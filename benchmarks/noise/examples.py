@@ -11,12 +11,11 @@ import tldextract
 from benchmarks.noise.corrections import corrected
 from benchmarks.noise.datasets import Sample
 from benchmarks.noise.labels import label
-from sitevec.features.content.about import About, about
-from sitevec.features.content.blocks import Layout, segment
-from sitevec.features.content.network import Network
-from sitevec.features.content.scoring import score_pages
-from sitevec.features.content.signals import Signals, extract_signals
-from sitevec.features.content.surroundings import Surroundings
+from sitevec.features.noise.network import Network
+from sitevec.features.noise.scoring import score_pages
+from sitevec.features.noise.signals import About, Signals, about, extract_signals
+from sitevec.features.noise.surroundings import Surroundings
+from sitevec.features.page.blocks import Layout, segment
 
 LETTERS_PER_WORD = 6
 _READ = frozenset({"class", "hidden", "id", "itemprop", "role", "style"})

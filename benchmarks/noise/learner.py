@@ -6,8 +6,8 @@ from string import digits
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from sitevec.features.content.lines import SLOT_BITS, tokenise
-from sitevec.features.content.network import ROUNDS, Network
+from sitevec.features.noise.lines import SLOT_BITS, tokenise
+from sitevec.features.noise.network import ROUNDS, Network
 
 WIDTHS = {"block": 32, "box": 32, "up": 16, "down": 16, "guess": 1, "kind": 7}
 TOKEN_WIDTH = 16

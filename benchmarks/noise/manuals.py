@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.noise.datasets import Sample
-from sitevec.features.content.blocks import segment
-from sitevec.features.html.page import Page
+from sitevec.features.page.blocks import segment
+from sitevec.features.page.document import Page
 
 SPHINX = "div[role=main]"
 MAIN_CONTAINERS = {

@@ -20,8 +20,8 @@ from benchmarks.noise import datasets
 from benchmarks.noise.datasets import Sample
 from benchmarks.noise.scores import report, score
 from sitevec.features import extract
-from sitevec.features.content.blocks import segment
-from sitevec.features.content.noise import Noise, judge
+from sitevec.features.noise.verdicts import Noise, judge
+from sitevec.features.page.blocks import segment
 
 THRESHOLDS = (10, 20, 30, 45, 70)
 PASSES = 3

@@ -14,9 +14,9 @@ from benchmarks.noise.corrections import POINTERS
 from benchmarks.noise.examples import Example, detached, element
 from benchmarks.noise.plain import Writer
 from benchmarks.noise.splicing import cut_out, insert, rewritten, select, with_boxes
-from sitevec.features.content.about import About
-from sitevec.features.content.blocks import segment
-from sitevec.features.html.page import Page
+from sitevec.features.noise.signals import About
+from sitevec.features.page.blocks import segment
+from sitevec.features.page.document import Page
 
 PARTS = {
     "notice": re.compile("cookie|consent|gdpr|newsletter|subscri", re.IGNORECASE),

@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from benchmarks.noise.examples import Example
-from sitevec.features.content.blocks import Layout
+from sitevec.features.page.blocks import Layout
 
 _COLUMNS = ("length", "linked", "tags", "gap", "images")
 

@@ -9,9 +9,9 @@ from statistics import fmean
 
 from benchmarks.noise.manuals import manual
 from benchmarks.noise.scores import word_f1
-from sitevec.features.content.blocks import segment
-from sitevec.features.content.noise import Noise, Verdict, judge
-from sitevec.features.content.templates import find_templates
+from sitevec.features.noise.templates import find_templates
+from sitevec.features.noise.verdicts import Noise, Verdict, judge
+from sitevec.features.page.blocks import segment
 
 
 def kept_text(verdicts: list[Verdict]) -> str:

@@ -19,7 +19,7 @@ from benchmarks.noise.learner import Learner
 from benchmarks.noise.plain import plain_pages
 from benchmarks.noise.remix import Remixer
 from benchmarks.noise.scores import HARD_TYPES, report, score
-from sitevec.features.content.network import Network
+from sitevec.features.noise.network import Network
 
 PLAIN_PAGES = 500
 EPOCHS = 18
@@ -144,7 +144,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog=datasets.__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds the four public sets")
     parser.add_argument("sites", type=Path, help="the folder that holds the manuals")
-    parser.add_argument("--out", type=Path, default=files("sitevec.features.content") / "model.npz")
+    parser.add_argument("--out", type=Path, default=files("sitevec.features.noise") / "model.npz")
     parser.add_argument("--folds", type=int, default=0, help="cross-validate too")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()

@@ -18,8 +18,7 @@ from scrapy.exceptions import UsageError
 from sitevec.crawler.output.result import report_result
 from sitevec.crawler.output.terminal import program, say
 from sitevec.features.base.errors import InputError, SitevecError, StoreError
-from sitevec.features.store.locations import store_location
-from sitevec.features.store.protection import protect
+from sitevec.features.store.locations import protect, store_location
 
 _PASSWORD = re.compile(r"(://[^\s:/@]*:)\S*(?=@)|([?&]password=)[^\s&']*")
 _HIDDEN = r"\1\2***"

@@ -10,7 +10,15 @@ from sitevec.crawler.output.terminal import counted, print_json, say
 from sitevec.features.base.errors import InputError
 from sitevec.features.listings import Listing, Record
 from sitevec.features.store.database import Database
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
+
+
+def add_selection(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("choosing pages").add_argument
+    add("--run", metavar="N", type=int, help="the store as it stood after this run")
+    add("--match", metavar="REGEX", help="only pages with this in their URL")
+    add("--min-relevance", metavar="X", type=float, help="drop pages that are less on topic")
+    add("--unique", action="store_true", help="drop copies and near-copies")
 
 
 class OutputCommand(StoreCommand):

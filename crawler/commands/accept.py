@@ -5,7 +5,7 @@ from sitevec.crawler.cli.listing import ListingCommand
 from sitevec.crawler.output.terminal import counted, print_table, say
 from sitevec.features.listings import Listing, Record
 from sitevec.features.store.database import Database
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 
 class Command(ListingCommand):

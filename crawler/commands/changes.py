@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from sitevec.crawler.cli.listing import OutputCommand
 from sitevec.crawler.components.advice import hold_error
-from sitevec.crawler.frontier.holds import holds
+from sitevec.crawler.frontier.tables.holds import holds
 from sitevec.crawler.output.changes import page_lines
 from sitevec.crawler.output.records import write_csv
 from sitevec.crawler.output.terminal import counted, printable, say
@@ -15,9 +15,9 @@ from sitevec.features.listings import Record
 from sitevec.features.listings.changes import listing_of
 from sitevec.features.store import causes
 from sitevec.features.store.changes import muted_counts
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.runs import RunState, find_run
 from sitevec.features.store.tallies import Result, read_tallies
+from sitevec.features.upgrades.opening import open_database
 
 _CHANGED_STATUS = 3
 

@@ -18,11 +18,11 @@ from sitevec.crawler.config.settings import check_writable
 from sitevec.crawler.frontier.job import Job
 from sitevec.crawler.output.result import report_result
 from sitevec.crawler.output.runs import run_record
-from sitevec.crawler.run.outputs import protect_crawl
+from sitevec.crawler.run.start import protect_crawl
 from sitevec.crawler.spiders.base import FrontierSpider
 from sitevec.features.base.errors import InputError
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.status import run_statuses
+from sitevec.features.upgrades.opening import open_database
 
 
 class Command(PlainCommand, crawl.Command):

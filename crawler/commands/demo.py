@@ -16,7 +16,7 @@ class Command(PlainCommand):
         parser.add_argument("folder", nargs="?", default="sitevec-demo", help=meaning)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from sitevec.crawler.cli.demo.tour import give_tour
+        from sitevec.crawler.cli.demo import give_tour
 
         with plain_errors():
             if args:

@@ -2,9 +2,9 @@ import argparse
 from typing import TYPE_CHECKING
 
 from sitevec.crawler.cli.command import StoreCommand
-from sitevec.crawler.cli.selecting import add_selection
+from sitevec.crawler.cli.listing import add_selection
 from sitevec.crawler.output.terminal import counted, say
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 if TYPE_CHECKING:
     from sitevec.features.matrix.options import Options

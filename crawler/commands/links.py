@@ -1,8 +1,7 @@
 import argparse
 from collections.abc import Iterable
 
-from sitevec.crawler.cli.listing import ListingCommand
-from sitevec.crawler.cli.selecting import add_selection
+from sitevec.crawler.cli.listing import ListingCommand, add_selection
 from sitevec.crawler.output.terminal import printable
 from sitevec.features.listings import Listing, Record
 from sitevec.features.store.database import Database
@@ -15,7 +14,7 @@ class Command(ListingCommand):
         add_selection(parser)
 
     def listing(self, db: Database, opts: argparse.Namespace) -> Listing:
-        from sitevec.features.listings.links import list_links
+        from sitevec.features.listings.urls import list_links
         from sitevec.features.selection import Selection
 
         return list_links(db, Selection.among(vars(opts)))

@@ -5,10 +5,10 @@ from sitevec.crawler.config.extraction import recipe_from
 from sitevec.crawler.config.settings import check_settings
 from sitevec.crawler.output.terminal import counted, say
 from sitevec.crawler.schedules.schedule_table import schedules
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import version_count
-from sitevec.features.store.reextraction import check_reextractable, reextract
 from sitevec.features.store.runs import take_run_lock
+from sitevec.features.upgrades.opening import open_database
+from sitevec.features.upgrades.reextraction import check_reextractable, reextract
 
 
 class Command(StoreCommand):

@@ -1,13 +1,12 @@
 import argparse
 from collections.abc import Iterable
 
-from sitevec.crawler.cli.listing import ListingCommand
-from sitevec.crawler.cli.selecting import add_selection
+from sitevec.crawler.cli.listing import ListingCommand, add_selection
 from sitevec.crawler.output.terminal import counted, print_table, say
 from sitevec.features.base.errors import InputError
 from sitevec.features.listings import Listing, Record
 from sitevec.features.store.database import Database
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 
 class Command(ListingCommand):

@@ -2,7 +2,7 @@ import argparse
 
 from sitevec.crawler.cli.command import StoreCommand
 from sitevec.crawler.output.terminal import counted, say
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 
 class Command(StoreCommand):

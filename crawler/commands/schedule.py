@@ -10,20 +10,18 @@ from sitevec.crawler.commands import export as export_command
 from sitevec.crawler.config.arguments import named_once
 from sitevec.crawler.config.settings import check_outputs
 from sitevec.crawler.output.terminal import print_json, print_table, program, say, timestamp
-from sitevec.crawler.run.outputs import protect_crawl
+from sitevec.crawler.run.start import protect_crawl
 from sitevec.crawler.schedules import schedule_table
-from sitevec.crawler.schedules.checks import check_for_secrets, check_schedule
+from sitevec.crawler.schedules.checks import VARIABLE, check_for_secrets, check_schedule
 from sitevec.crawler.schedules.delivery import undelivered
 from sitevec.crawler.schedules.schedule_table import Recipient, Schedule
-from sitevec.crawler.schedules.secrets import VARIABLE
 from sitevec.crawler.schedules.service import Service
 from sitevec.crawler.schedules.timing import Timing
 from sitevec.features.base.errors import InputError
 from sitevec.features.groups import check_groups
 from sitevec.features.store.database import Database, Lock
-from sitevec.features.store.locations import absolute_location
-from sitevec.features.store.migrations import open_database
-from sitevec.features.store.protection import real_path
+from sitevec.features.store.locations import absolute_location, real_path
+from sitevec.features.upgrades.opening import open_database
 
 _HISTORY_SHOWN = 50
 

@@ -1,15 +1,14 @@
 import argparse
 
 from sitevec.crawler.cli.command import StoreCommand
-from sitevec.crawler.frontier.host_table import queued_total
-from sitevec.crawler.output.problems import problem_lines
-from sitevec.crawler.output.runs import run_record
+from sitevec.crawler.frontier.tables.host_table import queued_total
+from sitevec.crawler.output.runs import problem_lines, run_record
 from sitevec.crawler.output.terminal import counted, print_json, print_table, printable
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import Change, page_count
 from sitevec.features.store.runs import find_run
 from sitevec.features.store.status import RunStatus, run_statuses
 from sitevec.features.store.vocabulary import terms_by_group
+from sitevec.features.upgrades.opening import open_database
 
 _RUNS_SHOWN = 10
 

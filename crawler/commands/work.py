@@ -10,7 +10,7 @@ from sitevec.crawler.config.sharing import inherit
 from sitevec.crawler.output.terminal import say
 from sitevec.crawler.run.start import NoLiveRun, live_run
 from sitevec.features.store.locations import store_location
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 
 class Command(StoreCommand):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sitevec.crawler.frontier.holds import Hold
+from sitevec.crawler.frontier.tables.holds import Hold
 from sitevec.crawler.output.terminal import counted, program
 from sitevec.features.store import causes
 from sitevec.features.store.tallies import Tally

@@ -9,8 +9,9 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from sitevec.crawler.download.base import Component
-from sitevec.crawler.frontier import counters, registry
-from sitevec.crawler.frontier.signals import store_polled
+from sitevec.crawler.frontier.cycle import registry
+from sitevec.crawler.frontier.outcomes import store_polled
+from sitevec.crawler.frontier.tables import counters
 from sitevec.features.base.errors import StoreError
 
 _LIMITS = "pagecount", "pagecount_no_item", "itemcount", "errorcount", "timeout", "timeout_no_item"

@@ -2,8 +2,7 @@
 
 from sitevec.crawler.components.polling import PollingScheduler
 from sitevec.crawler.run.cluster import DaskWorkers
-from sitevec.crawler.run.local import LocalWorkers
-from sitevec.crawler.run.workers import WorkerConfig, Workers
+from sitevec.crawler.run.workers import LocalWorkers, WorkerConfig, Workers
 from sitevec.features.store.locations import is_postgres
 
 

@@ -11,8 +11,7 @@ from twisted.python.failure import Failure
 from sitevec.crawler.download.base import Component
 from sitevec.crawler.download.responses import end_lease, lease_of
 from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import Failed
-from sitevec.crawler.frontier.signals import extraction_started, other_item_scraped
+from sitevec.crawler.frontier.outcomes import Failed, extraction_started, other_item_scraped
 from sitevec.crawler.output.terminal import printable
 from sitevec.crawler.run.visit import Visit
 from sitevec.crawler.run.watchdog import TimeLimit

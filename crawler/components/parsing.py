@@ -14,7 +14,7 @@ from scrapy.exceptions import DropItem
 
 from sitevec.crawler.components.outcomes import OutcomeReporter
 from sitevec.crawler.download.base import Component
-from sitevec.crawler.frontier.signals import extraction_started
+from sitevec.crawler.frontier.outcomes import extraction_started
 from sitevec.crawler.items import PageItem
 from sitevec.crawler.run.visit import Visit
 from sitevec.crawler.run.watchdog import TimeLimit

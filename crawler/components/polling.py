@@ -15,8 +15,8 @@ from scrapy.signals import spider_idle
 
 from sitevec.crawler.components.feeds import CommittedFeedExporter
 from sitevec.crawler.download.base import Component
-from sitevec.crawler.frontier import signals
-from sitevec.crawler.frontier.worker import Evicted, Worker
+from sitevec.crawler.frontier import outcomes
+from sitevec.crawler.frontier.cycle.worker import Evicted, Worker
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.store.database import StoreUnavailable
 
@@ -104,7 +104,7 @@ class PollingScheduler(Component, BaseScheduler):
                 self.job.db.reconnect()
             self.poll()
             self.away_since = None
-            self.crawler.signals.send_catch_log(signals.store_polled)
+            self.crawler.signals.send_catch_log(outcomes.store_polled)
         self.poll_within(POLL_SECONDS)
 
     @contextmanager
@@ -136,6 +136,6 @@ class PollingScheduler(Component, BaseScheduler):
     def stop(self, reason: str) -> None:
         if not self.stopping:
             self.stopping = True
-            self.crawler.signals.send_catch_log(signals.downloads_aborted, final=True)
+            self.crawler.signals.send_catch_log(outcomes.downloads_aborted, final=True)
             closing = self.crawler.engine.close_spider_async(reason=reason)
             self._closing = self._loop.create_task(closing)

@@ -9,11 +9,11 @@ from scrapy.signals import spider_closed
 from sitevec.crawler.components.advice import hold_error, hold_lines, stand_in_lines
 from sitevec.crawler.components.logs import log_line
 from sitevec.crawler.download.base import Component
-from sitevec.crawler.frontier.holds import holds
 from sitevec.crawler.frontier.job import Job
+from sitevec.crawler.frontier.tables.holds import holds
 from sitevec.crawler.output.changes import site_lines
-from sitevec.crawler.output.problems import CAUSES_SHOWN, problem_lines, shortened
 from sitevec.crawler.output.result import report_result
+from sitevec.crawler.output.runs import CAUSES_SHOWN, problem_lines, shortened
 from sitevec.crawler.output.terminal import counted, program, say
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.changes.records import RunChanges

@@ -14,7 +14,7 @@ from sitevec.crawler.config.settings import user_agent
 from sitevec.features.base.errors import InputError
 from sitevec.features.changes.rules import Rules
 from sitevec.features.extraction.recipe import Recipe
-from sitevec.features.html.encoding import decode
+from sitevec.features.page.encoding import decode
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from scrapy.settings import BaseSettings
 from sitevec.crawler.config.arguments import Arguments
 from sitevec.crawler.config.settings import check_writable
 from sitevec.features.base.errors import SitevecError, import_extra
-from sitevec.features.html.pdf import check_pdf_extra
+from sitevec.features.formats.pdf import check_pdf_extra
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 

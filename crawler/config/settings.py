@@ -1,4 +1,4 @@
-"""Checking Scrapy settings, and reading from them what is not tied to one component."""
+"""Checking Scrapy settings, and fitting sitevec's components into them."""
 
 import math
 import os
@@ -11,8 +11,10 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 import sitevec.settings as defaults
 from sitevec.crawler.config.arguments import suggestion
+from sitevec.crawler.config.politeness import Politeness
 from sitevec.crawler.output.terminal import say
 from sitevec.features.base.errors import InputError, SitevecError
+from sitevec.features.base.limits import MAX_PAGE_BYTES
 from sitevec.settings.presets import PRESETS
 
 _OURS = [name for name in dir(defaults) if name.startswith("SITEVEC_")]
@@ -30,6 +32,8 @@ _LEAST: dict[str, float] = {
 }
 _SWITCHES = [name for name in dir(defaults) if isinstance(getattr(defaults, name), bool)]
 _MAPPINGS = "DEFAULT_REQUEST_HEADERS DOWNLOAD_SLOTS SITEVEC_GROUPS SITEVEC_HEADERS SITEVEC_LOGINS"
+
+_COOKIES = "scrapy.downloadermiddlewares.cookies.CookiesMiddleware"
 
 
 def check_settings(settings: BaseSettings) -> None:
@@ -113,3 +117,33 @@ def user_agent(settings: BaseSettings) -> str:
 def override(settings: BaseSettings, name: str, value: Any) -> None:
     """Set a value that is derived from the user's own, whatever its priority."""
     settings.set(name, value, max(settings.getpriority(name) or 0, SETTINGS_PRIORITIES["spider"]))
+
+
+def wire(settings: BaseSettings, *components: dict[str, Any]) -> None:
+    """`components` are dictionaries of `sitevec.settings.components`."""
+    for name, value in (pair for each in components for pair in each.items()):
+        if isinstance(value, dict):
+            override(settings, name, value | settings.getdict(name))
+            _forget_disabled(settings, name)
+        else:
+            settings.set(name, value, "spider")
+    # The frontier paces each host. Scrapy's slots get the fastest pace, so as not to add to it.
+    fastest = Politeness.from_settings(settings).loopback
+    override(settings, "DOWNLOAD_DELAY", fastest.delay)
+    override(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", fastest.concurrency)
+    override(settings, "DOWNLOAD_MAXSIZE", settings.getint("DOWNLOAD_MAXSIZE") or MAX_PAGE_BYTES)
+    override(settings, "USER_AGENT", user_agent(settings))
+    if settings["SITEVEC_PROXY"]:
+        override(settings, "HTTPPROXY_ENABLED", True)
+    if not settings.getbool("COOKIES_ENABLED"):
+        # It would turn itself off, but only after importing an HTTP client.
+        settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(_COOKIES, None)
+    # Scrapy's cookie middleware would otherwise download the public suffix list.
+    os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
+
+
+def _forget_disabled(settings: BaseSettings, name: str) -> None:
+    """Scrapy imports a component that is set to None, and its remote control imports aiohttp."""
+    chosen, defaults = settings[name], settings[f"{name}_BASE"]
+    for path in [path for path in defaults if path in chosen and chosen[path] is None]:
+        del chosen[path], defaults[path]

@@ -16,8 +16,8 @@ from sitevec.crawler.web.errors import FetchError, too_large
 from sitevec.crawler.web.inflate import ACCEPT_ENCODING, inflate
 from sitevec.crawler.web.robots import MAX_ROBOTS_BYTES
 from sitevec.crawler.web.sitemaps import may_be_sitemap
-from sitevec.features.html.encoding import SNIFFED_BYTES
-from sitevec.features.html.pdf import is_pdf
+from sitevec.features.formats.pdf import is_pdf
+from sitevec.features.page.encoding import SNIFFED_BYTES
 
 _NEVER_A_PAGE = re.compile(r"\s*(?:image|audio|video|font)/")
 

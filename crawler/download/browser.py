@@ -19,7 +19,7 @@ from sitevec.crawler.config.extras import find_chromium
 from sitevec.crawler.download.responses import header
 from sitevec.crawler.web.errors import FetchError
 from sitevec.features.base.errors import SitevecError
-from sitevec.features.html.encoding import decode
+from sitevec.features.page.encoding import decode
 from sitevec.features.store.causes import RENDERING
 
 Fetch = Callable[[str, bool], Awaitable[Response | None]]  # takes a URL, and whether it is a script

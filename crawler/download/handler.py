@@ -1,4 +1,12 @@
-"""Scrapy's own HTTP handler, wrapped so that Ctrl-C need not wait for slow hosts."""
+"""Scrapy's own HTTP handler, wrapped so that Ctrl-C need not wait for slow hosts.
+
+Scrapy skips a line with no colon, but Twisted still fails a reply for `X-Frame-Options : DENY`.
+Neither has a hook for that, so we wrap the public method to which the parser hands each header.
+"""
+
+import re
+from functools import cache
+from typing import Any
 
 from scrapy import Request
 from scrapy.core.downloader.handlers import DownloadHandlerProtocol
@@ -6,14 +14,45 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadCancelledError
 from scrapy.http import Response
 from scrapy.utils.misc import build_from_crawler, load_object
+from twisted.protocols.basic import LineReceiver
+from twisted.web.http_headers import Headers
 
 from sitevec.crawler.download.base import AbortableComponent
-from sitevec.crawler.download.leniency import tolerate_faulty_headers
 from sitevec.crawler.download.trust import use_system_roots
 from sitevec.crawler.web.errors import too_large
 
+_TOKEN = re.compile(rb"[\w!#$%&'*+.^`|~-]+")
+_LENGTH = re.compile(rb"\d[\d, ]*")
+_FRAMING = (b"content-length", b"transfer-encoding")
+_MAX_LINE_BYTES = 256 * 2**10  # Chromium's limit on all headers together
+
 # Scrapy's default handler cannot reach an https site through an https proxy, and this one can.
 _TLS_IN_TLS_HANDLER = "scrapy.core.downloader.handlers._aiohttp.AiohttpDownloadHandler"
+
+
+@cache
+def tolerate_faulty_headers() -> None:
+    add = Headers.addRawHeader
+
+    def add_mended(self: Headers, name: Any, value: Any) -> None:
+        is_raw = isinstance(name, bytes) and isinstance(value, bytes)
+        if mended := _mend(name, value) if is_raw else (name, value):
+            add(self, *mended)
+
+    Headers.addRawHeader = add_mended  # type: ignore[method-assign]
+    LineReceiver.MAX_LENGTH = _MAX_LINE_BYTES
+
+
+def _mend(name: bytes, value: bytes) -> tuple[bytes, bytes] | None:
+    """None for a header to leave out. The parser gives names in lower case."""
+    if name == b"transfer-encoding":
+        return (name, b"chunked") if b"chunked" in value.lower() else None
+    if name == b"content-length":
+        return (name, value) if _LENGTH.fullmatch(value) else None
+    if name.strip() in _FRAMING:
+        # The parser has overlooked this one, and would misread the body. It must fail the reply.
+        return name, value
+    return (name.strip(), value) if _TOKEN.fullmatch(name.strip()) else None
 
 
 class AbortableHandler(AbortableComponent):

@@ -14,7 +14,7 @@ from sitevec.crawler.web.shells import is_script_shell
 from sitevec.crawler.web.sitemaps import has_sitemap_root
 from sitevec.features.base.errors import import_extra
 from sitevec.features.base.urls import host_of
-from sitevec.features.html.encoding import is_html
+from sitevec.features.page.encoding import is_html
 from sitevec.features.store.pages import stored_download
 
 _CACHE_BYTES = 64 * 2**20

@@ -14,7 +14,7 @@ from sitevec.crawler.download.requests import Want, download
 from sitevec.crawler.download.responses import is_transient, retry_after
 from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.frontier.outcomes import Outcome, Returned, RobotsFailed, RobotsRead
-from sitevec.crawler.frontier.robots import RobotsCache
+from sitevec.crawler.frontier.tables.robots import RobotsCache
 from sitevec.crawler.web.robots import Rules
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.base.urls import origin_of

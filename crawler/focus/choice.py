@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from sitevec.crawler.config.arguments import Arguments
-from sitevec.crawler.frontier.strategy import CrawlStrategy, FetchedPage, PageScore
+from sitevec.crawler.frontier.plan import CrawlStrategy, FetchedPage, PageScore
 from sitevec.crawler.web.scope import ScopeKind
 from sitevec.features.extraction import Features
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 from sitevec.features.store.database import Database
 
 

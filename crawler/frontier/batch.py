@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import Self
 
 from sitevec.crawler.config.politeness import MAX_WAIT
-from sitevec.crawler.frontier import host_table, seed_table, url_table
-from sitevec.crawler.frontier.host_table import Host
 from sitevec.crawler.frontier.leases import GUESSED, Candidate, Lease
 from sitevec.crawler.frontier.plan import Plan
+from sitevec.crawler.frontier.tables import host_table, seed_table, url_table
+from sitevec.crawler.frontier.tables.host_table import Host
 from sitevec.features.base.urls import is_probe
 from sitevec.features.store import causes
 from sitevec.features.store.causes import Cause

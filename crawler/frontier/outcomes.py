@@ -10,6 +10,12 @@ from sitevec.crawler.web.sitemaps import Sitemap
 from sitevec.features.store.causes import NONE, Cause
 from sitevec.features.store.pages import PageRecord
 
+extraction_started = object()  # with `lease`: work begins that may hang or kill the process
+lease_ended = object()  # with `outcome`
+other_item_scraped = object()  # with `item`: one that a user's component made
+downloads_aborted = object()  # with `final`: whether the crawl is stopping
+store_polled = object()  # several times a second, while the store answers
+
 
 class Reply(NamedTuple):
     """Enough of a response to take it through the pipelines again, or to set it aside."""

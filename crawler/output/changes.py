@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from sitevec.crawler.output.terminal import counted
-from sitevec.features.changes.excerpts import excerpts, marked
+from sitevec.features.changes.alignment import excerpts, marked
 from sitevec.features.changes.records import PageChange, SiteChange
 from sitevec.features.store.pages import Change
 

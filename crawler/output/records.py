@@ -10,7 +10,7 @@ from typing import Any, TextIO
 from sitevec.crawler.output.terminal import counted, json_line, printable, say, spreadsheet_safe
 from sitevec.features.base.errors import InputError, SitevecError, import_extra
 from sitevec.features.listings import Listing, Record
-from sitevec.features.store.protection import real_path
+from sitevec.features.store.locations import real_path
 
 # What is past the 32,767 UTF-16 units of a spreadsheet's cell spills into a new row, unguarded.
 _CELL_UNITS = 32_000

@@ -1,34 +1,58 @@
 """Getting a job: by starting or resuming a run, or by joining a live one."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
 
 from scrapy.settings import BaseSettings
+from w3lib.url import file_uri_to_path
 
 from sitevec.crawler.config import sharing
 from sitevec.crawler.config.arguments import Arguments
 from sitevec.crawler.config.extraction import ExtractionConfig
 from sitevec.crawler.config.politeness import Pace, Politeness
 from sitevec.crawler.config.secrets import has_session
+from sitevec.crawler.download.archives.folders import is_read_from
 from sitevec.crawler.focus.choice import choose_strategy
-from sitevec.crawler.frontier import seed_table
+from sitevec.crawler.frontier.cycle.lifecycle import start_run
 from sitevec.crawler.frontier.job import Job
 from sitevec.crawler.frontier.leases import Candidate
-from sitevec.crawler.frontier.lifecycle import start_run
 from sitevec.crawler.frontier.plan import Plan
+from sitevec.crawler.frontier.tables import seed_table
 from sitevec.crawler.output.terminal import say
 from sitevec.crawler.stand_ins.screening import StandInScreen
 from sitevec.crawler.web.scope import Scope, ScopeKind
+from sitevec.crawler.web.seeds.address import unwrap
 from sitevec.features.base.errors import StoreError
+from sitevec.features.extraction import VIEWS
 from sitevec.features.extraction.recipe import EXTRACTOR_VERSION, Recipe
-from sitevec.features.extraction.views import VIEWS
 from sitevec.features.store.database import Database, Lock
-from sitevec.features.store.locations import absolute_location, store_location
-from sitevec.features.store.migrations import open_database
+from sitevec.features.store.locations import absolute_location, protect, real_path, store_location
 from sitevec.features.store.recipes import stored_recipe
-from sitevec.features.store.reextraction import settle_recipe
 from sitevec.features.store.runs import Run, RunState, latest_run, take_run_lock
+from sitevec.features.upgrades.opening import open_database
+from sitevec.features.upgrades.reextraction import settle_recipe
+
+
+def protect_crawl(
+    settings: BaseSettings, given: Mapping[str, Any], others: Iterable[str | None] = ()
+) -> None:
+    """Refuse feeds, a WARC file or `others` that are a store or an input. `given` are the -a."""
+    store, seeds, source, warc = (
+        str(given.get(name) or "").strip() for name in ("store", "seeds", "source", "warc")
+    )
+    outputs = [str(each) for each in (*others, *_feed_paths(settings), warc) if each]
+    read = [each for each in outputs if source and is_read_from(real_path(source), real_path(each))]
+    inputs = [unwrap(seeds), source, *read]
+    protect(outputs, store_location(store or settings["SITEVEC_STORE"]), inputs)
+
+
+def _feed_paths(settings: BaseSettings) -> Iterator[str]:
+    for uri in map(str, settings.getdict("FEEDS")):
+        if urlsplit(uri).scheme in ("", "file"):
+            yield file_uri_to_path(uri) if uri.startswith("file:") else uri
 
 
 class NoLiveRun(StoreError):

@@ -11,12 +11,11 @@ from sitevec.crawler.frontier.outcomes import Outcome, Redirected, Reply, Skippe
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.stand_ins.signs import Signs, read_signs
 from sitevec.crawler.web.directives import Directives, read_directives
-from sitevec.features.changes.comparer import Comparer
-from sitevec.features.extraction import Extraction, Features
-from sitevec.features.extraction.views import VIEWS
+from sitevec.features.changes.recording import Comparer, page_record
+from sitevec.features.extraction import VIEWS, Extraction, Features
+from sitevec.features.formats import pdf
 from sitevec.features.groups.links import followable
-from sitevec.features.html import pdf
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 from sitevec.features.store import causes
 from sitevec.features.store.pages import Download, PageRecord
 
@@ -93,8 +92,8 @@ class Visit:
     def finish(self, extraction: Extraction) -> Features:
         """Make the record, and let go of the parsed page."""
         features, page, keep_html = extraction.finish(), extraction.page, self._config.keeps_html
-        record = PageRecord.of(self._download, extraction, features, self._links, keep_html)
-        self._comparer.add_evidence(record, extraction, features)
+        record = page_record(self._download, extraction, features, self._links, keep_html)
+        self._comparer.add_comparison(record, extraction, features)
         record.feeds = () if self.directives.nofollow else self.directives.feeds[:_MAX_FEEDS]
         is_empty = record.kept_length + record.stripped_length <= _SHELL_CHARACTERS
         self._is_shell = bool(extraction.layout and is_empty and page.tree.css_first("script"))

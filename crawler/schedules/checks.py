@@ -1,7 +1,9 @@
 """Checking a schedule when it is added, not at three in the morning."""
 
+import os
 import re
 from pathlib import Path
+from urllib.parse import quote
 
 from scrapy.settings import Settings
 
@@ -10,12 +12,50 @@ from sitevec.crawler.config.extraction import recipe_from, rules_from
 from sitevec.crawler.config.extras import check_extras
 from sitevec.crawler.config.settings import apply_preset, check_settings, check_writable
 from sitevec.crawler.config.sharing import holds_secret
-from sitevec.crawler.run.outputs import protect_crawl
+from sitevec.crawler.run.start import protect_crawl
 from sitevec.crawler.schedules.schedule_table import Schedule
-from sitevec.crawler.schedules.secrets import VARIABLE, spells_out_secret
 from sitevec.crawler.web.seeds import read_seeds
 from sitevec.features.base.errors import InputError
 from sitevec.features.extraction.recipe import Recipe
+
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+_FROM_THE_SHELL = re.compile(r"\$\{\w+\}|\$\w+|\$\([^)]*\)|`[^`]*`")
+_VALUE = r"""["']?[^\s"'$@&;|<>/~.-]"""  # the start of one that is no variable, file or option
+_NAME = r"(?:token|secret|passw(?:or)?d|pass|pwd|(?:api|access|auth|private)[-_]?key)"
+_LABELLED = re.compile(
+    rf"""://[^/\s:@]*:[^/\s$@]+@ | \s(?:-u|--user)[\s=]*["']?[^\s:]+:{_VALUE}
+    | \b(?:bearer|authorization:(?:\s*\w+\s)?+|cookie:\s*\w+=)\s*{_VALUE}
+    | (?<![a-z]){_NAME}\\?["']?(?:=|:\s*)\\?{_VALUE} | --[\w-]*{_NAME}\s+{_VALUE}
+    | [?&](?:key|sig|signature|auth)={_VALUE}
+    # Chat services take the token as the last part of a webhook's URL.
+    | /(?:services/T\w+/B\w+|webhooks/\d+)/{_VALUE} | (?:/bot|://)\d{{5,}}:{_VALUE}""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_RANDOM = re.compile(
+    r"(?<![A-Za-z\d])(?=(?:[A-Za-z]*\d){2})(?=\d*[A-Za-z])[A-Za-z\d]{20,}"
+    r"|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+)
+
+
+def spells_out_secret(text: str) -> bool:
+    """Whether a command or an output's URL has a password or a token, by its label or its look."""
+    text = _FROM_THE_SHELL.sub("$", text)
+    not_files = (word for word in text.split() if "://" in word or not re.search("[/.]", word))
+    return bool(_LABELLED.search(text)) or any(map(_RANDOM.search, not_files))
+
+
+def expand(output: str) -> str:
+    """The name of a file, or a feed's URL, with the value of each `${NAME}`."""
+
+    def value(found: re.Match[str]) -> str:
+        if found[1] not in os.environ:
+            raise InputError(f"the environment variable {found[1]} is not set")
+        before, after = output[: found.start()], output[found.end() :]
+        is_login = re.search("://[^/]*$", before) and re.match("[^/]*@", after)
+        return quote(os.environ[found[1]], safe="") if is_login else os.environ[found[1]]
+
+    return VARIABLE.sub(value, output)
 
 
 def check_for_secrets(schedule: Schedule) -> None:

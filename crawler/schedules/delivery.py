@@ -10,10 +10,9 @@ from pathlib import Path
 from sitevec.crawler.output.terminal import json_line
 from sitevec.crawler.schedules import schedule_table
 from sitevec.crawler.schedules.atom import write_atom
-from sitevec.crawler.schedules.hook import run_hook
-from sitevec.crawler.schedules.processes import run_command
+from sitevec.crawler.schedules.checks import expand
+from sitevec.crawler.schedules.processes import run_command, run_hook
 from sitevec.crawler.schedules.schedule_table import Recipient, Schedule
-from sitevec.crawler.schedules.secrets import expand
 from sitevec.features.base.errors import InputError
 from sitevec.features.listings.changes import has_news, list_changes
 from sitevec.features.store.database import Database

@@ -1,16 +1,24 @@
-"""Running sitevec's commands for the service, in processes that do not outlive it."""
+"""Running sitevec's commands and a schedule's hook, in processes that end with the service."""
 
+import os
 import re
-from collections.abc import Iterator
+import shlex
+import signal
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
-from tempfile import NamedTemporaryFile
+from tempfile import NamedTemporaryFile, TemporaryDirectory, TemporaryFile
 
 from sitevec.crawler.output.result import RESULT_FILE, read_result
 from sitevec.crawler.output.terminal import say
-from sitevec.crawler.run.workers import start_process
+from sitevec.crawler.run.workers import SITEVEC, start_process
 
 _PASSWORD = re.compile(r"(://[^\s:/@]*:)\S*(?=@)")
+
+HOOK_SECONDS = 60
 
 
 def run_command(words: list[str], folder: str, store: str) -> tuple[int, str]:
@@ -57,3 +65,50 @@ def ending_with_service(group: int | None, signal_name: str) -> Iterator[None]:
             yield
         finally:
             watcher.kill()
+
+
+def run_hook(
+    command: str, lines: Iterable[str], folder: str, variables: Mapping[str, str]
+) -> str | None:
+    """Give the command the lines. Returns what went wrong."""
+    try:
+        # A file and not a pipe, so that a command that never reads it cannot block the service.
+        with TemporaryFile("w+", encoding="utf-8") as given, _search_path() as path:
+            given.writelines(f"{line}\n" for line in lines)
+            given.seek(0)
+            process = Popen(
+                command,
+                shell=True,
+                stdin=given,
+                stdout=sys.stderr,
+                cwd=folder,
+                env={**os.environ, **variables, "PATH": path},
+                start_new_session=True,
+            )
+            return _wait_for_hook(process)
+    except OSError as error:
+        return f"could not be started: {error.strerror}"
+
+
+def _wait_for_hook(process: Popen[bytes]) -> str | None:
+    try:
+        with ending_with_service(process.pid, "KILL"):
+            status = process.wait(HOOK_SECONDS)
+        return f"failed with status {status}" if status else None
+    except TimeoutExpired:
+        return f"timed out after {HOOK_SECONDS} s, and was killed"
+    finally:
+        if process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+@contextmanager
+def _search_path() -> Iterator[str]:
+    """A PATH on which `sitevec` is this installation, and no other program changes its meaning."""
+    with TemporaryDirectory() as folder:
+        script = Path(folder, "sitevec")
+        script.write_text(f'#!/bin/sh\nexec {shlex.join(SITEVEC)} "$@"\n')
+        script.chmod(0o700)
+        yield os.pathsep.join([folder, *os.get_exec_path(), sysconfig.get_path("scripts")])

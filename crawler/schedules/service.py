@@ -7,10 +7,10 @@ from contextlib import contextmanager
 
 from sitevec.crawler.output.terminal import say, timestamp
 from sitevec.crawler.schedules import schedule_table
+from sitevec.crawler.schedules.checks import expand
 from sitevec.crawler.schedules.delivery import deliver, undelivered
 from sitevec.crawler.schedules.processes import run_command
 from sitevec.crawler.schedules.schedule_table import AttemptResult, Recipient, Schedule
-from sitevec.crawler.schedules.secrets import expand
 from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.store.database import Database, Lock, StoreUnavailable
 

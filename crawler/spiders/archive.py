@@ -7,25 +7,23 @@ from pathlib import Path
 from scrapy.http import Response
 
 from sitevec.crawler.config.arguments import ARCHIVE_ARGUMENTS, Arguments
-from sitevec.crawler.download.archives.captures import Capture, Holder
-from sitevec.crawler.download.archives.folders import find_captures
-from sitevec.crawler.download.archives.scanning import scan_source
-from sitevec.crawler.download.archives.selection import latest_captures
+from sitevec.crawler.download.archives.captures import Capture, Holder, latest_captures
+from sitevec.crawler.download.archives.folders import find_captures, scan_source
 from sitevec.crawler.download.responses import download_of
 from sitevec.crawler.frontier.job import Job
 from sitevec.crawler.frontier.leases import Candidate, Lease
 from sitevec.crawler.frontier.outcomes import Outcome, Skipped
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.traps import too_long
+from sitevec.crawler.frontier.policies.traps import too_long
 from sitevec.crawler.output.terminal import say
 from sitevec.crawler.run.start import start_job
 from sitevec.crawler.spiders.base import FrontierSpider
 from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import absolute, fingerprint
-from sitevec.features.html.pdf import check_pdf_extra
+from sitevec.features.formats.pdf import check_pdf_extra
 from sitevec.features.store import causes
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import Download
+from sitevec.features.upgrades.opening import open_database
 from sitevec.settings.components import ARCHIVE
 
 _NO_ORIGINAL = causes.Cause("no_original", "a revisit record whose original is not in the source")

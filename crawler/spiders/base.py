@@ -10,17 +10,15 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from sitevec.crawler.config.arguments import Arguments
-from sitevec.crawler.config.settings import apply_preset, check_outputs, check_settings
-from sitevec.crawler.config.wiring import wire
+from sitevec.crawler.config.settings import apply_preset, check_outputs, check_settings, wire
 from sitevec.crawler.download.responses import end_lease, lease_of
 from sitevec.crawler.frontier.job import JOBS, Job
 from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.frontier.outcomes import Outcome
 from sitevec.crawler.items import PageItem
-from sitevec.crawler.run.outputs import protect_crawl
-from sitevec.crawler.run.start import join_job
+from sitevec.crawler.run.start import join_job, protect_crawl
 from sitevec.crawler.run.visit import Visit
-from sitevec.features.changes.comparer import Comparer
+from sitevec.features.changes.recording import Comparer
 from sitevec.features.store.pages import Download
 from sitevec.settings.components import COMMON, COORDINATOR
 

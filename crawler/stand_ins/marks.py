@@ -4,7 +4,7 @@ import re
 from enum import Enum
 from urllib.parse import unquote, urlsplit
 
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 from sitevec.features.store import causes
 
 TINY_TEXT = 400  # characters of main text

@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import cached_property
 from urllib.parse import urlsplit
 
-from sitevec.crawler.frontier import host_table, outbox, seed_table, url_table
 from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.frontier.outcomes import Reply
+from sitevec.crawler.frontier.tables import host_table, outbox, seed_table, url_table
 from sitevec.crawler.stand_ins import tables
 from sitevec.crawler.stand_ins.marks import StandIn
 from sitevec.crawler.stand_ins.probes import Probe

@@ -10,7 +10,6 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from urllib.parse import urlsplit
 
-from sitevec.crawler.frontier import url_table
 from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.leases import SEED_RANK, Candidate, Lease
 from sitevec.crawler.frontier.outcomes import (
@@ -24,6 +23,7 @@ from sitevec.crawler.frontier.outcomes import (
     Skipped,
     Stored,
 )
+from sitevec.crawler.frontier.tables import url_table
 from sitevec.crawler.stand_ins import quarantine, tables
 from sitevec.crawler.stand_ins.marks import StandIn
 from sitevec.crawler.stand_ins.probes import Probe, place_of, probe_url
@@ -31,7 +31,7 @@ from sitevec.crawler.stand_ins.signs import Signs, condensed
 from sitevec.crawler.stand_ins.tables import PageHashes, State
 from sitevec.crawler.stand_ins.verdicts import LITTLE_LEFT, MANY_URLS, Answer, Replaced
 from sitevec.features.base.urls import fingerprint, is_probe, origin_of, url_key
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 from sitevec.features.store.database import Database
 from sitevec.features.store.known import StoredText, main_text, stored_terms, stored_texts
 from sitevec.features.store.pages import stored_download

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from sitevec.crawler.web.robots import product_token
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 
 _REFRESH = re.compile(
     r"""\s*(\d+|(?=\.))(?:\.[\d.]*)?\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""",

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from sitevec.features.base.urls import absolute
-from sitevec.features.html.encoding import decode
+from sitevec.features.page.encoding import decode
 
 MAX_ROBOTS_BYTES = 512 * 2**10
 MAX_CRAWL_DELAY = 24 * 3600.0

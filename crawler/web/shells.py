@@ -1,7 +1,7 @@
 """Telling a page whose content only its scripts would bring."""
 
 from sitevec.features.base.errors import LimitError
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 
 _SCRIPTS = 'script:not([type]), script[type=""], script[type*="script" i], script[type="module" i]'
 _NOT_CONTENT = [

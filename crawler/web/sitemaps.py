@@ -16,7 +16,7 @@ from sitevec.crawler.web.inflate import inflate
 from sitevec.features.base.errors import LimitError
 from sitevec.features.base.limits import MAX_SITEMAP_BYTES, MAX_SITEMAP_ENTRIES, MAX_URL_LENGTH
 from sitevec.features.base.urls import absolute
-from sitevec.features.html.encoding import decode
+from sitevec.features.page.encoding import decode
 
 _MAX_TAGS = 100 * MAX_SITEMAP_ENTRIES
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple, Self
 
 from sitevec.features.base.urls import fingerprint
-from sitevec.features.changes.excerpts import excerpts
+from sitevec.features.changes.alignment import excerpts
 from sitevec.features.store.compression import compress, decompress
 
 _NOTE_CONTEXT, _NOTE_LENGTH = 80, 1000  # characters

@@ -6,7 +6,7 @@ from functools import cached_property
 from sitevec.features.changes.alignment import bag
 from sitevec.features.changes.structure import Structure, names_of
 from sitevec.features.changes.wording import NOISE_LABEL, PRICE, STOCK
-from sitevec.features.content.inline import is_hidden
+from sitevec.features.page.inline import is_hidden
 
 MUCH = 0.5
 """A box with this share of the content is no side matter, whatever its name."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from sitevec.features.base.urls import canonical
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 
 _TOKEN_NAME = re.compile(
     r"token|nonce|csrf|xsrf|sess|signature|expires|cache|bust|rand|click|track|timestamp|^x-amz"

@@ -9,8 +9,8 @@ from sitevec.features.changes.alignment import SIMILAR, bag, hunks, similarity
 from sitevec.features.changes.structure import Structure
 from sitevec.features.changes.texts import as_seen
 from sitevec.features.changes.zones import Zones
-from sitevec.features.content.noise import Noise, judge
 from sitevec.features.extraction import Extraction
+from sitevec.features.noise.verdicts import Noise, judge
 
 _MAX_PAIRS = 2500
 

@@ -12,7 +12,7 @@ from sitevec.features.changes.rules import Rules
 from sitevec.features.changes.verdicts import Diff, Passage, judging
 from sitevec.features.extraction import Extraction
 from sitevec.features.extraction.recipe import Recipe
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 from sitevec.features.store import changes
 from sitevec.features.store.changes import Touched, VersionRow
 from sitevec.features.store.database import Database, Row

@@ -7,7 +7,7 @@ from selectolax.lexbor import SelectolaxError
 
 from sitevec.features.base.errors import InputError
 from sitevec.features.groups import check_groups
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from itertools import accumulate
 from selectolax.lexbor import LexborNode
 
 from sitevec.features.base.urls import fingerprint
-from sitevec.features.content.blocks import Layout
-from sitevec.features.content.noise import Verdicts
+from sitevec.features.noise.verdicts import Verdicts
+from sitevec.features.page.blocks import Layout
 
 _MAX_DEPTH = 60  # Boxes nest deeper only where tags are left unclosed.
 _MAX_INLINE = 50

@@ -17,7 +17,7 @@ from sitevec.features.changes.alignment import (
 )
 from sitevec.features.changes.differences import REFORMATTED, Difference, Reason, Standing
 from sitevec.features.changes.stamps import Span, stamp_spans
-from sitevec.features.html.metadata.dates import DateReader, fold
+from sitevec.features.page.dates import DateReader, fold
 
 # Soft hyphens, joiners, and marks of direction.
 _UNSEEN = re.compile("[\xad\u034f\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0e\ufe0f\ufeff]")

@@ -15,6 +15,7 @@ from operator import itemgetter
 from typing import NamedTuple, Self
 
 from sitevec.features.base.urls import fingerprint, host_of
+from sitevec.features.changes.alignment import excerpts
 from sitevec.features.changes.differences import (
     REFORMATTED,
     Comparison,
@@ -24,7 +25,6 @@ from sitevec.features.changes.differences import (
     Standing,
     Subject,
 )
-from sitevec.features.changes.excerpts import excerpts
 from sitevec.features.changes.wording import is_statement
 from sitevec.features.store.changes import comparisons, rechecked_urls
 from sitevec.features.store.compression import compress, decompress

@@ -24,7 +24,7 @@ from sitevec.features.changes.rules import Rules
 from sitevec.features.changes.texts import TextChange, as_seen
 from sitevec.features.extraction import Extraction, Features
 from sitevec.features.groups import BODY_GROUPS, Terms
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 
 _MAX_NOTES = 20  # of each subject, for one page
 _BUILD = re.compile(r"[0-9a-f]{6,}|[-.~_][\w-]{8}(?=\.m?js$)|\d+")

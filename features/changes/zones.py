@@ -19,8 +19,8 @@ from sitevec.features.changes.landmarks import LINKED, MUCH, Landmarks
 from sitevec.features.changes.links import PICTURE, is_file
 from sitevec.features.changes.structure import Structure
 from sitevec.features.changes.wording import PRICE, has_figures, is_statement
-from sitevec.features.html.metadata.dates import DateReader
-from sitevec.features.html.page import Page
+from sitevec.features.page.dates import DateReader
+from sitevec.features.page.document import Page
 
 _BOXES = frozenset(["div", "section", "aside", "center", "ins", "figure", "table"])
 _YEAR = re.compile(r"\b\d{4}\b")

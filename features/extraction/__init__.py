@@ -1,6 +1,6 @@
 """A page's features, made step by step in the pipelines or at once by `extract()`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -8,15 +8,32 @@ from typing import Any
 from sitevec.features.base.errors import InputError, LimitError
 from sitevec.features.base.limits import MAX_TERMS
 from sitevec.features.base.urls import absolute
-from sitevec.features.content.blocks import Layout, segment
-from sitevec.features.content.noise import Verdicts, judge, judge_batch
 from sitevec.features.extraction.recipe import Recipe
-from sitevec.features.extraction.views import VIEWS
+from sitevec.features.formats import pdf
 from sitevec.features.groups import BUILT_IN_GROUPS, Groups, Terms
 from sitevec.features.groups.links import Links, find_links, link_groups
 from sitevec.features.groups.resources import resource_groups
-from sitevec.features.html import pdf
-from sitevec.features.html.page import Page
+from sitevec.features.noise.verdicts import Verdicts, judge, judge_batch
+from sitevec.features.page.blocks import Layout, segment
+from sitevec.features.page.document import Page
+
+METADATA_KEYS = ("published", "modified", "author", "description", "site_name", "canonical")
+
+
+def _markdown(page: Page, recipe: Recipe) -> str:
+    from sitevec.features.formats.markdown import to_markdown
+
+    return to_markdown(page, judge(page, segment(page), recipe.noise, recipe.threshold))
+
+
+def _metadata(page: Page, recipe: Recipe) -> dict[str, str | None]:
+    from sitevec.features.formats.metadata import metadata_of
+
+    return metadata_of(page)
+
+
+# Each imports its own code, so that a crawl does not even pay for that.
+VIEWS: Mapping[str, Callable[[Page, Recipe], Any]] = {"markdown": _markdown, "metadata": _metadata}
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from sitevec.features.base.errors import InputError
-from sitevec.features.content.noise import DEFAULT_THRESHOLD, Noise
 from sitevec.features.groups import BUILT_IN_GROUPS
 from sitevec.features.groups.custom import CustomGroup
+from sitevec.features.noise.verdicts import DEFAULT_THRESHOLD, Noise
 from sitevec.features.text.analyzer import Analyzer
 
 # Rises with any change that gives a page other terms; stores then re-extract by themselves.

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from sitevec.features.base.errors import InputError
 from sitevec.features.groups import BUILT_IN_GROUPS, Terms
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 from sitevec.features.text.analyzer import Analyzer
 
 GroupFunction = Callable[[Page], Iterable[str] | Mapping[str, int]]

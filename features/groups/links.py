@@ -9,7 +9,7 @@ from ada_url import idna_to_unicode
 from sitevec.features.base.errors import LimitError
 from sitevec.features.base.limits import MAX_LINKS, MAX_URL_LENGTH
 from sitevec.features.groups import Groups
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 from sitevec.features.text.tokens import Split, words
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from sitevec.features.groups import Groups, Terms
 from sitevec.features.groups.links import count_references
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 
 _SOURCES = ("src", "data-src", "data-lazy-src", "data-original")
 _SOURCE_SETS = ("srcset", "data-srcset", "data-lazy-srcset")

@@ -9,10 +9,10 @@ import numpy as np
 
 from sitevec.features.base import checks
 from sitevec.features.base.errors import InputError
-from sitevec.features.extraction.views import METADATA_KEYS, VIEWS
-from sitevec.features.html.encoding import decode
-from sitevec.features.html.page import Page
+from sitevec.features.extraction import METADATA_KEYS, VIEWS
 from sitevec.features.listings import Listing
+from sitevec.features.page.document import Page
+from sitevec.features.page.encoding import decode
 from sitevec.features.selection import Selection, select
 from sitevec.features.selection.rows import ROW_FIELDS, Field, rows
 from sitevec.features.store.database import Database

@@ -9,22 +9,22 @@ from dataclasses import replace
 from sitevec.features.base import checks
 from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.base.urls import url_key
-from sitevec.features.changes.comparer import Comparer
+from sitevec.features.changes.recording import Comparer, page_record
 from sitevec.features.changes.settlement import begin_run, finish_run
 from sitevec.features.extraction import Extraction
 from sitevec.features.extraction.recipe import EXTRACTOR_VERSION, Recipe
 from sitevec.features.groups.links import followable
-from sitevec.features.html.page import Page
 from sitevec.features.listings import Listing, Record
+from sitevec.features.page.document import Page
 from sitevec.features.selection import Selection
 from sitevec.features.store import set_aside
 from sitevec.features.store.database import Database
 from sitevec.features.store.origins import record_origins
 from sitevec.features.store.pages import Download, PageRecord, PageWriter
 from sitevec.features.store.recipes import stored_recipe
-from sitevec.features.store.reextraction import settle_recipe
 from sitevec.features.store.runs import RunState, count_pages, find_run, take_run_lock
 from sitevec.features.store.set_aside import SetAside
+from sitevec.features.upgrades.reextraction import settle_recipe
 
 logger = logging.getLogger(__name__)
 
@@ -108,7 +108,7 @@ def _page_of(reply: SetAside, html: bytes, recipe: Recipe, comparer: Comparer) -
         raise StoreError(f"nothing was changed: extraction fails on {reply.url}: {error}") from None
     download = Download(reply.url, html, reply.content_type, reply.fetched_at)
     links = followable(extraction.page, extraction.links)
-    record = PageRecord.of(download, extraction, features, links)
+    record = page_record(download, extraction, features, links)
     record.depth, record.network = reply.depth, reply.network
-    comparer.add_evidence(record, extraction, features)
+    comparer.add_comparison(record, extraction, features)
     return record

@@ -1,4 +1,4 @@
-"""The URLs of the latest run: how each ended, and which pages link to it."""
+"""The link graph, and the URLs of a run: how each ended, and which pages link to it."""
 
 import re
 from array import array
@@ -10,14 +10,37 @@ from functools import lru_cache
 
 from sitevec.features.base.errors import InputError
 from sitevec.features.listings import Listing, Record
-from sitevec.features.listings.links import CACHED_URLS
-from sitevec.features.selection import Selection, select
+from sitevec.features.selection import Selection, narrow, select
 from sitevec.features.store.database import Database
 from sitevec.features.store.runs import find_run
-from sitevec.features.store.snapshot import Snapshot
+from sitevec.features.store.snapshot import Snapshot, read_snapshot
 from sitevec.features.store.urls import MetURL, Redirects, met_urls
 
+CACHED_URLS = 2**16  # Pages come in the order of their URLs, so their links repeat soon.
+
 _COLUMNS = {"url": str, "outcome": str, "cause": str, "redirects_to": str, "linked_from": [str]}
+
+
+def list_links(db: Database, selection: Selection) -> Listing:
+    """The links of the chosen pages, wherever they lead."""
+    with read_snapshot(db, selection.run, empty=True) as snapshot:
+        stored = {page.key: page.url for page in snapshot.pages}
+        sources = narrow(snapshot, selection, empty=True)
+        return Listing({"source": str, "target": str}, _edges(sources, stored))
+
+
+def _edges(sources: Snapshot, stored: dict[int, str]) -> Iterator[Record]:
+    redirects = Redirects(sources.db)
+
+    @lru_cache(CACHED_URLS)
+    def target_of(link: str) -> tuple[int, str]:
+        chain = redirects.chain(link)
+        # A page is spelt as in its row, so that the graph can be joined with the rows.
+        return next(((key, stored[key]) for key in chain if key in stored), [*chain.items()][-1])
+
+    for page, links in zip(sources.pages, sources.links(), strict=True):
+        for target in dict(map(target_of, links)).values():
+            yield {"source": page.url, "target": target}
 
 
 def list_urls(db: Database, selection: Selection, failed: bool = False) -> Listing:

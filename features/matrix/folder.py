@@ -12,7 +12,7 @@ from pathlib import Path
 from sitevec.features.base.errors import InputError, SitevecError
 from sitevec.features.matrix.formats import MATRIX_FILE
 from sitevec.features.matrix.manifest import COLUMNS, MANIFEST, ROWS, Manifest, is_export
-from sitevec.features.store.protection import protect
+from sitevec.features.store.locations import protect
 
 _DRAFT = ".sitevec-draft"
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # macOS's RENAME_SWAP is 2 as well

@@ -8,12 +8,12 @@ from scipy.sparse import csr_array
 
 from sitevec.features.base.batches import batched
 from sitevec.features.base.errors import StoreError
-from sitevec.features.content.blocks import segment
-from sitevec.features.content.noise import Verdict, judge
-from sitevec.features.content.templates import Templates, find_templates
-from sitevec.features.html.page import Page
 from sitevec.features.matrix.counts import ABSENT, Counts
-from sitevec.features.matrix.spool import Spool
+from sitevec.features.matrix.pieces import Spool
+from sitevec.features.noise.templates import Templates, find_templates
+from sitevec.features.noise.verdicts import Verdict, judge
+from sitevec.features.page.blocks import segment
+from sitevec.features.page.document import Page
 from sitevec.features.store.snapshot import BATCH_ROWS, Snapshot
 
 logger = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from sitevec.features.base.urls import domain_of, host_of
 from sitevec.features.matrix.labels import cell_of, check_label
-from sitevec.features.matrix.spool import Spool
+from sitevec.features.matrix.pieces import Spool
 from sitevec.features.selection.rows import rows
 from sitevec.features.sites.finding import find_sites
 from sitevec.features.store.origins import Origin

@@ -13,8 +13,8 @@ from scipy.sparse import csr_array, csr_matrix
 from sitevec.features.base.errors import InputError, import_extra
 from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.extraction.recipe import EXTRACTOR_VERSION
+from sitevec.features.matrix.assembly import Matrix
 from sitevec.features.matrix.options import scheme_of
-from sitevec.features.matrix.reader import Matrix
 from sitevec.features.matrix.scheme import Scheme
 from sitevec.features.matrix.weighting import weigh
 

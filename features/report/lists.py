@@ -12,8 +12,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from sitevec.features.changes.alignment import edits
-from sitevec.features.changes.excerpts import excerpts
+from sitevec.features.changes.alignment import edits, excerpts
 from sitevec.features.changes.records import NOISE, PageChange, RunChanges
 from sitevec.features.listings.urls import list_urls
 from sitevec.features.report.page_map import TITLE_LENGTH, PageMap, to_json

@@ -15,7 +15,7 @@ from markupsafe import Markup
 from sitevec.features.base.errors import InputError, SitevecError
 from sitevec.features.base.urls import host_of
 from sitevec.features.changes.records import RunChanges
-from sitevec.features.content.view import jinja_environment
+from sitevec.features.noise.view import jinja_environment
 from sitevec.features.report import history
 from sitevec.features.report.lists import Lists
 from sitevec.features.report.page_map import NAMED_SITES, make_page_map

@@ -1,18 +1,89 @@
 """Telling copies from look-alikes: pages with like words, but other numbers or pictures."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from sitevec.features.base.urls import fingerprint
-from sitevec.features.html.page import Page
-from sitevec.features.selection.details import NUMBER, numbers_in, read_details, without_stamps
+from sitevec.features.page.document import Page
 from sitevec.features.store.snapshot import Snapshot, StoredPage
+
+NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+
+_FRAME = (
+    "script, style, template, nav, [role=navigation], [role=banner], [role=contentinfo],"
+    " :is(header, footer, aside):not(main *, article *, [role=main] *)"
+)
+_LINES = "p, div, li, tr, td, th, dt, dd, br, h1, h2, h3, h4, h5, h6, caption, footer, a, time"
+_CLOCK = re.compile(r"\d\d?:\d\d:\d\d")
+_URL = re.compile(r"https?://\S+")
+_STAMP_LENGTH, _STAMP_WORDS = 120, 8  # A number in a longer sentence is content.
+_MAX_STAMPS = 6  # More lines than this are a table of times or counts, which is content.
+# What a server writes about the request, or about when the page was made.
+_STAMP = re.compile(
+    r"""\d\d?:\d\d:\d\d | \b0[.,]\d{3,}\ ?s | \b(?:generated|created|rendered)\ in\ \d
+    | \d\ (?:second|minute|hour|day)s?\ ago\b | \d\ views\W*$ | (?:©|copyright)\D{0,40}\d{4}
+    | ^\W*(?:(?:this\ )?page\ (?:was\ )?)?(?:last\ )?
+      (?:updated|modified|edited|generated|printed|retrieved|accessed)\b.*\b20\d\d\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 _MAX_COMPARED = 30  # originals of each kind that a page is compared with, which bounds the work
 
 _Numbers = tuple[str, ...]
+
+
+class Details(NamedTuple):
+    """Of a page without its frame, whatever the noise model made of them."""
+
+    text: str  # that of its <main> or only <article>, or else of its tables
+    pictures: set[str]
+    links: set[str]
+
+
+def read_details(page: Page) -> Details:
+    """This takes the page's tree apart."""
+    tree, resolve = page.tree, page.resolve
+    for node in reversed(tree.css(_FRAME)):
+        node.remove()
+    articles = tree.css("article")
+    main = tree.css_first("main, [role=main]") or (articles[0] if len(articles) == 1 else None)
+    if (root := main or tree.body) is None:
+        return Details("", set(), set())
+    for node in root.css(_LINES):
+        node.insert_before("\n")
+        node.insert_after("\n")
+    parts = [main] if main else root.css("table:not(table table)")
+    images = (node.attributes for node in root.css("img"))
+    pictures = (image.get("data-src") or image.get("src") for image in images)
+    links = (node.attributes["href"] for node in root.css("a[href]"))
+    return Details(
+        "\n".join(part.text() for part in parts),
+        *(
+            {url for each in named if each and (url := resolve(each))}
+            for named in (pictures, links)
+        ),
+    )
+
+
+def without_stamps(text: str) -> str:
+    """Without URLs, and lines such as "Printed on 4 March 2026" and "Made in 0.031 seconds"."""
+    lines = [" ".join(line.split()) for line in _URL.sub("", text).splitlines()]
+    stamps = {line for line in lines if len(line) <= _STAMP_LENGTH and _is_stamp(line)}
+    return "\n".join(line for line in lines if len(stamps) > _MAX_STAMPS or line not in stamps)
+
+
+def _is_stamp(line: str) -> bool:
+    """A time with no date may be a result, as in "Winning time 1:02:33"."""
+    if not (found := _STAMP.search(line)) or sum(map(str.isalpha, line.split())) > _STAMP_WORDS:
+        return False
+    return not _CLOCK.fullmatch(found[0]) or bool(re.search(r"\b20\d\d", line))
+
+
+def numbers_in(text: str) -> list[str]:
+    return NUMBER.findall(without_stamps(text))
 
 
 @dataclass(slots=True)

@@ -1,24 +1,19 @@
 """Writing pages and their history. A download whose text or links differ is a new version."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-from sitevec.features.base.urls import canonical, fingerprint, host_of, spellings, url_key
-from sitevec.features.extraction import Extraction, Features
-from sitevec.features.groups import BODY_GROUPS, Terms
-from sitevec.features.html.canonical import canonical_key
-from sitevec.features.html.page import Page
-from sitevec.features.store.compression import compress, decompress
+from sitevec.features.base.urls import canonical, host_of, spellings, url_key
+from sitevec.features.groups import Terms
+from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database, Row
 from sitevec.features.store.history import Part, read
 from sitevec.features.store.recipes import current_recipe_id
 from sitevec.features.store.vocabulary import Vocabulary
 
 _CURRENT = "pages JOIN versions ON versions.id = version JOIN bodies ON bodies.id = body"
-_PER_REQUEST = re.compile("csrf|token|nonce|request|trace|baggage|policy", re.IGNORECASE)
 _END_REDIRECTS = "DELETE FROM redirects WHERE key IN (...)"
 _NEW_BODY = "INSERT INTO bodies (content_type, links, html, text) VALUES (?, ?, ?, ?) RETURNING id"
 _NEW_VERSION = (
@@ -73,56 +68,6 @@ class PageRecord:
     feeds: Sequence[str] = ()
     outside: bool = False
     canonical: int | None = None  # the key of another URL that it names as its canonical one
-
-    @classmethod
-    def of(
-        cls,
-        download: Download,
-        extraction: Extraction,
-        features: Features,
-        links: Iterable[str],
-        keep_html: bool = True,
-    ) -> Self:
-        return cls(
-            key=url_key(download.url),
-            url=download.url,
-            title=features.title,
-            language=features.language,
-            groups=features.groups,
-            content_hash=content_hash(extraction),
-            kept_length=len(features.text),
-            stripped_length=extraction.stripped_length,
-            digest=fingerprint(download.body),
-            content_type=download.content_type,
-            html=compress(download.body) if keep_html else None,
-            text=compress(features.text.encode()),
-            links=compress("\n".join(links).encode()),
-            fetched_at=download.fetched_at,
-            etag=download.etag,
-            modified=download.modified,
-            canonical=canonical_key(extraction.page),
-        )
-
-
-def content_hash(extraction: Extraction) -> int:
-    """A hash of all that is read of a page. Downloads that share it differ only in their markup."""
-    page = extraction.page
-    parts = [page.title, *(extraction.layout.texts if extraction.layout else ())]
-    parts += extraction.links.targets
-    for name, terms in extraction.groups.items():
-        if name not in (*BODY_GROUPS, "hyperlink"):
-            parts += *terms, str(list(terms.values()))
-    return fingerprint("\0".join([*parts, *_declarations(page)]))
-
-
-def _declarations(page: Page) -> Iterator[str]:
-    """What a page says of itself to machines, from which its metadata is read."""
-    for meta in (node.attributes for node in page.referrers["meta"]):
-        if not _PER_REQUEST.search(meta.get("name") or meta.get("http-equiv") or ""):
-            yield meta.get("content") or ""
-    for script in page.referrers["script"]:
-        if script.attributes.get("type") == "application/ld+json":
-            yield script.text()
 
 
 class _Current(NamedTuple):

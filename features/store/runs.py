@@ -11,6 +11,8 @@ from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.store.database import Database, Lock
 from sitevec.features.store.vocabulary import term_count
 
+PAGES_OF_RUN = "SELECT pages FROM runs WHERE id = ?"
+
 
 class RunState(StrEnum):
     UNFINISHED = "unfinished"
@@ -35,7 +37,6 @@ class Run:
     swept: int  # 1 once the known pages that nothing linked to are queued
 
 
-PAGES_OF_RUN = "SELECT pages FROM runs WHERE id = ?"
 _SELECT = f"SELECT {', '.join(field.name for field in fields(Run))} FROM runs"
 
 
@@ -122,3 +123,11 @@ def take_run_lock(db: Database) -> None:
     if run and run.state is RunState.UNFINISHED:
         raise StoreError(f"{db.name} is in use by a live crawl: run {run.id}, {run.owner}")
     raise StoreError(f"{db.name} is in use by another crawl, reextract or forget")
+
+
+def is_seeded(db: Database, run_id: int) -> bool:
+    return bool(db.value("SELECT seeded FROM runs WHERE id = ?", run_id))
+
+
+def set_seeded(db: Database, run_id: int, seeded: bool) -> None:
+    db.execute("UPDATE runs SET seeded = ? WHERE id = ?", int(seeded), run_id)

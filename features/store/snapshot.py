@@ -19,7 +19,7 @@ from sitevec.features.base.urls import fingerprint, spellings
 from sitevec.features.extraction import Extraction
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.groups import check_groups
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 from sitevec.features.store.copies import find_copies
 from sitevec.features.store.database import Database
 from sitevec.features.store.history import Part, read
@@ -29,7 +29,7 @@ from sitevec.features.store.ratings import ratings_after, topic_after
 from sitevec.features.store.recipes import current_recipe_id, stored_recipe
 from sitevec.features.store.runs import Run, find_run
 from sitevec.features.store.scratch import DiskList, sorted_on_disk
-from sitevec.features.store.vectors import unpack
+from sitevec.features.store.vectors import counts_of, unpack
 from sitevec.features.store.vocabulary import term_count
 
 logger = logging.getLogger(__name__)
@@ -226,3 +226,16 @@ def _nearest(url: str, urls: list[str]) -> str:
     places = [bisect(urls, spelling) for spelling in spellings(url.partition("://")[2])]
     around = [near for place in places for near in urls[max(place - 50, 0) : place + 50]]
     return get_close_matches(url[:200], around, n=1, cutoff=0)[0]
+
+
+def postings(snapshot: Snapshot, terms: list[int]) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+    """The counts, with a row for each page and a column for each term, and the texts' lengths."""
+    rows = {page.version: row for row, page in enumerate(snapshot.pages)}
+    counts, lengths = np.zeros((len(rows), len(terms)), np.float32), np.zeros(len(rows), np.int64)
+    sql = "SELECT id, kept_length FROM versions WHERE id IN (...)"
+    for versions in batched(sorted(rows), 1000):  # in their order on disk
+        vectors = read(snapshot.db, Part.VECTOR, versions)
+        places = [rows[version] for version in vectors]
+        counts[places] = counts_of([*vectors.values()], terms)
+        lengths[places] = list(map(snapshot.db.mapping(sql, versions).__getitem__, vectors))
+    return counts, lengths

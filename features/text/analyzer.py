@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from sitevec.features.base.errors import import_extra
-from sitevec.features.text.digits import has_digit, words_with_digits
 from sitevec.features.text.stopwords import stop_words
-from sitevec.features.text.tokens import Split, count_words, words
+from sitevec.features.text.tokens import Split, count_words, has_digit, words, words_with_digits
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Words in every script.
+"""Words in every script, and words with their digits, such as `log4j` and `CVE-2024-3094`.
 
 ASCII is folded and cut at the speed of `bytes.translate`. Only the chunks that hold something
 else go through Unicode's rules, and short ones are cached.
@@ -7,7 +7,7 @@ else go through Unicode's rules, and short ones are cached.
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import filterfalse
 from operator import add
@@ -16,6 +16,32 @@ from sitevec.features.base.limits import MAX_WORD_LENGTH
 
 Split = Callable[[str], list[str]]
 """A way to cut text into words."""
+
+_FOLD_ASCII = bytes(b if b > 127 or chr(b).isalpha() else ord(" ") for b in range(256)).lower()
+
+_UNSPACED = {
+    "H": ("CJK", "IDEOGRAPHIC", "BOPOMOFO", "YI "),
+    "G": ("HIRAGANA",),
+    "K": ("KATAKANA",),
+    "T": ("THAI", "LAO", "KHMER", "MYANMAR", "TAI ", "NEW TAI", "JAVANESE", "BALINESE"),
+}
+# A run of katakana is a loan word, so it stays whole.
+_RUN = re.compile(r"(?P<word>L[LM]*|K[KM]*)|H[HM]*|G[GM]*|T[TM]*")
+_LETTER = re.compile(r".M{0,8}")
+# Normalisation sorts a letter's marks in quadratic time, and no word has this many.
+_TOO_MANY_MARKS = re.compile(r"[\W\uff9e\uff9f]{32,}")
+# Folding İ leaves a second dot on the i.
+_DOTTED_I = re.compile(r"(i\W*?)\u0307")
+
+# Digits join Latin, Greek and Cyrillic letters. In other scripts, what touches a number is a word.
+_SIGN = "[0-9A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u02af\u0300-\u036f\u0386\u0388-\u052f\u1e00-\u1fff]"
+_PART = rf"{_SIGN}++(?:(?<=\d)\.(?=\d){_SIGN}++)*+"
+_CHAIN = re.compile(rf"{_PART}(?:-{_PART})*+")
+_LETTERS = re.compile(r"[^0-9.]+")
+# Subscripts count, as in B₁₂. Superscripts do not, since most are footnote marks.
+_VARIANT = re.compile(r"[^\D0-9]|[₀-₉Ａ-Ｚａ-ｚ．－\u2010\u2011\xad\xb5]")
+
+has_digit = re.compile("[0-9]").search
 
 
 def words(text: str) -> list[str]:
@@ -43,9 +69,6 @@ def count_words(text: str, stop: frozenset[str] = frozenset()) -> dict[str, int]
             if word not in stop:
                 counts[word] = counts.get(word, 0) + count
     return counts
-
-
-_FOLD_ASCII = bytes(b if b > 127 or chr(b).isalpha() else ord(" ") for b in range(256)).lower()
 
 
 def chunks(text: str) -> list[str]:
@@ -76,14 +99,6 @@ def _visible(character: str) -> str:
     return "" if is_format else character
 
 
-_UNSPACED = {
-    "H": ("CJK", "IDEOGRAPHIC", "BOPOMOFO", "YI "),
-    "G": ("HIRAGANA",),
-    "K": ("KATAKANA",),
-    "T": ("THAI", "LAO", "KHMER", "MYANMAR", "TAI ", "NEW TAI", "JAVANESE", "BALINESE"),
-}
-
-
 def _kind(character: str) -> str:
     """M for a mark, a key of _UNSPACED or L for a letter, and a space for anything else."""
     if unicodedata.category(character).startswith("M"):
@@ -96,13 +111,6 @@ def _kind(character: str) -> str:
 
 _VISIBLE = _Table(_visible)
 _KINDS = _Table(_kind)
-# A run of katakana is a loan word, so it stays whole.
-_RUN = re.compile(r"(?P<word>L[LM]*|K[KM]*)|H[HM]*|G[GM]*|T[TM]*")
-_LETTER = re.compile(r".M{0,8}")
-# Normalisation sorts a letter's marks in quadratic time, and no word has this many.
-_TOO_MANY_MARKS = re.compile(r"[\W\uff9e\uff9f]{32,}")
-# Folding İ leaves a second dot on the i.
-_DOTTED_I = re.compile(r"(i\W*?)\u0307")
 
 
 def _fold(chunk: str) -> str:
@@ -135,3 +143,29 @@ _segment_short = lru_cache(maxsize=2**16)(_segment)
 
 def _split(chunk: str) -> Sequence[str]:
     return _segment_short(chunk) if len(chunk) <= 20 else _segment(chunk)
+
+
+def words_with_digits(text: str) -> list[str]:
+    """As `words`. A name with hyphens gives its parts, and then itself up to its last digit."""
+    text = _VARIANT.sub(_plain, text)
+    found, end = [], 0
+    for chain in _CHAIN.finditer(text):
+        if has_digit(chain[0]):
+            found += words(text[end : chain.start()])
+            found += (term for term in _terms(chain[0]) if 0 < len(term) <= MAX_WORD_LENGTH)
+            end = chain.end()
+    return found + words(text[end:])
+
+
+def _plain(match: re.Match[str]) -> str:
+    if (digit := unicodedata.digit(match[0], None)) is not None:
+        return str(digit)
+    return unicodedata.normalize("NFKC", match[0]).replace("\u2010", "-").replace("\xad", "")
+
+
+def _terms(chain: str) -> Iterator[str]:
+    # A run that is too long for `words` stays too long, so that the whole part is left out.
+    parts = [_LETTERS.sub(lambda m: "".join(words(m[0])) or m[0], p) for p in chain.split("-")]
+    yield from parts
+    if last := max(place for place, part in enumerate(parts) if has_digit(part)):
+        yield "-".join(parts[: last + 1])

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 from support.living import CHALLENGE, CLOSED, LOGIN_FORM, article, magazine
 from support.server import Reply, page, redirect

@@ -3,7 +3,7 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 
-from sitevec.crawler.schedules import hook
+from sitevec.crawler.schedules import processes
 
 from support.cli import wait_until
 from support.processes import find
@@ -103,7 +103,7 @@ def test_a_schedule_tells_of_changes_by_hook_and_feed(serve, sitevec):
 
 
 def test_a_hook_that_hangs_is_killed_with_its_children(tmp_path, monkeypatch):
-    monkeypatch.setattr(hook, "HOOK_SECONDS", 2)
-    problem = hook.run_hook("sleep 100 & echo $! > child; wait", ["x" * 10**6], tmp_path, {})
+    monkeypatch.setattr(processes, "HOOK_SECONDS", 2)
+    problem = processes.run_hook("sleep 100 & echo $! > child; wait", ["x" * 10**6], tmp_path, {})
     assert "timed out" in problem
     wait_until(lambda: not find(int((tmp_path / "child").read_text())))

@@ -7,14 +7,14 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from sitevec.crawler.frontier import outbox
+from sitevec.crawler.frontier.tables import outbox
 from sitevec.features import SitevecError, open_store
 from sitevec.features.base.urls import url_key
 from sitevec.features.store import removal
 from sitevec.features.store.compression import decompress
 from sitevec.features.store.locations import is_postgres
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.runs import take_run_lock
+from sitevec.features.upgrades.opening import open_database
 
 from support.server import Reply, page, redirect
 from support.stores import add_run, html_page

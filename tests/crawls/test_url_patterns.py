@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-from sitevec.crawler.frontier.patterns import patterns_of
+from sitevec.crawler.frontier.policies.patterns import patterns_of
 
 from support.living import article
 from support.server import page

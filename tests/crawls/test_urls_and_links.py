@@ -5,7 +5,7 @@ import json
 import networkx as nx
 
 from sitevec.features import open_store
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 from support.server import Reply, page, redirect
 

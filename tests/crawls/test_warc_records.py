@@ -9,11 +9,11 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import pytest
 
-from sitevec.crawler.download.archives import scanning, warc
+from sitevec.crawler.download.archives import folders, warc
 from sitevec.crawler.download.archives.captures import Holder
 from sitevec.crawler.download.archives.folders import find_captures
 from sitevec.crawler.download.archives.warc import scan
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 from support.server import page, tree
 from support.warc import HTML, SITE, record, response, sha1
@@ -82,15 +82,15 @@ def test_a_scan_holds_no_transaction_and_goes_on_where_it_stopped(store, tmp_pat
             wacz.writestr(f"{name}.warc", b"".join(records).replace(b"Page", b"Rage", 1))
     expected = [each.url for each in find_captures(source, None)]
     assert len(expected) == 8
-    monkeypatch.setattr(scanning, "_AT_ONCE", 1)
+    monkeypatch.setattr(folders, "_AT_ONCE", 1)
     with open_database(store, create=True) as db, open_database(store, write=True) as other:
         for count in range(1, 9):
-            stopped = scanning.scan_source(db, source, None)
+            stopped = folders.scan_source(db, source, None)
             assert [each.url for each in islice(stopped, count)] == expected[:count]
             with other.writing():
                 assert other.value("SELECT count(*) FROM scanned") == count
         monkeypatch.setattr(warc, "scan", None)
-        assert [each.url for each in scanning.scan_source(db, source, None)] == expected
+        assert [each.url for each in folders.scan_source(db, source, None)] == expected
 
 
 def test_a_run_that_stopped_while_its_pages_were_queued_gets_the_rest(sitevec_on_each_store):

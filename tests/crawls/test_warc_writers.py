@@ -10,10 +10,9 @@ import sys
 import psutil
 import pytest
 
-from sitevec.crawler.download.archives.appending import Appender
 from sitevec.crawler.download.archives.captures import Holder
-from sitevec.crawler.download.archives.torn import cut_torn_end
 from sitevec.crawler.download.archives.warc import scan
+from sitevec.crawler.download.archives.writer import Appender, cut_torn_end
 
 from support.cli import crawl_words, wait_until
 from support.server import tree
@@ -50,7 +49,7 @@ def test_the_next_writer_finishes_the_record_of_a_killed_one(tmp_path):
     file.write_bytes(b"a" * 60)
     program = (
         "import pathlib, signal, sys; signal.signal(signal.SIGXFSZ, signal.SIG_DFL)\n"
-        "from sitevec.crawler.download.archives.appending import Appender\n"
+        "from sitevec.crawler.download.archives.writer import Appender\n"
         "Appender(pathlib.Path(sys.argv[1]), b'').add(b'b' * 60)"
     )
     command = [sys.executable, "-B", "-c", program, file]

@@ -15,7 +15,7 @@ import pytest
 
 from sitevec.crawler.focus.topic.strategy import TopicStrategy
 from sitevec.features import open_store
-from sitevec.features.store.migrations import migrate, migration_scripts, open_database
+from sitevec.features.upgrades.opening import migrate, migration_scripts, open_database
 
 from support.server import page
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from sitevec.features import SitevecError, open_store
 from sitevec.features.groups import BUILT_IN_GROUPS
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.runs import find_run
 from sitevec.features.store.tallies import Result, read_tallies
+from sitevec.features.upgrades.opening import open_database
 
 from .forks import run_forked
 

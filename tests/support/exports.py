@@ -7,7 +7,7 @@ from scipy.sparse import load_npz
 from sitevec.features import open_store
 from sitevec.features.matrix.export import export
 from sitevec.features.matrix.options import Options
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 
 def export_to(store, folder, file_format="npz", **options):

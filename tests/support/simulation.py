@@ -8,17 +8,18 @@ from sitevec.crawler.components.polling import POLL_SECONDS
 from sitevec.crawler.config.arguments import Arguments
 from sitevec.crawler.config.politeness import Pace, Politeness
 from sitevec.crawler.focus.choice import choose_strategy
-from sitevec.crawler.frontier.dispatcher import Dispatcher
+from sitevec.crawler.frontier.cycle.dispatcher import Dispatcher
+from sitevec.crawler.frontier.cycle.lifecycle import start_run
+from sitevec.crawler.frontier.cycle.worker import Worker
 from sitevec.crawler.frontier.leases import SEED_RANK, Candidate
-from sitevec.crawler.frontier.lifecycle import start_run
 from sitevec.crawler.frontier.outcomes import Stored
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.worker import Worker
 from sitevec.crawler.web.scope import Scope, ScopeKind
 from sitevec.features.base.urls import host_of, url_key
+from sitevec.features.changes.recording import page_record
 from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.extraction.recipe import Recipe
-from sitevec.features.store.pages import Download, PageRecord
+from sitevec.features.store.pages import Download
 from sitevec.features.store.recipes import adopt_recipe
 from sitevec.settings import CONCURRENT_REQUESTS
 
@@ -132,6 +133,6 @@ def _stored(plan, lease, html):
     extraction = Extraction(parse_page(html, lease.url), Recipe())
     features = extraction.run()
     links = list(features.groups["hyperlink"])
-    record = PageRecord.of(Download(lease.url, html.encode(), "", 0), extraction, features, links)
+    record = page_record(Download(lease.url, html.encode(), "", 0), extraction, features, links)
     evidence = plan.strategy and plan.strategy.observe(extraction.page, features)
     return Stored(lease, record, features.text, links, evidence=evidence)

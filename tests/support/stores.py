@@ -4,16 +4,17 @@ import json
 from html import escape
 
 from sitevec.features.base.urls import url_key
-from sitevec.features.changes.comparer import Comparer
+from sitevec.features.changes import recording
+from sitevec.features.changes.recording import Comparer
 from sitevec.features.changes.rules import Rules
 from sitevec.features.changes.settlement import begin_run, finish_run
 from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.extraction.recipe import Recipe
-from sitevec.features.store.migrations import open_database
-from sitevec.features.store.pages import Download, PageRecord, PageWriter
+from sitevec.features.store.pages import Download, PageWriter
 from sitevec.features.store.ratings import rate
 from sitevec.features.store.recipes import adopt_recipe, stored_recipe
 from sitevec.features.store.runs import RunState
+from sitevec.features.upgrades.opening import open_database
 
 START = 1_700_000_000  # 2023-11-14T22:13:20Z; each later run is a day on
 KEEP_ALL_TEXT = Recipe.from_dict({"noise": "off"})
@@ -75,7 +76,7 @@ def page_record(url, html, recipe=KEEP_ALL_TEXT, fetched_at=START, keep_html=Tru
     features = extraction.run()
     download = Download(url, body, "text/html", fetched_at)
     links = features.groups["hyperlink"]
-    record = PageRecord.of(download, extraction, features, links, keep_html=keep_html)
+    record = recording.page_record(download, extraction, features, links, keep_html=keep_html)
     if comparer:
-        comparer.add_evidence(record, extraction, features)
+        comparer.add_comparison(record, extraction, features)
     return record

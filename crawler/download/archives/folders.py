@@ -1,21 +1,25 @@
 """Finding the pages of a source: WARC and WACZ files, and pages that were saved."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import fields
 from itertools import islice
 from pathlib import Path
 from urllib.parse import quote
 
 from sitevec.crawler.download.archives import wacz
 from sitevec.crawler.download.archives.captures import Capture, Holder
+from sitevec.crawler.frontier.tables import scan_table
 from sitevec.crawler.web.errors import FetchError, too_large
 from sitevec.crawler.web.inflate import inflate
 from sitevec.features.base.errors import import_extra
-from sitevec.features.base.urls import absolute, public_suffixes
-from sitevec.features.html.encoding import is_html
-from sitevec.features.html.pdf import is_pdf
+from sitevec.features.base.urls import absolute, fingerprint, public_suffixes
+from sitevec.features.formats.pdf import is_pdf
+from sitevec.features.page.encoding import is_html
 from sitevec.features.store.causes import UNREADABLE_FILE
+from sitevec.features.store.database import Database
 
 DEFAULT_BASE = "http://saved.invalid/"
 _PAGE_NAME = re.compile(r"\.[sx]?html?(\.gz)?$", re.IGNORECASE)
@@ -23,6 +27,9 @@ _PAGE_NAME = re.compile(r"\.[sx]?html?(\.gz)?$", re.IGNORECASE)
 _SAVED_FROM = re.compile(
     rb"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url: )(\S+)"
 )
+
+_AT_ONCE = 2000
+_FIELDS = [field.name for field in fields(Capture)]
 
 
 def find_captures(
@@ -125,3 +132,17 @@ def _read(path: Path, limit: int) -> bytes:
             return inflate(file.read(limit + 2**12), "gzip", limit)
     except OSError as error:
         raise FetchError(UNREADABLE_FILE.about(error.strerror)) from None
+
+
+def scan_source(db: Database, source: Path, base: str | None) -> Iterator[Capture]:
+    """What an earlier scan of the very same files found, and then the rest."""
+    files = [(str(p), (stat := p.stat()).st_size, stat.st_mtime_ns) for p in files_of(source)]
+    key, last = fingerprint(json.dumps([base, files])), None
+    for text in scan_table.found(db, key):
+        url, saved_at, holder, *rest = json.loads(text)
+        yield (last := Capture(url, saved_at, Holder(holder), *rest))
+    remaining = find_captures(source, base, after=last)
+    # No transaction is open while the files are read, however long that takes.
+    while batch := list(islice(remaining, _AT_ONCE)):
+        scan_table.add(db, key, (json.dumps([getattr(c, name) for name in _FIELDS]) for c in batch))
+        yield from batch

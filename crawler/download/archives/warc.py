@@ -1,9 +1,11 @@
 """Reading WARC files. After a damaged record, reading goes on at the next sound one."""
 
 import gzip
+import hashlib
 import io
 import time
 import zlib
+from base64 import b32encode, b64encode, urlsafe_b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, suppress
 from datetime import datetime
@@ -15,12 +17,11 @@ from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 
 from sitevec.crawler.download.archives.captures import GZIP_START, RECORD_START, Capture, Holder
-from sitevec.crawler.download.archives.digests import has_digest, verdict
 from sitevec.crawler.download.archives.wacz import open_member
 from sitevec.crawler.web.errors import FetchError, too_large
 from sitevec.features.base.urls import absolute, fingerprint
-from sitevec.features.html.encoding import is_html
-from sitevec.features.html.pdf import is_pdf
+from sitevec.features.formats.pdf import is_pdf
+from sitevec.features.page.encoding import is_html
 from sitevec.features.store import causes
 
 _CHUNK = 2**20
@@ -30,6 +31,34 @@ _STATUSES: dict[str, tuple[str | None, ...]] = {
     "resource": (None,),
     "revisit": ("200", "304", None),
 }
+
+
+def has_digest(payload: IO[bytes], head: bytes, stated: str) -> bool:
+    """Whether `head` and the rest of `payload` match. The standard leaves the encoding open."""
+    algorithm, _, value = stated.rstrip("=").partition(":")
+    try:
+        hasher = hashlib.new(algorithm, head)
+    except ValueError:
+        return False
+    while chunk := payload.read(2**16):
+        hasher.update(chunk)
+    forms = (
+        encode(hasher.digest()).decode() for encode in (b32encode, b64encode, urlsafe_b64encode)
+    )
+    return value.lower() in (hasher.hexdigest(), *(form.rstrip("=").lower() for form in forms))
+
+
+def verdict(record: Any, matches_unchunked: bool) -> bool | None:
+    """Of a record that is read to its end. None if it has no digest that can be checked.
+
+    Writers disagree on what a payload is, so the digest of the whole block decides if there is one.
+    """
+    problems = " ".join(record.digest_checker.problems)
+    if record.rec_headers.get_header("WARC-Block-Digest") and "name in block" not in problems:
+        return None if record.rec_type == "revisit" else "block digest failed" not in problems
+    if "payload digest failed" in problems:
+        return matches_unchunked
+    return record.digest_checker.passed or None
 
 
 class _Damaged(Exception):

@@ -1,32 +1,158 @@
-"""Writing what a crawl downloads to a WARC file."""
+"""Writing what a crawl downloads to a WARC file.
 
+Each piece is first a file of its own, in a folder beside the target. Whoever gets the target's lock
+moves all pieces over, and no one waits for the lock.
+"""
+
+import fcntl
+import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from http.client import responses
 from io import BytesIO
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Headers, Response
 
-from sitevec.crawler.download.archives.appending import Appender
-from sitevec.crawler.download.archives.torn import cut_torn_end
+from sitevec.crawler.download.archives.captures import GZIP_START, RECORD_START
 from sitevec.crawler.download.base import Component
 from sitevec.crawler.download.requests import Want
 from sitevec.crawler.download.responses import escape_bytes
 from sitevec.crawler.output.terminal import say
 from sitevec.features.base.errors import SitevecError, import_extra
+from sitevec.features.base.limits import MAX_PAGE_BYTES
 from sitevec.features.base.urls import host_of, origin_of
+
+_LINE = rb"(?:[^\r\n]+\r\n)"
+_HEADER = re.compile(rb"WARC/1\.%b+?Content-Length: *(\d{1,18})\r\n%b*\r\n" % (_LINE, _LINE), re.I)
+_RECORD_END = b"\r\n\r\n"
+_CHUNK = 2**16
 
 # Any other request header may be a secret.
 _RECORDED = re.compile(r"host|accept.*|user-agent|from", re.IGNORECASE)
 # The body is written with these undone. The prefix keeps what they said.
 _UNDONE = ("content-encoding", "content-length", "transfer-encoding")
+
+
+def cut_torn_end(file: IO[bytes]) -> None:
+    """Any other damage stays, as does a file of another kind."""
+    if not (size := file.seek(0, os.SEEK_END)):
+        return
+    with mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+        zipped = GZIP_START.startswith(data[: len(GZIP_START)])
+        marker, end_of = (GZIP_START, _member_end) if zipped else (RECORD_START, _record_end)
+        # Nearly always, this spares reading the whole file.
+        if end_of(data, max(0, data.rfind(marker))) == size:
+            return
+        start = 0
+        while end := end_of(data, start):
+            start = end
+        is_torn = start < size and _is_part_of_one_record(data, start, marker)
+    if is_torn:
+        file.truncate(start)
+
+
+def _record_end(data: mmap, start: int) -> int | None:
+    header = _HEADER.match(data, start)
+    end = header.end() + int(header[1]) + len(_RECORD_END) if header else 0
+    return end if header and end <= len(data) else None
+
+
+def _member_end(data: mmap, start: int) -> int | None:
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 16)
+    for place in range(start, len(data), _CHUNK):
+        chunk = data[place : place + _CHUNK]
+        try:
+            inflater.decompress(chunk)
+        except zlib.error:
+            break
+        if inflater.eof:
+            return place + len(chunk) - len(inflater.unused_data)
+    return None
+
+
+def _is_part_of_one_record(data: mmap, start: int, marker: bytes) -> bool:
+    rest = data[start : start + 2 * MAX_PAGE_BYTES]
+    if start + len(rest) < len(data) or not marker.startswith(rest[: len(marker)]):
+        return False
+    if marker == GZIP_START:
+        try:
+            rest = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(rest, 2 * MAX_PAGE_BYTES)
+        except zlib.error:
+            return False
+    return RECORD_START.startswith(rest[: len(RECORD_START)]) and RECORD_START not in rest[1:]
+
+
+class Appender:
+    def __init__(self, path: Path, heading: bytes) -> None:
+        self._path = path
+        self._heading = heading
+        self.folder = path.with_name(f".{path.name}.pending")
+
+    def add(self, piece: bytes) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        draft = self.folder / f"{time.time_ns()}-{os.getpid()}.draft"
+        draft.write_bytes(piece)
+        draft.rename(draft.with_suffix(".ready"))
+        self.flush()
+
+    def flush(self, mend: Callable[[IO[bytes]], None] | None = None) -> bool:
+        """Append the pieces that wait. False if another process has the lock."""
+        with self._path.open("a+b", buffering=0) as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return False
+            for begun in self.folder.glob("*.begun"):
+                _finish(file, begun)
+            if mend:
+                mend(file)
+            if not file.seek(0, os.SEEK_END):
+                _append(file, self._heading, 0)
+            for piece in sorted(self.folder.glob("*.ready")):
+                # The name says where it starts, so that the next process can finish it.
+                _finish(file, piece.rename(self.folder / f"{file.seek(0, os.SEEK_END)}.begun"))
+        return True
+
+    def finish(self) -> bool:
+        """Flush and clear up, after the last piece of all. False if the lock stays taken."""
+        for _ in range(20):
+            if not self.folder.exists() or self.flush():
+                with suppress(OSError):
+                    for draft in self.folder.glob("*.draft"):
+                        draft.unlink()
+                    self.folder.rmdir()
+                return True
+            time.sleep(0.05)
+        return False
+
+
+def _finish(file: IO[bytes], begun: Path) -> None:
+    """Write what is missing of a piece, or all of it if the file was changed meanwhile."""
+    piece, start = begun.read_bytes(), file.seek(int(begun.stem))
+    written = file.read(len(piece))
+    if not written or not piece.startswith(written):
+        start, written = file.seek(0, os.SEEK_END), b""
+    _append(file, piece[len(written) :], start)
+    begun.unlink()
+
+
+def _append(file: IO[bytes], data: bytes, undo_to: int) -> None:
+    try:
+        while data:
+            data = data[file.write(data) :]
+    except OSError:
+        file.truncate(undo_to)
+        raise
 
 
 class WarcMiddleware(Component):

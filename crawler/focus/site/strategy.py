@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sitevec.crawler.focus.site.members import Member, Referrers, SiteMembers
-from sitevec.crawler.frontier.strategy import FetchedPage, PageScore
+from sitevec.crawler.frontier.plan import FetchedPage, PageScore
 from sitevec.features.base.urls import host_of
 from sitevec.features.extraction import Features
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 from sitevec.features.sites.merging import merge_rounds
 from sitevec.features.sites.sketches import LINK, Sketch, hash_terms, traits_of
 from sitevec.features.sites.templates import Template

@@ -10,10 +10,10 @@ from sitevec.crawler.focus.topic.lexicon import Lexicon
 from sitevec.crawler.focus.topic.link_features import LinkFeatures
 from sitevec.crawler.focus.topic.statistics import RECENT_PAGES
 from sitevec.crawler.focus.topic.storage import TopicStore
-from sitevec.crawler.frontier import url_table
-from sitevec.crawler.frontier.strategy import FetchedPage, PageScore
+from sitevec.crawler.frontier.plan import FetchedPage, PageScore
+from sitevec.crawler.frontier.tables import url_table
 from sitevec.features.extraction import Features
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 from sitevec.features.store.database import Database, Row
 
 _HEAD = 100  # URLs rescored at the head of the queue, in each of at most `_HEAD_ROUNDS` rounds

@@ -5,8 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sitevec.crawler.web.seeds.address import Seed, shown, split_addresses, to_seed, unwrap
-from sitevec.crawler.web.seeds.file import read_bytes, to_text
-from sitevec.crawler.web.seeds.table import seeds_in
+from sitevec.crawler.web.seeds.table import read_bytes, seeds_in, to_text
 from sitevec.crawler.web.seeds.workbook import is_workbook, seeds_in_workbook
 from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import url_key

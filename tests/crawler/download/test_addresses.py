@@ -13,8 +13,7 @@ from scrapy.settings import Settings
 
 from sitevec.crawler.config.secrets import Credentials
 from sitevec.crawler.download.errors import Refused
-from sitevec.crawler.download.guard import AddressGuardMiddleware
-from sitevec.crawler.download.resolver import PinnedResolver
+from sitevec.crawler.download.guard import AddressGuardMiddleware, PinnedResolver
 from sitevec.crawler.frontier.job import JOBS
 from sitevec.crawler.web.addresses import AddressGuard, Network, common_network
 from sitevec.crawler.web.errors import FetchError

@@ -8,8 +8,8 @@ import pytest
 from scrapy.settings import Settings
 
 from sitevec.crawler.config.politeness import Politeness
-from sitevec.crawler.download.ceiling import Turns
 from sitevec.crawler.download.errors import Postponed
+from sitevec.crawler.download.politeness import Turns
 from sitevec.crawler.web.addresses import server_of
 
 PUBLIC, OTHER = "93.184.216.34", "93.184.216.35"

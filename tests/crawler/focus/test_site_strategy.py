@@ -3,12 +3,12 @@ import random
 import pytest
 
 from sitevec.crawler.focus.site import SiteStrategy
-from sitevec.crawler.frontier.strategy import FetchedPage
+from sitevec.crawler.frontier.plan import FetchedPage
 from sitevec.features import extract
 from sitevec.features.base.urls import url_key
 from sitevec.features.sites.sketches import Sketch, hash_terms
 from sitevec.features.sites.templates import Template
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 from support.topics import prose
 

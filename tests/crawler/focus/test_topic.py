@@ -8,22 +8,20 @@ from hypothesis import strategies as st
 
 from sitevec.crawler.focus.topic import statistics as statistics_module
 from sitevec.crawler.focus.topic import strategy as strategy_module
-from sitevec.crawler.focus.topic.adaptation import adapt
-from sitevec.crawler.focus.topic.document import describe_url, make_document
+from sitevec.crawler.focus.topic.document import describe_url, make_document, passages
 from sitevec.crawler.focus.topic.embeddings import embed, embedding_keys
-from sitevec.crawler.focus.topic.learner import Learner
+from sitevec.crawler.focus.topic.learner import Learner, adapt
 from sitevec.crawler.focus.topic.lexicon import AVOIDED, CODES, Lexicon, is_form_of, is_topical
 from sitevec.crawler.focus.topic.link_features import LINK_RECORD, LinkFeatures
-from sitevec.crawler.focus.topic.passages import passages
 from sitevec.crawler.focus.topic.statistics import Example
 from sitevec.crawler.focus.topic.strategy import TopicStrategy
-from sitevec.crawler.frontier.strategy import FetchedPage
+from sitevec.crawler.frontier.plan import FetchedPage
 from sitevec.features import extract
 from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import url_key
-from sitevec.features.html.page import Page
-from sitevec.features.store.migrations import open_database
+from sitevec.features.page.document import Page
 from sitevec.features.text.tokens import words
+from sitevec.features.upgrades.opening import open_database
 
 from support.topics import Magazine, article, prose
 

@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from sitevec.crawler.frontier import backoff
-from sitevec.features.store.migrations import open_database
+from sitevec.crawler.frontier.policies import backoff
+from sitevec.features.upgrades.opening import open_database
 
 from support.simulation import Simulation
 

@@ -1,5 +1,5 @@
-from sitevec.crawler.frontier.dispatcher import Dispatcher
-from sitevec.crawler.frontier.leaser import Grant
+from sitevec.crawler.frontier.cycle.dispatcher import Dispatcher
+from sitevec.crawler.frontier.cycle.leaser import Grant
 from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.frontier.outcomes import Failed, Unchanged
 from sitevec.features.store import causes

@@ -3,9 +3,9 @@ import random
 import pytest
 
 from sitevec.crawler.frontier.outcomes import Redirected
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.origins import record_seeds
 from sitevec.features.store.snapshot import read_snapshot
+from sitevec.features.upgrades.opening import open_database
 
 from support.server import page
 from support.simulation import Simulation

@@ -1,5 +1,5 @@
-from sitevec.crawler.frontier.robots import RobotsCache
-from sitevec.features.store.migrations import open_database
+from sitevec.crawler.frontier.tables.robots import RobotsCache
+from sitevec.features.upgrades.opening import open_database
 
 
 def test_rules_are_kept_by_origin_and_for_a_day_at_most(store):

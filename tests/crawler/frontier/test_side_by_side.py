@@ -9,24 +9,25 @@ import pytest
 
 from sitevec.crawler.config.arguments import Arguments
 from sitevec.crawler.config.politeness import Pace, Politeness
-from sitevec.crawler.frontier import host_table, outbox, patterns
-from sitevec.crawler.frontier.holdings import Holdings
+from sitevec.crawler.frontier.cycle.lifecycle import start_run
+from sitevec.crawler.frontier.cycle.worker import Evicted, Worker
 from sitevec.crawler.frontier.leases import SEED_RANK, Candidate
-from sitevec.crawler.frontier.lifecycle import start_run
 from sitevec.crawler.frontier.outcomes import Failed, Redirected, Returned, Stored
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.url_table import State
-from sitevec.crawler.frontier.worker import Evicted, Worker
+from sitevec.crawler.frontier.policies import patterns
+from sitevec.crawler.frontier.policies.budget import Holdings
+from sitevec.crawler.frontier.tables import host_table, outbox
+from sitevec.crawler.frontier.tables.url_table import State
 from sitevec.crawler.web.scope import Scope, ScopeKind
 from sitevec.features.base.errors import StoreError
 from sitevec.features.base.urls import host_of, url_key
 from sitevec.features.store import causes
 from sitevec.features.store.database import StoreUnavailable
 from sitevec.features.store.known import stored_terms
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.recipes import adopt_recipe
 from sitevec.features.store.snapshot import read_snapshot
 from sitevec.features.store.vocabulary import term_texts
+from sitevec.features.upgrades.opening import open_database
 
 from support.server import word
 from support.stores import KEEP_ALL_TEXT, page_record

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from sitevec.crawler.frontier.outage import Outage
+from sitevec.crawler.frontier.cycle.lifecycle import Outage
 from sitevec.crawler.frontier.outcomes import Failed
 from sitevec.features.base.urls import host_of
 from sitevec.features.store import causes

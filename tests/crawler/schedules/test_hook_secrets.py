@@ -1,6 +1,6 @@
 import pytest
 
-from sitevec.crawler.schedules.secrets import expand, spells_out_secret
+from sitevec.crawler.schedules.checks import expand, spells_out_secret
 
 SECRETS = """curl -H "Authorization: Bearer abc" https://a.test/
 curl -H 'Authorization: abc' https://a.test/

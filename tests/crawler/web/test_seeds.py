@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sitevec.crawler.web.seeds import Seed, file, read_seeds
+from sitevec.crawler.web.seeds import Seed, read_seeds, table
 from sitevec.features.base.errors import InputError
 
 A, B = "https://a.org/", "https://b.com/x"
@@ -196,7 +196,7 @@ def test_other_files(content, cause):
 
 def test_a_huge_file():
     with Path("seeds.txt").open("wb") as sparse:
-        sparse.truncate(file.MAX_FILE_BYTES + 1)
+        sparse.truncate(table.MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="larger than"):
         read_seeds("seeds.txt")
 

@@ -4,13 +4,12 @@ import random
 
 import pytest
 
-from sitevec.features.changes.alignment import edits, hunks
-from sitevec.features.changes.excerpts import excerpts, marked
+from sitevec.features.changes.alignment import edits, excerpts, hunks, marked
 from sitevec.features.changes.rules import Rules
 from sitevec.features.changes.versions import compare
 from sitevec.features.extraction import Extraction
 from sitevec.features.extraction.recipe import Recipe
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 
 from support.templates import PARAGRAPHS, article, teasers
 

@@ -7,7 +7,7 @@ import pytest
 from sitevec.crawler.output.changes import site_lines
 from sitevec.features import open_store
 from sitevec.features.base.urls import url_key
-from sitevec.features.changes.comparer import Comparer
+from sitevec.features.changes.recording import Comparer
 from sitevec.features.changes.records import RunChanges
 from sitevec.features.changes.rules import Rules
 from sitevec.features.changes.settlement import begin_run, finish_run
@@ -15,11 +15,11 @@ from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.listings.changes import has_news, list_changes
 from sitevec.features.store import losses
 from sitevec.features.store.forgetting import forget_runs
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import PageWriter
-from sitevec.features.store.reextraction import reextract
 from sitevec.features.store.removal import erase
 from sitevec.features.store.runs import RunState
+from sitevec.features.upgrades.opening import open_database
+from sitevec.features.upgrades.reextraction import reextract
 
 from support.server import word
 from support.stores import KEEP_ALL_TEXT, add_run, page_record

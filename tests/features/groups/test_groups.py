@@ -6,7 +6,7 @@ import pytest
 from sitevec.features import extract
 from sitevec.features.groups import BUILT_IN_GROUPS
 from sitevec.features.groups.links import find_links, followable
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 
 from support.groups import title_length
 

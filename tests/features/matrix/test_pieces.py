@@ -14,9 +14,9 @@ from sklearn.datasets import load_svmlight_file
 
 from sitevec.features.base.errors import InputError, SitevecError
 from sitevec.features.base.urls import url_key
-from sitevec.features.matrix import formats, spool
-from sitevec.features.store.migrations import open_database
+from sitevec.features.matrix import formats, pieces
 from sitevec.features.store.origins import record_origins, record_seeds
+from sitevec.features.upgrades.opening import open_database
 
 from support.exports import export_to, matrix_of, read_lines
 from support.server import word
@@ -51,7 +51,7 @@ def manifest_of(out):
 
 @pytest.mark.parametrize("weighting", ["count", "tfidf"])
 def test_the_pieces_make_the_files_that_scipy_writes(store, tmp_path, monkeypatch, weighting):
-    monkeypatch.setattr(spool, "_IN_MEMORY", 100)
+    monkeypatch.setattr(pieces, "_IN_MEMORY", 100)
     matrix, npz, mtx = matrix_of(store, weighting=weighting), BytesIO(), BytesIO()
     save_npz(npz, matrix.X, compressed=False)
     mmwrite(mtx, matrix.X, symmetry="general")
@@ -122,6 +122,6 @@ def test_a_shard_has_a_row_or_more(store, tmp_path, size):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a file that is always full")
 def test_a_full_temporary_folder_is_named(monkeypatch):
     full = Path("/dev/full").open("wb")  # noqa: SIM115
-    monkeypatch.setattr(spool, "SpooledTemporaryFile", lambda *size, dir: full)
+    monkeypatch.setattr(pieces, "SpooledTemporaryFile", lambda *size, dir: full)
     with pytest.raises(SitevecError, match=r"No space left.*set TMPDIR"):
-        spool.Spool(["row"])
+        pieces.Spool(["row"])

@@ -15,8 +15,8 @@ from sitevec.features import PageVectorizer
 from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import host_of, url_key
 from sitevec.features.matrix.weighting import Weighting
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.origins import record_origins, record_seeds
+from sitevec.features.upgrades.opening import open_database
 
 from support.exports import cells, export_to, matrix_of, read_export
 from support.server import word

@@ -8,11 +8,10 @@ from selectolax.lexbor import LexborHTMLParser
 from sitevec.features.base.errors import InputError
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.report import lists, page_map
-from sitevec.features.report.charts import curve
-from sitevec.features.report.embedding import embed
-from sitevec.features.report.history import vocabulary_growth
+from sitevec.features.report.history import curve, vocabulary_growth
+from sitevec.features.report.page_map import embed
 from sitevec.features.report.render import write_report
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 from support.server import Reply
 from support.server import page as served_page

@@ -4,8 +4,8 @@ from itertools import combinations, product
 
 from sitevec.features.selection import duplicates
 from sitevec.features.selection.duplicates import THRESHOLD, Copy, Duplicates, find_duplicates
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.snapshot import read_snapshot
+from sitevec.features.upgrades.opening import open_database
 
 from support.stores import add_run, html_page
 

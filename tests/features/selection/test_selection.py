@@ -5,7 +5,7 @@ import pytest
 from sitevec.features import open_store
 from sitevec.features.base.errors import InputError
 from sitevec.features.selection import Selection, select
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 from support.stores import add_run, html_page
 

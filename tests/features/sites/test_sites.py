@@ -3,11 +3,10 @@ import random
 import pytest
 
 from sitevec.features.base.errors import InputError
-from sitevec.features.sites.finding import find_sites, site_of
-from sitevec.features.sites.names import site_name
+from sitevec.features.sites.finding import find_sites, site_name, site_of
 from sitevec.features.sites.traits import domain_key, site_names
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.snapshot import read_snapshot
+from sitevec.features.upgrades.opening import open_database
 
 from support.server import word
 from support.stores import add_run, html_page

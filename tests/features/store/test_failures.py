@@ -16,8 +16,8 @@ import pytest
 from sitevec.features.base.errors import StoreError
 from sitevec.features.base.urls import absolute, resolver
 from sitevec.features.store.forgetting import forget_runs
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import page_count
+from sitevec.features.upgrades.opening import open_database
 
 from support.cli import TESTS, wait_until
 from support.postgres import PASSWORD
@@ -64,9 +64,9 @@ def test_reading_a_read_only_store_leaves_nothing_that_blocks_a_crawl(released):
 
     # The user may not be able to reach the source, so the child gets it ready.
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        from sitevec.features.store import migrations
+        from sitevec.features.upgrades import opening
 
-        patch.setattr(migrations, "migration_scripts", migrations.migration_scripts().copy)
+        patch.setattr(opening, "migration_scripts", opening.migration_scripts().copy)
         store = Path(folder, "a.db")
         if released:
             store.write_bytes(gzip.decompress((TESTS / "released/format-1.db.gz").read_bytes()))

@@ -1,4 +1,4 @@
-from sitevec.features.store.migrations import _connect, migrate, migration_scripts, open_database
+from sitevec.features.upgrades.opening import _connect, migrate, migration_scripts, open_database
 
 
 def test_an_unfinished_run_of_format_2_fetches_its_suspects_again(store):

@@ -3,11 +3,11 @@ import pytest
 from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.base.urls import url_key
 from sitevec.features.extraction.recipe import Recipe
-from sitevec.features.store.migrations import open_database
 from sitevec.features.store.pages import PageWriter
-from sitevec.features.store.reextraction import reextract
 from sitevec.features.store.snapshot import read_snapshot
 from sitevec.features.store.vocabulary import name_terms
+from sitevec.features.upgrades.opening import open_database
+from sitevec.features.upgrades.reextraction import reextract
 
 from support.stores import KEEP_ALL_TEXT, add_run, html_page
 

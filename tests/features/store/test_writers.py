@@ -7,7 +7,7 @@ import pytest
 
 from sitevec.features.base.errors import StoreError
 from sitevec.features.store.database import StoreUnavailable
-from sitevec.features.store.migrations import open_database
+from sitevec.features.upgrades.opening import open_database
 
 ODD = ["'; DROP TABLE robots; --", "100%s?", "東京", '{a,"b"}\\', "NULL", "", "a\nb"]
 LAND = "INSERT INTO landings VALUES (?)"

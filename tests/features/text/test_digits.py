@@ -6,8 +6,7 @@ import pytest
 from sitevec.features import extract
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.text.analyzer import Analyzer
-from sitevec.features.text.digits import words_with_digits
-from sitevec.features.text.tokens import words
+from sitevec.features.text.tokens import words, words_with_digits
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from sitevec.features.html.page import Page
+from sitevec.features.page.document import Page
 
 GERMAN = "Der Hund ist nicht im Haus, weil er mit den Kindern auf der Wiese spielt."
 

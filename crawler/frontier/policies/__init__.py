@@ -1,0 +1,1 @@
+"""What is worth fetching, and when: caps, back-off, traps, revisits and losses."""

@@ -1,0 +1,66 @@
+"""Which seed each page descends from.
+
+A URL inherits the seed of the page, sitemap or redirect that first named it. But sites link to each
+other, and which link is met first is chance. So a URL that lies under another seed, in a folder
+that its own seed is not in, goes to that other seed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sitevec.crawler.frontier.leases import NO_SEED, Lease
+from sitevec.crawler.frontier.outcomes import Outcome, Redirected, Stored, Unchanged
+from sitevec.crawler.frontier.tables import seed_table
+from sitevec.crawler.frontier.tables.seed_table import RunSeed
+from sitevec.crawler.web.scope import folder_of, folders_around
+from sitevec.features.base.urls import fingerprint, url_key
+from sitevec.features.store.database import Database
+from sitevec.features.store.origins import record_origins, seed_keys
+
+
+def trace(db: Database, run: int, outcomes: Sequence[Outcome]) -> None:
+    """Settle each lease's seed, which its links will inherit, and record those of the pages."""
+    leases = [outcome.lease for outcome in outcomes]
+    _recall(db, [lease for lease in leases if lease.seed == NO_SEED])
+    moved = [each for each in outcomes if isinstance(each, Redirected) and each.lease.is_seed]
+    _settle(db, [each.lease for each in moved])
+    for each in moved:
+        seed_table.set_landing(db, each.lease.seed, each.target)
+    # A seed's target may be stored already, through a link from another seed.
+    targets = [replace(each.lease, key=url_key(each.target), url=each.target) for each in moved]
+    _settle(db, [*leases, *targets])
+    pages = [*targets, *(each.lease for each in outcomes if isinstance(each, Stored | Unchanged))]
+    seeds = seed_table.by_id(db, {page.seed for page in pages})
+    keys = {number: url_key(seed.url) for number, seed in seeds.items()}
+    record_origins(db, run, {page.key: keys[page.seed] for page in pages if page.seed in keys})
+
+
+def _recall(db: Database, leases: list[Lease]) -> None:
+    """Give known pages the seed that an earlier run found for them, if this run has it too."""
+    earlier = seed_keys(db, [lease.key for lease in leases])
+    ids = seed_table.ids_by_key(db, set(earlier.values()))
+    for lease in leases:
+        if lease.key in earlier:
+            lease.seed = ids.get(earlier[lease.key], NO_SEED)
+
+
+def _settle(db: Database, leases: list[Lease]) -> None:
+    around = {lease: {f: fingerprint(f) for f in folders_around(lease.url)} for lease in leases}
+    owners = seed_table.owners(db, {key for folders in around.values() for key in folders.values()})
+    named = seed_table.ids_by_key(db, [lease.key for lease in leases])
+    seeds = seed_table.by_id(db, {lease.seed for lease in leases})
+    homes = {number: _homes(seed) for number, seed in seeds.items()}
+    for lease, folders in around.items():
+        if lease.key in named:
+            lease.seed = named[lease.key]
+            continue
+        for steps_up, (folder, key) in enumerate(folders.items()):
+            if steps_up and any(home.startswith(folder) for home in homes.get(lease.seed, ())):
+                break
+            if key in owners:
+                lease.seed = owners[key]
+                break
+
+
+def _homes(seed: RunSeed) -> list[str]:
+    return [folder_of(url) for url in seed if url]

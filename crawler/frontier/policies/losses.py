@@ -1,0 +1,110 @@
+"""Removing the pages that a run found gone, unless a host has lost most of them at once.
+
+That is more often a bad day than the truth, so removals wait for the end of the run.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sitevec.crawler.frontier.plan import Plan
+from sitevec.crawler.frontier.tables import holds, host_table, url_table
+from sitevec.crawler.frontier.tables.holds import Hold
+from sitevec.crawler.frontier.tables.url_table import End
+from sitevec.features.base.urls import origin_of, url_key
+from sitevec.features.store import causes
+from sitevec.features.store.causes import Cause
+from sitevec.features.store.database import Database
+from sitevec.features.store.known import known_among, stored_keys
+from sitevec.features.store.losses import added_among, undo
+from sitevec.features.store.pages import PageWriter
+from sitevec.features.store.runs import Run
+from sitevec.features.store.tallies import Result
+
+_MIN_PAGES = 10
+_MASS_LOSS = 0.8
+_PATIENCE = 86400 - 600  # A daily run may start a little earlier than the one before.
+_MANY_TO_ONE = 3  # So many pages that redirect to one have not just moved.
+_MAX_HOPS = 12
+
+_GONE = (*causes.MISSING, causes.NOINDEX)
+_LOST = (*_GONE, *causes.WALLS, causes.DENIED, causes.BAD_REDIRECT)
+
+
+class _Fate(NamedTuple):
+    """What became of a known page that the run did not get."""
+
+    key: int
+    cause: Cause
+    is_lost: bool  # rather than moved
+    is_removed: bool  # on an ordinary day
+
+
+def settle(db: Database, plan: Plan, run: Run) -> None:
+    """Needs a write transaction."""
+    gone_since = holds.gone_since(db)
+    fates, pages = _fates(db), PageWriter(db, run.id)
+    for host in host_table.named(db, {*fates, *gone_since}):
+        own = fates[host.name]
+        if own or host.pages:
+            holds.lift(db, host.name)
+        removed = {fate.key for fate in own if fate.is_removed}
+        lost, known = [fate for fate in own if fate.is_lost], len(own) + host.pages
+        lost_most = plan.online and 2 * len(lost) > known
+        kept = url_table.pages_on(db, host.name) if lost_most and host.pages else []
+        lost_nearly_all = known >= _MIN_PAGES and len(lost) > _MASS_LOSS * known
+        is_mass_loss = lost_most and (lost_nearly_all or _lost_home(db, lost, kept))
+        if is_mass_loss and not added_among(db, run.id, kept):
+            gone = {fate.key for fate in lost if fate.is_removed or fate.cause in causes.ABANDONED}
+            since = (
+                gone_since.get(host.name) or run.started_at if 2 * len(gone) > len(lost) else None
+            )
+            if plan.arguments.accept_losses:
+                removed |= {fate.key for fate in lost}
+            elif since and run.started_at - since >= _PATIENCE:
+                removed |= gone
+            else:
+                [(cause, _)] = Counter(fate.cause.text for fate in lost).most_common(1)
+                holds.add(db, Hold(host.name, run.id, len(lost), known, cause, since))
+                _forget(db, plan, undo(db, run.id, kept))
+                continue
+        for key in removed:
+            pages.remove(key)
+        _forget(db, plan, removed)
+
+
+def _lost_home(db: Database, lost: list[_Fate], kept: list[int]) -> bool:
+    """A crawl that does not have the host's home page goes by its seeds."""
+    keys = {fate.key for fate in lost}
+    pages = known_among(db, [*keys, *kept])
+    homes = {page.key for page in pages if page.url == f"{origin_of(page.url)}/"}
+    homes = homes or {page.key for page in pages if page.depth == 0}
+    return bool(homes) and homes <= keys
+
+
+def _forget(db: Database, plan: Plan, pages: Iterable[int]) -> None:
+    if plan.screen:
+        plan.screen.forget(db, pages)
+
+
+def _fates(db: Database) -> defaultdict[str, list[_Fate]]:
+    """By host."""
+    moved = url_table.missed(db, _LOST)
+    firsts = url_table.ends_of(db, stored_keys(db, moved))
+    lasts = [_last_hop(db, end) for end in firsts]
+    arrivals, fates = Counter(last.lease.key for last in lasts), defaultdict(list)
+    for first, (target, result, cause) in zip(firsts, lasts, strict=True):
+        key = first.lease.key
+        is_merged = result is Result.PAGE and arrivals[target.key] >= _MANY_TO_ONE
+        is_moved = moved[key] and cause not in causes.WALLS
+        is_removed = is_moved or first.cause in _GONE or cause == causes.SOFT_404
+        cause = causes.BAD_REDIRECT.about(f"redirect to {target.url}") if is_merged else cause
+        fates[first.lease.host].append(_Fate(key, cause, cause in _LOST, is_removed))
+    return fates
+
+
+def _last_hop(db: Database, end: End) -> End:
+    for _ in range(_MAX_HOPS):
+        if end.result is Result.REDIRECT and end.lease.target:
+            [end] = url_table.ends_of(db, [url_key(end.lease.target)]) or [end]
+    return end

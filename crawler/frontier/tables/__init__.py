@@ -1,0 +1,1 @@
+"""The frontier's tables, and all SQL on them."""

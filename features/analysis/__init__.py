@@ -1,1 +1,0 @@
-"""Finding pages: those like a given one, and those with some words."""

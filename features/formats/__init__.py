@@ -1,0 +1,1 @@
+"""A page in other forms: as Markdown, as metadata, and from PDF."""

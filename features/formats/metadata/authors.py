@@ -1,0 +1,114 @@
+"""Who wrote a page. Several names are joined by "; "."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from sitevec.features.formats.metadata.declared import Declared
+from sitevec.features.formats.metadata.shown import Piece, Shown
+from sitevec.features.page.headline import letters
+
+_META = """citation_author author article:author og:article:author dc.creator dcterms.creator
+parsely-author sailthru.author byl articleauthor og:author authors cxenseparse:author"""
+_BY = (
+    r"(?:(?:written|posted|published|words|story|text|reported|geschrieben|écrit|escrito) )?"
+    r"(?:by|von|par|por|door|av|af|di)(?: ?:| )"
+    r"|(?:authors?|autor(?:in|a|e|en)?|auteur|text|tekst|yazar|автор|текст"
+    r"|作者|记者|記者|文|著者) ?[:：/]"
+)
+_LABEL = re.compile(rf"(?:^|(?<=[\s|·•]))(?:{_BY})\s*", re.IGNORECASE)
+_AUTHOR_NAMES = re.compile(
+    r"author(?!i[sztg])|byline|\bautor|auteur|writer|creator|user-?name|\bfn\b"
+)
+_NOT_NAME_PARTS = re.compile(
+    r"bio|desc|role|job|title|position|avatar|image|date|count|label|social"
+)
+_PROFILE = re.compile(r"/(?:authors?|autor(?:en|es)?|auteurs?|contributors?|writers?)/[^/?#]")
+# What follows a name in a byline.
+_END = re.compile(
+    r"\s[-–—/]\s|[|·•(\[@]|\s\d|\s(?:on|in|at|for|am|le|el|updated|published|posted|last|reviewed"
+    r"|edited|follow|share)\b|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d",
+    re.IGNORECASE,
+)
+# Before a label, as in "Sold by" or a sentence.
+_NO_BYLINE = re.compile(r"[^\W\d]\s*$|\b[a-z]{3,} [a-z]{3}")
+_ROLE = re.compile(r" [-–—|] ")
+_NO_NAME = re.compile(
+    r"://|^www\.|^[/(]|[{}<>?!]|\S@|^\W*\d+\W*$"
+    r"|^(?:admin\w*|authors?|by|user|unknown|null|none|undefined|n/a|anonymous|guest|about .*"
+    r"|written by|posted by|(?:view|see|read|more) .*)\W*$",
+    re.IGNORECASE,
+)
+_NEAR, _NEAR_ABOVE = 600, -150  # characters from the headline
+_MAX_WORDS = 6
+
+
+def author_of(declared: Declared, shown: Shown, site_name: str | None) -> str | None:
+    """A full name comes before a login name, or the site's own."""
+    in_meta = (list(declared.meta(name)) for name in _META.split())
+    stated = [_cleaned(names) for names in chain(declared.schema("author"), in_meta)]
+    byline = next(filter(None, map(_cleaned, _bylines(shown))), [])
+    authors = ["; ".join(names) for names in (*stated, byline) if names]
+    full = (each for each in authors if " " in each and letters(each) != letters(site_name or ""))
+    return next(chain(full, authors), None)
+
+
+def _cleaned(names: Iterable[str]) -> list[str]:
+    bare = (_ROLE.split(_without_label(name))[0].strip(" ,;:|-–") for name in names)
+    return list(dict.fromkeys(n for n in bare if 1 < len(n) <= 200 and not _NO_NAME.search(n)))
+
+
+def _without_label(name: str) -> str:
+    label = _LABEL.match(name)
+    # Di and Von also begin surnames.
+    return (
+        name[label.end() :]
+        if label and (" " in name[label.end() :] or "by" in label[0].lower())
+        else name
+    )
+
+
+def _bylines(shown: Shown) -> Iterator[list[str]]:
+    marked = [piece for piece in shown.elements if _is_marked(piece)]
+    near = [piece for piece in marked if _NEAR_ABOVE <= piece.distance <= _NEAR]
+    for piece in near:
+        if name := _name_in(piece.text):
+            yield [name, *_co_authors(piece, near)]
+    for piece in shown.lines:
+        label = _LABEL.search(piece.text) if _NEAR_ABOVE <= piece.distance <= _NEAR else None
+        if label and not _NO_BYLINE.search(piece.text[: label.start()]):
+            yield [_name_in(piece.text[label.end() :])]
+    for piece in marked:
+        if " " in (name := _name_in(piece.text)) or "user" in piece.names:
+            yield [name]
+
+
+def _is_marked(piece: Piece) -> bool:
+    href = piece.node.attributes.get("href") if piece.node else None
+    if href and _PROFILE.search(href):
+        return True
+    if re.search(r"(?:^|\b(?:written|posted) )by:? $", piece.before, re.IGNORECASE):
+        return True
+    if re.search(r"(?:^|[.\d] )(?:Author|Autor|Auteur):? $", piece.before):
+        return True
+    return bool(_AUTHOR_NAMES.search(piece.names)) and not _NOT_NAME_PARTS.search(piece.names)
+
+
+def _co_authors(first: Piece, others: list[Piece]) -> Iterator[str]:
+    """The names in the same markup that follow, with nothing but "and" or a comma between."""
+    end = first.distance + len(first.text)
+    for piece in others:
+        if piece.names == first.names and 0 < piece.distance - end <= 7:
+            end = piece.distance + len(piece.text)
+            yield _name_in(piece.text)
+
+
+def _name_in(text: str) -> str:
+    """The names that a byline begins with, or "" if it does not look like names."""
+    if label := _LABEL.search(text):
+        text = text[label.end() :]
+    name = _END.split(text)[0].strip(" ,")
+    words = name.split()
+    is_name = sum(word[0].islower() for word in words) <= max(len(words) // 3, len(words) == 1)
+    is_name = is_name and not re.match(r"[\W\d]|[^ ]*\.$", name)
+    return name if is_name and len(words) <= _MAX_WORDS + 2 * name.count(",") else ""

@@ -1,0 +1,1 @@
+"""From bytes to a parsed page, and the one description of it that all else reads."""

@@ -1,0 +1,93 @@
+from html import escape
+
+from selectolax.lexbor import LexborHTMLParser
+
+from sitevec.features.extraction import parse_page
+from sitevec.features.noise import verdicts
+from sitevec.features.noise.verdicts import Noise, judge
+from sitevec.features.noise.view import VISIBLE_TERMS, judgement, render_html
+from sitevec.features.page.blocks import segment
+
+URL = "https://example.org/"
+STORY = "A long story, which goes on for a good many characters in one paragraph. " * 3
+HTML = f"<title>Otters</title><nav><a href=/>Home</a></nav><h1>Otters</h1><p>{STORY}</p><div hidden><p>x</div>"
+
+
+def verdicts_on(html, asked):
+    page = parse_page(html, URL)
+    return judge(page, segment(page), asked)
+
+
+def reasons(html, asked):
+    return [why for _, why in judgement(verdicts_on(html, asked), asked).blocks]
+
+
+def view(html=HTML, asked=Noise.MODEL, title="Title", groups=None):
+    return render_html(URL, title, groups or {}, judgement(verdicts_on(html, asked), asked))
+
+
+def cells(html):
+    return [[td.text() for td in row.css("td")] for row in LexborHTMLParser(html).css("tr[class]")]
+
+
+def test_the_models_cut_is_shown_and_parts_the_scores():
+    verdicts, html = verdicts_on(HTML, Noise.MODEL), view()
+    assert verdicts.kept == [score >= verdicts.cut for score in verdicts.scores]
+    assert f"model: a block is kept at a score of {verdicts.cut:.2f}" in html
+    assert cells(html)[0] == ["stripped", f"{verdicts.scores[0]:.2f}", "2.0", "Home"]
+
+
+def test_the_density_rule_gives_its_reasons():
+    html = view(asked=Noise.DENSITY)
+    assert "over 30 characters per tag" in html
+    assert "model" not in html
+    assert [row[:2] for row in cells(html)] == [
+        ["stripped", "sparse"],
+        ["kept", "title word"],
+        ["kept", "dense"],
+        ["stripped", "hidden"],
+    ]
+    assert reasons("<p>a<p>b", Noise.DENSITY) == ["no block passed"] * 2
+    assert reasons(HTML, Noise.OFF) == [*["visible"] * 3, "hidden"]
+
+
+def test_a_page_that_the_model_cannot_judge_says_so():
+    deep = verdicts_on("<div><p>Some words</p>" * 100, Noise.MODEL)
+    assert (deep.method, deep.cut) == (Noise.DENSITY, 30)
+    assert "too deep for the model" in judgement(deep, Noise.MODEL).summary
+    long = verdicts_on("<p>a" * (verdicts.MAX_MODEL_BLOCKS + 1), Noise.MODEL)
+    assert "too many for the model" in judgement(long, Noise.MODEL).summary
+
+
+def test_the_command_names_the_method_that_judged(sitevec):
+    (sitevec.folder / "deep.html").write_text("<div><p>Some words</p>" * 100)
+    assert "noise: density" in sitevec.run("explain", "deep.html").stdout
+    (found,) = sitevec.json("explain", "deep.html")
+    assert (found["method"], found["cut"]) == ("density", 30)
+    assert found["blocks"][0]["why"] == "no block passed"
+    no_body = 'ITEM_PIPELINES={"sitevec.crawler.pipelines.VectorPipeline": 900}'
+    assert "no text was judged" in sitevec.run("explain", "deep.html", "-s", no_body).stdout
+    sitevec.run("explain", "deep.html", "-s", no_body, "--html", "view.html")
+
+
+def test_all_terms_are_there_with_the_most_frequent_first():
+    terms = {f"word{count}": count for count in range(1, VISIBLE_TERMS + 5)}
+    tree = LexborHTMLParser(view("", title="", groups={"body": terms, "mailto": {}}))
+    assert [node.text() for node in tree.css(".terms bdi")] == list(terms)[::-1]
+
+
+def test_text_from_the_web_stays_text():
+    text = '"></title><script>alert(1)</script><img src=x>{{ 7 * 7 }}'
+    verdicts = verdicts_on(f"<p>{escape(text)}", Noise.OFF)
+    tree = LexborHTMLParser(
+        render_html(text, text, {text: {text: 2}}, judgement(verdicts, Noise.OFF))
+    )
+    assert not tree.css("script, [src], [href]:not([href^='#'])")
+    assert [tree.css_first(each).text() for each in ("h1", "td[dir]", "bdi")] == [text] * 3
+
+
+def test_a_phone_gives_the_text_most_of_its_width(visit, tmp_path):
+    (tmp_path / "view.html").write_text(view())
+    page = visit(tmp_path / "view.html", 360)
+    assert page.locator("td[dir]").first.bounding_box()["width"] > 290
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
