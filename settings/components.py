@@ -7,18 +7,15 @@ for headers, cookies, proxies, statistics and the HTTP cache run in their usual 
 
 from typing import Any
 
-_COMPONENTS = "sitevec.crawler.components"
-_DOWNLOAD = "sitevec.crawler.download"
-
 COMMON: dict[str, Any] = {
-    "SCHEDULER": f"{_COMPONENTS}.scheduler.FrontierScheduler",
+    "SCHEDULER": "sitevec.crawler.components.scheduler.FrontierScheduler",
     "DOWNLOADER_MIDDLEWARES": {
         # The scheduler keeps requests in scope.
         "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
         # It takes a compressed body that is cut short for a whole one.
         "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
-        f"{_DOWNLOAD}.bodies.DecompressionMiddleware": 590,
+        "sitevec.crawler.download.bodies.DecompressionMiddleware": 590,
     },
     "SPIDER_MIDDLEWARES": {
         # These are for spiders that yield requests. Ours yield items, and the frontier has links.
@@ -27,51 +24,57 @@ COMMON: dict[str, Any] = {
         "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
         "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
     },
-    "ITEM_PIPELINES": {f"{_COMPONENTS}.parsing.ParsePipeline": -1000},
+    "ITEM_PIPELINES": {"sitevec.crawler.components.parsing.ParsePipeline": -1000},
     "EXTENSIONS": {
-        f"{_COMPONENTS}.outcomes.OutcomeReporter": 0,
-        f"{_COMPONENTS}.progress.ProgressReporter": 0,
-        f"{_COMPONENTS}.summary.SummaryReporter": 1000,
+        "sitevec.crawler.components.outcomes.OutcomeReporter": 0,
+        "sitevec.crawler.components.logs.ProgressReporter": 0,
+        "sitevec.crawler.components.summary.SummaryReporter": 1000,
         # These two see one process. Their replacements see all workers.
         "scrapy.extensions.closespider.CloseSpider": None,
-        f"{_COMPONENTS}.closespider.CloseRun": 0,
+        "sitevec.crawler.components.closespider.CloseRun": 0,
         "scrapy.extensions.feedexport.FeedExporter": None,
-        f"{_COMPONENTS}.feeds.CommittedFeedExporter": 0,
+        "sitevec.crawler.components.feeds.CommittedFeedExporter": 0,
         # The store does JOBDIR's work, and no port is opened for listening.
         "scrapy.extensions.spiderstate.SpiderState": None,
         "scrapy.extensions.telnet.TelnetConsole": None,
         "scrapy.extensions.remote_control.RemoteControl": None,
     },
     "FEED_EXPORTERS": {
-        "csv": f"{_COMPONENTS}.exporters.SpreadsheetExporter",
-        "xml": f"{_COMPONENTS}.exporters.WellFormedXmlExporter",
+        "csv": "sitevec.crawler.components.feeds.SpreadsheetExporter",
+        "xml": "sitevec.crawler.components.feeds.WellFormedXmlExporter",
     },
-    "FEED_STORAGES": dict.fromkeys(("", "file"), f"{_COMPONENTS}.exporters.UnbufferedFileStorage"),
-    "LOG_FORMATTER": f"{_COMPONENTS}.logs.QuietLogFormatter",
+    "FEED_STORAGES": dict.fromkeys(
+        ("", "file"), "sitevec.crawler.components.feeds.UnbufferedFileStorage"
+    ),
+    "LOG_FORMATTER": "sitevec.crawler.components.logs.QuietLogFormatter",
     "CONCURRENT_ITEMS": 1,  # OutcomeReporter counts on a response's items coming one at a time.
     "WARN_ON_GENERATOR_RETURN_VALUE": False,
 }
 
 SITE: dict[str, Any] = {
     "DOWNLOADER_MIDDLEWARES": {
-        f"{_DOWNLOAD}.robots.RobotsMiddleware": 100,
-        f"{_DOWNLOAD}.render.RenderMiddleware": 560,
-        f"{_DOWNLOAD}.archives.writer.WarcMiddleware": 570,
-        f"{_DOWNLOAD}.bodies.BodyFilterMiddleware": 595,
-        f"{_DOWNLOAD}.credentials.DefaultProxyMiddleware": 740,
-        f"{_DOWNLOAD}.replay.ReplayMiddleware": 890,
+        "sitevec.crawler.download.robots.RobotsMiddleware": 100,
+        "sitevec.crawler.download.render.RenderMiddleware": 560,
+        "sitevec.crawler.download.archives.writer.WarcMiddleware": 570,
+        "sitevec.crawler.download.bodies.BodyFilterMiddleware": 595,
+        "sitevec.crawler.download.credentials.DefaultProxyMiddleware": 740,
+        "sitevec.crawler.download.replay.ReplayMiddleware": 890,
         # After the HTTP cache, so that a cached response needs no DNS or wait, and holds no secret.
-        f"{_DOWNLOAD}.guard.AddressGuardMiddleware": 910,
-        f"{_DOWNLOAD}.ceiling.ServerCeilingMiddleware": 915,
-        f"{_DOWNLOAD}.delay.HostDelayMiddleware": 920,
-        f"{_DOWNLOAD}.credentials.CredentialsMiddleware": 930,
+        "sitevec.crawler.download.guard.AddressGuardMiddleware": 910,
+        "sitevec.crawler.download.politeness.ServerCeilingMiddleware": 915,
+        "sitevec.crawler.download.politeness.HostDelayMiddleware": 920,
+        "sitevec.crawler.download.credentials.CredentialsMiddleware": 930,
     },
-    "DOWNLOAD_HANDLERS": dict.fromkeys(("http", "https"), f"{_DOWNLOAD}.handler.AbortableHandler"),
+    "DOWNLOAD_HANDLERS": dict.fromkeys(
+        ("http", "https"), "sitevec.crawler.download.handler.AbortableHandler"
+    ),
 }
 
 ARCHIVE: dict[str, Any] = {
-    "DOWNLOADER_MIDDLEWARES": {f"{_DOWNLOAD}.archives.reader.ArchiveMiddleware": 890},
+    "DOWNLOADER_MIDDLEWARES": {"sitevec.crawler.download.archives.reader.ArchiveMiddleware": 890},
 }
 
 # With `workers` or `dask`, the command's own process fetches nothing.
-COORDINATOR: dict[str, Any] = {"SCHEDULER": f"{_COMPONENTS}.coordinator.CoordinatorScheduler"}
+COORDINATOR: dict[str, Any] = {
+    "SCHEDULER": "sitevec.crawler.components.coordinator.CoordinatorScheduler"
+}
