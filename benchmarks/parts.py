@@ -14,6 +14,7 @@ from contextlib import suppress
 from scrapy.cmdline import execute
 
 from benchmarks.servers import nginx
+from sitevec.crawler import pipelines
 from sitevec.crawler.components import parsing
 from sitevec.crawler.components.scheduler import FrontierScheduler
 from sitevec.crawler.frontier.cycle.worker import Worker
@@ -42,11 +43,11 @@ def clock(owner, name, part):
 def main(store, *sites):
     clock(Page, "__init__", "decoding, checking and parsing")
     clock(extraction, "find_links", "link, resource and title groups")
-    for step in ("add_links", "add_resources", "add_title"):
-        clock(Extraction, step, "link, resource and title groups")
+    for pipeline in (pipelines.LinkPipeline, pipelines.ResourcePipeline, pipelines.TitlePipeline):
+        clock(pipeline, "add", "link, resource and title groups")
     clock(parsing, "judge_together", "blocks, the noise model and words")
-    for step in ("add_blocks", "finish"):
-        clock(Extraction, step, "blocks, the noise model and words")
+    clock(pipelines.BodyPipeline, "add", "blocks, the noise model and words")
+    clock(Extraction, "finish", "blocks, the noise model and words")
     clock(FrontierScheduler, "_commit", "committing")
     clock(Worker, "lease", "leasing")
     os.environ["SCRAPY_SETTINGS_MODULE"] = "sitevec.settings"

@@ -40,11 +40,12 @@ COMMON: dict[str, Any] = {
         "scrapy.extensions.remote_control.RemoteControl": None,
     },
     "FEED_EXPORTERS": {
-        "csv": "sitevec.crawler.components.feeds.SpreadsheetExporter",
-        "xml": "sitevec.crawler.components.feeds.WellFormedXmlExporter",
+        "csv": "sitevec.crawler.components.exporters.SpreadsheetExporter",
+        "json": "sitevec.crawler.components.exporters.ContinuedJsonExporter",
+        "xml": "sitevec.crawler.components.exporters.WellFormedXmlExporter",
     },
     "FEED_STORAGES": dict.fromkeys(
-        ("", "file"), "sitevec.crawler.components.feeds.UnbufferedFileStorage"
+        ("", "file"), "sitevec.crawler.components.exporters.UnbufferedFileStorage"
     ),
     "LOG_FORMATTER": "sitevec.crawler.components.logs.QuietLogFormatter",
     "CONCURRENT_ITEMS": 1,  # OutcomeReporter counts on a response's items coming one at a time.

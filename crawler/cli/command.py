@@ -10,18 +10,16 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import ClassVar, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
 from sitevec.crawler.output.result import report_result
-from sitevec.crawler.output.terminal import program, say
+from sitevec.crawler.output.terminal import hide_passwords, program, say
 from sitevec.features.base.errors import InputError, SitevecError, StoreError
 from sitevec.features.store.locations import protect, store_location
 
-_PASSWORD = re.compile(r"(://[^\s:/@]*:)\S*(?=@)|([?&]password=)[^\s&']*")
-_HIDDEN = r"\1\2***"
 _FEATURE_SETTING = re.compile("SITEVEC_(NOISE|DENSITY_THRESHOLD|STOP_WORDS|STEM|DIGITS|GROUPS)=")
 
 
@@ -47,10 +45,22 @@ def plain_errors() -> Iterator[None]:
 
 def fail(message: str, status: int, *, in_store: bool = False) -> NoReturn:
     # A message may repeat a misplaced argument, such as a store's URL.
-    message = _PASSWORD.sub(_HIDDEN, message)
+    message = hide_passwords(message)
     say(f"error: {message}")
     report_result(message, failed="store" if in_store else "command")
     sys.exit(status)
+
+
+class _StoreOnce(argparse.Action):
+    """argparse would keep the last of two values, and the user may have meant the first."""
+
+    _is_given = False
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option: Any = None) -> None:
+        if self._is_given and values != getattr(namespace, self.dest):
+            parser.error(f"{option} is given twice, and takes one value")
+        self._is_given = True
+        setattr(namespace, self.dest, values)
 
 
 class PlainCommand(ScrapyCommand):
@@ -73,6 +83,7 @@ class PlainCommand(ScrapyCommand):
         parser.formatter_class = argparse.HelpFormatter
         parser.usage = (parser.usage or "").replace("scrapy", program(), 1)
         parser.error = lambda message: fail(message, 2)  # type: ignore[method-assign]
+        parser.register("action", None, _StoreOnce)
         self.add_arguments(parser)
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:

@@ -16,7 +16,7 @@ from typing import Any
 from scrapy.crawler import AsyncCrawlerProcess
 from twisted.logger import globalLogBeginner
 
-from sitevec.crawler.frontier.job import JOBS, Job
+from sitevec.crawler.frontier.job import Job, job_of
 from sitevec.crawler.output.terminal import say
 
 _STOP_SECONDS = 4
@@ -42,7 +42,7 @@ class Launch:
 
     @property
     def job(self) -> Job | None:
-        return JOBS.get(self._crawler)
+        return job_of(self._crawler)
 
     def run(self, arguments: dict[str, Any], supervised: bool) -> int:
         """A `supervised` process stops when its stdin closes."""

@@ -8,11 +8,12 @@ from sitevec.crawler.cli.command import PlainCommand, StoreCommand
 from sitevec.crawler.commands import crawl as crawl_command
 from sitevec.crawler.commands import export as export_command
 from sitevec.crawler.config.arguments import named_once
+from sitevec.crawler.config.secrets import VARIABLE
 from sitevec.crawler.config.settings import check_outputs
 from sitevec.crawler.output.terminal import print_json, print_table, program, say, timestamp
 from sitevec.crawler.run.start import protect_crawl
 from sitevec.crawler.schedules import schedule_table
-from sitevec.crawler.schedules.checks import VARIABLE, check_for_secrets, check_schedule
+from sitevec.crawler.schedules.checks import check_for_secrets, check_schedule
 from sitevec.crawler.schedules.delivery import undelivered
 from sitevec.crawler.schedules.schedule_table import Recipient, Schedule
 from sitevec.crawler.schedules.service import Service

@@ -1,106 +1,35 @@
 """`-o`: items are written once they are committed, and by one process for all workers."""
 
 import json
-import os
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from io import BufferedWriter, BytesIO, RawIOBase
+from io import BytesIO
 from mmap import mmap
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from itemadapter import ItemAdapter
-from scrapy import Spider, signals
+from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.exporters import CsvItemExporter, JsonLinesItemExporter, XmlItemExporter
-from scrapy.extensions.feedexport import FeedExporter, FileFeedStorage, ItemFilter
+from scrapy.exporters import JsonLinesItemExporter
+from scrapy.extensions.feedexport import FeedExporter, ItemFilter
 from scrapy.utils.misc import build_from_crawler
 
+from sitevec.crawler.components.exporters import FeedError
 from sitevec.crawler.config.settings import override
 from sitevec.crawler.download.base import Component
-from sitevec.crawler.frontier.job import JOBS
 from sitevec.crawler.frontier.outcomes import Outcome, Stored, other_item_scraped
 from sitevec.crawler.frontier.tables import outbox
 from sitevec.crawler.items import PageItem
-from sitevec.crawler.output.terminal import say, spreadsheet_safe
+from sitevec.crawler.output.terminal import say
 from sitevec.crawler.stand_ins.marks import SHORT_TEXT
-from sitevec.features.base.errors import InputError, SitevecError
-from sitevec.features.store.locations import protect
+from sitevec.features.base.errors import SitevecError
 from sitevec.features.store.runs import pages_of
-
-_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 # Most stand-ins are short, and a short page's item waits for the end of the crawl. A long page's
 # waits for at least so many more pages, in case one of them has the same text.
 _PAGES_TO_WAIT = 200
-
-
-class SpreadsheetExporter(CsvItemExporter):
-    def serialize_field(self, field: Any, name: str, value: Any) -> Any:
-        if isinstance(value, dict):
-            return json.dumps(value, ensure_ascii=False)
-        serialized = super().serialize_field(field, name, value)
-        return spreadsheet_safe(serialized) if isinstance(serialized, str) else serialized
-
-
-class WellFormedXmlExporter(XmlItemExporter):
-    def serialize_field(self, field: Any, name: str, value: Any) -> Any:
-        return _xml_safe(super().serialize_field(field, name, value))
-
-
-def _xml_safe(value: Any) -> Any:
-    """Scrapy would make an element's name of each key, and ours are words and URLs."""
-    if isinstance(value, dict):
-        return [{"key": _xml_safe(key), "value": _xml_safe(each)} for key, each in value.items()]
-    if isinstance(value, list):
-        return list(map(_xml_safe, value))
-    return _NOT_IN_XML.sub("\ufffd", value) if isinstance(value, str) else value
-
-
-class FeedError(SitevecError):
-    """A feed's file cannot be written."""
-
-
-class UnbufferedFileStorage(FileFeedStorage):
-    """An item leaves the outbox once it is exported, so by then it must be in the file.
-
-    A failure becomes the job's error. If it were raised, Scrapy would log a traceback and go on.
-    """
-
-    def open(self, spider: Spider) -> IO[bytes]:
-        job = JOBS[spider.crawler]
-
-        def fail(error: OSError) -> None:
-            job.error = FeedError(f"cannot write the feed {self.path}: {error.strerror}")
-
-        try:
-            # A name with a time or a batch's number in it is known only now.
-            protect([self.path])
-            return _FlushingWriter(super().open(spider).detach(), fail)  # type: ignore[attr-defined]
-        except InputError as error:
-            job.error = FeedError(str(error))
-        except OSError as error:
-            fail(error)
-        return BytesIO()
-
-
-class _FlushingWriter(BufferedWriter):
-    def __init__(self, file: RawIOBase, fail: Callable[[OSError], None]) -> None:
-        super().__init__(file)
-        self._fail = fail
-
-    def write(self, data: Any) -> int:
-        try:
-            super().write(data)
-            self.flush()
-        except OSError as error:
-            self._fail(error)
-            # What is still in the buffer, or is yet to come, has nowhere to go.
-            with Path(os.devnull).open("wb") as nowhere:
-                os.dup2(nowhere.fileno(), self.fileno())
-        return memoryview(data).nbytes
 
 
 class CommittedFeedExporter(Component):
@@ -188,8 +117,8 @@ def _names(classes: Iterable[type]) -> list[str]:
 
 def _packed(item: Any) -> tuple[bytes, list[str]]:
     fields, classes = BytesIO(), _names(type(item).__mro__)
-    if isinstance(item, PageItem) and item._visit and item._visit.views:
-        item = {**ItemAdapter(item), outbox.VIEWS_KEY: item._visit.views}
+    if isinstance(item, PageItem) and item.views:
+        item = {**ItemAdapter(item), outbox.VIEWS_KEY: item.views}
     try:
         JsonLinesItemExporter(fields).export_item(item)
     except TypeError:  # A user's pipeline has added a value that JSON does not know.

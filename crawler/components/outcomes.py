@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import time
+from dataclasses import dataclass
 from typing import Any
 
 from scrapy import signals
@@ -11,9 +13,17 @@ from twisted.python.failure import Failure
 from sitevec.crawler.download.base import Component
 from sitevec.crawler.download.responses import end_lease, lease_of
 from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import Failed, extraction_started, other_item_scraped
+from sitevec.crawler.frontier.outcomes import (
+    Failed,
+    Outcome,
+    Skipped,
+    Stored,
+    extraction_started,
+    other_item_scraped,
+)
+from sitevec.crawler.items import RecordedPage
 from sitevec.crawler.output.terminal import printable
-from sitevec.crawler.run.visit import Visit
+from sitevec.crawler.pipelines import page_recorded
 from sitevec.crawler.run.watchdog import TimeLimit
 from sitevec.crawler.web.errors import FetchError
 from sitevec.features.base.errors import LimitError
@@ -22,34 +32,63 @@ from sitevec.features.store import causes
 logger = logging.getLogger(__name__)
 
 
+@dataclass
+class _Watch:
+    """A page that is in the pipelines."""
+
+    limit: TimeLimit  # interrupts a pipeline that computes
+    timer: asyncio.TimerHandle  # interrupts one that waits
+    outcome: Outcome  # as things stand
+
+
 class OutcomeReporter(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._watched: dict[Lease, tuple[Visit, TimeLimit, asyncio.TimerHandle]] = {}
+        self._watched: dict[Lease, _Watch] = {}
+        crawler.signals.connect(self._page_recorded, page_recorded)
         crawler.signals.connect(self._item_scraped, signals.item_scraped)
         crawler.signals.connect(self._item_dropped, signals.item_dropped)
         crawler.signals.connect(self._item_error, signals.item_error)
         crawler.signals.connect(self._spider_error, signals.spider_error)
 
-    def watch(self, visit: Visit) -> None:
+    def watch(self, lease: Lease) -> None:
         """Called from the task that runs the page's pipelines, before the first."""
-        self.crawler.signals.send_catch_log(extraction_started, lease=visit.lease)
+        self.crawler.signals.send_catch_log(extraction_started, lease=lease)
         seconds = self.job.extraction.seconds
-        # The limit interrupts a pipeline that computes, and the timer one that waits.
-        timer = asyncio.get_running_loop().call_later(seconds, self._timed_out, visit.lease)
-        self._watched[visit.lease] = visit, TimeLimit(seconds, asyncio.current_task()), timer
+        timer = asyncio.get_running_loop().call_later(seconds, self._timed_out, lease)
+        dropped = Skipped(lease, causes.DROPPED.about("pipeline"))
+        self._watched[lease] = _Watch(TimeLimit(seconds, asyncio.current_task()), timer, dropped)
 
-    def _unwatch(self, lease: Lease | None) -> Visit | None:
+    def expect(self, outcome: Outcome) -> None:
+        """End the lease with this when its item leaves the pipelines, unless one of them fails."""
+        if watch := self._watched.get(outcome.lease):
+            watch.outcome = outcome
+
+    def _page_recorded(self, page: RecordedPage) -> None:
+        response = page.response
+        assert response.lease is not None
+        stored = Stored(response.lease, page.record, page.text, page.links, page.is_shell)
+        stored.evidence, stored.is_as_before = page.evidence, response.is_reread
+        if page.signs:
+            stored.signs, stored.reply = page.signs, page.reply
+        if response.blocked_hosts:
+            stored.remark = causes.SCRIPTS_BLOCKED.about(",".join(sorted(response.blocked_hosts)))
+        self.expect(stored)
+
+    def _unwatch(self, lease: Lease | None) -> Outcome | None:
         if lease not in self._watched:
             return None
-        visit, limit, timer = self._watched.pop(lease)
-        limit.cancel()
-        timer.cancel()
-        return visit
+        watch = self._watched.pop(lease)
+        watch.limit.cancel()
+        watch.timer.cancel()
+        return watch.outcome
 
     def _item_scraped(self, item: Any, response: Any) -> None:
-        if visit := self._unwatch(lease_of(response)):
-            end_lease(self.crawler, visit.outcome(item), response)
+        if outcome := self._unwatch(lease_of(response)):
+            outcome.ended = time.monotonic()
+            if isinstance(outcome, Stored) and self.job.plan.has_feeds:
+                outcome.item = item
+            end_lease(self.crawler, outcome, response)
         elif item is not None:
             self.crawler.signals.send_catch_log(other_item_scraped, item=item)
 
@@ -57,15 +96,15 @@ class OutcomeReporter(Component):
         self._item_scraped(None, response)
 
     def _item_error(self, response: Any, failure: Failure) -> None:
-        if visit := self._unwatch(lease_of(response)):
-            end_lease(self.crawler, _failed(visit.lease, failure.value))
+        if outcome := self._unwatch(lease_of(response)):
+            end_lease(self.crawler, _failed(outcome.lease, failure.value))
 
     def _spider_error(self, response: Any, failure: Failure) -> None:
         if lease := lease_of(response):
             end_lease(self.crawler, _failed(lease, failure.value))
 
     def _timed_out(self, lease: Lease) -> None:
-        limit = self._watched[lease][1]
+        limit = self._watched[lease].limit
         self._unwatch(lease)
         if limit.task:
             limit.task.cancel()

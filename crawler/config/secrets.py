@@ -13,6 +13,8 @@ from sitevec.crawler.web.seeds import Seed
 from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import absolute, host_of, origin_of, without_port
 
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+
 
 class Credentials:
     def __init__(self, settings: BaseSettings, seeds: Iterable[str]) -> None:
@@ -64,13 +66,14 @@ def has_session(settings: BaseSettings) -> bool:
     return keeps_cookies or bool(settings.getdict("SITEVEC_HEADERS"))
 
 
-def _expand(value: Any) -> str:
-    def variable(found: re.Match[str]) -> str:
-        if found[1] not in os.environ:
-            raise InputError(f"the environment variable {found[1]} is not set")
-        return os.environ[found[1]]
+def environment_variable(name: str) -> str:
+    if name not in os.environ:
+        raise InputError(f"the environment variable {name} is not set")
+    return os.environ[name]
 
-    return re.sub(r"\$\{(\w+)\}", variable, str(value))
+
+def _expand(value: Any) -> str:
+    return VARIABLE.sub(lambda found: environment_variable(found[1]), str(value))
 
 
 def proxy_url(settings: BaseSettings) -> str | None:

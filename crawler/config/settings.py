@@ -33,8 +33,6 @@ _LEAST: dict[str, float] = {
 _SWITCHES = [name for name in dir(defaults) if isinstance(getattr(defaults, name), bool)]
 _MAPPINGS = "DEFAULT_REQUEST_HEADERS DOWNLOAD_SLOTS SITEVEC_GROUPS SITEVEC_HEADERS SITEVEC_LOGINS"
 
-_COOKIES = "scrapy.downloadermiddlewares.cookies.CookiesMiddleware"
-
 
 def check_settings(settings: BaseSettings) -> None:
     for name in settings:
@@ -124,7 +122,6 @@ def wire(settings: BaseSettings, *components: dict[str, Any]) -> None:
     for name, value in (pair for each in components for pair in each.items()):
         if isinstance(value, dict):
             override(settings, name, value | settings.getdict(name))
-            _forget_disabled(settings, name)
         else:
             settings.set(name, value, "spider")
     # The frontier paces each host. Scrapy's slots get the fastest pace, so as not to add to it.
@@ -135,15 +132,5 @@ def wire(settings: BaseSettings, *components: dict[str, Any]) -> None:
     override(settings, "USER_AGENT", user_agent(settings))
     if settings["SITEVEC_PROXY"]:
         override(settings, "HTTPPROXY_ENABLED", True)
-    if not settings.getbool("COOKIES_ENABLED"):
-        # It would turn itself off, but only after importing an HTTP client.
-        settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(_COOKIES, None)
-    # Scrapy's cookie middleware would otherwise download the public suffix list.
+    # Scrapy's cookie middleware, imported later, would otherwise download the public suffix list.
     os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
-
-
-def _forget_disabled(settings: BaseSettings, name: str) -> None:
-    """Scrapy imports a component that is set to None, and its remote control imports aiohttp."""
-    chosen, defaults = settings[name], settings[f"{name}_BASE"]
-    for path in [path for path in defaults if path in chosen and chosen[path] is None]:
-        del chosen[path], defaults[path]

@@ -1,4 +1,4 @@
-"""What the download components share: the crawler's job, and waits that a stop cuts short."""
+"""What our components share: the crawler's job, and waits that a stop cuts short."""
 
 import asyncio
 from collections.abc import Awaitable
@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 
 from sitevec.crawler.download.errors import Aborted
 from sitevec.crawler.frontier import outcomes
-from sitevec.crawler.frontier.job import JOBS
+from sitevec.crawler.frontier.job import Job
 
 T = TypeVar("T")
 
@@ -17,7 +17,7 @@ class Component:
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
         self.settings = crawler.settings
-        self.job = JOBS[crawler]
+        self.job: Job = crawler.spider.job  # type: ignore[union-attr]
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

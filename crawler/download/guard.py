@@ -12,6 +12,7 @@ from typing import Any, Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.utils.reactor import is_reactor_installed
 from twisted.internet.address import IPv4Address, IPv6Address
 from twisted.internet.interfaces import IHostnameResolver
 from zope.interface import implementer
@@ -20,7 +21,7 @@ from sitevec.crawler.download.base import AbortableComponent
 from sitevec.crawler.download.errors import Refused
 from sitevec.crawler.web.addresses import (
     AddressGuard,
-    Network,
+    AddressKind,
     common_network,
     network_of,
     server_of,
@@ -30,23 +31,20 @@ from sitevec.features.base.urls import absolute, host_of, without_port
 from sitevec.features.store import causes
 
 _MAX_PINS = 100_000
-_pins: OrderedDict[str, list[str]] = OrderedDict()
-
 _DNS_SECONDS = 300
-
-
-def pin(name: str, addresses: list[str]) -> None:
-    _pins[name.rstrip(".")] = addresses
-    _pins.move_to_end(name.rstrip("."))
-    if len(_pins) > _MAX_PINS:
-        _pins.popitem(last=False)
+_UNCHECKED = causes.Cause(
+    causes.PRIVATE_ADDRESS.code, "name not found outside the proxy, refused by the address guard"
+)
 
 
 @implementer(IHostnameResolver)
 class PinnedResolver:
+    """The reactor's resolver. It gives the addresses that the guard has checked for a name."""
+
     def __init__(self, reactor: Any) -> None:
         self._reactor = reactor
         self._system = reactor.nameResolver
+        self._pins: OrderedDict[str, list[str]] = OrderedDict()
 
     @classmethod
     def from_crawler(cls, crawler: Any, reactor: Any) -> Self:
@@ -55,10 +53,16 @@ class PinnedResolver:
     def install_on_reactor(self) -> None:
         self._reactor.installNameResolver(self)
 
+    def pin(self, name: str, addresses: list[str]) -> None:
+        self._pins[name.rstrip(".")] = addresses
+        self._pins.move_to_end(name.rstrip("."))
+        if len(self._pins) > _MAX_PINS:
+            self._pins.popitem(last=False)
+
     def resolveHostName(
         self, resolutionReceiver: Any, hostName: str, portNumber: int = 0, *args: Any, **kwargs: Any
     ) -> Any:
-        if not (addresses := _pins.get(hostName.rstrip("."))):
+        if not (addresses := self._pins.get(hostName.rstrip("."))):
             # The user's proxy, or a request of `shell` or of another spider.
             arguments = resolutionReceiver, hostName, portNumber, *args
             return self._system.resolveHostName(*arguments, **kwargs)
@@ -68,6 +72,15 @@ class PinnedResolver:
             resolutionReceiver.addressResolved(kind("TCP", address, portNumber))
         resolutionReceiver.resolutionComplete()
         return self
+
+
+def _installed_resolver() -> PinnedResolver | None:
+    if not is_reactor_installed():
+        return None
+    from twisted.internet import reactor
+
+    resolver = getattr(reactor, "nameResolver", None)
+    return resolver if isinstance(resolver, PinnedResolver) else None
 
 
 class AddressGuardMiddleware(AbortableComponent):
@@ -81,13 +94,15 @@ class AddressGuardMiddleware(AbortableComponent):
     async def process_request(self, request: Request) -> None:
         if (url := absolute(request.url)) is None:
             raise Refused(causes.NETWORK.about("not an http(s) URL"))
-        host, source = host_of(url), Network(request.meta.get("network", Network.PUBLIC))
+        host, source = host_of(url), AddressKind(request.meta.get("network", AddressKind.PUBLIC))
         name = without_port(host)
         addresses = [name] if network_of(name) is not None else await self._look_up(name, request)
         if not self._guard.allows(host, addresses, source):
             raise Refused(causes.PRIVATE_ADDRESS)
-        if addresses and addresses != [name]:
-            pin(name, addresses)
+        if not addresses and not self._guard.allows_unresolved(host):
+            raise Refused(_UNCHECKED)
+        if addresses and addresses != [name] and (resolver := _installed_resolver()):
+            resolver.pin(name, addresses)
         request.meta["guard"] = host, source, common_network(addresses)
         request.meta["server"] = server_of(host, addresses)
 

@@ -1,11 +1,10 @@
 """Scrapy's own HTTP handler, wrapped so that Ctrl-C need not wait for slow hosts.
 
 Scrapy skips a line with no colon, but Twisted still fails a reply for `X-Frame-Options : DENY`.
-Neither has a hook for that, so we wrap the public method to which the parser hands each header.
+Neither has a hook for that, so we reach into the handler's own pool of connections.
 """
 
 import re
-from functools import cache
 from typing import Any
 
 from scrapy import Request
@@ -14,7 +13,6 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadCancelledError
 from scrapy.http import Response
 from scrapy.utils.misc import build_from_crawler, load_object
-from twisted.protocols.basic import LineReceiver
 from twisted.web.http_headers import Headers
 
 from sitevec.crawler.download.base import AbortableComponent
@@ -30,17 +28,31 @@ _MAX_LINE_BYTES = 256 * 2**10  # Chromium's limit on all headers together
 _TLS_IN_TLS_HANDLER = "scrapy.core.downloader.handlers._aiohttp.AiohttpDownloadHandler"
 
 
-@cache
-def tolerate_faulty_headers() -> None:
-    add = Headers.addRawHeader
+class _MendingHeaders(Headers):
+    def addRawHeader(self, name: Any, value: Any) -> None:
+        if mended := _mend(name, value):
+            super().addRawHeader(*mended)
 
-    def add_mended(self: Headers, name: Any, value: Any) -> None:
-        is_raw = isinstance(name, bytes) and isinstance(value, bytes)
-        if mended := _mend(name, value) if is_raw else (name, value):
-            add(self, *mended)
 
-    Headers.addRawHeader = add_mended  # type: ignore[method-assign]
-    LineReceiver.MAX_LENGTH = _MAX_LINE_BYTES
+def _tolerate_faulty_headers(pool: Any) -> None:
+    """Only for this pool's connections. Other users of Twisted in the process stay strict."""
+
+    class LenientFactory(pool._factory):  # type: ignore[misc]
+        def buildProtocol(self, address: Any) -> Any:
+            protocol = super().buildProtocol(address)
+            send = protocol.request
+
+            def request(message: Any) -> Any:
+                response = send(message)
+                if parser := protocol._parser:
+                    parser.headers, parser.connHeaders = _MendingHeaders(), _MendingHeaders()
+                    parser.MAX_LENGTH = _MAX_LINE_BYTES
+                return response
+
+            protocol.request = request
+            return protocol
+
+    pool._factory = LenientFactory
 
 
 def _mend(name: bytes, value: bytes) -> tuple[bytes, bytes] | None:
@@ -62,13 +74,14 @@ class AbortableHandler(AbortableComponent):
         super().__init__(crawler)
         self._default = self.settings["DOWNLOAD_HANDLERS_BASE"]["https"]
         self._handlers: dict[str, DownloadHandlerProtocol] = {}
-        tolerate_faulty_headers()
         use_system_roots()
 
     async def download_request(self, request: Request) -> Response:
         nested = request.url.startswith("https:") and str(request.meta.get("proxy"))[:6] == "https:"
         if (name := _TLS_IN_TLS_HANDLER if nested else self._default) not in self._handlers:
             self._handlers[name] = build_from_crawler(load_object(name), self.crawler)
+            if pool := getattr(self._handlers[name], "_pool", None):  # aiohttp's has none
+                _tolerate_faulty_headers(pool)
         try:
             return await self.unless_aborted(self._handlers[name].download_request(request))
         except DownloadCancelledError:

@@ -15,6 +15,7 @@ from sitevec.features.store import causes
 from sitevec.features.store.pages import Download
 
 _REDIRECTS = (301, 302, 303, 307, 308)
+PERMANENT_REDIRECTS = (301, 308)
 PAGE_STATUSES = (200, 203)  # 203 is a 200 that came through a proxy.
 _CAUSES = {
     **dict.fromkeys((401, 403), causes.DENIED),
@@ -66,12 +67,16 @@ def outcome_of(response: Response, lease: Lease) -> Outcome:
     if status == 304 and (lease.etag or lease.modified):
         return Unchanged(lease)
     if target := redirect_target(response):
-        return Redirected(lease, target, status in (301, 308), "Set-Cookie" in response.headers)
+        is_permanent = status in PERMANENT_REDIRECTS
+        return Redirected(lease, target, is_permanent, "Set-Cookie" in response.headers)
     if status in _REDIRECTS and header(response, "Location"):
         elsewhere = "redirects to something that is not an http(s) URL"
         return Skipped(lease, causes.BAD_REDIRECT.about(elsewhere))
-    cause = _CAUSES.get(status, causes.HTTP_STATUS).about(status)
-    return Failed(lease, cause, is_transient(status), retry_after(response))
+    return Failed(lease, cause_of_status(status), is_transient(status), retry_after(response))
+
+
+def cause_of_status(status: int) -> causes.Cause:
+    return _CAUSES.get(status, causes.HTTP_STATUS).about(status)
 
 
 def is_transient(status: int) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from sitevec.crawler.config.extraction import ExtractionConfig
 from sitevec.crawler.frontier.plan import Plan
@@ -32,5 +31,7 @@ class Job:
         return self.owns_run and (arguments.workers > 1 or arguments.dask is not None)
 
 
-# By crawler. The spider adds its job before Scrapy builds any other component.
-JOBS: WeakKeyDictionary[object, Job] = WeakKeyDictionary()
+def job_of(crawler: Any) -> Job | None:
+    """Our spiders get their job before Scrapy builds any other component. Others have none."""
+    job = getattr(crawler.spider, "job", None)
+    return job if isinstance(job, Job) else None

@@ -7,13 +7,18 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from sitevec.crawler.output.terminal import counted, json_line, printable, say, spreadsheet_safe
+from sitevec.crawler.output.terminal import (
+    counted,
+    fit_cell,
+    json_line,
+    printable,
+    say,
+    spreadsheet_safe,
+)
 from sitevec.features.base.errors import InputError, SitevecError, import_extra
 from sitevec.features.listings import Listing, Record
 from sitevec.features.store.locations import real_path
 
-# What is past the 32,767 UTF-16 units of a spreadsheet's cell spills into a new row, unguarded.
-_CELL_UNITS = 32_000
 _GROUP_RECORDS, _GROUP_CHARACTERS = 50_000, 2**23  # the most in a row group of Parquet
 
 
@@ -77,7 +82,7 @@ def write_csv(file: TextIO, columns: Iterable[str], rows: Iterable[Iterable[Any]
     writer.writerow(columns)
     for row in rows:
         whole = list(map(_cell, row))
-        cells = [_fitted(cell) if len(cell) > _CELL_UNITS // 2 else cell for cell in whole]
+        cells = list(map(fit_cell, whole))
         cut += cells != whole
         writer.writerow(cells)
     if cut:
@@ -90,10 +95,6 @@ def _cell(value: Any) -> str:
     if isinstance(value, str):
         return spreadsheet_safe(printable(value, lines=True))
     return "" if value is None else json_line(value)
-
-
-def _fitted(cell: str) -> str:
-    return cell[:_CELL_UNITS].encode("utf-16-le")[: 2 * _CELL_UNITS].decode("utf-16-le", "ignore")
 
 
 def _parquet(listing: Listing, path: Path) -> None:

@@ -11,6 +11,10 @@ from typing import Any
 # Control characters drive terminals, and the bidirectional ones reorder what is shown.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _CONTROL_IN_LINES = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_PASSWORD = re.compile(r"(://[^\s:/@]*:)\S*(?=@)|([?&]password=)[^\s&']*")
+# What is past the 32,767 UTF-16 units of a spreadsheet's cell spills into a new row, unguarded.
+_CELL_UNITS = 32_000
 
 
 def printable(text: object, lines: bool = False) -> str:
@@ -23,6 +27,21 @@ def printable(text: object, lines: bool = False) -> str:
 def spreadsheet_safe(text: str) -> str:
     """Keep a CSV cell from being run as a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def fit_cell(cell: str) -> str:
+    """Cut a cell to what a spreadsheet can hold."""
+    if len(cell) <= _CELL_UNITS // 2:
+        return cell
+    return cell[:_CELL_UNITS].encode("utf-16-le")[: 2 * _CELL_UNITS].decode("utf-16-le", "ignore")
+
+
+def xml_safe(text: str) -> str:
+    return _NOT_IN_XML.sub("\ufffd", text)
+
+
+def hide_passwords(text: str) -> str:
+    return _PASSWORD.sub(r"\1\2***", text)
 
 
 def program() -> str:

@@ -1,6 +1,5 @@
 """A schedule's latest changes as an Atom feed, for a feed reader."""
 
-import re
 from collections.abc import Iterator
 from html import escape
 from itertools import islice
@@ -9,14 +8,13 @@ from uuid import NAMESPACE_URL, uuid5
 from xml.etree.ElementTree import Element, ElementTree, SubElement
 
 from sitevec.crawler.output.changes import page_lines, site_lines
-from sitevec.crawler.output.terminal import printable, timestamp
+from sitevec.crawler.output.terminal import printable, timestamp, xml_safe
 from sitevec.features.changes.records import RunChanges
 from sitevec.features.store.changes import change_counts
 from sitevec.features.store.database import Database
 from sitevec.features.store.runs import Run, all_runs
 
 _ENTRIES = 200
-_NOT_XML = re.compile("[\ufffe\uffff]")
 
 
 def write_atom(db: Database, name: str, latest: Run, path: Path) -> None:
@@ -61,4 +59,4 @@ def _element(tag: str, identity: str, title: str, run: Run) -> Element:
 
 
 def _clean(text: str) -> str:
-    return _NOT_XML.sub("\ufffd", printable(text))
+    return xml_safe(printable(text))

@@ -1,6 +1,5 @@
 """Checking a schedule when it is added, not at three in the morning."""
 
-import os
 import re
 from pathlib import Path
 from urllib.parse import quote
@@ -10,6 +9,7 @@ from scrapy.settings import Settings
 from sitevec.crawler.config.arguments import ARCHIVE_ARGUMENTS, SITE_ARGUMENTS, Arguments
 from sitevec.crawler.config.extraction import recipe_from, rules_from
 from sitevec.crawler.config.extras import check_extras
+from sitevec.crawler.config.secrets import VARIABLE, environment_variable
 from sitevec.crawler.config.settings import apply_preset, check_settings, check_writable
 from sitevec.crawler.config.sharing import holds_secret
 from sitevec.crawler.run.start import protect_crawl
@@ -17,8 +17,6 @@ from sitevec.crawler.schedules.schedule_table import Schedule
 from sitevec.crawler.web.seeds import read_seeds
 from sitevec.features.base.errors import InputError
 from sitevec.features.extraction.recipe import Recipe
-
-VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 _FROM_THE_SHELL = re.compile(r"\$\{\w+\}|\$\w+|\$\([^)]*\)|`[^`]*`")
 _VALUE = r"""["']?[^\s"'$@&;|<>/~.-]"""  # the start of one that is no variable, file or option
@@ -49,11 +47,10 @@ def expand(output: str) -> str:
     """The name of a file, or a feed's URL, with the value of each `${NAME}`."""
 
     def value(found: re.Match[str]) -> str:
-        if found[1] not in os.environ:
-            raise InputError(f"the environment variable {found[1]} is not set")
+        given = environment_variable(found[1])
         before, after = output[: found.start()], output[found.end() :]
         is_login = re.search("://[^/]*$", before) and re.match("[^/]*@", after)
-        return quote(os.environ[found[1]], safe="") if is_login else os.environ[found[1]]
+        return quote(given, safe="") if is_login else given
 
     return VARIABLE.sub(value, output)
 

@@ -1,7 +1,6 @@
 """Running sitevec's commands and a schedule's hook, in processes that end with the service."""
 
 import os
-import re
 import shlex
 import signal
 import sys
@@ -13,10 +12,8 @@ from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from tempfile import NamedTemporaryFile, TemporaryDirectory, TemporaryFile
 
 from sitevec.crawler.output.result import RESULT_FILE, read_result
-from sitevec.crawler.output.terminal import say
+from sitevec.crawler.output.terminal import hide_passwords, say
 from sitevec.crawler.run.workers import SITEVEC, start_process
-
-_PASSWORD = re.compile(r"(://[^\s:/@]*:)\S*(?=@)")
 
 HOOK_SECONDS = 60
 
@@ -36,7 +33,8 @@ def run_command(words: list[str], folder: str, store: str) -> tuple[int, str]:
         ):
             try:
                 for line in process.stderr or ():
-                    say(f"  {_without_passwords(line.rstrip())}")
+                    # Scrapy logs the whole URL of an output.
+                    say(f"  {hide_passwords(line.rstrip())}")
                 process.wait()
             except KeyboardInterrupt:
                 process.terminate()
@@ -44,12 +42,7 @@ def run_command(words: list[str], folder: str, store: str) -> tuple[int, str]:
                     process.communicate(timeout=20)
                 raise
         line = read_result(result).get("line", f"ended with status {process.returncode}")
-        return process.returncode, _without_passwords(line)
-
-
-def _without_passwords(text: str) -> str:
-    """Scrapy logs the whole URL of an output."""
-    return _PASSWORD.sub(r"\1***", text)
+        return process.returncode, hide_passwords(line)
 
 
 @contextmanager

@@ -54,7 +54,7 @@ class ArchiveSpider(FrontierSpider):
 
     def read(self, response: Response, lease: Lease) -> Download | Outcome:
         download = download_of(response, lease.url)
-        is_page = self._job.plan.reads(download.body, download.content_type)
+        is_page = self.job.plan.reads(download.body, download.content_type)
         return download if is_page else Skipped(lease, causes.NOT_A_PAGE)
 
 

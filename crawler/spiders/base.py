@@ -12,13 +12,11 @@ from scrapy.http import Response
 from sitevec.crawler.config.arguments import Arguments
 from sitevec.crawler.config.settings import apply_preset, check_outputs, check_settings, wire
 from sitevec.crawler.download.responses import end_lease, lease_of
-from sitevec.crawler.frontier.job import JOBS, Job
+from sitevec.crawler.frontier.job import Job
 from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.frontier.outcomes import Outcome
-from sitevec.crawler.items import PageItem
+from sitevec.crawler.items import PageItem, PageResponse
 from sitevec.crawler.run.start import join_job, protect_crawl
-from sitevec.crawler.run.visit import Visit
-from sitevec.features.changes.recording import Comparer
 from sitevec.features.store.pages import Download
 from sitevec.settings.components import COMMON, COORDINATOR
 
@@ -27,7 +25,7 @@ class FrontierSpider(Spider):
     # Not an ABC: feeds read every name in dir(spider), and on an ABC one of Twisted's fails.
     accepts: ClassVar[Sequence[str]]
     components: ClassVar[dict[str, Any]]
-    _job: Job
+    job: Job
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
@@ -40,7 +38,7 @@ class FrontierSpider(Spider):
         else:
             protect_crawl(settings, given)
             job = spider.start_job(Arguments.parse(given, cls.accepts))
-        JOBS[crawler] = spider._job = job
+        spider.job = job
         wire(settings, COMMON, cls.components, COORDINATOR if job.coordinates else {})
         return spider
 
@@ -58,11 +56,7 @@ class FrontierSpider(Spider):
     def parse(self, response: Response, **kwargs: Any) -> PageItem | None:
         result = self.read(response, lease) if (lease := lease_of(response)) else None
         if isinstance(result, Download):
-            item = PageItem(result.url)
-            job = self._job
-            comparer = Comparer(job.db, job.run, job.extraction.rules)
-            item._visit = Visit(response, result, job.extraction, comparer, job.plan)
-            return item
+            return PageItem(result.url, response=PageResponse.of(response, result))
         if result:
             end_lease(self.crawler, result, response)
         return None

@@ -69,20 +69,20 @@ class SiteSpider(FrontierSpider):
             return Failed(lease, causes.BAD_BODY.about("empty reply"))
         download = download_of(response, lease.url)
         is_sitemap = has_sitemap_root(download.body)
-        if self._job.plan.reads(download.body, download.content_type) and not is_sitemap:
+        if self.job.plan.reads(download.body, download.content_type) and not is_sitemap:
             # Many servers answer with their home page for a sitemap that they do not have.
             return Skipped(lease, causes.NOT_A_SITEMAP) if lease.is_sitemap else download
         if is_sitemap or may_be_sitemap(download.body, response.meta["want"] is not Want.PAGE):
             self.crawler.signals.send_catch_log(outcomes.extraction_started, lease=lease)
-            with TimeLimit(self._job.extraction.seconds):
+            with TimeLimit(self.job.extraction.seconds):
                 if sitemap := read_sitemap(download.body, lease.url):
                     return SitemapRead(lease, sitemap)
         return Skipped(lease, causes.NOT_A_PAGE)
 
     def _unchanged(self, response: Response, lease: Lease) -> Download | Outcome:
         """A 304 keeps the body, but its headers may have changed."""
-        db, config = self._job.db, self._job.extraction
-        if self._job.plan.rereads and (stored := stored_download(db, lease.key)):
+        db, config = self.job.db, self.job.extraction
+        if self.job.plan.rereads and (stored := stored_download(db, lease.key)):
             return replace(stored, fetched_at=time.time())
         asked = header_directives(config.agent, robots_tags(response) if config.obeys_meta else ())
         if asked.noindex:

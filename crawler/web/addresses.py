@@ -15,7 +15,7 @@ _INTRANETS = tuple(
 )
 
 
-class Network(IntEnum):
+class AddressKind(IntEnum):
     PUBLIC = 0
     PRIVATE = 1
     LOOPBACK = 2
@@ -23,21 +23,21 @@ class Network(IntEnum):
 
 
 @lru_cache(maxsize=2**14)
-def network_of(name: str) -> Network | None:
+def network_of(name: str) -> AddressKind | None:
     """The kind of an address. None for a name that only DNS can tell."""
     name = name.strip("[]").rstrip(".")
     try:
         address = _unwrapped(ip_address(name))
     except ValueError:
-        return Network.LOOPBACK if name == "localhost" or name.endswith(".localhost") else None
+        return AddressKind.LOOPBACK if name == "localhost" or name.endswith(".localhost") else None
     if address.is_loopback:
-        return Network.LOOPBACK
+        return AddressKind.LOOPBACK
     if any(address in intranet for intranet in _INTRANETS):
-        return Network.PRIVATE
+        return AddressKind.PRIVATE
     site_local = isinstance(address, IPv6Address) and address.is_site_local
     if address.is_global and not (address.is_multicast or address.is_reserved or site_local):
-        return Network.PUBLIC
-    return Network.SPECIAL
+        return AddressKind.PUBLIC
+    return AddressKind.SPECIAL
 
 
 def _unwrapped(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
@@ -50,7 +50,7 @@ def _unwrapped(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
 
 
 def is_loopback(host: str) -> bool:
-    return network_of(without_port(host)) is Network.LOOPBACK
+    return network_of(without_port(host)) is AddressKind.LOOPBACK
 
 
 @dataclass(frozen=True)
@@ -58,18 +58,26 @@ class AddressGuard:
     seed_hosts: frozenset[str]
     lifted: bool = False
 
-    def allows(self, host: str, addresses: Iterable[str], source: Network) -> bool:
+    def allows(self, host: str, addresses: Iterable[str], source: AddressKind) -> bool:
         """Whether a page from the `source` network may lead to a host with these addresses."""
         if self.lifted or host in self.seed_hosts:
             return True
-        reachable = {Network.PUBLIC, source} - {Network.SPECIAL}
+        reachable = {AddressKind.PUBLIC, source} - {AddressKind.SPECIAL}
         return all(network_of(address) in reachable for address in addresses)
 
+    def allows_unresolved(self, host: str) -> bool:
+        """Whether a proxy may be given a name that only it can resolve, perhaps to its intranet.
 
-def common_network(addresses: Iterable[str]) -> Network:
+        A seed's host is the user's own choice, with or without `www.`.
+        """
+        spellings = host, f"www.{host}", host.removeprefix("www.")
+        return self.lifted or not self.seed_hosts.isdisjoint(spellings)
+
+
+def common_network(addresses: Iterable[str]) -> AddressKind:
     """The network of a host. One with addresses of several kinds earns no trust."""
     networks = {network_of(address) for address in addresses}
-    return (networks.pop() or Network.PUBLIC) if len(networks) == 1 else Network.PUBLIC
+    return (networks.pop() or AddressKind.PUBLIC) if len(networks) == 1 else AddressKind.PUBLIC
 
 
 def server_of(host: str, addresses: Collection[str]) -> tuple[str, str] | None:
@@ -77,6 +85,6 @@ def server_of(host: str, addresses: Collection[str]) -> tuple[str, str] | None:
 
     None for a host that is not public. Behind a proxy there may be no addresses.
     """
-    if any(network_of(address) is not Network.PUBLIC for address in addresses):
+    if any(network_of(address) is not AddressKind.PUBLIC for address in addresses):
         return None
     return domain_of(host), min(addresses, default="")

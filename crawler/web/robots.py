@@ -4,7 +4,6 @@ Scrapy's parser, Protego, gives `site`'s rules to `sitevec`, lets any line part 
 and measures a rule's length after escaping it.
 """
 
-import codecs
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -89,10 +88,8 @@ def _token(value: str) -> str:
 def _lines(body: bytes) -> Iterator[tuple[str, str]]:
     """The field and value of each known line, with one character for each byte."""
     cut = len(body) > MAX_ROBOTS_BYTES
-    body = body[:MAX_ROBOTS_BYTES]
-    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        body = decode(body).encode()
-    lines = re.sub(rb"\A\xef(\xbb\xbf?)?", b"", body).splitlines()
+    body = decode(body[:MAX_ROBOTS_BYTES], "text/plain; charset=utf-8").encode()
+    lines = body.splitlines()
     # Half of "Allow: /public" would allow more than the site meant.
     if cut and not body.endswith((b"\n", b"\r")):
         lines.pop()

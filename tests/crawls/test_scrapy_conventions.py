@@ -1,5 +1,6 @@
 """What a Scrapy user expects to work: signals, middlewares, handlers, extensions and feeds."""
 
+import csv
 import gzip
 import json
 import subprocess
@@ -8,7 +9,10 @@ from xml.etree import ElementTree
 
 import pytest
 
+from sitevec.settings import ITEM_PIPELINES
+
 from support.components import SIGNALS
+from support.raw import RawSite
 from support.server import Reply, page, tree
 
 ROBOTS = Reply("User-agent: *\nDisallow: /private\nCrawl-delay: 0.2")
@@ -177,6 +181,62 @@ def test_a_timeout_without_items_does_not_count_the_start_of_workers(serve, site
     assert site.hits
 
 
+def test_an_item_may_be_copied_and_later_edits_do_not_reach_the_store(serve, new_sitevec):
+    site, plain, edited = serve(tree(5)), new_sitevec(), new_sitevec()
+    plain.crawl(site.url())
+    added = ours("Copier", 150) | ours("SecondCopier", 450) | ours("Vandal", 950)
+    edited.crawl(site.url(), "-o", "out.jsonl", settings={"ITEM_PIPELINES": ITEM_PIPELINES | added})
+    assert len(plain.urls()) == 5
+    assert edited.features() == plain.features()
+    items = [json.loads(line) for line in (edited.folder / "out.jsonl").open()]
+    assert sorted(item["title"] == "Mine" for item in items) == [False, True, True, True]
+    for item in items:
+        assert list(item) == ["url", "title", "language", "text", "groups", "relevance"]
+        assert item["groups"]["body"] == {"vandal": 1}
+
+
+def test_files_that_a_schedule_adds_to_stay_valid(serve, sitevec):
+    site = serve({"/": page("Home", "/long"), "/long": page("Long", text="otter 🦦 " * 9000)})
+    names = "x.csv", "x.json", "x.xml"
+    (sitevec.folder / "x.json").write_text("[\n]\n")
+    outputs = [word for name in names for word in ("-o", name)]
+    sitevec.run("schedule", "add", "x", "--every", "1s", "-a", f"seeds={site.url()}", *outputs)
+    while len(sitevec.json("schedule", "list", "x")) < 2:
+        sitevec.run("schedule", "run", "--once")
+    expected = sorted(2 * sitevec.urls())
+    table, array, xml = (sitevec.folder / name for name in names)
+    with table.open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert sorted(row["url"] for row in rows) == expected
+    assert 30_000 < max(len(row["text"].encode("utf-16-le")) // 2 for row in rows) <= 32_767
+    assert sorted(item["url"] for item in json.loads(array.read_text())) == expected
+    assert sorted(item.findtext("url") for item in ElementTree.parse(xml).getroot()) == expected
+
+
+def test_a_warc_file_holds_no_cookie(serve, sitevec):
+    site = serve({"/": Reply(page("Home"), headers={"Set-Cookie": "s=tell-nobody", "X-Kept": "1"})})
+    sitevec.crawl(site.url(), warc="out.warc", settings={"COOKIES_ENABLED": True})
+    written = (sitevec.folder / "out.warc").read_text()
+    assert "X-Kept" in written
+    assert "tell-nobody" not in written
+
+
+def test_behind_a_proxy_only_a_seeds_name_goes_unchecked(serve, sitevec):
+    proxy = serve({"http://shop.test/": page("Home", "http://wiki.test/")})
+    settings = {"SITEVEC_PROXY": proxy.origin, "DOWNLOAD_DELAY": 0, "SITEVEC_DISCOVERY": False}
+    sitevec.crawl("http://shop.test/", scope="web", settings=settings)
+    assert sitevec.urls() == ["http://shop.test/"]
+    assert {hit.headers["Host"] for hit in proxy.hits} == {"shop.test"}
+    assert sitevec.causes("skipped") == {
+        "name not found outside the proxy, refused by the address guard": 1
+    }
+
+
+@pytest.mark.parametrize("words", ["status --store a.db --store b.db", "pages --run 1 --run=2"])
+def test_an_option_with_two_values_is_refused(sitevec, words):
+    assert f"{words.split()[1]} is given twice" in sitevec.run(*words.split(), status=2).stderr
+
+
 def test_an_xml_feed_is_well_formed(serve, sitevec):
     site = serve({"/": page("Otters \x01 <b>", "/?a=1&b=2")})
     sitevec.crawl(site.url(), "-o", "pages.xml")
@@ -208,6 +268,42 @@ def test_a_script_gets_its_store_back_unlocked(serve, sitevec):
     )
     assert done.returncode == 0, done.stderr
     assert len(sitevec.urls()) == 3
+
+
+NEIGHBOUR = """
+import sys
+from scrapy import Spider
+from scrapy.crawler import CrawlerProcess
+from scrapy.settings import Settings
+
+class Neighbour(Spider):
+    name, start_urls = "neighbour", [sys.argv[1]]
+    custom_settings = {"ROBOTSTXT_OBEY": False, "RETRY_ENABLED": False}
+
+    def parse(self, response):
+        print("the neighbour was lenient too")
+
+settings = Settings()
+settings.setmodule("sitevec.settings")
+process = CrawlerProcess(settings)
+crawler = process.create_crawler("site")
+process.crawl(crawler, seeds=sys.argv[1]).addCallback(lambda _: process.crawl(Neighbour))
+process.start()
+for name in settings:
+    assert not name.endswith("_BASE") or crawler.settings[name] == settings[name], name
+"""
+
+
+def test_the_rest_of_the_process_keeps_twisteds_parser_and_scrapys_base_settings(sitevec):
+    head = b"HTTP/1.1 200 OK\r\nX-Frame-Options : DENY\r\nConnection: close\r\n\r\n"
+    with RawSite({"/": head + page("Home").encode()}) as site:
+        command = [sys.executable, "-c", NEIGHBOUR, f"{site.origin}/"]
+        done = subprocess.run(
+            command, cwd=sitevec.folder, env=sitevec.environment, capture_output=True, text=True
+        )
+    assert (done.returncode, done.stdout) == (0, ""), done.stderr
+    assert site.paths.count("/") == 2
+    assert sitevec.paths() == ["/"]
 
 
 def test_scrapys_other_commands_keep_scrapys_components(serve, sitevec):

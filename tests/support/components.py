@@ -2,10 +2,12 @@
 
 import json
 from collections import Counter
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from scrapy import Request, signals
+from scrapy.exceptions import DropItem
 from scrapy.http import HtmlResponse
 
 from .server import page
@@ -87,6 +89,28 @@ class MoreRequests(Base):
 
     def read(self, response):
         return Note(response.text)
+
+
+class Copier:
+    def process_item(self, item):
+        json.dumps(asdict(item))
+        return replace(deepcopy(item))
+
+
+class SecondCopier(Copier):
+    pass
+
+
+class Vandal:
+    """Empties the groups in place, and then drops /p1 and passes /p2 on as a dict."""
+
+    def process_item(self, item):
+        for terms in item.groups.values():
+            terms.clear()
+        item.groups["body"]["vandal"] = 1
+        if item.url.endswith("/p1"):
+            raise DropItem("not for the file")
+        return asdict(item) if item.url.endswith("/p2") else replace(item, title="Mine")
 
 
 class OwnProxy(Base):

@@ -12,6 +12,7 @@ _CONTEXT.set_forkserver_preload(
         "scrapy.cmdline",
         "scrapy.commands.shell",
         "scrapy.core.downloader.handlers.http11",
+        "scrapy.extensions.remote_control",
         "sitevec.crawler.components.scheduler",
         "sitevec.crawler.cli.launch",
         "sitevec.crawler.spiders.site",

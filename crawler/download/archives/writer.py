@@ -39,6 +39,8 @@ _CHUNK = 2**16
 
 # Any other request header may be a secret.
 _RECORDED = re.compile(r"host|accept.*|user-agent|from", re.IGNORECASE)
+# These give whoever reads the file the crawl's session.
+_SESSION = re.compile(r"set-cookie2?|(proxy-)?authentication-info", re.IGNORECASE)
 # The body is written with these undone. The prefix keeps what they said.
 _UNDONE = ("content-encoding", "content-length", "transfer-encoding")
 
@@ -202,7 +204,7 @@ class WarcMiddleware(Component):
 
     def _records(self, request: Request, response: Response) -> bytes:
         writer, url, body = self._writer(), request.url, response.body
-        received = _pairs(response.headers)
+        received = [pair for pair in _pairs(response.headers) if not _SESSION.fullmatch(pair[0])]
         if "content_encoding" in request.meta:
             received.append(("Content-Encoding", request.meta["content_encoding"]))
         received = [(f"X-Crawler-{n}" if n.lower() in _UNDONE else n, v) for n, v in received]

@@ -22,6 +22,8 @@ _ADDRESS = re.compile(r"\[.+\]|\d+\.\d+\.\d+\.\d+|(.+\.)?localhost\.?", re.IGNOR
 _PRIVATE_SUFFIXES = (".test", ".example", ".local", ".internal", ".lan", ".corp", ".home.arpa")
 _QUOTES = {'"': '"', "'": "'", "<": ">", "“": "”", "„": "“", "‘": "’", "«": "»", "`": "`"}
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\u2060"))
+# Up to the last @ before the path. A password that is not escaped may hold a slash; a port may not.
+_LOGIN = re.compile(r"(?<=://)(?:[^\s:/?#@\[]*:(?!\d*[/?#\s])[^\s@]*|[^\s/?#@]*)(?:@[^\s/?#@]*)*@")
 _NEXT = re.compile(r"""[,;](?=["'<“‘]?([^,;\s"'>”’]{1,300}))""")
 
 
@@ -101,6 +103,16 @@ def _has_suffix(host: str) -> bool:
 def _is_name(host: str, port: str) -> bool:
     """`intranet:8080` is a host; the time 12:30 and the label `row:1` are not."""
     return len(port) > 1 and any(character.isalpha() for character in host)
+
+
+def without_logins(text: str) -> str:
+    """A label is stored and exported, so the URLs in it lose their names and passwords."""
+    if "@" not in text:
+        return text
+    label, _, _ = text.partition(":")
+    if "://" not in text and "mail" not in label.lower() and (seed := to_seed(text)) and seed.login:
+        return text.rpartition("@")[2]
+    return _LOGIN.sub("", text)
 
 
 def shown(text: str) -> str:

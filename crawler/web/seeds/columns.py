@@ -13,6 +13,7 @@ from sitevec.crawler.web.seeds.address import (
     split_addresses,
     to_seed,
     unwrap,
+    without_logins,
 )
 from sitevec.features.base.errors import InputError
 
@@ -52,7 +53,9 @@ def seeds_in_rows(rows: list[Row]) -> Iterator[Seed]:
         seeds = seeds_of(cell)
         if seeds is None and has_scheme(cell) and "\n" not in cell and (seed := to_seed(cell)):
             seeds = [seed]  # A cell's bounds are known, so its URL may hold a space.
-        labels = {heading: _plain(row.cell(place)) for place, heading in headings.items()}
+        labels = {
+            heading: without_logins(_plain(row.cell(place))) for place, heading in headings.items()
+        }
         if not cell and len(row.cells) == 1:
             seeds, labels = seeds_of(cell := row.cells[0]), dict.fromkeys(labels, "")
         if seeds is None and (number >= start or BROKEN_URL.match(cell)):

@@ -64,7 +64,7 @@ def to_text(data: bytes) -> str:
         raise InputError("it is HTML or XML; give the URL of a page, sitemap or feed as the seed")
     if _JSON.match(text):
         raise InputError("it is JSON; give a URL on each line, or CSV")
-    return re.sub(r"\r\r?\n|[\r\x0b\x0c\x85\u2028\u2029]", "\n", text.replace("\ufeff", ""))
+    return re.sub(r"\r\r?\n|[\r\x0b\x0c\x85\u2028\u2029]", "\n", text)
 
 
 def seeds_in(text: str, *, named_csv: bool) -> list[Seed]:

@@ -2,10 +2,12 @@
 
 import asyncio
 import socket
+import sys
 from ipaddress import ip_address
 from types import SimpleNamespace
 
 import pytest
+import twisted.internet
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
@@ -14,8 +16,7 @@ from scrapy.settings import Settings
 from sitevec.crawler.config.secrets import Credentials
 from sitevec.crawler.download.errors import Refused
 from sitevec.crawler.download.guard import AddressGuardMiddleware, PinnedResolver
-from sitevec.crawler.frontier.job import JOBS
-from sitevec.crawler.web.addresses import AddressGuard, Network, common_network
+from sitevec.crawler.web.addresses import AddressGuard, AddressKind, common_network
 from sitevec.crawler.web.errors import FetchError
 from sitevec.features.base.urls import absolute, host_of, without_port
 
@@ -34,23 +35,25 @@ PUBLIC = "93.184.216.34"
 )
 def test_a_public_page_cannot_lead_inside(host):
     host = host_of(absolute(f"http://{host}/"))
-    assert not GUARD.allows(host, [without_port(host)], Network.PUBLIC)
-    assert AddressGuard(frozenset(), lifted=True).allows(host, [without_port(host)], Network.PUBLIC)
+    assert not GUARD.allows(host, [without_port(host)], AddressKind.PUBLIC)
+    assert AddressGuard(frozenset(), lifted=True).allows(
+        host, [without_port(host)], AddressKind.PUBLIC
+    )
 
 
 def test_what_is_allowed():
-    assert GUARD.allows("a.example", [PUBLIC, "2606:2800:220:1::1"], Network.PUBLIC)
-    assert GUARD.allows("intranet.example", ["10.0.0.1"], Network.PUBLIC)
-    assert GUARD.allows("127.0.0.2", ["127.0.0.2"], Network.LOOPBACK)
-    assert GUARD.allows("wiki.intranet.example", ["10.0.0.2"], Network.PRIVATE)
-    assert not GUARD.allows("127.0.0.2", ["127.0.0.2"], Network.PRIVATE)
-    assert not GUARD.allows("169.254.1.1", ["169.254.1.1"], Network.LOOPBACK)
-    assert not GUARD.allows("169.254.1.1", ["169.254.1.1"], Network.SPECIAL)
+    assert GUARD.allows("a.example", [PUBLIC, "2606:2800:220:1::1"], AddressKind.PUBLIC)
+    assert GUARD.allows("intranet.example", ["10.0.0.1"], AddressKind.PUBLIC)
+    assert GUARD.allows("127.0.0.2", ["127.0.0.2"], AddressKind.LOOPBACK)
+    assert GUARD.allows("wiki.intranet.example", ["10.0.0.2"], AddressKind.PRIVATE)
+    assert not GUARD.allows("127.0.0.2", ["127.0.0.2"], AddressKind.PRIVATE)
+    assert not GUARD.allows("169.254.1.1", ["169.254.1.1"], AddressKind.LOOPBACK)
+    assert not GUARD.allows("169.254.1.1", ["169.254.1.1"], AddressKind.SPECIAL)
 
 
 def test_a_name_with_mixed_addresses_is_refused_and_earns_no_trust():
-    assert not GUARD.allows("a.example", [PUBLIC, "127.0.0.1"], Network.PUBLIC)
-    assert common_network([PUBLIC, "127.0.0.1"]) is Network.PUBLIC
+    assert not GUARD.allows("a.example", [PUBLIC, "127.0.0.1"], AddressKind.PUBLIC)
+    assert common_network([PUBLIC, "127.0.0.1"]) is AddressKind.PUBLIC
 
 
 class Receiver(list):
@@ -60,10 +63,30 @@ class Receiver(list):
         self.append((address.host, address.port))
 
 
-def guard_middleware():
-    crawler = Crawler(Spider)
-    JOBS[crawler] = SimpleNamespace(seeds=["http://intranet.example/"])
+def guard_middleware(**settings):
+    crawler = Crawler(Spider, settings)
+    crawler.spider = SimpleNamespace(job=SimpleNamespace(seeds=["http://intranet.example/"]))
     return AddressGuardMiddleware(crawler)
+
+
+def test_a_proxy_is_given_no_name_that_could_not_be_checked_but_a_seeds(monkeypatch):
+    def unknown(*arguments):
+        raise socket.gaierror
+
+    def passes(host, **settings):
+        request = Request(f"http://{host}/", meta={"proxy": "http://127.0.0.1:9"})
+        try:
+            asyncio.run(guard_middleware(**settings).process_request(request))
+        except Refused:
+            return False
+        return True
+
+    monkeypatch.setattr(socket, "getaddrinfo", unknown)
+    assert passes("intranet.example")
+    assert passes("www.intranet.example")
+    for host in ("wiki", "hr.intranet.example", "intranet.example:8080", "other.example"):
+        assert not passes(host)
+        assert passes(host, SITEVEC_ALLOW_PRIVATE=True)
 
 
 def test_the_addresses_that_were_approved_are_those_connected_to(monkeypatch):
@@ -73,10 +96,13 @@ def test_the_addresses_that_were_approved_are_those_connected_to(monkeypatch):
         return [(0, 0, 0, "", (answers.pop(0), 0))]
 
     def connects_to():
-        resolver = PinnedResolver(SimpleNamespace(nameResolver=None))
         resolver.resolveHostName(found := Receiver(), "a.example", 80)
         return found
 
+    resolver = PinnedResolver(SimpleNamespace(nameResolver=None))
+    reactor = SimpleNamespace(nameResolver=resolver)
+    monkeypatch.setitem(sys.modules, "twisted.internet.reactor", reactor)
+    monkeypatch.setattr(twisted.internet, "reactor", reactor, raising=False)
     monkeypatch.setattr(socket, "getaddrinfo", shifting)
     asyncio.run(guard_middleware().process_request(Request("http://a.example/")))
     assert connects_to() == [(PUBLIC, 80)]

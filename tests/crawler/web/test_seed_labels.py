@@ -94,3 +94,19 @@ def test_a_damaged_or_swollen_workbook(tmp_path, monkeypatch):
     path.write_bytes(whole[:-30])
     with pytest.raises(InputError, match="damaged"):
         labels(path)
+
+
+@pytest.mark.parametrize(
+    ("cell", "label"),
+    [
+        ("https://ann:pw@b.example/x?to=me@c.example", "https://b.example/x?to=me@c.example"),
+        ("see ftp://ann:p/w@d@b.example/ too", "see ftp://b.example/ too"),
+        ("https://token@b.example/", "https://b.example/"),
+        ("ann:pw@b.example/admin", "b.example/admin"),
+        *((same, same) for same in ("ann@b.example", "Email:ann@b.example", "mailto:a@b.example")),
+        *((same, same) for same in ("https://b.example:81/@ann", "https://b.example/a:b@c")),
+    ],
+)
+def test_a_label_holds_no_login(tmp_path, cell, label):
+    (path := tmp_path / "seeds.csv").write_text(f"URL,Note\nhttps://a.example/,{cell}\n")
+    assert [seed.labels for seed in read_seeds(str(path))] == [{"Note": label}]

@@ -1,0 +1,163 @@
+"""The add-on's run, which all the spiders of a process that write to one store share."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from contextlib import ExitStack
+from typing import NamedTuple, Self
+
+from scrapy.signalmanager import SignalManager
+
+from sitevec.crawler.config.extraction import ExtractionConfig
+from sitevec.crawler.frontier.outcomes import Reply
+from sitevec.crawler.frontier.tables import holds
+from sitevec.crawler.stand_ins.quarantine import record_of
+from sitevec.crawler.stand_ins.screening import is_accepted
+from sitevec.crawler.stand_ins.signs import Signs
+from sitevec.features.base.errors import SitevecError
+from sitevec.features.base.urls import host_of, origin_of, url_key
+from sitevec.features.changes.settlement import begin_run, finish_run
+from sitevec.features.store import causes
+from sitevec.features.store.causes import Cause
+from sitevec.features.store.known import stored_keys
+from sitevec.features.store.locations import absolute_location, is_postgres, real_path
+from sitevec.features.store.losses import added_among, undo
+from sitevec.features.store.pages import PageRecord, PageWriter
+from sitevec.features.store.runs import RunState, count_pages, take_run_lock
+from sitevec.features.store.set_aside import add_set_aside
+from sitevec.features.upgrades.opening import open_database
+from sitevec.features.upgrades.reextraction import settle_recipe
+
+logger = logging.getLogger(__name__)
+
+_run_wanted = object()  # a signal between crawlers, with `location`; that store's run answers it
+
+_MIN_PAGES = 10
+_MASS_LOSS = 0.8
+_PATIENCE = 86400 - 600  # A daily run may start a little earlier than the one before.
+_MANY_TO_ONE = 3  # So many pages that redirect to one have not just moved.
+
+
+class Loss(NamedTuple):
+    """A URL that gave no page."""
+
+    url: str
+    cause: Cause
+    is_removed: bool  # on an ordinary day
+    target: str | None = None  # where it redirects
+
+
+class SharedRun:
+    """Begins with the first page of any spider, and ends when the last of them leaves."""
+
+    def __init__(self, location: str, spider: str, config: ExtractionConfig) -> None:
+        self._location = location
+        with ExitStack() as on_error:
+            self.db = on_error.enter_context(open_database(location, create=True))
+            take_run_lock(self.db)
+            settle_recipe(self.db, config.recipe, logger.info)
+            with self.db.writing():
+                self.id = begin_run(self.db, spider)
+            self._pages = PageWriter(self.db, self.id)
+            on_error.pop_all()
+        self._spiders = 1
+        self._is_finished = True  # until a spider is stopped
+        self._saved: defaultdict[str, set[int]] = defaultdict(set)  # keys, by host
+        self._losses: dict[int, Loss] = {}
+        SignalManager().connect(self._answer, _run_wanted)
+
+    @classmethod
+    def join(cls, store: str | None, spider: str, config: ExtractionConfig) -> Self:
+        location = absolute_location(store)
+        location = location if is_postgres(location) else str(real_path(location))
+        for _, run in SignalManager().send_catch_log(_run_wanted, location=location):
+            if isinstance(run, cls):
+                settle_recipe(run.db, config.recipe, logger.info)
+                run._spiders += 1
+                return run
+        return cls(location, spider, config)
+
+    def _answer(self, location: str) -> Self | None:
+        return self if location == self._location else None
+
+    def save(self, record: PageRecord) -> None:
+        saved = self._saved[host_of(record.url)]
+        try:
+            with self.db.writing():
+                self._pages.save([record])
+                count_pages(self.db, self.id, int(record.key not in saved), 0, 0)
+        except SitevecError:
+            self._pages.vocabulary.clear_cache()
+            raise
+        saved.add(record.key)
+
+    def set_aside_if_proven(self, url: str, signs: Signs, reply: Reply) -> Cause | None:
+        """Another project's crawl cannot be probed, so only markup tells a stand-in."""
+        if not signs.proof or is_accepted(self.db, url_key(url), signs):
+            return None
+        with self.db.writing():
+            add_set_aside(self.db, self.id, record_of(url, signs.proof, reply, signs.text))
+        return signs.proof.value
+
+    def leave(self, losses: Iterable[Loss], *, finished: bool) -> None:
+        self._losses |= {url_key(loss.url): loss for loss in losses}
+        self._is_finished &= finished
+        self._spiders -= 1
+        if self._spiders:
+            return
+        SignalManager().disconnect(self._answer, _run_wanted)
+        with self.db, self.db.writing():
+            if self._is_finished:
+                self._remove_lost_pages()
+            finish_run(
+                self.db, self.id, RunState.FINISHED if self._is_finished else RunState.CLOSED
+            )
+
+    def _remove_lost_pages(self) -> None:
+        """By the rule of our own crawls: a host that has lost most of its pages keeps them."""
+        saved = set().union(*self._saved.values())
+        # A URL that also gave its page, as on a second try, is not lost.
+        losses = {k: loss for k, loss in self._losses.items() if k not in saved}
+        for key, loss in losses.items():
+            if loss.target:
+                self._pages.redirect(key, loss.target)
+        known: defaultdict[str, dict[int, Loss]] = defaultdict(dict)
+        for key in stored_keys(self.db, losses):
+            known[host_of(losses[key].url)][key] = losses[key]
+        arrivals = Counter(loss.target for own in known.values() for loss in own.values())
+
+        def is_lost(loss: Loss) -> bool:
+            """Rather than moved."""
+            if not loss.target:
+                return True
+            onward = losses.get(url_key(loss.target))
+            return arrivals[loss.target] >= _MANY_TO_ONE or bool(onward and not onward.target)
+
+        gone_since = holds.gone_since(self.db)
+        for host in {*self._saved, *known}:
+            own, kept = known[host], self._saved[host]
+            holds.lift(self.db, host)
+            lost = list(filter(is_lost, own.values()))
+            if not self._holds_back(host, lost, len(own) + len(kept), gone_since.get(host)):
+                for key in (key for key, loss in own.items() if loss.is_removed):
+                    self._pages.remove(key)
+
+    def _holds_back(self, host: str, lost: list[Loss], checked: int, since: float | None) -> bool:
+        kept, now = self._saved[host], self.db.now()
+        lost_home = not kept or any(loss.url == f"{origin_of(loss.url)}/" for loss in lost)
+        lost_nearly_all = checked >= _MIN_PAGES and len(lost) > _MASS_LOSS * checked
+        is_mass_loss = 2 * len(lost) > checked and (lost_home or lost_nearly_all)
+        if not is_mass_loss or added_among(self.db, self.id, kept):
+            return False
+        are_gone = 2 * sum(loss.is_removed for loss in lost) > len(lost)
+        if are_gone and since and now - since >= _PATIENCE:
+            return False
+        moved = causes.BAD_REDIRECT.about("a redirect")
+        [(cause, _)] = Counter((moved if x.target else x.cause).text for x in lost).most_common(1)
+        since = (since or now) if are_gone else None
+        holds.add(self.db, holds.Hold(host, self.id, len(lost), checked, cause, since))
+        undo(self.db, self.id, kept)
+        logger.warning(
+            "%s lost %d of %d known pages (%s); all stay", host, len(lost), checked, cause
+        )
+        return True
