@@ -24,7 +24,6 @@ from sitevec.features.groups import (
 )
 from sitevec.features.groups.links import link_groups
 from sitevec.features.groups.resources import resource_groups
-from sitevec.features.page.blocks import segment
 
 __all__ = ["BodyPipeline", "LinkPipeline", "ResourcePipeline", "TitlePipeline", "VectorPipeline"]
 
@@ -86,8 +85,8 @@ class BodyPipeline(_GroupPipeline):
     makes = BODY_GROUPS
 
     def add(self, item: PageItem, source: Extraction) -> None:
-        # A page that was parsed in a batch has been cut already, for the noise model.
-        item.blocks = source.layout or segment(source.page)
+        source.add_blocks()  # which is done already if the page was parsed in a batch
+        item.blocks = source.layout
 
 
 class VectorPipeline:

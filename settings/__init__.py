@@ -1,7 +1,11 @@
 """sitevec's Scrapy settings. The manual explains each, and components.py has the wiring."""
 
 from sitevec.features.base.limits import MAX_PAGE_BYTES as _MAX_PAGE_BYTES
-from sitevec.settings.defaults import PublicDefault as _PublicDefault
+
+
+class PublicDefault(int):
+    """A limit for other people's servers. Loopback hosts ignore it, but not the user's own."""
+
 
 BOT_NAME = "sitevec"
 SPIDER_MODULES = ["sitevec.crawler.spiders"]
@@ -18,11 +22,11 @@ ITEM_PIPELINES = {
 # Manners
 USER_AGENT = "sitevec/1.0 (focused web crawler)"
 ROBOTSTXT_OBEY = True
-DOWNLOAD_DELAY = _PublicDefault(1)
-CONCURRENT_REQUESTS_PER_DOMAIN = _PublicDefault(1)
+DOWNLOAD_DELAY = PublicDefault(1)
+CONCURRENT_REQUESTS_PER_DOMAIN = PublicDefault(1)
 CONCURRENT_REQUESTS = 256
 DOWNLOAD_DELAY_JITTER = 0
-SITEVEC_SERVER_RATE = _PublicDefault(4)
+SITEVEC_SERVER_RATE = PublicDefault(4)
 SITEVEC_CONTACT = None
 SITEVEC_ROBOTS_META = True
 SITEVEC_DISCOVERY = True
@@ -30,7 +34,7 @@ SITEVEC_DISCOVERY = True
 # Requests
 DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 COOKIES_ENABLED = False
-HTTPCACHE_IGNORE_HTTP_CODES = [304]  # It answers one store's question, not the URL.
+HTTPCACHE_IGNORE_HTTP_CODES = [304]  # A cached 304 would be wrong for any other store.
 SITEVEC_HEADERS = None
 SITEVEC_LOGINS = None
 SITEVEC_PROXY = None

@@ -1,4 +1,4 @@
-"""The Scrapy components that sitevec's spiders run on.
+"""What a spider adds to its settings: the components that it runs on, and a preset.
 
 A spider adds them to its settings when it starts, so that `shell`, `fetch` and other spiders keep
 Scrapy's own. Your entries in these dictionaries stay, and win over ours. Scrapy's own middlewares
@@ -72,10 +72,19 @@ SITE: dict[str, Any] = {
 }
 
 ARCHIVE: dict[str, Any] = {
-    "DOWNLOADER_MIDDLEWARES": {"sitevec.crawler.download.archives.reader.ArchiveMiddleware": 890},
+    "DOWNLOADER_MIDDLEWARES": {"sitevec.crawler.download.replay.ArchiveMiddleware": 890},
 }
 
 # With `workers` or `dask`, the command's own process fetches nothing.
 COORDINATOR: dict[str, Any] = {
-    "SCHEDULER": "sitevec.crawler.components.coordinator.CoordinatorScheduler"
+    "SCHEDULER": "sitevec.crawler.components.polling.CoordinatorScheduler"
+}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    # Thousands of hosts at once: each is fetched as politely as ever, but none is waited for long.
+    "broad": {
+        "DOWNLOAD_TIMEOUT": 15,
+        "RETRY_TIMES": 1,
+        "SITEVEC_DISCOVERY": False,
+    },
 }

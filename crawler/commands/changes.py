@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from sitevec.crawler.cli.listing import OutputCommand
-from sitevec.crawler.components.advice import hold_error
+from sitevec.crawler.components.summary import hold_error
 from sitevec.crawler.frontier.tables.holds import holds
 from sitevec.crawler.output.changes import page_lines
 from sitevec.crawler.output.records import write_csv

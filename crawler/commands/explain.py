@@ -14,7 +14,7 @@ from sitevec.crawler.config.settings import check_settings, is_customised
 from sitevec.crawler.download.archives.folders import read_saved, saved_url
 from sitevec.crawler.output.terminal import print_json, print_table, printable, say
 from sitevec.crawler.web.errors import FetchError
-from sitevec.crawler.web.seeds.argument import typed_seed
+from sitevec.crawler.web.seeds import typed_seed
 from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.base.limits import MAX_PAGE_BYTES
 from sitevec.features.extraction import Extraction, Features, parse_page

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from sitevec.crawler.cli.command import StoreCommand, plain_errors
 from sitevec.crawler.cli.launch import Launch
-from sitevec.crawler.config.sharing import inherit
+from sitevec.crawler.config.secrets import inherit
 from sitevec.crawler.output.terminal import say
 from sitevec.crawler.run.start import NoLiveRun, live_run
 from sitevec.features.store.locations import store_location

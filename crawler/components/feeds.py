@@ -47,7 +47,7 @@ class CommittedFeedExporter(Component):
                 self._continue(feeds)
             override(self.settings, "FEEDS", feeds)
             self._exporter = build_from_crawler(FeedExporter, crawler)
-            # That signal is too early: the page may yet be lost to a crash, and be scraped again.
+            # Scrapy would write an item before its commit, and so twice if a crash came between.
             crawler.signals.disconnect(self._exporter.item_scraped, signals.item_scraped)
 
     def add_pages(self, outcomes: Sequence[Outcome]) -> None:
@@ -79,7 +79,7 @@ class CommittedFeedExporter(Component):
         assert self.crawler.spider is not None
         if self.job.owns_run:
             pages = pages_of(self.job.db, self.job.run)
-            # In steps, since it holds up the other workers' commits.
+            # Only once in so many pages, since a release holds up the other workers' commits.
             self._release(outbox.AT_A_STOP if is_stopping else pages - pages % _PAGES_TO_WAIT)
         try:
             for items in outbox.batches(self.job.db) if self.job.owns_run else ():

@@ -1,4 +1,4 @@
-"""What both schedulers share: polling the store, waiting while it is away, and ending the crawl."""
+"""Polling the store, as both schedulers do; and the scheduler of a coordinator."""
 
 import asyncio
 import logging
@@ -17,8 +17,10 @@ from sitevec.crawler.components.feeds import CommittedFeedExporter
 from sitevec.crawler.download.base import Component
 from sitevec.crawler.frontier import outcomes
 from sitevec.crawler.frontier.cycle.worker import Evicted, Worker
+from sitevec.crawler.run.workers import DaskWorkers, LocalWorkers, WorkerConfig, Workers
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.store.database import StoreUnavailable
+from sitevec.features.store.locations import is_postgres
 
 logger = logging.getLogger(__name__)
 
@@ -139,3 +141,32 @@ class PollingScheduler(Component, BaseScheduler):
             self.crawler.signals.send_catch_log(outcomes.downloads_aborted, final=True)
             closing = self.crawler.engine.close_spider_async(reason=reason)
             self._closing = self._loop.create_task(closing)
+
+
+class CoordinatorScheduler(PollingScheduler):
+    """It keeps the run's workers going, and writes their items to the feeds."""
+
+    _workers: Workers | None = None
+
+    def poll(self) -> None:
+        if self._workers is None:
+            config = WorkerConfig(self.job.location, self.job.worker_settings)
+            size, dask = self.job.plan.arguments.workers, self.job.plan.arguments.dask
+            self._workers = DaskWorkers(config, size, dask) if dask else LocalWorkers(config, size)
+        if self.finish_if_done():
+            return
+        for pid in self._workers.replace_dead():
+            self.worker.evict_dead(pid)
+        self.worker.evict_silent()
+        self.write_feeds()
+        self.poll_within(0.1)
+
+    def drop_leases(self) -> None:
+        # A worker that stalls while it writes to SQLite keeps the lock until it dies.
+        if self._workers and self.away_since is not None and not is_postgres(self.job.location):
+            self._workers.kill_stalled()
+
+    def flush(self) -> None:
+        if self._workers:
+            self._workers.stop()
+        self.write_feeds()

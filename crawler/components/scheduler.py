@@ -86,7 +86,7 @@ class FrontierScheduler(PollingScheduler):
 
     @property
     def _may_fetch(self) -> bool:
-        """After a stall, what this worker holds may have gone to another."""
+        """A worker that has not committed for long may have lost its leases to another."""
         is_fresh = time.monotonic() - self._committed_at < self.job.plan.lease_seconds / 2
         return is_fresh and not self.stopping
 

@@ -2,15 +2,15 @@
 
 import shlex
 import time
+from collections.abc import Sequence
 
 from scrapy.crawler import Crawler
 from scrapy.signals import spider_closed
 
-from sitevec.crawler.components.advice import hold_error, hold_lines, stand_in_lines
 from sitevec.crawler.components.logs import log_line
 from sitevec.crawler.download.base import Component
 from sitevec.crawler.frontier.job import Job
-from sitevec.crawler.frontier.tables.holds import holds
+from sitevec.crawler.frontier.tables.holds import Hold, holds
 from sitevec.crawler.output.changes import site_lines
 from sitevec.crawler.output.result import report_result
 from sitevec.crawler.output.runs import CAUSES_SHOWN, problem_lines, shortened
@@ -25,8 +25,59 @@ from sitevec.features.store.set_aside import count_set_aside
 from sitevec.features.store.tallies import Result, Tally, read_tallies
 from sitevec.features.store.vocabulary import term_count
 
+_HOLDS_SHOWN = 5
+_ADVICE = {
+    causes.BOT_CHECK: "The site turns crawlers away: ask its owner to let yours in.",
+    causes.LOGIN_WALL: "Give the crawl a fresh login, in SITEVEC_HEADERS or SITEVEC_LOGINS.",
+    causes.CONSENT_WALL: "If you consent, give the crawl your browser's cookie in SITEVEC_HEADERS.",
+    causes.MAINTENANCE: "Crawl again when the site is back.",
+    causes.PARKED: "The site seems to be gone: check your seeds.",
+    causes.DEFAULT_PAGE: "There seems to be no site yet, or none any more: check your seeds.",
+    causes.GATE: "If you may enter, give the crawl your browser's cookie in SITEVEC_HEADERS.",
+    causes.ONE_TEXT: "Known pages keep their earlier rows.",
+    causes.BARE_NOTICE: "Known pages keep their earlier rows.",
+}
+
 _SITE_CHANGES = 5
 _MANY_SHELLS = 0.3
+
+
+def stand_in_lines(failed: Sequence[Tally], set_aside: int, store: str) -> list[str]:
+    """`store` is the option that names the store, if one is needed."""
+    lines = [
+        f"{counted(tally.urls, 'URL')} gave a {tally.cause.text}, which was not stored. {advice}"
+        for tally in failed
+        if (advice := _ADVICE.get(tally.cause))
+    ]
+    if not set_aside:
+        return lines
+    replies = "1 reply was" if set_aside == 1 else f"{set_aside:,} replies were"
+    return [
+        *lines,
+        f"{replies} set aside. To read them: {program()} pages --set-aside{store}",
+        f"  If some are real pages: {program()} accept --match REGEX{store}",
+    ]
+
+
+def hold_lines(holds: Sequence[Hold]) -> list[str]:
+    if not holds:
+        return []
+    more = len(holds) - _HOLDS_SHOWN
+    later = ", or crawl again in a day" if any(hold.gone_since for hold in holds) else ""
+    return [
+        *(f"Held back: {_describe(hold)}." for hold in holds[:_HOLDS_SHOWN]),
+        *([f"Held back: {counted(more, 'more host')}."] if more > 0 else []),
+        f"Nothing of theirs was changed. If the loss is real, add -a accept_losses=true{later}.",
+    ]
+
+
+def hold_error(holds: Sequence[Hold]) -> str:
+    others = f", and those of {counted(len(holds) - 1, 'more host')}" if holds[1:] else ""
+    return f"{_describe(holds[0])}, so its changes were held back{others}"
+
+
+def _describe(hold: Hold) -> str:
+    return f"{hold.host} lost {hold.lost:,} of {hold.known:,} known pages at once ({hold.cause})"
 
 
 class SummaryReporter(Component):

@@ -7,7 +7,7 @@ from scrapy.settings import BaseSettings
 
 from sitevec.crawler.web.addresses import is_loopback
 from sitevec.features.base.urls import without_port
-from sitevec.settings.defaults import PublicDefault
+from sitevec.settings import PublicDefault
 
 LOOPBACK_CONCURRENCY = 16
 MAX_WAIT = 900.0  # a host that asks for longer is left for a later run

@@ -1,7 +1,8 @@
-"""Checking Scrapy settings, and fitting sitevec's components into them."""
+"""Checking a crawl's settings and what its arguments need, and fitting in sitevec's components."""
 
 import math
 import os
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -10,12 +11,13 @@ from typing import Any
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 import sitevec.settings as defaults
-from sitevec.crawler.config.arguments import suggestion
+from sitevec.crawler.config.arguments import Arguments, suggestion
 from sitevec.crawler.config.politeness import Politeness
 from sitevec.crawler.output.terminal import say
-from sitevec.features.base.errors import InputError, SitevecError
+from sitevec.features.base.errors import InputError, SitevecError, import_extra
 from sitevec.features.base.limits import MAX_PAGE_BYTES
-from sitevec.settings.presets import PRESETS
+from sitevec.features.formats.pdf import check_pdf_extra
+from sitevec.settings.components import PRESETS
 
 _OURS = [name for name in dir(defaults) if name.startswith("SITEVEC_")]
 _LEAST: dict[str, float] = {
@@ -32,6 +34,8 @@ _LEAST: dict[str, float] = {
 }
 _SWITCHES = [name for name in dir(defaults) if isinstance(getattr(defaults, name), bool)]
 _MAPPINGS = "DEFAULT_REQUEST_HEADERS DOWNLOAD_SLOTS SITEVEC_GROUPS SITEVEC_HEADERS SITEVEC_LOGINS"
+
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 
 
 def check_settings(settings: BaseSettings) -> None:
@@ -134,3 +138,24 @@ def wire(settings: BaseSettings, *components: dict[str, Any]) -> None:
         override(settings, "HTTPPROXY_ENABLED", True)
     # Scrapy's cookie middleware, imported later, would otherwise download the public suffix list.
     os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
+
+
+def check_extras(settings: BaseSettings, arguments: Arguments) -> None:
+    if arguments.dask:
+        import_extra("distributed", "dask", "-a dask")
+    if arguments.warc:
+        import_extra("warcio", "warc", "-a warc")
+        check_writable(arguments.warc)
+    if arguments.pdf:
+        check_pdf_extra()
+    if arguments.render:
+        import_extra("scrapy_playwright", "render", "-a render")
+        find_chromium(settings)
+
+
+def find_chromium(settings: BaseSettings) -> str:
+    named = settings["SITEVEC_CHROMIUM"]
+    if path := next(filter(None, map(shutil.which, [named] if named else _BROWSERS)), None):
+        return path
+    where = f"at {named}" if named else "on PATH: install it, or set SITEVEC_CHROMIUM"
+    raise SitevecError(f"-a render needs Chromium, and there is none {where}")

@@ -15,7 +15,7 @@ from scrapy.http import Response
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
 
-from sitevec.crawler.config.extras import find_chromium
+from sitevec.crawler.config.settings import find_chromium
 from sitevec.crawler.download.responses import header
 from sitevec.crawler.web.errors import FetchError
 from sitevec.features.base.errors import SitevecError

@@ -43,7 +43,8 @@ class Turns:
         if (server := servers.get(name)) is None:
             server = _Server(host, now)
         else:
-            # The frontier keeps one host's delay over all workers, so that needs no sharing out.
+            # The frontier keeps a host's delay over all workers. Any other gap is each
+            # worker's to keep, so it grows with their number.
             is_paced = host == server.host and gap <= self._politeness.pace(host, 0).delay
             gap *= 1 if is_paced else workers
             start = max(now, server.start + gap)

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from scrapy.settings import BaseSettings
 from w3lib.url import file_uri_to_path
 
-from sitevec.crawler.config import sharing
+from sitevec.crawler.config import secrets
 from sitevec.crawler.config.arguments import Arguments
 from sitevec.crawler.config.extraction import ExtractionConfig
 from sitevec.crawler.config.politeness import Pace, Politeness
@@ -76,10 +76,10 @@ def start_job(
         feeds = _feed_views(settings) if settings.getdict("FEEDS") else None
         plan = _plan(db, arguments, settings, seeds, extraction.recipe, feeds)
         settle_recipe(db, extraction.recipe, say)
-        shared = sharing.for_the_store(settings) | ({"FEEDS": feeds} if plan.has_feeds else {})
+        shared = secrets.for_the_store(settings) | ({"FEEDS": feeds} if plan.has_feeds else {})
         run, resumed = start_run(db, plan, spider, identity, shared, starts(plan))
         on_error.pop_all()
-    for_workers = sharing.for_own_workers(settings)
+    for_workers = secrets.for_own_workers(settings)
     location = absolute_location(location)
     return Job(db, location, run, plan, extraction, seeds, True, resumed, for_workers)
 
@@ -125,7 +125,7 @@ def _plan(
     """`feeds` is the views that the feeds ask for, or None if there is no feed."""
     online = arguments.source is None
     concurrency = settings.getint("CONCURRENT_REQUESTS")
-    # An archive has no server to spare: its pages form one queue that all workers draw on.
+    # An archive needs no politeness: its pages form one queue that all workers draw on.
     unhurried = Politeness(Pace(0, 64), Pace(0, 64), tries=1, obeys_robots=False)
     return Plan(
         arguments,

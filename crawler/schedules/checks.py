@@ -8,10 +8,13 @@ from scrapy.settings import Settings
 
 from sitevec.crawler.config.arguments import ARCHIVE_ARGUMENTS, SITE_ARGUMENTS, Arguments
 from sitevec.crawler.config.extraction import recipe_from, rules_from
-from sitevec.crawler.config.extras import check_extras
-from sitevec.crawler.config.secrets import VARIABLE, environment_variable
-from sitevec.crawler.config.settings import apply_preset, check_settings, check_writable
-from sitevec.crawler.config.sharing import holds_secret
+from sitevec.crawler.config.secrets import VARIABLE, environment_variable, holds_secret
+from sitevec.crawler.config.settings import (
+    apply_preset,
+    check_extras,
+    check_settings,
+    check_writable,
+)
 from sitevec.crawler.run.start import protect_crawl
 from sitevec.crawler.schedules.schedule_table import Schedule
 from sitevec.crawler.web.seeds import read_seeds

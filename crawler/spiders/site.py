@@ -7,8 +7,8 @@ from dataclasses import replace
 from scrapy.http import Response
 
 from sitevec.crawler.config.arguments import SITE_ARGUMENTS, Arguments
-from sitevec.crawler.config.extras import check_extras
 from sitevec.crawler.config.secrets import Credentials, adopt_logins, proxy_url
+from sitevec.crawler.config.settings import check_extras
 from sitevec.crawler.download.requests import Want
 from sitevec.crawler.download.responses import PAGE_STATUSES, download_of, outcome_of, robots_tags
 from sitevec.crawler.frontier import outcomes

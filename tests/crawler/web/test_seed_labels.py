@@ -6,7 +6,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 from openpyxl import Workbook
 
-from sitevec.crawler.web.seeds import read_seeds, workbook
+from sitevec.crawler.web.seeds import read_seeds, table
 from sitevec.features.base.errors import InputError
 
 A, B = "https://a.org/", "https://b.com/x"
@@ -88,7 +88,7 @@ def test_a_damaged_or_swollen_workbook(tmp_path, monkeypatch):
     whole = path.read_bytes()
     with ZipFile(path, "a", ZIP_DEFLATED) as archive:
         archive.writestr("padding", bytes(2**21))
-    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(table, "MAX_UNPACKED_BYTES", 2**20)
     with pytest.raises(InputError, match="unpacks to more than 1 MiB"):
         labels(path)
     path.write_bytes(whole[:-30])
