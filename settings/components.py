@@ -1,6 +1,6 @@
 """What a spider adds to its settings: the components that it runs on, and a preset.
 
-A spider adds them to its settings when it starts, so that `shell`, `fetch` and other spiders keep
+Our spiders add the components as they start, so that `shell`, `fetch` and other spiders keep
 Scrapy's own. Your entries in these dictionaries stay, and win over ours. Scrapy's own middlewares
 for headers, cookies, proxies, statistics and the HTTP cache run in their usual places.
 """
@@ -80,6 +80,7 @@ COORDINATOR: dict[str, Any] = {
     "SCHEDULER": "sitevec.crawler.components.polling.CoordinatorScheduler"
 }
 
+# Chosen with SITEVEC_PRESET. The user's own settings still win.
 PRESETS: dict[str, dict[str, Any]] = {
     # Thousands of hosts at once: each is fetched as politely as ever, but none is waited for long.
     "broad": {

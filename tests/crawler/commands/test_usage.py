@@ -10,7 +10,7 @@ def test_the_bare_command_lists_ours_and_tells_its_version(sitevec):
     listed = sitevec.run().stdout
     assert "  export " in listed
     assert "genspider" not in listed
-    assert sitevec.run("--version").stdout.startswith("sitevec 1.")
+    assert sitevec.run("--version").stdout.startswith("sitevec 3.")
 
 
 @pytest.mark.parametrize("columns", [70, 80, 90])
