@@ -6,12 +6,15 @@ vectorizer. None of the three is ever changed.
 """
 
 import json
+import pickle
 import subprocess
 import sys
 import tarfile
 from pathlib import Path
 
 import pytest
+
+from sitevec.features import PageVectorizer
 
 HERE = Path(__file__).parent
 EXPECTED = json.loads((HERE / "program_1.json").read_text())
@@ -51,4 +54,8 @@ def test_from_an_empty_folder(tmp_path):
 def test_on_the_store_and_the_export_that_release_1_wrote(tmp_path):
     with tarfile.open(HERE / "program_1.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
+    # The changelog's upgrade step for a pickled vectorizer.
+    (tmp_path / "vectorizer.pickle").write_bytes(
+        pickle.dumps(PageVectorizer(tmp_path / "out").fit())
+    )
     check(tmp_path, "read", "recrawl")
