@@ -8,7 +8,7 @@ from sitevec.features.store.database import Database
 
 
 class Command(ListingCommand):
-    """List the URLs that the latest run met, how each ended, and the pages that link to it."""
+    """List the URLs that a run met, how each ended, and the pages that link to it."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("--failed", action="store_true", help="only the failures")

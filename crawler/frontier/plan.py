@@ -1,32 +1,36 @@
-"""What a run is to do, and the contract by which a topic or a site's boundary steers it."""
+"""What a run is to do, and the contracts by which strategies and the screen take part in it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from sitevec.crawler.config.arguments import Arguments
 from sitevec.crawler.config.politeness import Politeness
-from sitevec.crawler.frontier.screen import Screen
+from sitevec.crawler.frontier.outcomes import Outcome
 from sitevec.crawler.web.scope import Scope
 from sitevec.features.base.urls import fingerprint
 from sitevec.features.extraction import Features
 from sitevec.features.formats.pdf import is_pdf
 from sitevec.features.page.document import Page
 from sitevec.features.page.encoding import is_html
+from sitevec.features.store.database import Database
 from sitevec.features.text.tokens import words_with_digits
 
-Evidence = TypeVar("Evidence")
+if TYPE_CHECKING:
+    from sitevec.crawler.frontier.batch import FrontierBatch
+
+Observed = TypeVar("Observed")
 
 
 @dataclass(frozen=True, slots=True)
-class FetchedPage(Generic[Evidence]):
+class FetchedPage(Generic[Observed]):
     """A page that is being committed."""
 
     key: int
     url: str
     depth: int
     is_seed: bool  # also when a seed redirected here
-    evidence: Evidence
+    evidence: Observed
     links: dict[str, int]  # its links that are in scope, each with its key
 
 
@@ -39,7 +43,7 @@ class PageScore:
     link_scores: dict[int, float] | None = None  # 0 to 1 by key; a new URL's rank is -score
 
 
-class CrawlStrategy(Protocol[Evidence]):
+class CrawlStrategy(Protocol[Observed]):
     """Each worker has one. What it learns goes into the store, where the others find it.
 
     All methods but `observe` run inside the write transaction that commits the pages.
@@ -47,10 +51,10 @@ class CrawlStrategy(Protocol[Evidence]):
 
     batch_size: int  # how many pages may be leased before their scores affect the order
 
-    def observe(self, page: Page, features: Features) -> Evidence:
+    def observe(self, page: Page, features: Features) -> Observed:
         """Take from a parsed page what `score_pages` will need."""
 
-    def score_pages(self, pages: Sequence[FetchedPage[Evidence]]) -> list[PageScore]:
+    def score_pages(self, pages: Sequence[FetchedPage[Observed]]) -> list[PageScore]:
         """Judge pages, before they are stored and their new links are queued."""
 
     def score_urls(self, links: Mapping[str, int]) -> dict[int, float] | None:
@@ -67,6 +71,31 @@ class CrawlStrategy(Protocol[Evidence]):
 
     def clear_cache(self) -> None:
         """The transaction was rolled back: drop whatever is cached from it."""
+
+
+class Screen(Protocol):
+    """Keeps stand-ins out of the store (crawler/stand_ins/). Pages are given by their keys."""
+
+    def screen(self, batch: "FrontierBatch", outcomes: Sequence[Outcome]) -> list[Outcome]:
+        """The outcomes without those of probes, and with others in place of the stand-ins'."""
+
+    def idle_hosts(self, db: Database, hosts: Iterable[str]) -> list[str]:
+        """Those of the hosts whose suspects can be judged now. It only reads."""
+
+    def judge_idle(self, batch: "FrontierBatch", hosts: Iterable[str]) -> None:
+        """Judge the suspects of those that are still idle."""
+
+    def judge_all(self, batch: "FrontierBatch") -> bool:
+        """The run is drained. Returns whether there was anything to judge."""
+
+    def in_doubt(self, db: Database, pages: Iterable[int]) -> set[int]:
+        """Those of the stored pages that are already known to share their text."""
+
+    def forget(self, db: Database, pages: Iterable[int]) -> None:
+        """These pages were removed, or put back as they were."""
+
+    def clear(self, db: Database) -> None:
+        """A run starts or ends: drop its suspects and probes."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from sitevec.crawler.frontier.tables import host_table, outbox, seed_table, url_
 from sitevec.crawler.stand_ins import tables
 from sitevec.crawler.stand_ins.marks import StandIn
 from sitevec.crawler.stand_ins.probes import Probe
-from sitevec.crawler.stand_ins.tables import State
+from sitevec.crawler.stand_ins.tables import SuspectState
 from sitevec.crawler.stand_ins.verdicts import Answer, verdicts
 from sitevec.features.base.urls import url_key
 from sitevec.features.store import causes, known
@@ -71,13 +71,13 @@ def record_of(url: str, kind: StandIn, reply: Reply, text: int) -> SetAside:
 
 def _judge(batch: FrontierBatch, host: str, suspects: list[Answer]) -> None:
     db = batch.db
-    waiting = tables.advance(db, host, State.AWAITS_VERDICT, State.JUDGED)
-    tables.advance(db, host, State.RELEASED, State.JUDGED)
+    waiting = tables.advance(db, host, SuspectState.AWAITS_VERDICT, SuspectState.JUDGED)
+    tables.advance(db, host, SuspectState.RELEASED, SuspectState.JUDGED)
     unanswered = tables.drop_unanswered_probes(db, host)
     batch.queued[host] -= url_table.delete(db, unanswered)
     # They were counted as pages. Those that are released will be counted again.
     uncounted = len(waiting) - len(unanswered)
-    surroundings = _Surroundings(batch, host, suspects, uncounted)
+    surroundings = _StoredHostFacts(batch, host, suspects, uncounted)
     stand_ins = verdicts(surroundings.answers, surroundings)
     batch.queued[host] += url_table.release(db, waiting - stand_ins.keys())
     texts, relevance = {each.key: each.signs.text for each in surroundings.answers}, 0.0
@@ -108,7 +108,7 @@ def _stored_reply(db: Database, lease: Lease) -> Reply:
     return Reply(body, headers, fetched_at, lease.network, title, text, page is not None)
 
 
-class _Surroundings:
+class _StoredHostFacts:
     """A host's suspects, the stored pages that are like them, and what else the run has of it."""
 
     def __init__(self, batch: FrontierBatch, host: str, suspects: list[Answer], uncounted: int):

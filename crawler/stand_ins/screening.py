@@ -28,7 +28,7 @@ from sitevec.crawler.stand_ins import quarantine, tables
 from sitevec.crawler.stand_ins.marks import StandIn
 from sitevec.crawler.stand_ins.probes import Probe, place_of, probe_url
 from sitevec.crawler.stand_ins.signs import Signs, condensed
-from sitevec.crawler.stand_ins.tables import PageHashes, State
+from sitevec.crawler.stand_ins.tables import PageHashes, SuspectState
 from sitevec.crawler.stand_ins.verdicts import LITTLE_LEFT, MANY_URLS, Answer, Replaced
 from sitevec.features.base.urls import fingerprint, is_probe, origin_of, url_key
 from sitevec.features.page.document import Page
@@ -95,7 +95,8 @@ def _screen(batch: FrontierBatch, outcomes: Sequence[Outcome]) -> list[Outcome]:
             before = next((known[key] for key in expected[lease] if key in known), None)
             outcome = _screened(batch, outcome, before, own, copies[signs.text])
             if isinstance(outcome, Stored) and signs.is_blank:
-                hashes.append(own._replace(text=lease.key))  # It is the copy of no other page.
+                # Blank pages are not copies of each other, so each gets a hash of its own.
+                hashes.append(own._replace(text=lease.key))
             elif isinstance(outcome, Stored) and own not in copies[signs.text]:
                 copies[signs.text].append(own)
                 hashes.append(own)
@@ -148,7 +149,7 @@ def _screened(
     if lease.released or not (reply and batch.plan.online) or isinstance(outcome, Redirected):
         return outcome
     replaced = _replaced(db, before, signs) if before else None
-    # Sites often have a long page twice, but seldom three times.
+    # A long page often has two URLs, so it takes a third to make it a suspect.
     has_copies = len({copy.place for copy in others} | {own.place}) >= (2 if signs.is_short else 3)
     may_be_gate = signs.asks_to_choose and lease.is_seed and lease.hops
     looks_odd = signs.hint or signs.names_itself or (signs.is_tiny and may_be_gate)
@@ -164,18 +165,24 @@ def _screened(
     answer = Answer(lease.key, lease.url, evidence, lease.is_seed, is_known, lease.hops > 0)
     answer.canonical, answer.replaced = canonical, replaced
     tables.add(
-        db, lease.host, answer, reply, State.AWAITS_PROBE if is_mild else State.AWAITS_VERDICT
+        db,
+        lease.host,
+        answer,
+        reply,
+        SuspectState.AWAITS_PROBE if is_mild else SuspectState.AWAITS_VERDICT,
     )
     url_table.quarantine(db, lease.id)
-    # Until a probe is answered, it takes the page's room under a limit.
+    # A suspect counts as a page, so that a limit on pages leaves room for it. If it has just sent
+    # a probe, that request needs the room first, and the page is counted when the answer comes.
     batch.pages[lease.host] += not is_probed
-    # The crawl depends on the links of a seed, and of a front page that is all new.
+    # A suspect's links usually wait for its verdict. But the crawl would stall without those of
+    # a seed, or of a long page whose whole text is new, as a front page's often is.
     follows = ((is_mild or may_be_gate) and lease.is_seed) or not (signs.is_short or has_copies)
     return Quarantined(lease, page.links if page and follows else ())
 
 
 def _was_diverted(db: Database, lease: Lease) -> bool:
-    """Whether a page below the top of its site redirected here, and not just to be respelled."""
+    """Whether a page other than the home page redirected here, from a different path."""
     sources = url_table.sources(db, lease) if lease.hops else []
     paths = {urlsplit(place_of(each.url)).path for each in sources[:1]}
     return bool(paths - {"", urlsplit(place_of(lease.url)).path})
@@ -198,7 +205,8 @@ def _words_left(db: Database, before: StoredText, signs: Signs) -> float:
 
 def _replaced(db: Database, before: StoredText, signs: Signs) -> Replaced | None:
     left = _words_left(db, before, signs)
-    # What is left may be only those parts of the template that pass for content.
+    # A notice can keep some of the page's words, since parts of the template pass for content.
+    # So a page that has become much shorter counts as replaced even then.
     if left > LITTLE_LEFT and max(left, signs.length / max(before.length, 1)) > _CUT:
         return None
     old, new = (set(words(title)) for title in (before.title, signs.title))
@@ -232,6 +240,8 @@ def _end_probe(batch: FrontierBatch, outcome: Outcome) -> None:
     )
     batch.end(lease, Result.PROBE)
     if tables.probes_found_nothing(batch.db, lease.host):
-        cleared = tables.advance(batch.db, lease.host, State.AWAITS_PROBE, State.RELEASED)
+        cleared = tables.advance(
+            batch.db, lease.host, SuspectState.AWAITS_PROBE, SuspectState.RELEASED
+        )
         batch.queued[lease.host] += url_table.release(batch.db, cleared)
         batch.pages[lease.host] -= len(cleared)

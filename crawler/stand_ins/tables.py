@@ -17,8 +17,8 @@ from sitevec.features.store.database import Database
 _KINDS = ("hint", "proof", "placeholder")
 
 
-class State(IntEnum):
-    AWAITS_PROBE = 0  # A host that knows how to say "not found" clears it for the time being.
+class SuspectState(IntEnum):
+    AWAITS_PROBE = 0  # It is released if the host answers the probe with an error, as it should.
     AWAITS_VERDICT = 1
     RELEASED = 2  # but still to be judged with the others
     JUDGED = 3
@@ -57,7 +57,7 @@ def delete_hashes(db: Database, keys: Iterable[int]) -> None:
     db.execute_many("DELETE FROM page_hashes WHERE key = ?", [(key,) for key in keys])
 
 
-def add(db: Database, host: str, answer: Answer, reply: Reply, state: State) -> None:
+def add(db: Database, host: str, answer: Answer, reply: Reply, state: SuspectState) -> None:
     evidence = json.dumps(asdict(answer) | {"signs": _packed(answer.signs)})
     row = answer.key, host, int(state), evidence, json.dumps(reply[1:]), compress(reply.body)
     db.execute("INSERT INTO quarantine VALUES (?, ?, ?, ?, ?, ?, ?)", *row, answer.signs.text)
@@ -69,7 +69,7 @@ def reply_of(db: Database, key: int) -> Reply | None:
 
 
 def hosts_to_judge(db: Database, among: Iterable[str] | None = None) -> list[str]:
-    waiting = f"host FROM quarantine WHERE state < {State.JUDGED}"
+    waiting = f"host FROM quarantine WHERE state < {SuspectState.JUDGED}"
     if among is None:
         return sorted(host for (host,) in db.rows(f"SELECT DISTINCT {waiting}"))
     found = db.value_of_each(f"SELECT {waiting} AND host = ? LIMIT 1", [(h,) for h in among])
@@ -86,7 +86,7 @@ def answers(db: Database, host: str) -> list[Answer]:
     return found
 
 
-def advance(db: Database, host: str, up_to: State, to: State) -> set[int]:
+def advance(db: Database, host: str, up_to: SuspectState, to: SuspectState) -> set[int]:
     """Move on the replies in `up_to` or an earlier state. Returns their keys."""
     sql = f"UPDATE quarantine SET state = {to} WHERE host = ? AND state <= {up_to} RETURNING key"
     return {key for (key,) in db.rows(sql, host)}

@@ -21,7 +21,7 @@ MANY_URLS = 10
 _FEW_URLS = 3
 LITTLE_LEFT = 0.3  # A page that keeps no more of its words, or of its template, has lost them.
 _TEMPLATE_TERMS = 3  # Fewer words and links than this are no template.
-# A real notice is no more headed "Not found" or "Log in" than a real page is.
+# A heading of one of these kinds, such as "Not found" or "Log in", is hardly ever a real page's.
 _WALLS = (StandIn.NOT_FOUND, StandIn.BOT_CHECK, StandIn.LOGIN, StandIn.CONSENT)
 
 
@@ -52,7 +52,7 @@ class Answer:
     replaced: Replaced | None = None
 
 
-class Surroundings(Protocol):
+class HostFacts(Protocol):
     """What else is known about the host."""
 
     probes: Sequence[Probe]
@@ -70,7 +70,7 @@ class Surroundings(Protocol):
         """The keys of the stored pages with this text, checked in this run or not."""
 
 
-def verdicts(answers: Sequence[Answer], host: Surroundings) -> dict[int, StandIn]:
+def verdicts(answers: Sequence[Answer], host: HostFacts) -> dict[int, StandIn]:
     """The stand-ins among the answers, by key."""
     found: dict[int, StandIn] = {}
     real: set[int] = set()
@@ -86,7 +86,8 @@ def verdicts(answers: Sequence[Answer], host: Surroundings) -> dict[int, StandIn
     for group in _saying_the_same(replacing):
         if _have_converged(group, host, host.pages + len(answers) - len(group)):
             found = {each.key: each.signs.hint or StandIn.ONE_TEXT for each in group} | found
-            # Under many titles, it is no home page that the others have turned into.
+            # If the pages had all turned into the home page, they would have its title too. With
+            # different titles, the home page is showing the same notice as the rest.
             if len({each.signs.title for each in group}) > 1:
                 real -= {each.key for each in group}
     for answer in replacing:
@@ -117,8 +118,8 @@ def _saying_the_same(answers: list[Answer]) -> list[list[Answer]]:
     return _grouped(answers, lambda a: min((holders[line] for line in a.signs.said), default=None))
 
 
-def _by_probe(group: list[Answer], host: Surroundings, has_pages: bool) -> dict[int, StandIn]:
-    # A host that gives nothing else may just as well be closed for the day.
+def _by_probe(group: list[Answer], host: HostFacts, has_pages: bool) -> dict[int, StandIn]:
+    # Without a real page to compare with, we cannot tell "not found" from a site that is closed.
     unnamed = StandIn.NOT_FOUND if has_pages else StandIn.ONE_TEXT
     found = {}
     for answer in group:
@@ -132,8 +133,8 @@ def _by_probe(group: list[Answer], host: Surroundings, has_pages: bool) -> dict[
     return found
 
 
-def _by_number(copies: list[Answer], host: Surroundings) -> Iterator[tuple[int, StandIn]]:
-    """Many URLs gave one reply, and did not declare it the copy of a page."""
+def _by_number(copies: list[Answer], host: HostFacts) -> Iterator[tuple[int, StandIn]]:
+    """Stand-ins that many URLs gave alike, without naming one of them as the canonical page."""
     signs = copies[0].signs
     keys = {answer.key for answer in copies} | set(host.stored_with(signs.text))
     undeclared = [answer for answer in copies if answer.canonical not in keys]
@@ -152,7 +153,7 @@ def _by_number(copies: list[Answer], host: Surroundings) -> Iterator[tuple[int, 
             yield from ((answer.key, signs.hint or StandIn.ONE_TEXT) for answer in same[spared:])
 
 
-def _have_converged(group: list[Answer], host: Surroundings, others: int) -> bool:
+def _have_converged(group: list[Answer], host: HostFacts, others: int) -> bool:
     """Whether pages that used to differ now say the same, and that is not news about each.
 
     A few products may be sold out, each under its own title, but hardly most of a site at once.
@@ -171,7 +172,7 @@ def _have_converged(group: list[Answer], host: Surroundings, others: int) -> boo
     return len(earlier) >= MANY_URLS and len(earlier) > host.pages_under(section)
 
 
-def _by_loss(answer: Answer, peers: list[Answer], host: Surroundings) -> StandIn | None:
+def _by_loss(answer: Answer, peers: list[Answer], host: HostFacts) -> StandIn | None:
     """What one known page has turned into, if it has lost more than its content."""
     signs, before = answer.signs, answer.replaced
     if before is None or before.words_left > LITTLE_LEFT:
@@ -202,7 +203,10 @@ def _is_wall(signs: Signs) -> bool:
 
 
 def _has_template(signs: Signs, margin: set[str]) -> bool:
-    """Whether a reply has much of another page's margin, or little else in its own."""
+    """Whether a reply has much of another page's margin, or its own margin is mostly from there.
+
+    A margin is the words and links around the main text.
+    """
     # On a page with so little text, a menu may pass for the main text.
     if len(margin.intersection([*signs.margin, *signs.words])) > LITTLE_LEFT * len(margin):
         return True
@@ -216,7 +220,10 @@ def _say_other_things(one: Signs, other: Signs) -> bool:
 
 
 def _original(group: list[Answer], has_pages: bool) -> Answer | None:
-    """The URL at which a stand-in is a real page, as when a site answers with its home page."""
+    """Of URLs with one text, the one whose real page it is, if any is.
+
+    Some sites answer every unknown URL with their home page, which is no stand-in at its own URL.
+    """
     first = min(group, key=lambda answer: len(answer.url))
     signs, place, places = first.signs, place_of(first.url), {place_of(a.url) for a in group}
     is_top = first.is_seed or place == origin_of(first.url)
@@ -237,6 +244,6 @@ def _original(group: list[Answer], has_pages: bool) -> Answer | None:
 
 
 def _distinct(answers: Sequence[Answer]) -> int:
-    """How many URLs there are. One with a query is none of its own if its path gives the same."""
+    """How many URLs there are, not counting `/a?x=1` if `/a` is among them."""
     plain = {place_of(answer.url) for answer in answers if "?" not in answer.url}
     return len(plain) + sum(place_of(answer.url) not in plain for answer in answers)

@@ -1,10 +1,10 @@
 """URLs as browsers resolve them, and the canonical form that tells when two are one page."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from string import ascii_letters, digits
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import quote_from_bytes
 
 from ada_url import URL, join_url, normalize_url
@@ -12,6 +12,8 @@ from xxhash import xxh3_64_intdigest
 
 if TYPE_CHECKING:
     from tldextract import TLDExtract
+
+T = TypeVar("T")
 
 # Ends a URL that cannot exist. It tells whoever reads the host's log what is going on.
 PROBE_NAME = "sitevec-no-such-page"
@@ -61,7 +63,14 @@ def absolute(reference: str, base: str | None = None) -> str | None:
         url = parsed.href
     if len(without_port(host_of(url)).removesuffix(".")) > _MAX_HOST_LENGTH:
         return None
-    return url.partition("#")[0]
+    url = url.partition("#")[0]
+    return _escape_carets(url) if "^" in url else url
+
+
+def _escape_carets(url: str) -> str:
+    """The URL standard has come to escape ^ in a path, and older releases of ada-url do not."""
+    path, mark, query = url.partition("?")
+    return path.replace("^", "%5E") + mark + query
 
 
 def spellings(typed: str) -> list[str]:
@@ -150,6 +159,8 @@ def canonical(url: str) -> str:
     """One spelling for all URLs of a page. It is a key, and is never requested."""
     if "%" in url:
         url = _ESCAPE.sub(_normal_escape, url)
+    if "^" in url:
+        url = _escape_carets(url)
     path, _, query = url.partition("?")
     if ";" in path or "(" in path:
         path = _PATH_SESSION.sub("", path)
@@ -168,6 +179,20 @@ def _normal_escape(escape: re.Match[str]) -> str:
 def url_key(url: str) -> int:
     """The number under which the store knows a URL."""
     return fingerprint(canonical(url))
+
+
+def walk_redirects(
+    key: int | None, hop: Callable[[int], tuple[T, int | None] | None]
+) -> Iterator[T]:
+    """Go from URL to URL until the chain ends, or comes back to one of them.
+
+    `hop` gives what is known of a key, which is yielded, and the next key; or None to stop.
+    """
+    seen = set()
+    while key is not None and key not in seen and (found := hop(key)):
+        seen.add(key)
+        known, key = found
+        yield known
 
 
 def fingerprint(data: str | bytes) -> int:

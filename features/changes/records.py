@@ -5,14 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from sitevec.features.base.errors import LimitError
 from sitevec.features.base.urls import origin_of
 from sitevec.features.changes.differences import Note, Reason, Subject
-from sitevec.features.changes.rules import Rules
-from sitevec.features.changes.verdicts import Diff, Passage, judging
-from sitevec.features.extraction import Extraction
-from sitevec.features.extraction.recipe import Recipe
-from sitevec.features.page.document import Page
+from sitevec.features.changes.verdicts import Diff, Judge, Passage
 from sitevec.features.store import changes
 from sitevec.features.store.changes import Touched, VersionRow
 from sitevec.features.store.database import Database, Row
@@ -129,10 +124,7 @@ class RunChanges:
             return
         is_changed = diff.is_change if diff else change is not None
         lacks_html = not (old.has_html and new.has_html)
-        if diff is None and new.diff:
-            diff = Diff.unpack(new.diff)
-        elif diff is None:
-            diff = self._compare(old, new) if is_changed and not lacks_html else Diff()
+        diff = diff or (Diff.unpack(new.diff) if new.diff else Diff())
         if is_changed:
             shown = list(filter(any, diff.passages))
             yield PageChange(url, Change.CHANGED, title, shown, None, diff.groups, lacks_html)
@@ -145,25 +137,8 @@ class RunChanges:
         """Of a run that has not ended: the verdict on each page, and its site-wide changes."""
         if not changes.has_comparisons(self._db, self._run):
             return {}, []
-        with judging(self._db, self._run) as judge:
-            return {page: diff for page, _, diff in judge.verdicts()}, list(judge.site_changes())
-
-    def _compare(self, old: VersionRow, new: VersionRow) -> Diff:
-        """Format 1 kept no passages."""
-        from sitevec.features.changes.versions import compare
-
-        html, diff = read(self._db, Part.HTML, (old.id, new.id)), Diff()
-        try:
-            before, after = (
-                Page(html[each.id], each.url, each.content_type) for each in (old, new)
-            )
-            extraction = Extraction(after, Recipe())
-            extraction.run()
-            for difference in compare(before, extraction, Rules()).differences:
-                diff.add(difference, difference.reason)
-        except LimitError:
-            pass
-        return diff
+        judge = Judge(self._db, self._run)
+        return {page: diff for page, _, diff in judge.verdicts()}, list(judge.site_changes())
 
     def _terms(
         self, old: VersionRow | None, new: VersionRow | None

@@ -5,10 +5,8 @@ has differed on earlier visits is no evidence: a notice that is new every day is
 """
 
 import json
-import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from itertools import groupby, islice
 from operator import itemgetter
@@ -29,6 +27,7 @@ from sitevec.features.changes.wording import is_statement
 from sitevec.features.store.changes import comparisons, rechecked_urls
 from sitevec.features.store.compression import compress, decompress
 from sitevec.features.store.database import Database, Row
+from sitevec.features.store.scratch import Scratch
 
 _SEVERAL_PAGES, _MANY_PAGES = 3, 5
 _CONTEXT, _MUTED_CONTEXT = 300, 60  # characters that are kept on each side of what changed
@@ -71,28 +70,21 @@ class PageVerdict(NamedTuple):
     diff: Diff
 
 
-@contextmanager
-def judging(db: Database, run: int) -> Iterator["Judge"]:
-    # The counts go to a temporary file, so that memory does not grow with the site.
-    with closing(sqlite3.connect("")) as spool:
-        yield Judge(db, run, spool)
-
-
 class Judge:
-    """It only reads the store."""
+    """It only reads the store. Its counts are on disk, so memory does not grow with the site."""
 
-    def __init__(self, db: Database, run: int, spool: sqlite3.Connection) -> None:
+    def __init__(self, db: Database, run: int) -> None:
         self._db = db
-        self._spool = spool
-        spool.executescript(
+        self._scratch = scratch = Scratch()
+        scratch.execute(
             "CREATE TABLE shared (host, key, pages, PRIMARY KEY (host, key)) WITHOUT ROWID;"
             "CREATE TABLE told (host, subject, old, new, pages, example, key,"
             " PRIMARY KEY (host, subject, key)) WITHOUT ROWID"
         )
         count = "INSERT INTO shared VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET pages = pages + 1"
         for _, _, host, blob in comparisons(db):
-            spool.executemany(count, ((host, key) for key in _keys(Comparison.unpack(blob))))
-        spool.executemany(count, ((host_of(url), _CHECKED) for url in rechecked_urls(db, run)))
+            scratch.execute_many(count, ((host, key) for key in _keys(Comparison.unpack(blob))))
+        scratch.execute_many(count, ((host_of(url), _CHECKED) for url in rechecked_urls(db, run)))
 
     def verdicts(self) -> Iterator[PageVerdict]:
         shared = "SELECT key, pages FROM shared WHERE host = ? AND key IN"
@@ -102,15 +94,16 @@ class Judge:
         for page, version, host, blob in comparisons(self._db):
             comparison = Comparison.unpack(blob)
             keys = json.dumps([_CHECKED, *_keys(comparison)])
-            counts = _HostCounts(defaultdict(int, self._spool.execute(shared, (host, keys))))
+            counts = _HostCounts(defaultdict(int, self._scratch.stream(shared, host, keys)))
             diff, notes = counts.judge(comparison)
-            self._spool.executemany(tell, ((host, *note, page, key) for key, note in notes.items()))
+            told = ((host, *note, page, key) for key, note in notes.items())
+            self._scratch.execute_many(tell, told)
             yield PageVerdict(page, version, diff)
 
     def site_changes(self) -> Iterator[Row]:
         """The host, subject, both texts, pages and an example of each. Call `verdicts` first."""
         sql = "SELECT host, subject, old, new, pages, example FROM told"
-        rows = self._spool.execute(f"{sql} ORDER BY host, subject, pages DESC, old, new")
+        rows = self._scratch.stream(f"{sql} ORDER BY host, subject, pages DESC, old, new")
         for (_, subject), alike in groupby(rows, itemgetter(0, 1)):
             is_major = subject in (Subject.SCRIPT_HOST, Subject.CONTENT)
             yield from islice(alike, None if is_major else _MOST_MINOR)

@@ -14,7 +14,7 @@ from sitevec.features.selection import Selection, narrow, select
 from sitevec.features.store.database import Database
 from sitevec.features.store.runs import find_run
 from sitevec.features.store.snapshot import Snapshot, read_snapshot
-from sitevec.features.store.urls import MetURL, Redirects, met_urls
+from sitevec.features.store.urls import MetURL, Redirects, has_urls, met_urls
 
 CACHED_URLS = 2**16  # Pages come in the order of their URLs, so their links repeat soon.
 
@@ -45,11 +45,11 @@ def _edges(sources: Snapshot, stored: dict[int, str]) -> Iterator[Record]:
 
 def list_urls(db: Database, selection: Selection, failed: bool = False) -> Listing:
     """`match` applies to the listed URLs. The other choices keep some pages and their links."""
-    latest = find_run(db, None)
-    if find_run(db, selection.run) != latest:
-        raise InputError(f"only the URLs of the latest run are kept, and that is run {latest.id}")
+    run = find_run(db, selection.run)
+    if not has_urls(db, run):
+        raise InputError(f"the URLs of run {run.id} were not kept: `status` has their counts")
     matches = re.compile(selection.match or "").search
-    met = {each.key: each for each in met_urls(db, latest, failed) if matches(each.url)}
+    met = {each.key: each for each in met_urls(db, run, failed) if matches(each.url)}
     with select(db, replace(selection, match=None), empty=True) as snapshot:
         referrers = _referrers(snapshot, met) if met else {}
         if selection.min_relevance is not None or selection.unique:
@@ -64,7 +64,7 @@ def list_urls(db: Database, selection: Selection, failed: bool = False) -> Listi
 
 def _referrers(snapshot: Snapshot, keys: Collection[int]) -> "dict[int, array[int]]":
     """The rows of the pages that link to each URL, or to one that redirects to it."""
-    redirects = Redirects(snapshot.db)
+    redirects = Redirects(snapshot.db, snapshot.run)
 
     @lru_cache(CACHED_URLS)
     def reached_by(link: str) -> list[int]:

@@ -19,15 +19,14 @@ from sitevec.features.report.page_map import TITLE_LENGTH, PageMap, to_json
 from sitevec.features.selection import Selection
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import Change
-from sitevec.features.store.runs import find_run
+from sitevec.features.store.runs import Run, find_run
 from sitevec.features.store.set_aside import set_aside_in
 from sitevec.features.store.status import RunStatus
 from sitevec.features.store.tallies import Result, Tally
-from sitevec.features.store.urls import met_urls
+from sitevec.features.store.urls import has_urls, met_urls
 
 LIST_BYTES = 2_000_000
 _SHARE = 0.25  # of the bytes that are left, for any one list
-_DIFFS = 1000  # in all: for runs that release 1 stored, each one parses two pages
 _SKIPPED_URLS = 200  # of each cause
 _CAUSES = 50
 _REFERRERS, _PASSAGES = 10, 5
@@ -54,7 +53,6 @@ class Lists:
         """The latest run comes first."""
         self.by_key: dict[str, PageList] = {}
         self._db, self._map, self._left = db, page_map, LIST_BYTES
-        self._diffs_left = _DIFFS
         for status in runs:
             for change in (Change.CHANGED, Change.REMOVED, Change.ADDED):
                 self._add_changes(status.run.id, change, status.changes[change])
@@ -70,9 +68,6 @@ class Lists:
         if not total:
             return
         pages = RunChanges(self._db, run).of_pages(only=change, terms=False)
-        if change == Change.CHANGED:
-            most = min(total, (self._diffs_left + 1) // 2)
-            pages, self._diffs_left = islice(pages, most), self._diffs_left - most
         by_page = (list(records) for _, records in groupby(pages, attrgetter("url")))
         entries = self._take(self._entry(p[0].url, p[0].title, _passages(p)) for p in by_page)
         name = "Muted" if change == NOISE else change.capitalize()
@@ -92,10 +87,11 @@ class Lists:
             self.by_key[f"aside {run}"] = PageList(name, total, command, self._take(entries))
 
     def _add_causes(self, run: int, tallies: list[Tally], is_latest: bool) -> None:
-        """The store has the URLs of the latest run, and of other runs an example for each cause."""
-        result = tallies[0].result
-        found = self._urls_by_cause(result) if is_latest else {}
-        command = f"urls{' --failed' if result is Result.FAILED else ''}" if is_latest else ""
+        """A cause whose URLs are not listed shows an example."""
+        result, ended = tallies[0].result, find_run(self._db, run)
+        found = self._urls_by_cause(ended, result, is_latest)
+        options = " --failed" * (result is Result.FAILED) + f" --run {run}" * (not is_latest)
+        command = f"urls{options}" if has_urls(self._db, ended) else ""
         name, total = f"{result.capitalize()} in run {run}", sum(tally.urls for tally in tallies)
         of_run = self.by_key[f"{result} {run}"] = PageList(name, total, command)
         for tally in tallies[:_CAUSES]:
@@ -110,17 +106,24 @@ class Lists:
             for whole in (of_run, ever):
                 whole.parts.append(key)
 
-    def _urls_by_cause(self, result: Result) -> dict[str, list[tuple[str, dict[str, Any]]]]:
-        db, found = self._db, defaultdict(list)
-        if result is Result.FAILED:
+    def _urls_by_cause(
+        self, run: Run, result: Result, is_latest: bool
+    ) -> dict[str, list[tuple[str, dict[str, Any]]]]:
+        """Of earlier runs only the failures, and not who linked to them: that reads every page."""
+        db = self._db
+        found: dict[Any, list[tuple[str, dict[str, Any]]]] = defaultdict(list)
+        if result is Result.FAILED and not is_latest:
+            for met in sorted(met_urls(db, run, only_failed=True)):
+                found[met.cause].append((met.url, {}))
+        elif result is Result.FAILED:
             for url in list_urls(db, Selection(), failed=True).records:
                 referrers = url["linked_from"]
                 said = {"from": referrers[:_REFERRERS], "more": len(referrers[_REFERRERS:])}
                 found[url["cause"]].append((url["url"], said))
             for urls in found.values():
                 urls.sort(key=lambda each: -len(each[1]["from"]) - each[1]["more"])
-        else:
-            for met in met_urls(db, find_run(db, None)):
+        elif is_latest:
+            for met in met_urls(db, run):
                 if met.outcome == result and len(found[met.cause]) < _SKIPPED_URLS:
                     found[met.cause].append((met.url, {}))
         return found

@@ -60,12 +60,21 @@ class Database(ABC):
 
     # The methods from here to `claimed` are right as they stand where every writer is alone.
 
-    def execute_in_turn(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
-        """Change rows that all writers share. Beside others, this happens only at the commit.
+    def execute_in_turn(self, sql: str, *parameters: Any) -> None:
+        """Change rows that all writers share. Beside others, this happens only at the commit."""
+        self.execute(sql, *parameters)
 
-        With several rows, `sql` is a plain INSERT or UPDATE, and no two of them meet the same row.
-        """
-        self.execute_many(sql, rows)
+    def insert_in_turn(self, into: str, rows: Sequence[Row], on_conflict: str) -> None:
+        """Like `execute_in_turn`, for many rows. No two of them may conflict with each other."""
+        if rows:
+            marks = ", ".join("?" * len(rows[0]))
+            self.execute_many(
+                f"INSERT INTO {into} VALUES ({marks}) ON CONFLICT {on_conflict}", rows
+            )
+
+    def update_in_turn(self, table: str, assignments: str, where: str, rows: Sequence[Row]) -> None:
+        """Like `execute_in_turn`, for many sets of parameters. No two may meet the same row."""
+        self.execute_many(f"UPDATE {table} SET {assignments} WHERE {where}", rows)
 
     def insert_missing(self, table: str, columns: str, rows: Sequence[Row]) -> set[int]:
         """Insert rows whose `key`, the first column, was looked up in vain.

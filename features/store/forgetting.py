@@ -17,6 +17,7 @@ def forget_runs(db: Database, keep: int) -> tuple[int, int]:
         forget_ratings(db, oldest)
         forget_origins(db, oldest)
         db.execute("DELETE FROM tallies WHERE run < ?", oldest)
+        db.execute("DELETE FROM earlier_urls WHERE until_run <= ?", oldest)
         db.execute("DELETE FROM set_aside WHERE run < ?", oldest)
         db.execute("DELETE FROM site_changes WHERE run < ?", oldest)
         runs = db.execute("DELETE FROM runs WHERE id < ?", oldest)

@@ -10,6 +10,10 @@ from sitevec.features.base.errors import InputError
 
 _LOGIN = re.compile(r"(?<=://)([^:/@]*):(.*)@", re.DOTALL)
 _PARAMETER = re.compile(r"(?<=[?&])\w*password=([^&]*)&?", re.IGNORECASE)
+# libpq's other form of an address, "host=... password=...", would pass for a file's name.
+_KEYWORDS = re.compile(
+    r"(^|[\s;])\w*password\s*=|^\s*(host|dbname|user)\s*=\s*\S+\s+\w+\s*=", re.IGNORECASE
+)
 
 Name = str | os.PathLike[str]
 
@@ -19,7 +23,13 @@ _SQLITE_START = b"SQLite format 3\0"
 
 
 def store_location(given: str | os.PathLike[str] | None = None) -> str:
-    return os.fspath(given or os.environ.get("SITEVEC_STORE") or "sitevec.db")
+    location = os.fspath(given or os.environ.get("SITEVEC_STORE") or "sitevec.db")
+    if not is_postgres(location) and _KEYWORDS.search(location):
+        raise InputError(
+            "a store is a file's path or a URL, not a list of keywords:"
+            " write it as postgresql://USER:PASSWORD@HOST/DATABASE"
+        )
+    return location
 
 
 def absolute_location(given: str | None) -> str:

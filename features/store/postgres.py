@@ -5,13 +5,12 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from sitevec.features.base.errors import InputError, StoreError
-from sitevec.features.store.bulk import as_table, for_all
 from sitevec.features.store.database import Database, Lock, Row, StoreUnavailable
 from sitevec.features.store.locations import passwords_in, without_password
 
@@ -31,6 +30,19 @@ _BY_INDEX = "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off"
 # A stalled process must not keep its locks from everyone else.
 _STALL_SECONDS = 30
 _PURGE_WAIT_SECONDS = 10
+_SESSION = (
+    "SET search_path = sitevec",
+    # A writer that has waited for a lock must see what was committed meanwhile.
+    "SET default_transaction_isolation = 'read committed'",
+    # The planner's statistics lag far behind a table that grows from nothing.
+    "SET enable_seqscan = off",
+    "SET jit = off",
+)
+_TYPES = ((str, "text"), (float, "float8"), (int, "bigint"), (bytes, "bytea"))
+_KEYLESS = """
+SELECT oid::regclass::text FROM pg_class
+WHERE relnamespace = 'sitevec'::regnamespace AND relkind = 'r' AND relreplident = 'd'
+AND oid NOT IN (SELECT indrelid FROM pg_index WHERE indisprimary)"""
 # Whatever may still see rows that were deleted before the given transaction. This query's own
 # snapshot stands for the writers in the server's other databases.
 _OLDER_THAN = """
@@ -64,9 +76,7 @@ class Postgres(Database):
             raise InputError(f"{self.name} is not a valid URL: percent-encode @ / % in a password")
         with self._explained():
             connection = psycopg.connect(**options, autocommit=True, client_encoding="utf8")
-            connection.execute("SET search_path = sitevec")
-            # The planner's statistics lag far behind a frontier that grows from nothing.
-            connection.execute("SET enable_seqscan = off; SET jit = off")
+            self._send(connection, *_SESSION)
         return connection
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
@@ -145,13 +155,28 @@ class Postgres(Database):
         with self._explained():
             return psycopg.ClientCursor(self._connection).mogrify(_translate(sql), parameters)
 
-    def execute_in_turn(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+    def execute_in_turn(self, sql: str, *parameters: Any) -> None:
+        if self.is_alone:
+            self.execute(sql, *parameters)
+        else:
+            self._in_turn.append(self._bound(sql, parameters))
+
+    def insert_in_turn(self, into: str, rows: Sequence[Row], on_conflict: str) -> None:
         if rows:
-            sql, parameters = for_all(sql, rows)
-            if self.is_alone:
-                self.execute(sql, *parameters)
-            else:
-                self._in_turn.append(self._bound(sql, parameters))
+            given = _as_table(rows)
+            select = f"SELECT {', '.join(given.cells)} FROM {given.table}"
+            sql = f"INSERT INTO {into} {select} ON CONFLICT {on_conflict}"
+            self.execute_in_turn(sql, *given.arrays)
+
+    def update_in_turn(self, table: str, assignments: str, where: str, rows: Sequence[Row]) -> None:
+        if len(rows) == 1:
+            self.execute_in_turn(f"UPDATE {table} SET {assignments} WHERE {where}", *rows[0])
+        elif rows:
+            given = _as_table(rows)
+            # Each parameter stands for a column of the given rows.
+            assigned, condition = assignments.replace("?", "{}"), where.replace("?", "{}")
+            sql = f"UPDATE {table} SET {assigned} FROM {given.table} WHERE {condition}"
+            self.execute_in_turn(sql.format(*given.cells), *given.arrays)
 
     def insert_missing(self, table: str, columns: str, rows: Sequence[Row]) -> set[int]:
         if not rows:
@@ -217,6 +242,9 @@ class Postgres(Database):
         if not self.value("SELECT to_regnamespace('sitevec')"):
             self.execute("CREATE SCHEMA sitevec")
         self.execute("CREATE TABLE IF NOT EXISTS format (version INTEGER NOT NULL)")
+        # Under a publication, the server deletes rows only if it can name them to a replica.
+        for (table,) in self.rows(_KEYLESS):
+            self.execute(f"ALTER TABLE {table} REPLICA IDENTITY FULL")
         self.execute("DELETE FROM format")
         self.execute("INSERT INTO format VALUES (?)", version)
 
@@ -285,9 +313,36 @@ class Postgres(Database):
             raise kind(f"the store {self.name} failed: {cause}") from None
 
 
+class _Given(NamedTuple):
+    """Rows as a table that is made of arrays."""
+
+    cells: list[str]  # the expression for each column
+    table: str  # for a FROM clause, with a `?` for each array
+    arrays: list[list[Any]]
+
+
+def _as_table(rows: Sequence[Sequence[Any]]) -> _Given:
+    cells, names, casts, arrays = [], [], [], []
+    for place, column in enumerate(zip(*rows, strict=True)):
+        classes = tuple(set(map(type, column)))
+        kind = next((sql for of, sql in _TYPES if any(issubclass(c, of) for c in classes)), None)
+        # A column of nothing but None has no type, and a bare NULL fits any.
+        cells.append(f"c{place}" if kind else "NULL")
+        if kind:
+            names.append(f"c{place}")
+            casts.append(f"?::{kind}[]")
+            arrays.append(_floats(column) if kind == "float8" else list(column))
+    return _Given(cells, f"unnest({', '.join(casts)}) AS given ({', '.join(names)})", arrays)
+
+
+def _floats(numbers: Sequence[float | None]) -> list[float | None]:
+    """The driver refuses a list that mixes them with integers."""
+    return [None if number is None else float(number) for number in numbers]
+
+
 def _missing(table: str, rows: Sequence[Row]) -> tuple[str, Sequence[Any]]:
     """The rest of a SELECT for the rows whose key the table lacks, and its parameters."""
-    given = as_table(rows)
+    given = _as_table(rows)
     # ON CONFLICT alone would use up an id, and wait for whoever is changing the other row.
     is_missing = f"(SELECT 1 FROM {table} WHERE key = {given.cells[0]}) IS NULL"
     return f"{', '.join(given.cells)} FROM {given.table} WHERE {is_missing}", given.arrays

@@ -1,8 +1,12 @@
-"""Erasing pages. It takes one transaction, so this module alone changes other packages' tables."""
+"""Erasing pages from every run, in one transaction.
+
+The view `erasable` says where the tables of all packages can hold something of a page.
+"""
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
+from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,42 +14,34 @@ import numpy as np
 
 from sitevec.features.base.urls import url_key
 from sitevec.features.store.compression import decompress
-from sitevec.features.store.database import Database
+from sitevec.features.store.database import Database, Row
 from sitevec.features.store.history import Part, read, read_all
 from sitevec.features.store.known import stored_keys
 from sitevec.features.store.removed import add_removed
 from sitevec.features.store.runs import RunState, find_run
-from sitevec.features.store.urls import Redirects
+from sitevec.features.store.urls import Redirects, start_keys
 from sitevec.features.store.vectors import unpack
 from sitevec.features.store.vocabulary import name_terms, term_count, term_key
 
-# Tables with rows for a page, and for any URL, each with the column that holds its key.
-_OF_PAGES = (
-    ("pages", "key"),
-    ("versions", "page"),
-    ("ratings", "page"),
-    ("origins", "page"),
-    ("comparisons", "page"),
-    ("waiting_items", "page"),
-    ("site_changes", "example"),
-)
-_OF_URLS = (
-    ("accepted", "key"),
-    ("frontier", "key"),
-    ("set_aside", "key"),
-    ("page_hashes", "key"),
-    ("quarantine", "key"),
-    ("redirects", "key"),
-    ("site_members", "key"),
-    ("site_links", "key"),
-    ("site_links", "referrer"),
-)
-# Work in progress that mixes many pages, and that is done again when it is needed.
-_REDONE = ("probes", "reextracted", "scanned", "topic_lessons", "topic_leads")
-_MESSAGES = (("tallies", "example"), ("holds", "cause"), ("schedule_history", "detail"))
-_FOR_RESUMING = ("seeds", "landings", "robots")
 _URL = re.compile(r"https?://\S+")
 _TERMS_AT_ONCE = 10_000
+
+
+class Erasable(StrEnum):
+    """What a column holds, or else what a whole table is for."""
+
+    PAGE_KEY = "page_key"  # the row goes with that page
+    URL_KEY = "url_key"  # the row goes with that URL, which need not be a page
+    URL = "url"  # if it matches, the URL in the row's `key` is erased
+    TARGET = "target"  # likewise, if it is an erased page's
+    MESSAGE = "message"  # text, in which erased URLs are blanked out
+    ITEM = "item"  # compressed JSON with a `url`, in a row with an `id`
+    REDONE = "redone"  # work in progress that mixes many pages, and is done again if needed
+    FOR_RESUMING = "for_resuming"  # emptied unless the run is unfinished
+
+    def places(self, db: Database) -> list[Row]:
+        """The table and column of each."""
+        return db.rows("SELECT table_name, column_name FROM erasable WHERE kind = ?", self.value)
 
 
 class MatchedPage(NamedTuple):
@@ -73,14 +69,14 @@ def erase(db: Database, keys: set[int], pattern: str) -> None:
     """Needs the run lock and a write transaction. The bytes stay in the files until `db.purge`."""
     seeds = db.among("SELECT seed FROM origins WHERE page IN (...)", keys)
     links = _delete_bodies(db, keys)
-    _delete(db, _OF_PAGES, keys)
-    for table in _REDONE:
+    _delete(db, Erasable.PAGE_KEY, keys)
+    for table, _ in Erasable.REDONE.places(db):
         db.execute(f"DELETE FROM {table}")
     _erase_urls(db, keys, links, pattern)
     _erase_items(db, keys)
     _erase_unused_terms(db)
     if find_run(db, None).state is not RunState.UNFINISHED:
-        for table in _FOR_RESUMING:
+        for table, _ in Erasable.FOR_RESUMING.places(db):
             db.execute(f"DELETE FROM {table}")
         childless = {*keys, *(seed for (seed,) in seeds)}
         childless -= {seed for (seed,) in db.rows("SELECT DISTINCT seed FROM origins")}
@@ -88,8 +84,8 @@ def erase(db: Database, keys: set[int], pattern: str) -> None:
     add_removed(db, keys, pattern)
 
 
-def _delete(db: Database, tables: Iterable[tuple[str, str]], keys: set[int]) -> None:
-    for table, column in tables:
+def _delete(db: Database, kind: Erasable, keys: set[int]) -> None:
+    for table, column in kind.places(db):
         db.among(f"DELETE FROM {table} WHERE {column} IN (...)", keys)
 
 
@@ -110,30 +106,36 @@ def _erase_urls(db: Database, pages: set[int], links: set[str], pattern: str) ->
     keys: set[int] = set().union(*map(reached_by, links))
     for others in read_all(db, Part.LINKS):
         keys.difference_update(*map(reached_by, others.decode().splitlines()))
-    keys -= {key for (key,) in db.rows("SELECT key FROM frontier WHERE depth = 0")}
-    keys |= {key for key, url in db.stream("SELECT key, url FROM frontier") if matches(url)}
-    targets = db.stream("SELECT key, target FROM redirects")
-    keys |= {key for key, target in targets if url_key(target) in pages}
+    keys -= start_keys(db)
+    keys |= {key for key, url in _keyed(db, Erasable.URL) if matches(url)}
+    keys |= {key for key, target in _keyed(db, Erasable.TARGET) if url_key(target) in pages}
     # The key of a sitemap is the inverse of its URL's.
     keys = (keys - set(stored_keys(db, keys))) | pages | {~key for key in pages}
-    _delete(db, _OF_URLS, keys)
-    queued = "SELECT count(*) FROM frontier WHERE host = name AND state = 0"
-    db.execute(f"UPDATE hosts SET queued = ({queued}) WHERE queued > 0")
+    _delete(db, Erasable.URL_KEY, keys)
+    for (url,) in db.rows("SELECT DISTINCT found_on FROM earlier_urls WHERE found_on <> ''"):
+        if url_key(url) in keys:
+            db.execute("UPDATE earlier_urls SET found_on = '' WHERE found_on = ?", url)
 
     # Messages may have cut a URL short, so the pattern is tried as well.
-    for table, column in _MESSAGES:
+    for table, column in Erasable.MESSAGE.places(db):
         for (text,) in db.rows(f"SELECT DISTINCT {column} FROM {table}"):
             if any(matches(url) or url_key(url) in keys for url in _URL.findall(text or "")):
                 sql = f"UPDATE {table} SET {column} = ? WHERE {column} = ?"
                 db.execute(sql, _URL.sub("[removed]", text), text)
 
 
+def _keyed(db: Database, kind: Erasable) -> Iterator[Row]:
+    for table, column in kind.places(db):
+        yield from db.stream(f"SELECT key, {column} FROM {table} WHERE {column} <> ''")
+
+
 def _erase_items(db: Database, pages: set[int]) -> None:
     """Of those that wait for a feed. One that a pipeline left without a URL may be any page's."""
-    rows = db.stream("SELECT id, item FROM outbox")
-    urls = ((row, json.loads(decompress(item)).get("url")) for row, item in rows)
-    erased = [row for row, url in urls if not isinstance(url, str) or url_key(url) in pages]
-    db.among("DELETE FROM outbox WHERE id IN (...)", erased)
+    for table, column in Erasable.ITEM.places(db):
+        rows = db.stream(f"SELECT id, {column} FROM {table}")
+        urls = ((row, json.loads(decompress(item)).get("url")) for row, item in rows)
+        erased = [row for row, url in urls if not isinstance(url, str) or url_key(url) in pages]
+        db.among(f"DELETE FROM {table} WHERE id IN (...)", erased)
 
 
 def _erase_unused_terms(db: Database) -> None:

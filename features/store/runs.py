@@ -93,7 +93,7 @@ def process_name(pid: int | None = None) -> str:
 
 def count_pages(db: Database, run_id: int, pages: int, relevance: float, shells: int) -> None:
     sums = "pages = pages + ?, relevance = relevance + ?, shells = shells + ?"
-    db.execute_in_turn(f"UPDATE runs SET {sums} WHERE id = ?", [(pages, relevance, shells, run_id)])
+    db.execute_in_turn(f"UPDATE runs SET {sums} WHERE id = ?", pages, relevance, shells, run_id)
 
 
 def pages_of(db: Database, run_id: int) -> int:

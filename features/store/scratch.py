@@ -8,9 +8,9 @@ from itertools import chain
 from typing import Any, TypeVar, overload
 
 from sitevec.features.base.errors import SitevecError
-from sitevec.features.store.database import Row
 
-T = TypeVar("T", bound=Row)
+_Row = tuple[Any, ...]
+T = TypeVar("T", bound=_Row)
 
 
 class Scratch:
@@ -25,14 +25,16 @@ class Scratch:
         with _explained():
             self._connection.executescript(script)
 
-    def fill(self, table: str, rows: Iterable[Row]) -> int:
+    def fill(self, table: str, rows: Iterable[_Row]) -> int:
         """Add rows to a table, and return their number."""
         width = len(list(self.stream(f"PRAGMA table_info({table})")))
+        return self.execute_many(f"INSERT INTO {table} VALUES ({', '.join('?' * width)})", rows)
+
+    def execute_many(self, sql: str, rows: Iterable[_Row]) -> int:
         with _explained():
-            sql = f"INSERT INTO {table} VALUES ({', '.join('?' * width)})"
             return self._connection.executemany(sql, rows).rowcount
 
-    def stream(self, sql: str, *parameters: Any) -> Iterator[Row]:
+    def stream(self, sql: str, *parameters: Any) -> Iterator[_Row]:
         with _explained():
             cursor = self._connection.execute(sql, parameters)
             while rows := cursor.fetchmany(200):
@@ -42,7 +44,7 @@ class Scratch:
 class DiskList(Sequence[T]):
     """A list of flat tuples on disk. `make` turns a plain tuple back into an item."""
 
-    def __init__(self, items: Iterable[Row], make: Callable[[Row], T]) -> None:
+    def __init__(self, items: Iterable[_Row], make: Callable[[_Row], T]) -> None:
         self._scratch, self._length = _table_of(items)
         self._make = make
 
@@ -64,7 +66,7 @@ class DiskList(Sequence[T]):
         return self._make(row)
 
 
-def sorted_on_disk(rows: Iterable[Row], fields: int) -> Iterator[Row]:
+def sorted_on_disk(rows: Iterable[_Row], fields: int) -> Iterator[_Row]:
     """Flat tuples by their first `fields`, then in the order in which they came.
 
     SQLite compares the bytes of UTF-8, which gives Python's order of strings.
@@ -74,7 +76,7 @@ def sorted_on_disk(rows: Iterable[Row], fields: int) -> Iterator[Row]:
     return scratch.stream(f"SELECT * FROM item ORDER BY {keys}, rowid") if length else iter(())
 
 
-def _table_of(rows: Iterable[Row]) -> tuple[Scratch, int]:
+def _table_of(rows: Iterable[_Row]) -> tuple[Scratch, int]:
     """A database with the rows as its table `item`, and their number."""
     scratch, rest = Scratch(), iter(rows)
     first = next(rest, None)

@@ -16,19 +16,16 @@ from scipy.sparse import csr_array, vstack
 from sitevec.features.base.batches import batched
 from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.base.urls import fingerprint, spellings
-from sitevec.features.extraction import Extraction
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.groups import check_groups
-from sitevec.features.page.document import Page
-from sitevec.features.store.copies import find_copies
-from sitevec.features.store.database import Database
+from sitevec.features.store.database import Database, Row
 from sitevec.features.store.history import Part, read
 from sitevec.features.store.origins import Origin, origins_after
 from sitevec.features.store.pages import typed_keys
 from sitevec.features.store.ratings import ratings_after, topic_after
 from sitevec.features.store.recipes import current_recipe_id, stored_recipe
 from sitevec.features.store.runs import Run, find_run
-from sitevec.features.store.scratch import DiskList, sorted_on_disk
+from sitevec.features.store.scratch import DiskList, Scratch, sorted_on_disk
 from sitevec.features.store.vectors import counts_of, unpack
 from sitevec.features.store.vocabulary import term_count
 
@@ -38,6 +35,34 @@ BATCH_ROWS = 500
 
 _STANDING = "FROM versions WHERE since_run <= ? AND coalesce(until_run > ?, TRUE) AND outside = 0"
 _WITH_BODY = "FROM versions JOIN bodies ON bodies.id = body WHERE versions.id IN (...)"
+
+# Copies are worked out on disk, in these tables.
+_COPY_TABLES = """
+CREATE TABLE page (row INTEGER PRIMARY KEY, key, version, digest, url_length);
+CREATE TABLE claim (key, canonical);
+CREATE TABLE same_text (row INTEGER PRIMARY KEY, canonical);
+CREATE TABLE named (row INTEGER PRIMARY KEY, canonical);
+CREATE TABLE first (digest INTEGER PRIMARY KEY, row);
+"""
+_CLAIMS = """
+SELECT page.row, other.row, page.version, other.version FROM claim
+JOIN page ON page.key = claim.key JOIN page other ON other.key = claim.canonical
+"""
+# A canonical page that names another in turn does not count.
+_CHOOSE_FIRSTS = """
+INSERT INTO named SELECT * FROM same_text WHERE canonical NOT IN (SELECT row FROM same_text);
+INSERT OR IGNORE INTO first SELECT digest, row FROM page
+ORDER BY digest, row IN (SELECT row FROM named), url_length, row;
+"""
+# From a page to the first with its bytes, to the page that this one names, to the first again.
+_COPIES = """
+SELECT page.row, coalesce(last.row, first.row) AS original FROM page
+CROSS JOIN first ON first.digest = page.digest
+LEFT JOIN named ON named.row = first.row
+LEFT JOIN page target ON target.row = named.canonical
+LEFT JOIN first last ON last.digest = target.digest
+WHERE original != page.row ORDER BY page.row
+"""
 
 
 class StoredPage(NamedTuple):
@@ -150,14 +175,7 @@ class Snapshot:
 
     def texts(self, rows: Sequence[int] | None = None) -> Iterator[str | None]:
         """Each page's main text; None where neither it nor the HTML was kept."""
-        # Format 1 kept no text, so it is extracted again.
-        recipe = replace(self.recipe, groups=self.recipe.groups & {"body"}, custom=())
-        texts = self._read(Part.TEXT, rows, 50)
-        for row, text in zip(range(len(self.pages)) if rows is None else rows, texts, strict=True):
-            if text is None and (html := next(self.html([row]))):
-                yield Extraction(Page(html[0], self.pages[row].url, html[1]), recipe).run().text
-            else:
-                yield None if text is None else text.decode()
+        return (None if text is None else text.decode() for text in self._read(Part.TEXT, rows, 50))
 
     def row_of(self, url: str) -> int:
         """The row of a URL that a user typed, perhaps without a scheme or before a redirect."""
@@ -219,6 +237,28 @@ def _in_order(pages: Iterable[StoredPage], on_disk: bool) -> Sequence[StoredPage
     if on_disk:
         return DiskList(sorted_on_disk(pages, 1), StoredPage._make)
     return sorted(pages)
+
+
+def find_copies(
+    pages: Iterable[Row],
+    claims: Iterable[Row],
+    text_hashes: Callable[[set[int]], dict[int, int]],
+) -> Iterator[tuple[int, int]]:
+    """The row of each copy, rising, with that of its original.
+
+    `pages` are the key, version, digest and URL's length of each row, and `claims` pair a page's
+    key with that of the page it calls canonical. `text_hashes` maps versions to their main texts.
+    """
+    scratch = Scratch()
+    scratch.execute(_COPY_TABLES)
+    scratch.fill("page", ((row, *page) for row, page in enumerate(pages)))
+    if scratch.fill("claim", claims):
+        scratch.execute("CREATE INDEX page_by_key ON page (key)")
+        for pairs in batched(scratch.stream(_CLAIMS), 250):
+            texts = text_hashes({version for pair in pairs for version in pair[2:]})
+            scratch.fill("same_text", (p[:2] for p in pairs if texts[p[2]] == texts[p[3]]))
+    scratch.execute(_CHOOSE_FIRSTS)
+    return scratch.stream(_COPIES)
 
 
 def _nearest(url: str, urls: list[str]) -> str:

@@ -37,8 +37,8 @@ def count_urls(db: Database, run: int, result: Result) -> int:
 
 
 def add_tallies(db: Database, run: int, tallies: Iterable[Tally]) -> None:
-    db.execute_in_turn(
-        "INSERT INTO tallies (run, outcome, code, cause, urls, example) VALUES (?, ?, ?, ?, ?, ?)"
-        " ON CONFLICT (run, outcome, cause) DO UPDATE SET urls = tallies.urls + excluded.urls",
+    db.insert_in_turn(
+        "tallies (run, outcome, code, cause, urls, example)",
         [(run, t.result, t.cause.code, t.cause.text, t.urls, t.example[:300]) for t in tallies],
+        "(run, outcome, cause) DO UPDATE SET urls = tallies.urls + excluded.urls",
     )

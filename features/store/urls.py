@@ -1,16 +1,29 @@
-"""What became of URLs. This reads the `frontier` table, which `crawler/frontier/` writes."""
+"""How each URL of each run ended, and where URLs redirect.
+
+The frontier shows the latest run's through the view `latest_urls`, also while it runs. When the
+next run begins, those that differ from the run before are added to `earlier_urls`.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sitevec.features.base.urls import PROBE_NAME, url_key
-from sitevec.features.store import causes
+from sitevec.features.base.urls import url_key, walk_redirects
 from sitevec.features.store.database import Database
-from sitevec.features.store.runs import Run, RunState
+from sitevec.features.store.runs import Run, RunState, find_run
 from sitevec.features.store.tallies import Result
 
-# Nobody named a probe or a guessed sitemap, so only such a sitemap that is there counts.
-_NAMED = f"(listing <> 2 OR outcome = '{Result.SITEMAP}') AND url NOT LIKE '%{PROBE_NAME}'"
+_COLUMNS = (
+    "key",
+    "url",
+    "is_sitemap",
+    "is_start",
+    "outcome",
+    "code",
+    "cause",
+    "target",
+    "found_on",
+)
+_OF_RUN = "earlier_urls WHERE since_run <= ? AND coalesce(until_run > ?, TRUE)"
 
 
 class MetURL(NamedTuple):
@@ -22,39 +35,78 @@ class MetURL(NamedTuple):
     found_on: str | None  # the noindex page that first linked to it, whose links are not stored
 
 
-def met_urls(db: Database, latest: Run, only_failed: bool = False) -> Iterator[MetURL]:
+def keep_urls(db: Database, run: int) -> None:
+    """Record the latest run's URLs, before another run begins. Needs a write transaction."""
+    is_same = " AND ".join(f"latest_urls.{name} = earlier_urls.{name}" for name in _COLUMNS)
+    db.execute(
+        "UPDATE earlier_urls SET until_run = ? WHERE until_run IS NULL"
+        f" AND NOT EXISTS (SELECT 1 FROM latest_urls WHERE {is_same})",
+        run,
+    )
+    columns = ", ".join(_COLUMNS)
+    is_kept = "SELECT 1 FROM earlier_urls WHERE key = latest_urls.key AND until_run IS NULL"
+    db.execute(
+        f"INSERT INTO earlier_urls (since_run, {columns}) SELECT ?, {columns} FROM latest_urls"
+        f" WHERE NOT EXISTS ({is_kept})",
+        run,
+    )
+
+
+def has_urls(db: Database, run: Run) -> bool:
+    """False for a run that was followed by another before the store had format 3."""
+    sql = "SELECT 1 FROM earlier_urls WHERE since_run <= ? LIMIT 1"
+    return _is_latest(db, run) or bool(db.rows(sql, run.id))
+
+
+def _is_latest(db: Database, run: Run) -> bool:
+    return run.id == find_run(db, None).id
+
+
+def met_urls(db: Database, run: Run, only_failed: bool = False) -> Iterator[MetURL]:
     """A URL that was met both as a sitemap and as a page comes last as a page."""
     left_over: tuple[str, str | None] = "queued", None
-    if latest.state is RunState.FINISHED:
-        is_full = latest.pages >= (latest.arguments.get("max_pages") or latest.pages + 1)
+    if run.state is RunState.FINISHED:
+        is_full = run.pages >= (run.arguments.get("max_pages") or run.pages + 1)
         left_over = "skipped", "past max_pages" if is_full else "below min_relevance"
-    which = f"{_NAMED} AND outcome = '{Result.FAILED}'" if only_failed else _NAMED
-    found_on = "SELECT url FROM frontier other WHERE other.key = frontier.source AND other.code = ?"
-    for key, url, is_sitemap, outcome, code, cause, target, noindex_page in db.stream(
-        f"SELECT key, url, listing, outcome, code, cause, redirects.target, ({found_on})"
-        f" FROM frontier LEFT JOIN redirects USING (key) WHERE {which} ORDER BY listing DESC",
-        causes.NOINDEX.code,
+    is_latest = _is_latest(db, run)
+    source, given = ("latest_urls WHERE TRUE", ()) if is_latest else (_OF_RUN, (run.id, run.id))
+    which = f"AND outcome = '{Result.FAILED}'" if only_failed else ""
+    for key, url, is_sitemap, outcome, cause, target, found_on in db.stream(
+        "SELECT key, url, is_sitemap, outcome, cause, target, found_on"
+        f" FROM {source} {which} ORDER BY is_sitemap DESC",
+        *given,
     ):
-        # A redirect that leaves the scope is skipped.
-        left_scope = outcome == Result.SKIPPED and code == causes.BAD_REDIRECT.code
-        target = target if outcome == Result.REDIRECT or left_scope else None
         name = "sitemap" if outcome == Result.SITEMAP else outcome
         name, cause = (name, cause or None) if outcome else left_over
-        yield MetURL(url, name, cause, target, ~key if is_sitemap else key, noindex_page)
+        yield MetURL(
+            url, name, cause, target or None, ~key if is_sitemap else key, found_on or None
+        )
+
+
+def start_keys(db: Database) -> set[int]:
+    """Those of the latest run's seeds, and of where they redirect."""
+    return {key for (key,) in db.rows("SELECT key FROM latest_urls WHERE is_start = 1")}
 
 
 class Redirects:
-    """Where each URL redirected when it was last fetched, in whichever run."""
+    """Where each URL redirected when it was last fetched, or else in the given earlier run."""
 
-    def __init__(self, db: Database) -> None:
-        self._targets: dict[int, str] = dict(db.stream("SELECT key, target FROM redirects"))
+    def __init__(self, db: Database, run: Run | None = None) -> None:
+        if run is None or _is_latest(db, run):
+            rows = db.stream("SELECT key, target FROM redirects")
+        else:
+            rows = db.stream(f"SELECT key, target FROM {_OF_RUN} AND target <> ''", run.id, run.id)
+        self._targets: dict[int, str] = dict(rows)
 
     def chain(self, url: str) -> dict[int, str]:
         """The URL and those that it leads through, by key. A loop leads nowhere."""
-        first = key = url_key(url)
-        chain = {key: url}
-        while target := self._targets.get(key):
-            if (key := url_key(target)) in chain:
-                return {first: url}
-            chain[key] = target
-        return chain
+        start = {(key := url_key(url)): url}
+        if key not in self._targets:
+            return start
+        onward = dict(walk_redirects(key, self._hop))
+        return start if next(reversed(onward)) in self._targets else start | onward
+
+    def _hop(self, key: int) -> tuple[tuple[int, str], int] | None:
+        if (target := self._targets.get(key)) is None:
+            return None
+        return (onward := url_key(target), target), onward

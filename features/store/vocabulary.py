@@ -17,7 +17,11 @@ _IDS_BY_KEY = "SELECT key, id FROM terms WHERE key IN (...)"
 
 
 class _GroupIds(dict[str, int]):
-    """The cached ids of one group. Another term joins `unknown`, and gives `~` its place there."""
+    """The cached ids of one group's terms.
+
+    A term that is not cached is noted in `unknown`, and gets a negative number for now: -1 for the
+    first such term, -2 for the second. `Vocabulary.vectors` then puts the real ids in their places.
+    """
 
     def __init__(self, group: str, unknown: dict[tuple[str, str], int]) -> None:
         self._group, self._unknown = group, unknown

@@ -1,7 +1,6 @@
 """Opening a store, and bringing its format up to date through the numbered files in schema/."""
 
 import os
-import re
 from collections import defaultdict
 from importlib import resources
 
@@ -70,10 +69,11 @@ def migrate(db: Database, scripts: list[str]) -> None:
     with db.writing():
         # Read again under the lock: another process may have just migrated.
         version = db.format_version()
-        db.set_format_version(len(scripts))
+        db.set_format_version(version)  # On PostgreSQL this makes the schema.
         for number, script in enumerate(scripts[version:], version + 1):
-            sql = re.sub(r"--.*", "", script).replace("SERIAL_KEY", db.serial_key)
-            for statement in filter(str.strip, sql.split(";")):
+            sql = "\n".join(line.partition("--")[0] for line in script.splitlines())
+            for statement in filter(str.strip, sql.replace("SERIAL_KEY", db.serial_key).split(";")):
                 db.execute(statement)
             if number == 3:
                 upgrade_to_format_3(db)
+            db.set_format_version(number)

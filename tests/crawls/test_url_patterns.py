@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-from sitevec.crawler.frontier.policies.patterns import patterns_of
+from sitevec.crawler.frontier.policies.shapes import URLShape
 
 from support.living import article
 from support.server import page
@@ -69,7 +69,9 @@ def test_noindex_neighbours_cost_no_page_even_where_format_2_counted_them(siteve
     }
     site = serve({"/cars/": article(0, *cars), **cars})
     sitevec.crawl(site.url("/cars/"), scope="host", max_pages=1)
-    for key in (key for path in cars for keys in patterns_of(site.url(path)) for key in keys):
+    for key in (
+        key for path in cars for keys in URLShape(site.url(path)).patterns() for key in keys
+    ):
         sitevec.query("INSERT INTO url_patterns VALUES (?, 0, 15, 15) ON CONFLICT DO NOTHING", key)
     sitevec.query((files("sitevec.features.store") / "schema/0003_patterns.sql").read_text())
     sitevec.crawl(site.url("/cars/"), scope="host", settings=ONE_AT_A_TIME)

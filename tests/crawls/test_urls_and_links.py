@@ -1,10 +1,13 @@
 """`urls` and `links`, after real crawls."""
 
 import json
+from types import SimpleNamespace
 
 import networkx as nx
 
 from sitevec.features import open_store
+from sitevec.features.report.lists import Lists
+from sitevec.features.store.status import run_statuses
 from sitevec.features.upgrades.opening import open_database
 
 from support.server import Reply, page, redirect
@@ -69,13 +72,44 @@ def test_each_url_has_its_end_and_its_referrers(serve, sitevec_on_each_store):
     ]
 
 
-def test_urls_past_a_limit_are_skipped_and_only_the_latest_run_has_any(serve, sitevec):
+def test_urls_past_a_limit_are_skipped(serve, sitevec):
     site = serve({"/": page("Home", "/a")})
     sitevec.crawl(site.url())
     sitevec.crawl(site.url(), max_pages=1)
     left = sitevec.json("urls", "--run", 2)[1]
     assert (left["outcome"], {left["cause"]: 1}) == ("skipped", sitevec.causes("skipped"))
-    assert "only the URLs of the latest run" in sitevec.run("urls", "--run", 1, status=2).stderr
+    assert [each["outcome"] for each in sitevec.json("urls", "--run", 1)] == ["page", "page"]
+
+
+def test_each_run_keeps_its_own_outcomes(serve, sitevec_on_each_store, tmp_path):
+    sitevec, site = sitevec_on_each_store, serve(routes())
+    sitevec.crawl(site.url())
+    first = sitevec.json("urls")
+    site.routes.update({"/gone": redirect("/b"), "/lost": page("Found")})
+    sitevec.crawl(site.url())
+    second = sitevec.json("urls")
+    sitevec.crawl(site.url(), max_pages=1)
+    assert first != second
+    with open_store(sitevec.store) as store:
+        assert [list(store.urls(run=run)) for run in (1, 2)] == [first, second]
+        failed = [each["url"] for each in store.urls(run=1, failed=True)]
+    assert failed == [site.url(path) for path in ("/gone", "/loop", "/nowhere")]
+    with open_database(sitevec.store) as db, db.reading():
+        runs = run_statuses(db)[::-1]
+        no_map = SimpleNamespace(line_of={}, site_of=lambda url: None)
+        reported = Lists(db, runs, no_map).by_key["failed 1: HTTP 404"]
+    assert [entry[0][0] for entry in reported.entries] == [site.url("/gone"), site.url("/nowhere")]
+    assert reported.command == "urls --failed --run 1"
+
+    def rows(path):
+        return len(sitevec.query("SELECT 1 FROM earlier_urls WHERE url = ?", site.url(path)))
+
+    assert (rows("/loop"), rows("/gone")) == (1, 2)
+    sitevec.run("forget", "--keep", 2)
+    assert (rows("/loop"), rows("/gone")) == (1, 1)
+    assert sitevec.json("urls", "--run", 2) == second
+    sitevec.run("remove", "--match", "/b$", "--yes")
+    assert site.url("/b") not in str(sitevec.query("SELECT * FROM earlier_urls"))
 
 
 def test_choosing_pages_keeps_them_and_their_links(serve, sitevec):

@@ -8,12 +8,13 @@ from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.cycle import registry
 from sitevec.crawler.frontier.leases import Candidate
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.policies import losses, patterns, revisits
+from sitevec.crawler.frontier.policies import losses, revisits
 from sitevec.crawler.frontier.policies.links import LinkFilter
 from sitevec.crawler.frontier.tables import (
     counters,
     host_table,
     outbox,
+    pattern_table,
     robots,
     scan_table,
     seed_table,
@@ -32,7 +33,6 @@ _MANY_HOSTS = 10
 _LATE = 0.9  # Of a run's pages, the share after which a host's first failure comes at its end.
 _PATIENCE = 86400  # A run that is older finishes anyway, or a site that is gone would stall it.
 
-_RUN_TABLES = ("frontier", "seeds", "landings", "robots", "workers", "echoes", "outbox")
 _STARTS_AT_ONCE = 5000
 
 
@@ -96,13 +96,11 @@ def start_run(
 
 def _begin(batch: FrontierBatch, starts: list[Candidate]) -> None:
     db, plan = batch.db, batch.plan
-    for table in _RUN_TABLES:
-        db.execute(f"DELETE FROM {table}")
+    for table in (url_table, seed_table, robots, registry, outbox, pattern_table):
+        table.reset(db)
     host_table.reset(db, batch.now)
-    outbox.clear_waiting(db)
     if plan.screen:
         plan.screen.clear(db)
-    patterns.reset(db)
     if plan.strategy:
         plan.strategy.reset()
     if plan.online:
@@ -128,6 +126,7 @@ def _resume(batch: FrontierBatch, run: Run) -> None:
     db, arguments = batch.db, batch.plan.arguments
     robots.clear_failures(db)
     host_table.clear_failures(db)
+    url_table.recount_queues(db)
     batch.apply_max_depth(2**30 if arguments.max_depth is None else arguments.max_depth)
     if arguments.max_pages_per_host:
         batch.recheck(host.name for host in host_table.with_queue(db))

@@ -45,3 +45,7 @@ def evict(batch: FrontierBatch, worker: int) -> None:
     for host in host_table.named(batch.db, {lease.host for lease, _ in held}):
         ready_at = batch.now + batch.plan.politeness.pace(host.name, host.delay).delay
         host_table.save_pace(batch.db, [host._replace(ready_at=ready_at)])
+
+
+def reset(db: Database) -> None:
+    db.execute("DELETE FROM workers")

@@ -77,7 +77,11 @@ class Worker:
         self.evict_silent()
 
     def _follow_up(self, committed: FrontierBatch, fetched: set[str]) -> None:
-        """Do what depends on all commits. Of two that ran side by side, the later now sees both."""
+        """Close the hosts that reached a limit, and judge the suspects of those that are done.
+
+        Two commits that run side by side do not see each other, so neither may notice that a host
+        has come so far. Checked after the commit, the one that ends later does.
+        """
         if closed := committed.closed_hosts(committed.hosts):
             with self._batch(alone=False) as batch:
                 self._heartbeat(batch.now)
@@ -88,9 +92,12 @@ class Worker:
                 screen.judge_idle(batch, idle)
 
     def _keep_turns(self, outcomes: Sequence[Outcome]) -> None:
-        """robots.txt or a seed's redirect uses up no turn, or a long list would give no page."""
+        """Put a host first again if its turn went on robots.txt or on a seed's redirect.
+
+        Otherwise a long list of seeds would give no page until every robots.txt had been read.
+        """
         if self._plan.concurrency == 1 and self._plan.arguments.max_pages is None:
-            return  # It would only wait out each host's delay.
+            return  # With one request at a time, we would sit idle through that host's delay.
         hosts = {each.lease.host for each in outcomes if isinstance(each, RobotsRead)}
         moved = (each for each in outcomes if isinstance(each, Redirected) and each.lease.is_seed)
         host_table.put_first(self._db, hosts | {host_of(each.target) for each in moved})
@@ -103,7 +110,8 @@ class Worker:
             grants = self._leaser.lease(self._heartbeat(now), wanted, busy, now)
             if grants and plan.avoids_traps:
                 patterns.mark_dropped(db, [at for grant in grants for at in grant.leases])
-        # Workers may have leased the last pages side by side. The later one now sees both.
+        # Two workers may each have leased the last pages that `max_pages` allows. The one that
+        # commits later sees both sets of leases here, and gives its own back.
         if grants and cap and url_table.pages_and_leases(db, self._run) > cap:
             self.commit([Returned(at, contacted=False) for grant in grants for at in grant.leases])
             return []

@@ -10,8 +10,7 @@ from typing import NamedTuple
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.tables import holds, host_table, url_table
 from sitevec.crawler.frontier.tables.holds import Hold
-from sitevec.crawler.frontier.tables.url_table import End
-from sitevec.features.base.urls import origin_of, url_key
+from sitevec.features.base.urls import origin_of
 from sitevec.features.store import causes
 from sitevec.features.store.causes import Cause
 from sitevec.features.store.database import Database
@@ -25,7 +24,6 @@ _MIN_PAGES = 10
 _MASS_LOSS = 0.8
 _PATIENCE = 86400 - 600  # A daily run may start a little earlier than the one before.
 _MANY_TO_ONE = 3  # So many pages that redirect to one have not just moved.
-_MAX_HOPS = 12
 
 _GONE = (*causes.MISSING, causes.NOINDEX)
 _LOST = (*_GONE, *causes.WALLS, causes.DENIED, causes.BAD_REDIRECT)
@@ -91,7 +89,7 @@ def _fates(db: Database) -> defaultdict[str, list[_Fate]]:
     """By host."""
     moved = url_table.missed(db, _LOST)
     firsts = url_table.ends_of(db, stored_keys(db, moved))
-    lasts = [_last_hop(db, end) for end in firsts]
+    lasts = [url_table.redirect_chain(db, end.lease.key)[-1] for end in firsts]
     arrivals, fates = Counter(last.lease.key for last in lasts), defaultdict(list)
     for first, (target, result, cause) in zip(firsts, lasts, strict=True):
         key = first.lease.key
@@ -101,10 +99,3 @@ def _fates(db: Database) -> defaultdict[str, list[_Fate]]:
         cause = causes.BAD_REDIRECT.about(f"redirect to {target.url}") if is_merged else cause
         fates[first.lease.host].append(_Fate(key, cause, cause in _LOST, is_removed))
     return fates
-
-
-def _last_hop(db: Database, end: End) -> End:
-    for _ in range(_MAX_HOPS):
-        if end.result is Result.REDIRECT and end.lease.target:
-            [end] = url_table.ends_of(db, [url_key(end.lease.target)]) or [end]
-    return end

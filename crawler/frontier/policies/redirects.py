@@ -1,7 +1,6 @@
 """A redirect is an outcome, and its target is checked and queued like any link."""
 
 import math
-from collections.abc import Callable
 
 from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.leases import Candidate, Lease, sitemap_key
@@ -10,8 +9,6 @@ from sitevec.crawler.frontier.policies.links import LinkFilter
 from sitevec.crawler.frontier.tables import seed_table, url_table
 from sitevec.features.base.urls import host_of, url_key
 from sitevec.features.store import causes
-from sitevec.features.store.causes import Cause
-from sitevec.features.store.database import Database
 from sitevec.features.store.tallies import Result
 
 _MAX_HOPS = 10
@@ -24,7 +21,11 @@ def follow(batch: FrontierBatch, links: LinkFilter, redirect: Redirected) -> boo
     key_of = sitemap_key if lease.is_sitemap else url_key
     key = key_of(target)
     batch.write_ends()
-    onward = _known_redirects(db, key, key_of)
+    onward = [
+        (end.lease, end.cause)
+        for end in url_table.redirect_chain(db, key, key_of)[:_MAX_HOPS]
+        if end.result is Result.REDIRECT
+    ]
     loops = target == lease.url or any(key_of(at.target or "") == lease.key for at, _ in onward)
     # A site may set a cookie and send us back, and then the same URL gives another answer.
     has_cookie = redirect.sets_cookie or any(cause == causes.SETS_COOKIE for _, cause in onward)
@@ -81,14 +82,3 @@ def _in_scope(batch: FrontierBatch, links: LinkFilter, redirect: Redirected) -> 
     seed_table.add_landing(batch.db, target)
     links.refresh_scope()
     return True
-
-
-def _known_redirects(
-    db: Database, key: int, key_of: Callable[[str], int]
-) -> list[tuple[Lease, Cause]]:
-    """The chain of redirects that this run has seen from a URL."""
-    chain: list[tuple[Lease, Cause]] = []
-    while len(chain) < _MAX_HOPS and (found := url_table.redirect_from(db, key)):
-        chain.append(found)
-        key = key_of(found[0].target or "")
-    return chain

@@ -7,11 +7,18 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
-from urllib.parse import unquote
 
 from babel import Locale, UnknownLocaleError
 
 from sitevec.crawler.frontier.outcomes import Stored
+from sitevec.crawler.frontier.policies.shapes import (
+    INTEGER,
+    TOKEN,
+    URLShape,
+    most_repeats,
+    without_tokens,
+)
+from sitevec.crawler.frontier.tables import pattern_table
 from sitevec.features.base.limits import MAX_URL_LENGTH
 from sitevec.features.base.urls import fingerprint, host_of
 from sitevec.features.page.document import Page
@@ -50,15 +57,6 @@ MAX_YEARS_AHEAD = 10
 MIN_FIGURES, MAX_REPEATED_FIGURES = 6, 2000
 MAX_WORDLESS_PAGES = 20_000  # with new figures but no new words, which a program can make for ever
 
-_DATE = re.compile(
-    r"(?<![0-9a-z])((?:19|20)\d\d)(?:[-/_.]w?[01]?\d(?!\d)|[01]\d(?:[0-3]\d)?(?![0-9a-z])|[-/]w\d)"
-    r"|[?&;](?:y|yr|year)=(\d{4})\b"
-    r"|[?&;](?:month|week|day|date)=|\b(?:cal|calendars?|calendrier|calendario|kalender)\b.*\d",
-    re.IGNORECASE,
-)
-_TOKEN = re.compile(r"(?<![0-9a-zA-Z])(?=[a-zA-Z]*+\d)[0-9a-zA-Z]{12,}")
-_NUMBER = re.compile(r"-?\d+")
-_VALUE = re.compile(r"=[^&;]*")
 _DOCUMENT = re.compile(r"\.(?:pdf|csv|xlsx?|docx?|zip|jpe?g|png|mp[34])$", re.IGNORECASE)
 
 
@@ -119,7 +117,7 @@ def _in_runs(values: list[int]) -> set[int]:
 def trap_in(url: str) -> Cause | None:
     """What is wrong with a URL, told from the URL alone."""
     path, _, query = url.partition("?")
-    if path.count("/") > MAX_SEGMENTS or _most_repeats(url) > MAX_REPEATS:
+    if path.count("/") > MAX_SEGMENTS or most_repeats(url) > MAX_REPEATS:
         return TRAP.about("repeating path segments")
     if query.count("&") >= MAX_REPEATS and max(Counter(query.split("&")).values()) > MAX_REPEATS:
         return TRAP.about("repeating query parameters")
@@ -128,21 +126,6 @@ def trap_in(url: str) -> Cause | None:
 
 def too_long(url: str) -> Cause | None:
     return URL_TOO_LONG if len(url) > MAX_URL_LENGTH else None
-
-
-def _most_repeats(url: str) -> int:
-    segments = url.partition("?")[0].split("/")[3:]
-    if len(set(segments)) == len(segments):
-        return 1
-    # Numbers repeat by chance, as in /2001/01/01/01/.
-    counts = Counter(segments)
-    return max(count - 2 * segment.isdigit() for segment, count in counts.items())
-
-
-def pattern_of(url: str) -> str:
-    """The URL without what a program would vary: numbers, tokens and query values."""
-    rest = url.split("/", 3)[3]
-    return f"{host_of(url)}/{_NUMBER.sub('0', _TOKEN.sub('*', _VALUE.sub('=', rest)))}"
 
 
 class TrapDetector:
@@ -155,11 +138,7 @@ class TrapDetector:
         self._zeroed: set[int] = set()
 
     def write_counts(self) -> None:
-        zeroed = [(key,) for key in self._zeroed]
-        self._db.execute_in_turn("UPDATE echoes SET repeats = 0 WHERE key = ?", zeroed)
-        sql = "INSERT INTO echoes VALUES (?, ?) ON CONFLICT (key) DO UPDATE"
-        sql += " SET repeats = echoes.repeats + excluded.repeats"
-        self._db.execute_in_turn(sql, list(self._added.items()))
+        pattern_table.count_echoes(self._db, self._zeroed, self._added)
         self._counts, self._added, self._zeroed = {}, Counter(), set()
 
     def among(self, url: str, page: Stored | None, new_links: Sequence[str]) -> dict[str, Cause]:
@@ -169,7 +148,7 @@ class TrapDetector:
         """
         if page and self._is_copy(url, page):
             return dict.fromkeys(new_links, TRAP.about("the same page under ever new URLs"))
-        nested = [link for link in new_links if _most_repeats(link) > 1]
+        nested = [link for link in new_links if most_repeats(link) > 1]
         if page and nested and self._count(f"copy {host_of(url)} {page.text} {_words(page)}") > 1:
             return dict.fromkeys(nested, TRAP.about("repeating path segments"))
         return self._endless_series(url, page, new_links)
@@ -177,37 +156,41 @@ class TrapDetector:
     def _is_copy(self, url: str, page: Stored) -> bool:
         """Whether the page was seen before, but for a session id in its URL and its links."""
         query = url.partition("?")[2]
-        if not query and not _TOKEN.search(url):
+        if not query and not TOKEN.search(url):
             return False
         names = sorted({re.escape(pair.partition("=")[0]) for pair in query.split("&")})
         images = page.record.groups["image"]
         own_values = re.compile(f"(?<=[?&])({'|'.join(names)})=[^&\n]*")
-        masked = _TOKEN.sub("*", own_values.sub(r"\1", "\n".join([url, *page.links, *images])))
+        masked = TOKEN.sub("*", own_values.sub(r"\1", "\n".join([url, *page.links, *images])))
         copies = self._count(f"echo {masked} {page.record.title} {page.text} {_words(page)}")
         if copies == 1:
             return False
         # The mask may have hidden what tells real pages apart. The first page was not read so far.
         details = _details(page)
-        pictures = (_without_tokens(picture) for picture in sorted(details.pictures))
-        figures = _NUMBER.findall(without_stamps(details.text))
+        pictures = (without_tokens(picture) for picture in sorted(details.pictures))
+        figures = INTEGER.findall(without_stamps(details.text))
         return self._count(f"details {masked} {page.text} {figures} {[*pictures]}") >= MAX_COPIES
 
     def _endless_series(
         self, url: str, page: Stored | None, links: Sequence[str]
     ) -> dict[str, Cause]:
-        dated = _DATE.search(url.split("/", 3)[3])
-        pattern = pattern_of(url)
+        shape = URLShape(url)
+        pattern = shape.series()
         # Without a number, token or query, no other URL has this pattern.
         if url.endswith(pattern):
             return {}
-        numbers = set(_NUMBER.findall(url.split("/", 3)[3]))
-        onward = [u for u in links if pattern_of(u) == pattern or (dated and _is_dated(u, numbers))]
+        year, numbers = shape.year(), shape.numbers()
+        dated = year is not None
+        onward = [
+            link.url
+            for link in map(URLShape, links)
+            if link.series() == pattern or (dated and link.is_dated(numbers))
+        ]
         if not onward:
             return {}
         trap = dict.fromkeys(onward, TRAP.about(f"endless {'calendar' if dated else 'series'}"))
         is_repeated = self._count(f"words {pattern} {_words(page)}") > 1
-        year = int(dated[1] or dated[2] or 0) if dated else 0
-        if is_repeated and year > time.gmtime().tm_year + MAX_YEARS_AHEAD:
+        if is_repeated and year and year > time.gmtime().tm_year + MAX_YEARS_AHEAD:
             return trap
         if not is_repeated or len(onward) < len(links):
             self._zero(f"barren {pattern}")
@@ -215,7 +198,7 @@ class TrapDetector:
             return {}
         if self._count(f"wordless {pattern}") >= MAX_WORDLESS_PAGES:
             return trap
-        figures = _figures(url, page, numbers) if page else ""
+        figures = _figures(shape, page) if page else ""
         if self._count(f"figures {pattern} {figures}") == 1:
             self._count(f"varied {pattern}")
             self._zero(f"barren {pattern}")
@@ -226,7 +209,7 @@ class TrapDetector:
 
     def _count(self, evidence: str, times: int = 1) -> int:
         if (key := fingerprint(evidence)) not in self._counts:
-            self._counts[key] = self._db.value("SELECT repeats FROM echoes WHERE key = ?", key) or 0
+            self._counts[key] = pattern_table.echo(self._db, key)
         self._counts[key] += times
         self._added[key] += times
         return self._counts[key]
@@ -236,12 +219,6 @@ class TrapDetector:
         self._counts[key] = 0
         self._zeroed.add(key)
         del self._added[key]
-
-
-def _is_dated(link: str, page_numbers: set[str]) -> bool:
-    """A calendar page's links to print it or to log in carry its date, in whatever form."""
-    rest = unquote(link.split("/", 3)[3])
-    return bool(_DATE.search(rest)) or page_numbers <= set(_NUMBER.findall(rest))
 
 
 def _words(page: Stored | None) -> str:
@@ -259,20 +236,15 @@ def _details(page: Stored) -> Details:
     return read_details(Page(html, record.url, record.content_type))
 
 
-def _without_tokens(url: str) -> str:
-    path, _, query = url.partition("?")
-    return f"{path.partition(';')[0]}?{_TOKEN.sub('*', query)}"
-
-
-def _figures(url: str, page: Stored, numbers: set[str]) -> str:
+def _figures(shape: URLShape, page: Stored) -> str:
     """A page's numbers, pictures and links, less those that only say where in its series it is."""
-    details, pattern = _details(page), pattern_of(url)
+    details, pattern, numbers = _details(page), shape.series(), shape.numbers()
     text = without_stamps(f"{page.record.title}\n{page.text}\n{details.text}")
-    position = None if _DATE.search(url.split("/", 3)[3]) else numbers
+    position = numbers if shape.year() is None else None
     links = (
-        link
-        for link in details.links
-        if _DOCUMENT.search(link) or not (pattern_of(link) == pattern or _is_dated(link, numbers))
+        link.url
+        for link in map(URLShape, details.links)
+        if _DOCUMENT.search(link.url) or not (link.series() == pattern or link.is_dated(numbers))
     )
-    named = sorted(map(_without_tokens, [*links, *details.pictures]))
+    named = sorted(map(without_tokens, [*links, *details.pictures]))
     return " ".join([*own_figures(text, page.record.language, position), *named])

@@ -76,12 +76,12 @@ def next_in_turn(db: Database, now: float) -> list[str]:
 def take_turns(db: Database, leased: dict[str, int]) -> None:
     """Take URLs off these hosts' queues, and send the hosts to the back of the line."""
     turns = enumerate(leased.items(), _next_turn(db))
-    sql = "UPDATE hosts SET queued = queued - ?, turn = ? WHERE name = ?"
-    db.execute_in_turn(sql, [(urls, turn, host) for turn, (host, urls) in turns])
+    rows = [(urls, turn, host) for turn, (host, urls) in turns]
+    db.update_in_turn("hosts", "queued = queued - ?, turn = ?", "name = ?", rows)
 
 
 def put_first(db: Database, names: Iterable[str]) -> None:
-    db.execute_in_turn("UPDATE hosts SET turn = 0 WHERE name = ?", [(name,) for name in names])
+    db.update_in_turn("hosts", "turn = 0", "name = ?", [(name,) for name in names])
 
 
 def count_first(db: Database, after: float, until: float) -> int:
@@ -95,11 +95,11 @@ def add_counts(db: Database, queued: Counter[str], pages: Counter[str]) -> list[
     if not (names := sorted(queued.keys() | pages.keys())):
         return []
     turn = _next_turn(db)
-    db.execute_in_turn(
-        "INSERT INTO hosts (name, queued, pages, turn) VALUES (?, ?, ?, ?) ON CONFLICT (name)"
-        " DO UPDATE SET queued = hosts.queued + excluded.queued,"
-        " pages = hosts.pages + excluded.pages",
+    db.insert_in_turn(
+        "hosts (name, queued, pages, turn)",
         [(name, queued[name], pages[name], turn) for name in names],
+        "(name) DO UPDATE SET queued = hosts.queued + excluded.queued,"
+        " pages = hosts.pages + excluded.pages",
     )
     return names
 
@@ -111,10 +111,12 @@ def _next_turn(db: Database) -> int:
 
 def save_pace(db: Database, hosts: Sequence[Host]) -> None:
     """A longer pause or delay stays, since another worker may have set it meanwhile."""
-    db.execute_in_turn(
-        "UPDATE hosts SET ready_at = CASE WHEN ready_at > ? THEN ready_at ELSE ? END,"
+    db.update_in_turn(
+        "hosts",
+        "ready_at = CASE WHEN ready_at > ? THEN ready_at ELSE ? END,"
         " delay = CASE WHEN delay > ? THEN delay ELSE coalesce(?, delay) END,"
-        " failures = ?, given_up = ? WHERE name = ?",
+        " failures = ?, given_up = ?",
+        "name = ?",
         [(h.ready_at, h.ready_at, h.delay, h.delay, h.failures, h.given_up, h.name) for h in hosts],
     )
 
@@ -122,7 +124,7 @@ def save_pace(db: Database, hosts: Sequence[Host]) -> None:
 def note_failure(db: Database, name: str, pages: int) -> None:
     """`pages` is how many the run has by now."""
     sql = "UPDATE hosts SET failed_at_page = ? WHERE name = ? AND failed_at_page IS NULL"
-    db.execute_in_turn(sql, [(pages, name)])
+    db.execute_in_turn(sql, pages, name)
 
 
 def served_or_late(db: Database, late: float) -> tuple[set[str], set[str]]:
@@ -134,7 +136,7 @@ def served_or_late(db: Database, late: float) -> tuple[set[str], set[str]]:
 
 def postpone(db: Database, name: str, until: float) -> None:
     sql = "UPDATE hosts SET ready_at = ? WHERE name = ? AND ready_at < ?"
-    db.execute_in_turn(sql, [(until, name, until)])
+    db.execute_in_turn(sql, until, name, until)
 
 
 def clear_failures(db: Database) -> None:

@@ -61,7 +61,8 @@ def withdraw(db: Database, page: int) -> None:
     db.execute("DELETE FROM waiting_items WHERE page = ?", page)
 
 
-def clear_waiting(db: Database) -> None:
+def reset(db: Database) -> None:
+    db.execute("DELETE FROM outbox")
     db.execute("DELETE FROM waiting_items")
 
 

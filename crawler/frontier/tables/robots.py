@@ -45,7 +45,7 @@ class RobotsCache:
 
 
 def record_rules(db: Database, read: RobotsRead, now: float) -> None:
-    db.execute_in_turn(_SAVE, [(origin_of(read.lease.url), read.body, now, 0, None)])
+    db.execute_in_turn(_SAVE, origin_of(read.lease.url), read.body, now, 0, None)
 
 
 def record_failure(db: Database, failure: RobotsFailed, now: float, tries: int) -> bool:
@@ -55,9 +55,13 @@ def record_failure(db: Database, failure: RobotsFailed, now: float, tries: int) 
     origin = origin_of(failure.lease.url)
     earlier = db.value("SELECT failures FROM robots WHERE origin = ?", origin) or 0
     cause = failure.cause.text if earlier + 1 >= tries or not failure.transient else None
-    db.execute_in_turn(_SAVE, [(origin, None, now, earlier + 1, cause)])
+    db.execute_in_turn(_SAVE, origin, None, now, earlier + 1, cause)
     return cause is not None
 
 
 def clear_failures(db: Database) -> None:
     db.execute("DELETE FROM robots WHERE body IS NULL")
+
+
+def reset(db: Database) -> None:
+    db.execute("DELETE FROM robots")

@@ -50,8 +50,8 @@ def rank_in_turn(db: Database, candidates: Sequence[Candidate]) -> None:
     found = db.mapping("SELECT id, found FROM seeds WHERE id IN (...)", seeds)
     for each in candidates:
         each.rank = found[each.seed] = found.get(each.seed, 0) + 1
-    sql = "UPDATE seeds SET found = found + ? WHERE id = ?"
-    db.execute_in_turn(sql, [(urls, seed) for seed, urls in seeds.items()])
+    rows = [(urls, seed) for seed, urls in seeds.items()]
+    db.update_in_turn("seeds", "found = found + ?", "id = ?", rows)
 
 
 def add_landing(db: Database, url: str) -> None:
@@ -62,3 +62,8 @@ def landings(db: Database, known: int = 0) -> list[str]:
     """All of them, unless there are only as many as are `known` already."""
     more = db.value("SELECT count(*) FROM landings") != known
     return [url for (url,) in db.rows("SELECT url FROM landings")] if more else []
+
+
+def reset(db: Database) -> None:
+    db.execute("DELETE FROM seeds")
+    db.execute("DELETE FROM landings")

@@ -1,10 +1,12 @@
 """The `frontier` table: every URL that the latest run has met, and its state."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
+from itertools import islice
 from typing import NamedTuple
 
 from sitevec.crawler.frontier.leases import GUESSED, Candidate, Lease
+from sitevec.features.base.urls import url_key, walk_redirects
 from sitevec.features.store.causes import NONE, OUTSIDE, TOO_DEEP, Cause
 from sitevec.features.store.database import Database, Row
 from sitevec.features.store.runs import PAGES_OF_RUN
@@ -62,6 +64,10 @@ def insert(db: Database, candidates: Iterable[Candidate]) -> set[int]:
     return db.insert_missing("frontier", f"{columns}, outcome, code, cause", rows)
 
 
+def reset(db: Database) -> None:
+    db.execute("DELETE FROM frontier")
+
+
 def _free(db: Database, which: str) -> str:
     """A condition for rows that are no worker's own. It passes over those that one is changing."""
     return f"id IN (SELECT id FROM frontier WHERE {which}{db.skip_locked})"
@@ -92,21 +98,26 @@ def followed_pages(db: Database, key: int | None = None) -> list[Lease]:
     return [Lease(*row) for row in db.rows(f"{_LEASES} WHERE {_FOLLOWED} {which}", *keys)]
 
 
-def redirect_from(db: Database, key: int) -> tuple[Lease, Cause] | None:
-    """A URL that redirected to its `target`, and what was noted about that."""
-    sql = f"SELECT code, cause, {_COLUMNS} FROM frontier WHERE key = ? AND outcome = ?"
-    row = db.row(sql, key, Result.REDIRECT)
-    return (Lease(*row[2:]), Cause(*row[:2])) if row else None
+def redirect_chain(db: Database, key: int, key_of: Callable[[str], int] = url_key) -> list[End]:
+    """How a URL ended in this run, and then each URL that its redirects led to."""
+
+    def hop(key: int) -> tuple[End, int | None] | None:
+        for end in ends_of(db, [key]):
+            target = end.lease.target if end.result is Result.REDIRECT else None
+            return end, key_of(target) if target else None
+        return None
+
+    return list(walk_redirects(key, hop))
 
 
 def sources(db: Database, lease: Lease) -> list[Lease]:
     """The redirects, copies and noindex pages that led to a URL, the nearest first."""
-    chain: list[Lease] = []
-    key = lease.source
-    while key and len(chain) < _MAX_SOURCES and (row := db.row(f"{_LEASES} WHERE key = ?", key)):
-        chain.append(Lease(*row))
-        key = chain[-1].source
-    return chain
+
+    def hop(key: int) -> tuple[Lease, int | None] | None:
+        row = db.row(f"{_LEASES} WHERE key = ?", key)
+        return (source := Lease(*row), source.source) if row else None
+
+    return list(islice(walk_redirects(lease.source, hop), _MAX_SOURCES)) if lease.source else []
 
 
 def mark_moved(db: Database, row: int) -> None:
@@ -256,6 +267,12 @@ def requeue_deferred(db: Database, depth: int) -> list[tuple[str, Result, Cause,
     rows = db.rows(f"{sql} GROUP BY 1, 2, 3, 4", depth)
     db.execute(f"{_REQUEUE} WHERE {which}", depth)
     return [(host, Result(result), Cause(code, text), n) for host, result, code, text, n in rows]
+
+
+def recount_queues(db: Database) -> None:
+    """`remove` may have erased queued URLs while the run was stopped."""
+    queued = f"SELECT count(*) FROM frontier WHERE host = name AND {_QUEUED}"
+    db.execute(f"UPDATE hosts SET queued = ({queued}) WHERE queued > 0")
 
 
 def has_any(db: Database, state: State, worst: float = 1e300) -> bool:

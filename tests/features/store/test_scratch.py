@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from sitevec.features.base.errors import SitevecError
-from sitevec.features.store.copies import find_copies
 from sitevec.features.store.scratch import DiskList, Scratch, sorted_on_disk
+from sitevec.features.store.snapshot import find_copies
 
 
 def test_a_list_on_disk_gives_back_what_it_was_given():

@@ -9,6 +9,8 @@ from sitevec.features.base.errors import StoreError
 from sitevec.features.store.database import StoreUnavailable
 from sitevec.features.upgrades.opening import open_database
 
+from support.server import page, redirect
+
 ODD = ["'; DROP TABLE robots; --", "100%s?", "東京", '{a,"b"}\\', "NULL", "", "a\nb"]
 LAND = "INSERT INTO landings VALUES (?)"
 
@@ -22,11 +24,11 @@ def test_any_value_is_written_in_turn_as_it_is(store, alone, count):
     ]
     with open_database(store, create=True) as db:
         with db.writing(alone=alone):
-            db.execute_in_turn("INSERT INTO robots VALUES (?, ?, ?, ?, ?)", rows)
+            db.insert_in_turn("robots", rows, "DO NOTHING")
         assert db.rows("SELECT * FROM robots ORDER BY failures DESC") == rows
         with db.writing(alone=alone):
-            sql = "UPDATE robots SET cause = ?, failures = failures - ? WHERE origin = ?"
-            db.execute_in_turn(sql, [(row[0], row[3], row[0]) for row in rows])
+            given = [(row[0], row[3], row[0]) for row in rows]
+            db.update_in_turn("robots", "cause = ?, failures = failures - ?", "origin = ?", given)
         assert (
             db.value("SELECT count(*) FROM robots WHERE cause = origin AND failures = 0") == count
         )
@@ -36,9 +38,9 @@ def test_a_statement_that_fails_in_turn_takes_the_whole_transaction_back(store):
     with open_database(store, create=True) as db:
         with pytest.raises(StoreError), db.writing(alone=False):
             db.execute(LAND, "lost")
-            db.execute_in_turn(LAND, [("lost too",), (None,)])
+            db.insert_in_turn("landings", [("lost too",), (None,)], "DO NOTHING")
         with db.writing(alone=False):
-            db.execute_in_turn(LAND, [("kept",)])
+            db.execute_in_turn(LAND, "kept")
         assert db.rows("SELECT url FROM landings") == [("kept",)]
 
 
@@ -59,7 +61,7 @@ def test_a_commit_in_turn_survives_a_crash_of_the_server(postgres):
     with open_database(store, create=True) as db:
         with db.writing(alone=False):
             db.append_missing("terms", "key, grp, term", [(1, "body", "comet")])
-            db.execute_in_turn(LAND, [("kept",)])
+            db.execute_in_turn(LAND, "kept")
         postgres.stop()
         postgres.start()
         with pytest.raises(StoreUnavailable):
@@ -87,3 +89,17 @@ def test_of_two_writers_in_a_deadlock_one_commits_and_the_other_may_try_again(po
     with open_database(store, create=True) as db, ThreadPoolExecutor(2) as pool:
         (winner,) = filter(None, pool.map(write, (1, 2), (2, 1)))
         assert db.rows("SELECT * FROM echoes ORDER BY key") == [(1, winner), (2, winner)]
+
+
+def test_a_crawl_works_under_repeatable_read_and_a_publication(postgres, new_sitevec, serve):
+    import psycopg
+
+    store = postgres.new_database()
+    with psycopg.connect(store, autocommit=True) as connection:
+        isolation = "default_transaction_isolation = 'repeatable read'"
+        connection.execute(f"ALTER DATABASE {connection.info.dbname} SET {isolation}")
+        connection.execute("CREATE PUBLICATION everything FOR ALL TABLES")
+    sitevec, site = new_sitevec(store), serve({"/": redirect("/a"), "/a": page("Alpha")})
+    for _ in range(2):
+        sitevec.crawl(site.url())
+    assert sitevec.urls() == [site.url("/a")]
