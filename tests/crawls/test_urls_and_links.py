@@ -78,17 +78,18 @@ def test_urls_past_a_limit_are_skipped(serve, sitevec):
     sitevec.crawl(site.url(), max_pages=1)
     left = sitevec.json("urls", "--run", 2)[1]
     assert (left["outcome"], {left["cause"]: 1}) == ("skipped", sitevec.causes("skipped"))
-    assert [each["outcome"] for each in sitevec.json("urls", "--run", 1)] == ["page", "page"]
+    assert [each["outcome"] for each in sitevec.json("urls", "--run", 1)] == ["page", "failed"]
 
 
 def test_each_run_keeps_its_own_outcomes(serve, sitevec_on_each_store, tmp_path):
     sitevec, site = sitevec_on_each_store, serve(routes())
-    sitevec.crawl(site.url())
+    seeds = [site.url(), site.url("/a")]
+    sitevec.crawl(seeds)
     first = sitevec.json("urls")
     site.routes.update({"/gone": redirect("/b"), "/lost": page("Found")})
-    sitevec.crawl(site.url())
+    sitevec.crawl(seeds)
     second = sitevec.json("urls")
-    sitevec.crawl(site.url(), max_pages=1)
+    sitevec.crawl(seeds, max_pages=1)
     assert first != second
     with open_store(sitevec.store) as store:
         assert [list(store.urls(run=run)) for run in (1, 2)] == [first, second]
