@@ -137,10 +137,11 @@ def test_an_unfinished_run_resumes_without_the_page_and_its_links(serve, sitevec
     with open_database(sitevec.store, write=True) as db:
         db.execute("UPDATE runs SET state = 'unfinished'")
     sitevec.run("remove", "--match", "quokka", "--yes")
-    assert sitevec.query("SELECT queued FROM hosts") == [(1,)]
+    assert sitevec.query("SELECT url FROM frontier WHERE state = 0") == [(site.url("/b"),)]
     site.hits.clear()
     assert "Resuming" in sitevec.crawl(site.url()).stderr
     assert (site.paths(), sitevec.paths()) == (["/b"], ["/", "/a", "/b"])
+    assert sitevec.query("SELECT queued FROM hosts") == [(0,)]
 
 
 def test_pages_that_no_export_has_are_found_too(store):

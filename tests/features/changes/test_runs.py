@@ -18,6 +18,7 @@ from sitevec.features.store.forgetting import forget_runs
 from sitevec.features.store.pages import PageWriter
 from sitevec.features.store.removal import erase
 from sitevec.features.store.runs import RunState
+from sitevec.features.upgrades.format_1 import fill_gaps
 from sitevec.features.upgrades.opening import open_database
 from sitevec.features.upgrades.reextraction import reextract
 
@@ -303,6 +304,7 @@ def test_passages_are_made_for_a_run_that_kept_none(store):
     stored = run(store, {url(0): numbered(0, menu=["Jobs"]).replace("not share", "share")})
     with open_database(store, write=True) as db:
         db.execute("UPDATE versions SET diff = NULL")
+        fill_gaps(db)
         assert [page["diff"] for page in list_changes(db, 2).records] == [stored[0]]
 
 

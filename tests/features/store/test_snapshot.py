@@ -6,6 +6,7 @@ from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.pages import PageWriter
 from sitevec.features.store.snapshot import read_snapshot
 from sitevec.features.store.vocabulary import name_terms
+from sitevec.features.upgrades.format_1 import fill_gaps
 from sitevec.features.upgrades.opening import open_database
 from sitevec.features.upgrades.reextraction import reextract
 
@@ -109,12 +110,14 @@ def test_each_run_keeps_its_text(store, keep_html):
     assert texts(store) == ["Öl, 4 €", ""]
 
 
-def test_text_that_was_not_kept_comes_from_the_html_until_reextract_keeps_it(store):
+def test_text_that_was_not_kept_comes_from_the_html_by_an_upgrade_or_reextract(store):
     add_run(store, {A: html_page(text="fox")})
     add_run(store, {B: html_page(text="owl")}, keep_html=False)
     with open_database(store, write=True) as db:
         db.execute("UPDATE bodies SET text = NULL")
+        fill_gaps(db)
         assert texts(store) == ["fox", None]
+        db.execute("UPDATE bodies SET text = NULL")
         reextract(db, KEEP_ALL_TEXT)
         db.execute("UPDATE bodies SET html = NULL")
     assert texts(store) == ["fox", None]
