@@ -1,7 +1,7 @@
 import argparse
 
 from sitevec.crawler.cli.command import StoreCommand
-from sitevec.crawler.frontier.tables.host_table import queued_total
+from sitevec.crawler.frontier.tables.url_table import count_queued
 from sitevec.crawler.output.runs import problem_lines, run_record
 from sitevec.crawler.output.terminal import counted, print_json, print_table, printable
 from sitevec.features.store.pages import Change, page_count
@@ -20,7 +20,7 @@ class Command(StoreCommand):
 
     def execute(self, opts: argparse.Namespace) -> None:
         with open_database(opts.store) as db, db.reading():
-            queued = 0 if find_run(db, None).finished_at else queued_total(db)
+            queued = 0 if find_run(db, None).finished_at else count_queued(db)
             pages, terms, runs = page_count(db), terms_by_group(db), run_statuses(db)
         if opts.json:
             counts = {"pages": pages, "queued": queued, "terms": terms}

@@ -269,6 +269,11 @@ def requeue_deferred(db: Database, depth: int) -> list[tuple[str, Result, Cause,
     return [(host, Result(result), Cause(code, text), n) for host, result, code, text, n in rows]
 
 
+def count_queued(db: Database) -> int:
+    """Slower than the sum of the hosts' counts, but right after `remove` too."""
+    return int(db.value(f"SELECT count(*) FROM frontier WHERE {_QUEUED}"))
+
+
 def recount_queues(db: Database) -> None:
     """`remove` may have erased queued URLs while the run was stopped."""
     queued = f"SELECT count(*) FROM frontier WHERE host = name AND {_QUEUED}"
