@@ -15,8 +15,9 @@ from sitevec.features.changes.versions import compare
 from sitevec.features.extraction import Extraction
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.page.document import Page
-from sitevec.features.store.compression import compress, decompress
+from sitevec.features.store.compression import compress
 from sitevec.features.store.database import Database
+from sitevec.features.store.history import Part, read
 from sitevec.features.store.recipes import stored_recipe
 
 logger = logging.getLogger(__name__)
@@ -60,9 +61,9 @@ def _text_recipe(db: Database, recipe_id: int) -> Recipe:
 
 
 def _page(db: Database, version: int) -> Page:
-    sql = f"SELECT html, url, content_type {_WITH_BODY} WHERE versions.id = ?"
-    [(html, url, content_type)] = db.rows(sql, version)
-    return Page(decompress(html), url, content_type)
+    sql = f"SELECT url, content_type {_WITH_BODY} WHERE versions.id = ?"
+    [(url, content_type)] = db.rows(sql, version)
+    return Page(read(db, Part.HTML, [version])[version], url, content_type)
 
 
 def _diff(before: Page, after: Page) -> Diff:
