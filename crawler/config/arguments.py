@@ -86,6 +86,7 @@ class Arguments:
     min_relevance: float | None = _argument("end when nothing this promising is left", _share)
     max_pages: int | None = _argument("the most pages in this run", _whole(1))
     max_pages_per_host: int | None = _argument("the most pages from one host", _whole(1))
+    max_pages_per_seed: int | None = _argument("the most pages of one seed's site", _whole(1))
     max_depth: int | None = _argument("the most links from a seed", _whole(0, 10**9))
     allow: str | None = _argument("a regular expression that URLs must match", _pattern)
     deny: str | None = _argument("a regular expression that URLs must not match", _pattern)
@@ -123,6 +124,8 @@ class Arguments:
         for name in ("avoid", "min_relevance"):
             if name in values and "topic" not in values:
                 raise InputError(f'{name} needs a topic: add -a topic="a few words"')
+        if "max_pages_per_seed" in values and values.get("revisit") is Revisit.DUE:
+            raise InputError("max_pages_per_seed checks the same pages each time: drop revisit=due")
         return cls(**values)
 
     def storable(self) -> dict[str, Any]:

@@ -1,11 +1,12 @@
 """The ways in which a lease can end. Every lease ends in exactly one."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sitevec.crawler.frontier.leases import Lease
+from sitevec.crawler.web.profile import Anchor
 from sitevec.crawler.web.sitemaps import Sitemap
 from sitevec.features.store.causes import NONE, Cause
 from sitevec.features.store.pages import PageRecord
@@ -49,6 +50,7 @@ class Stored(Outcome):
     item: Any = None  # for `-o`
     relevance: float | None = None  # from the crawl strategy
     remark: Cause = NONE  # for the summary
+    anchors: Mapping[str, Anchor] = field(default_factory=dict)  # under max_pages_per_seed
     is_copy: bool = False  # of another stored page
     is_as_before: bool = False  # whether its main text is the stored one
 

@@ -95,6 +95,11 @@ class Plan:
         return self.arguments.max_pages_per_host or 2**62
 
     @property
+    def max_pages_per_seed(self) -> int:
+        """0 if there is no such cap."""
+        return self.arguments.max_pages_per_seed or 0
+
+    @property
     def commits_in_order(self) -> bool:
         """Whether a host's pages are committed in batches, in the order they were leased.
 
@@ -107,9 +112,9 @@ class Plan:
     def rereads(self) -> bool:
         """Whether a page that answers 304 goes through the pipelines again, from its stored HTML.
 
-        A strategy scores each page anew, and `-o` should hold every page of the run.
+        A strategy or a profile scores each page anew, and `-o` should hold every page of the run.
         """
-        return self.strategy is not None or self.has_feeds
+        return bool(self.strategy or self.max_pages_per_seed or self.has_feeds)
 
     @property
     def revalidates(self) -> bool:

@@ -11,6 +11,7 @@ from sitevec.crawler.frontier.outcomes import Outcome, Redirected, Reply, Skippe
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.stand_ins.signs import Signs, read_signs
 from sitevec.crawler.web.directives import Directives, read_directives
+from sitevec.crawler.web.profile import anchors_of
 from sitevec.features.changes.recording import Comparer, page_record
 from sitevec.features.extraction import VIEWS, Extraction, Features
 from sitevec.features.formats import pdf
@@ -98,6 +99,7 @@ class Visit:
         is_empty = record.kept_length + record.stripped_length <= _SHELL_CHARACTERS
         self._is_shell = bool(extraction.layout and is_empty and page.tree.css_first("script"))
         self.signs = read_signs(extraction, features, self._is_shell) if self._is_screened else None
+        self._anchors = anchors_of(page) if self._plan and self._plan.max_pages_per_seed else {}
         strategy = self._plan.strategy if self._plan else None
         self._evidence = strategy.observe(page, features) if strategy else None
         for name in self._plan.feed_views if self._plan else ():
@@ -140,6 +142,7 @@ class Visit:
             return Skipped(lease, causes.DROPPED.about("pipeline"), links)
         item = item if self._plan.has_feeds else None
         stored = Stored(lease, self.record, self._text, links, self._is_shell, self._evidence, item)
+        stored.anchors = self._anchors
         stored.is_as_before = self._is_reread
         if self._blocked_hosts:
             stored.remark = causes.SCRIPTS_BLOCKED.about(",".join(sorted(self._blocked_hosts)))

@@ -15,10 +15,11 @@ from urllib.parse import unquote
 
 from babel import Locale
 
+from sitevec.features.base.urls import fingerprint
 from sitevec.features.page.document import Page
 
 _SCORES = {"about": 1.0, "imprint": 0.9, "contact": 0.85, "offer": 0.8}
-_BEST_SECTION = 0.6
+BEST_SECTION = 0.6
 _REPEAT = 0.2  # what is left of a score once the site has a page on that subject
 _MENUS = """:is(nav, header, [role=navigation], [class*=menu i], [class*=nav i], [id*=menu i],
     [id*=nav i]) a"""
@@ -42,7 +43,7 @@ class Anchor(NamedTuple):
 class Prospect(NamedTuple):
     """What a URL promises."""
 
-    subject: str  # a kind of page, or a section of the site
+    subject: int  # a hash of a kind of page, or of a section of the site
     score: float  # from 0 to 1
 
 
@@ -93,10 +94,10 @@ def prospects(
             found[url] = prospect
     # A page that only offers languages leads on to the first.
     offered = [url for url, (its_language, _) in split.items() if its_language]
-    return found or {url: Prospect("", _BEST_SECTION) for url in offered[:1]}
+    return found or {url: Prospect(0, BEST_SECTION) for url in offered[:1]}
 
 
-def best(offered: Sequence[tuple[Prospect, float]], taken: Iterable[str], count: int) -> list[int]:
+def best(offered: Sequence[tuple[Prospect, float]], taken: Iterable[int], count: int) -> list[int]:
     """The places of the prospects to fetch next, given the subjects of the pages `taken` so far.
 
     Each comes with a bonus, which does not fall when its subject repeats.
@@ -129,11 +130,10 @@ def _prospect(path: str, anchor: Anchor) -> Prospect | None:
         if kind in (by_text, by_name) and not (is_article and by_text != kind):
             doubt = 0.02 * (by_text != kind) + 0.02 * (by_name != kind) + 0.005 * min(depth, 4)
             doubt += 0.03 * (text not in _names()[0] and name not in _names()[0])
-            return Prospect(kind, score - doubt - 0.01 * (1 - anchor.prominence))
-    score = _BEST_SECTION * (0.4 + 0.6 * anchor.prominence) / (1 + 0.3 * (depth - 1))
-    if is_article:
-        return Prospect(f"/{folders[0]}" if folders[1:] else "articles", score / 3)
-    return Prospect(f"/{(folders + values)[0] if folders[1:] else name}", score)
+            return Prospect(fingerprint(kind), score - doubt - 0.01 * (1 - anchor.prominence))
+    score = BEST_SECTION * (0.4 + 0.6 * anchor.prominence) / (1 + 0.3 * (depth - 1))
+    section = folders[0] if folders[1:] else "" if is_article else name
+    return Prospect(fingerprint(f"/{section}"), score / 3 if is_article else score)
 
 
 def _split_language(path: str) -> tuple[str, str]:
@@ -160,7 +160,8 @@ def _kind(phrase: str) -> str | None:
 def _names() -> tuple[dict[str, str], list[tuple[str, re.Pattern[str]]]]:
     """The kind of each exact phrase, and each kind's pattern of the phrases with a star."""
     listed = resources.files(__package__).joinpath("profile_words.txt").read_text("utf-8")
-    exact, patterns = {}, []
+    exact: dict[str, str] = {}
+    patterns = []
     for kind, section in re.findall(r"\[(\w+)\]\n([^[]*)", listed):
         phrases = [_plain(each) for each in re.split(r"[,\n]", section) if each.strip()]
         exact |= {each: kind for each in phrases if "*" not in each}

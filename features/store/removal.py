@@ -35,6 +35,7 @@ _OF_URLS = (
     ("set_aside", "key"),
     ("page_hashes", "key"),
     ("quarantine", "key"),
+    ("prospects", "key"),
     ("redirects", "key"),
     ("site_members", "key"),
     ("site_links", "key"),

@@ -18,7 +18,7 @@ from sitevec.crawler.frontier.outcomes import (
     Unchanged,
 )
 from sitevec.crawler.frontier.plan import FetchedPage, Plan
-from sitevec.crawler.frontier.policies import lineage, redirects, revisits
+from sitevec.crawler.frontier.policies import lineage, profiles, redirects, revisits
 from sitevec.crawler.frontier.policies.links import LinkFilter, Outlinks
 from sitevec.crawler.frontier.policies.patterns import PatternCounter
 from sitevec.crawler.frontier.tables import host_table, robots, url_table
@@ -57,7 +57,7 @@ class Committer:
     def must_be_alone(self, outcomes: Sequence[Outcome]) -> bool:
         """Whether recording them may change any URL's row, or must see all that came before."""
         plan = self._plan
-        if plan.strategy or plan.arguments.max_depth is not None:
+        if plan.strategy or plan.max_pages_per_seed or plan.arguments.max_depth is not None:
             return bool(outcomes)
         for outcome in outcomes:
             match outcome:
@@ -77,7 +77,10 @@ class Committer:
         if self._plan.screen:
             outcomes = self._plan.screen.screen(batch, outcomes)
         if self._plan.online:
-            lineage.trace(self._db, self._run, outcomes)
+            is_capped = bool(self._plan.max_pages_per_seed)
+            seeds = lineage.trace(self._db, self._run, outcomes, is_capped)
+            if is_capped:
+                profiles.count_arrivals(self._db, seeds, outcomes)
         # Redirects come first, since a seed's redirect widens the scope.
         for outcome in outcomes:
             if isinstance(outcome, Redirected) and redirects.follow(batch, self.links, outcome):
@@ -92,6 +95,8 @@ class Committer:
         if self._plan.online:
             self.links.admit(batch, found)
             self._patterns.count(batch, outcomes)
+        if self._plan.max_pages_per_seed:
+            profiles.fill(batch, {outcome.lease.seed for outcome in outcomes})
         if pages := batch.pages.total():
             relevance = float(sum(page.relevance or 0 for page in stored))
             count_pages(self._db, self._run, pages, relevance, sum(p.is_shell for p in stored))
@@ -182,7 +187,7 @@ class Committer:
     def _may_discover(self, lease: Lease) -> bool:
         """Whether to read a site's sitemaps and feeds. They must not lead out of bounds."""
         plan, scope = self._plan, self._plan.scope
-        if not plan.discovery or plan.arguments.max_depth is not None:
+        if not plan.discovery or plan.max_pages_per_seed or plan.arguments.max_depth is not None:
             return False
         is_ours = scope.is_home(lease.url) if scope.is_open else scope.covers_host(lease.url)
         return is_ours and scope.kind is not ScopeKind.SITE

@@ -8,7 +8,7 @@ from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.cycle import registry
 from sitevec.crawler.frontier.leases import Candidate
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.policies import losses, patterns, revisits
+from sitevec.crawler.frontier.policies import losses, patterns, profiles, revisits
 from sitevec.crawler.frontier.policies.links import LinkFilter
 from sitevec.crawler.frontier.tables import (
     counters,
@@ -96,6 +96,7 @@ def start_run(
 
 def _begin(batch: FrontierBatch, starts: list[Candidate]) -> None:
     db, plan = batch.db, batch.plan
+    profiles.remember_choices(db)
     for table in _RUN_TABLES:
         db.execute(f"DELETE FROM {table}")
     host_table.reset(db, batch.now)
@@ -163,7 +164,13 @@ def finish_if_done(db: Database, plan: Plan, run_id: int) -> bool:
     if not is_full:
         check_for_outage(db, run)
     checks_all = plan.online and plan.arguments.revisit is Revisit.ALL and run_id > 1
-    if checks_all and not run.swept and not is_full:
+    if plan.max_pages_per_seed and not is_full:
+        # A URL may have ended outside a commit, as a stand-in does, and so have left room.
+        with FrontierBatch(db, run_id, plan) as batch:
+            has_queued = profiles.fill(batch)
+        if has_queued:
+            return finish_if_done(db, plan, run_id)
+    elif checks_all and not run.swept and not is_full:
         runs.mark_swept(db, run_id)
         plan.scope.widen(seed_table.landings(db))
         with FrontierBatch(db, run_id, plan) as batch:

@@ -101,7 +101,8 @@ class Worker:
         with db.writing(alone=bool(cap and plan.strategy)):
             now = db.now()
             grants = self._leaser.lease(self._heartbeat(now), wanted, busy, now)
-            if grants and plan.avoids_traps:
+            # A pattern's URLs may all come back at once, which a seed's cap would not allow.
+            if grants and plan.avoids_traps and not plan.max_pages_per_seed:
                 patterns.mark_dropped(db, [at for grant in grants for at in grant.leases])
         # Workers may have leased the last pages side by side. The later one now sees both.
         if grants and cap and url_table.pages_and_leases(db, self._run) > cap:

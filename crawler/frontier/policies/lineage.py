@@ -12,27 +12,33 @@ from sitevec.crawler.frontier.leases import NO_SEED, Lease
 from sitevec.crawler.frontier.outcomes import Outcome, Redirected, Stored, Unchanged
 from sitevec.crawler.frontier.tables import seed_table
 from sitevec.crawler.frontier.tables.seed_table import RunSeed
-from sitevec.crawler.web.scope import folder_of, folders_around
+from sitevec.features.base.folders import folder_of, folders_around
 from sitevec.features.base.urls import fingerprint, url_key
 from sitevec.features.store.database import Database
 from sitevec.features.store.origins import record_origins, seed_keys
 
 
-def trace(db: Database, run: int, outcomes: Sequence[Outcome]) -> None:
-    """Settle each lease's seed, which its links will inherit, and record those of the pages."""
+def trace(db: Database, run: int, outcomes: Sequence[Outcome], is_capped: bool) -> list[Lease]:
+    """Settle each lease's seed, which its links will inherit, and record those of the pages.
+
+    Returns the seeds among them, and their targets. If seeds are capped, only those can change
+    hands: any other URL was settled before it was counted against a cap.
+    """
     leases = [outcome.lease for outcome in outcomes]
     _recall(db, [lease for lease in leases if lease.seed == NO_SEED])
     moved = [each for each in outcomes if isinstance(each, Redirected) and each.lease.is_seed]
-    _settle(db, [each.lease for each in moved])
+    settle(db, [each.lease for each in moved])
     for each in moved:
         seed_table.set_landing(db, each.lease.seed, each.target)
     # A seed's target may be stored already, through a link from another seed.
     targets = [replace(each.lease, key=url_key(each.target), url=each.target) for each in moved]
-    _settle(db, [*leases, *targets])
+    seeded = [*(lease for lease in leases if lease.is_seed), *targets]
+    settle(db, seeded if is_capped else [*leases, *targets])
     pages = [*targets, *(each.lease for each in outcomes if isinstance(each, Stored | Unchanged))]
     seeds = seed_table.by_id(db, {page.seed for page in pages})
     keys = {number: url_key(seed.url) for number, seed in seeds.items()}
     record_origins(db, run, {page.key: keys[page.seed] for page in pages if page.seed in keys})
+    return seeded
 
 
 def _recall(db: Database, leases: list[Lease]) -> None:
@@ -44,7 +50,8 @@ def _recall(db: Database, leases: list[Lease]) -> None:
             lease.seed = ids.get(earlier[lease.key], NO_SEED)
 
 
-def _settle(db: Database, leases: list[Lease]) -> None:
+def settle(db: Database, leases: list[Lease]) -> None:
+    """Give each the seed that it lies under, if that is nearer than the one it has."""
     around = {lease: {f: fingerprint(f) for f in folders_around(lease.url)} for lease in leases}
     owners = seed_table.owners(db, {key for folders in around.values() for key in folders.values()})
     named = seed_table.ids_by_key(db, [lease.key for lease in leases])

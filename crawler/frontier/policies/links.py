@@ -9,7 +9,7 @@ from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.leases import SEED_RANK, Candidate, Lease
 from sitevec.crawler.frontier.outcomes import Stored
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.policies import patterns
+from sitevec.crawler.frontier.policies import patterns, profiles
 from sitevec.crawler.frontier.policies.traps import TrapDetector, too_long, trap_in
 from sitevec.crawler.frontier.tables import seed_table, url_table
 from sitevec.features.base.urls import canonical, host_of, url_key
@@ -102,7 +102,7 @@ class LinkFilter:
             for outlinks in found:
                 # A sitemap adds no depth: what it lists is as near as what a page links to.
                 depth, new = outlinks.source.depth + (not outlinks.sitemaps), {}
-                for url, key in outlinks.links.items():
+                for url, key in self._wanted(outlinks, depth).items():
                     if key not in self._depths:
                         self._depths[key], new[url] = depth, key
                     elif self._max_depth is not None and depth < self._depths[key]:
@@ -113,6 +113,18 @@ class LinkFilter:
             # A done page that turned out to lie nearer brings its own links nearer too.
             found = [each for key in nearer for each in self.bring_nearer(batch, key, nearer[key])]
         self._traps.write_counts()
+
+    def _wanted(self, outlinks: Outlinks, depth: int) -> dict[str, int]:
+        """Under a cap for each seed, only a page's best new links are worth recording."""
+        if outlinks.sitemaps or not self._plan.max_pages_per_seed:
+            return outlinks.links
+        source, links, page = outlinks.source, outlinks.links, outlinks.page
+
+        def is_new(url: str) -> bool:
+            return links[url] not in self._depths and not self.why_skipped(url, depth)
+
+        known = page.anchors if page else {}, outlinks.scores or {}
+        return profiles.shortlist(self._db, self._plan, source, links, is_new, *known)
 
     def _look_up(self, keys: set[int]) -> None:
         if self._plan.arguments.revisit is Revisit.DUE:
@@ -135,6 +147,8 @@ class LinkFilter:
             candidate.source = source.key if outlinks.is_detour else None
             if outlinks.sitemaps:
                 candidate.is_sitemap, candidate.hops = outlinks.sitemaps, source.hops + 1
+            elif self._plan.max_pages_per_seed:
+                candidate.skipped = candidate.skipped or causes.PAST_SEED_LIMIT
             if self._plan.strategy:
                 candidate.rank = -(outlinks.scores or {}).get(key, 0.0)
             candidates.append(candidate)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from sitevec.crawler.frontier.leases import Candidate
-from sitevec.crawler.web.scope import folder_key
+from sitevec.features.base.folders import folder_key
 from sitevec.features.store.database import Database
 
 
@@ -21,6 +21,10 @@ def insert(db: Database, seeds: Sequence[Candidate]) -> None:
 
 def urls(db: Database) -> list[str]:
     return [url for (url,) in db.rows("SELECT url FROM seeds ORDER BY id")]
+
+
+def ids(db: Database) -> list[int]:
+    return [number for (number,) in db.rows("SELECT id FROM seeds")]
 
 
 def by_id(db: Database, ids: Iterable[int]) -> dict[int, RunSeed]:
