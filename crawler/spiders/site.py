@@ -52,7 +52,9 @@ class SiteSpider(FrontierSpider):
             for n, url in enumerate(urls)
         ]
         keys, topic = sorted(s.key for s in starts), (arguments.topic or "").casefold().split()
-        identity = fingerprint(json.dumps([keys, arguments.scope, topic]))
+        # A run's URLs are counted against that cap from the start, so another cap is another run.
+        cap = [arguments.max_pages_per_seed] if arguments.max_pages_per_seed else []
+        identity = fingerprint(json.dumps([keys, arguments.scope, topic, *cap]))
         job = start_job(self.name, arguments, settings, urls, identity, lambda plan: starts)
         with job.db.writing():
             record_seeds(job.db, job.run, {seed.url: seed.labels for seed in seeds})

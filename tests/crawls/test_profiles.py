@@ -16,7 +16,7 @@ def company(about="Über uns", folder="/"):
     menu = {f"{folder}sortiment/{word(n)}": word(n) for n in range(12)}
     menu |= {f"{folder}en/": "EN", f"{folder}fr/a-propos": "À propos", f"{folder}login": "Login"}
     menu |= {f"{folder}leistungen": "Leistungen", f"{folder}blog": "Blog", f"{folder}team": "Team"}
-    posts = {f"{folder}blog/2026/{word(n)}": f"Post {n}" for n in range(40)}
+    posts = {f"{folder}blog/2026/{word(n)}": word(n) for n in range(40)}
     footer = {
         f"{folder}datenschutz": "Datenschutz",
         f"{folder}k": "Kontakt",
@@ -77,10 +77,12 @@ def test_a_stall_keeps_to_its_own_part_and_a_small_site_is_crawled_whole(serve, 
 
 def test_with_a_topic_the_rest_goes_to_it(serve, sitevec):
     routes = company()
-    routes["/"] = routes["/"].replace("Post 31", "Imkerei und Honig")
+    path = "/blog/2026/imkerei-und-honig"
+    routes["/"] = routes["/"].replace(f'/blog/2026/{word(31)}">{word(31)}', f'{path}">Imkerei')
+    routes[path] = page("Imkerei und Honig")
     site = serve(routes)
     sitevec.crawl(site.url(), max_pages_per_seed=6, topic="Imkerei Honig")
-    assert {"/firmengeschichte", "/k", f"/blog/2026/{word(31)}"} < set(sitevec.paths())
+    assert {"/firmengeschichte", "/k", path} < set(sitevec.paths())
     assert sitevec.page_count() == 6
 
 
