@@ -1,6 +1,6 @@
-"""The Scrapy components that sitevec's spiders run on.
+"""What a spider adds to its settings: the components that it runs on, and a preset.
 
-A spider adds them to its settings when it starts, so that `shell`, `fetch` and other spiders keep
+Our spiders add the components as they start, so that `shell`, `fetch` and other spiders keep
 Scrapy's own. Your entries in these dictionaries stay, and win over ours. Scrapy's own middlewares
 for headers, cookies, proxies, statistics and the HTTP cache run in their usual places.
 """
@@ -40,11 +40,12 @@ COMMON: dict[str, Any] = {
         "scrapy.extensions.remote_control.RemoteControl": None,
     },
     "FEED_EXPORTERS": {
-        "csv": "sitevec.crawler.components.feeds.SpreadsheetExporter",
-        "xml": "sitevec.crawler.components.feeds.WellFormedXmlExporter",
+        "csv": "sitevec.crawler.components.exporters.SpreadsheetExporter",
+        "json": "sitevec.crawler.components.exporters.ContinuedJsonExporter",
+        "xml": "sitevec.crawler.components.exporters.WellFormedXmlExporter",
     },
     "FEED_STORAGES": dict.fromkeys(
-        ("", "file"), "sitevec.crawler.components.feeds.UnbufferedFileStorage"
+        ("", "file"), "sitevec.crawler.components.exporters.UnbufferedFileStorage"
     ),
     "LOG_FORMATTER": "sitevec.crawler.components.logs.QuietLogFormatter",
     "CONCURRENT_ITEMS": 1,  # OutcomeReporter counts on a response's items coming one at a time.
@@ -71,10 +72,20 @@ SITE: dict[str, Any] = {
 }
 
 ARCHIVE: dict[str, Any] = {
-    "DOWNLOADER_MIDDLEWARES": {"sitevec.crawler.download.archives.reader.ArchiveMiddleware": 890},
+    "DOWNLOADER_MIDDLEWARES": {"sitevec.crawler.download.replay.ArchiveMiddleware": 890},
 }
 
 # With `workers` or `dask`, the command's own process fetches nothing.
 COORDINATOR: dict[str, Any] = {
-    "SCHEDULER": "sitevec.crawler.components.coordinator.CoordinatorScheduler"
+    "SCHEDULER": "sitevec.crawler.components.polling.CoordinatorScheduler"
+}
+
+# Chosen with SITEVEC_PRESET. The user's own settings still win.
+PRESETS: dict[str, dict[str, Any]] = {
+    # Thousands of hosts at once: each is fetched as politely as ever, but none is waited for long.
+    "broad": {
+        "DOWNLOAD_TIMEOUT": 15,
+        "RETRY_TIMES": 1,
+        "SITEVEC_DISCOVERY": False,
+    },
 }

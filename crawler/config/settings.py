@@ -1,7 +1,8 @@
-"""Checking Scrapy settings, and fitting sitevec's components into them."""
+"""Checking a crawl's settings and what its arguments need, and fitting in sitevec's components."""
 
 import math
 import os
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -10,12 +11,13 @@ from typing import Any
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 import sitevec.settings as defaults
-from sitevec.crawler.config.arguments import suggestion
+from sitevec.crawler.config.arguments import Arguments, suggestion
 from sitevec.crawler.config.politeness import Politeness
 from sitevec.crawler.output.terminal import say
-from sitevec.features.base.errors import InputError, SitevecError
+from sitevec.features.base.errors import InputError, SitevecError, import_extra
 from sitevec.features.base.limits import MAX_PAGE_BYTES
-from sitevec.settings.presets import PRESETS
+from sitevec.features.formats.pdf import check_pdf_extra
+from sitevec.settings.components import PRESETS
 
 _OURS = [name for name in dir(defaults) if name.startswith("SITEVEC_")]
 _LEAST: dict[str, float] = {
@@ -33,7 +35,7 @@ _LEAST: dict[str, float] = {
 _SWITCHES = [name for name in dir(defaults) if isinstance(getattr(defaults, name), bool)]
 _MAPPINGS = "DEFAULT_REQUEST_HEADERS DOWNLOAD_SLOTS SITEVEC_GROUPS SITEVEC_HEADERS SITEVEC_LOGINS"
 
-_COOKIES = "scrapy.downloadermiddlewares.cookies.CookiesMiddleware"
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 
 
 def check_settings(settings: BaseSettings) -> None:
@@ -124,7 +126,6 @@ def wire(settings: BaseSettings, *components: dict[str, Any]) -> None:
     for name, value in (pair for each in components for pair in each.items()):
         if isinstance(value, dict):
             override(settings, name, value | settings.getdict(name))
-            _forget_disabled(settings, name)
         else:
             settings.set(name, value, "spider")
     # The frontier paces each host. Scrapy's slots get the fastest pace, so as not to add to it.
@@ -135,15 +136,26 @@ def wire(settings: BaseSettings, *components: dict[str, Any]) -> None:
     override(settings, "USER_AGENT", user_agent(settings))
     if settings["SITEVEC_PROXY"]:
         override(settings, "HTTPPROXY_ENABLED", True)
-    if not settings.getbool("COOKIES_ENABLED"):
-        # It would turn itself off, but only after importing an HTTP client.
-        settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(_COOKIES, None)
-    # Scrapy's cookie middleware would otherwise download the public suffix list.
+    # Scrapy's cookie middleware, imported later, would otherwise download the public suffix list.
     os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
 
 
-def _forget_disabled(settings: BaseSettings, name: str) -> None:
-    """Scrapy imports a component that is set to None, and its remote control imports aiohttp."""
-    chosen, defaults = settings[name], settings[f"{name}_BASE"]
-    for path in [path for path in defaults if path in chosen and chosen[path] is None]:
-        del chosen[path], defaults[path]
+def check_extras(settings: BaseSettings, arguments: Arguments) -> None:
+    if arguments.dask:
+        import_extra("distributed", "dask", "-a dask")
+    if arguments.warc:
+        import_extra("warcio", "warc", "-a warc")
+        check_writable(arguments.warc)
+    if arguments.pdf:
+        check_pdf_extra()
+    if arguments.render:
+        import_extra("scrapy_playwright", "render", "-a render")
+        find_chromium(settings)
+
+
+def find_chromium(settings: BaseSettings) -> str:
+    named = settings["SITEVEC_CHROMIUM"]
+    if path := next(filter(None, map(shutil.which, [named] if named else _BROWSERS)), None):
+        return path
+    where = f"at {named}" if named else "on PATH: install it, or set SITEVEC_CHROMIUM"
+    raise SitevecError(f"-a render needs Chromium, and there is none {where}")
