@@ -1,6 +1,6 @@
 """The one item, a page on its way through the pipelines, and what it carries."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy, deepcopy
 from dataclasses import InitVar, dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
@@ -12,6 +12,7 @@ from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.frontier.outcomes import Reply
 from sitevec.crawler.stand_ins.signs import Signs
 from sitevec.crawler.web.directives import Directives
+from sitevec.crawler.web.profile import Anchor
 from sitevec.features.extraction import Extraction
 from sitevec.features.groups import Groups
 from sitevec.features.page.blocks import Layout
@@ -89,6 +90,7 @@ class RecordedPage:
     signs: Signs | None
     reply: Reply  # in case its signs show a stand-in
     evidence: Any  # for the crawl strategy
+    anchors: Mapping[str, Anchor]  # under max_pages_per_seed
 
 
 @dataclass

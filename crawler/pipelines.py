@@ -12,6 +12,7 @@ from sitevec.crawler.frontier.job import job_of
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.items import PageItem, ParsedPage, RecordedPage
 from sitevec.crawler.stand_ins.signs import read_signs
+from sitevec.crawler.web.profile import anchors_of
 from sitevec.features.changes.recording import Comparer, page_record
 from sitevec.features.extraction import VIEWS, Extraction, Features
 from sitevec.features.groups import (
@@ -109,6 +110,7 @@ class VectorPipeline:
         self._comparer = comparer
         self._hand_over = hand_over
         self._strategy = plan.strategy if plan else None
+        self._needs_anchors = bool(plan and plan.max_pages_per_seed)
         self._views = plan.feed_views if plan else ()
 
     @classmethod
@@ -149,6 +151,6 @@ class VectorPipeline:
         signs = read_signs(extraction, features, is_shell) if parsed.may_be_stand_in else None
         reply = parsed.response.reply(features.title, features.text, may_be_kept=keeps_html)
         evidence = self._strategy.observe(page, features) if self._strategy else None
-        return RecordedPage(
-            parsed.response, record, features.text, parsed.links, is_shell, signs, reply, evidence
-        )
+        anchors = anchors_of(page) if self._needs_anchors else {}
+        found = features.text, parsed.links, is_shell, signs, reply, evidence, anchors
+        return RecordedPage(parsed.response, record, *found)

@@ -69,6 +69,7 @@ class OutcomeReporter(Component):
         assert response.lease is not None
         stored = Stored(response.lease, page.record, page.text, page.links, page.is_shell)
         stored.evidence, stored.is_as_before = page.evidence, response.is_reread
+        stored.anchors = page.anchors
         if page.signs:
             stored.signs, stored.reply = page.signs, page.reply
         if response.blocked_hosts:

@@ -108,7 +108,8 @@ class Worker:
         with db.writing(alone=bool(cap and plan.strategy)):
             now = db.now()
             grants = self._leaser.lease(self._heartbeat(now), wanted, busy, now)
-            if grants and plan.avoids_traps:
+            # A pattern's URLs may all come back at once, which a seed's cap would not allow.
+            if grants and plan.avoids_traps and not plan.max_pages_per_seed:
                 patterns.mark_dropped(db, [at for grant in grants for at in grant.leases])
         # Two workers may each have leased the last pages that `max_pages` allows. The one that
         # commits later sees both sets of leases here, and gives its own back.

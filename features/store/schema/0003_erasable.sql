@@ -14,6 +14,7 @@ CREATE VIEW erasable (kind, table_name, column_name) AS VALUES
     ('url_key', 'set_aside', 'key'),
     ('url_key', 'page_hashes', 'key'),
     ('url_key', 'quarantine', 'key'),
+    ('url_key', 'prospects', 'key'),
     ('url_key', 'redirects', 'key'),
     ('url_key', 'site_members', 'key'),
     ('url_key', 'site_links', 'key'),
