@@ -23,8 +23,7 @@ from sitevec.features.groups import DEFAULT_GROUPS
 from sitevec.features.matrix.weighting import Weighting
 from sitevec.features.store.origins import record_origins, record_seeds
 from sitevec.features.store.pages import Download, PageWriter
-from sitevec.features.store.recipes import adopt_recipe
-from sitevec.features.store.runs import RunState, end_run, new_run
+from sitevec.features.store.runs import RunState, adopt_recipe, end_run, new_run
 from sitevec.features.upgrades.opening import open_database
 
 GROUPS = {

@@ -20,9 +20,8 @@ from sitevec.features.store import causes
 from sitevec.features.store.compression import compress
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import PageRecord, PageWriter
-from sitevec.features.store.recipes import adopt_recipe
-from sitevec.features.store.runs import RunState, end_run, new_run
-from sitevec.features.store.tallies import Result, Tally, add_tallies
+from sitevec.features.store.runs import RunState, adopt_recipe, end_run, new_run
+from sitevec.features.store.urls import Result, Tally, add_tallies
 from sitevec.features.upgrades.opening import open_database
 
 HOSTS = 1000

@@ -14,10 +14,8 @@ from benchmarks.generated_store import HOSTS, LETTERS, TARGETS, site_of, url_of
 from sitevec.features.base.urls import url_key
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.database import Database
-from sitevec.features.store.recipes import adopt_recipe, current_recipe_id
-from sitevec.features.store.runs import RunState, end_run, new_run
-from sitevec.features.store.vectors import pack
-from sitevec.features.store.vocabulary import term_key
+from sitevec.features.store.runs import RunState, adopt_recipe, current_recipe_id, end_run, new_run
+from sitevec.features.store.vocabulary import pack, term_key
 from sitevec.features.upgrades.opening import open_database
 
 _PAGES = 10_000  # at a time

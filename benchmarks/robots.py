@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from sitevec.crawler.web.robots import Rules
+from sitevec.crawler.web.robots import RobotsRules
 
 STRING = rb'"(?:[^"\\]|\\.)*"'
 FIELD = re.compile(rb"#.*|(\w+):\s*((?:%s\s*)+|\w+)" % STRING)
@@ -55,7 +55,7 @@ def main() -> None:
         for case in read_cases(path):
             kind = "standard" if case.standard else "Google-specific"
             total[kind] += 1
-            if Rules(case.robots, case.agent).allows(case.url) == case.allowed:
+            if RobotsRules(case.robots, case.agent).allows(case.url) == case.allowed:
                 agreed[kind] += 1
             else:
                 print(f"differs ({kind}) in {path.stem}: {case}")

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 from scrapy.http import Response
 
 from sitevec.crawler.download.responses import header, robots_tags
-from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import Reply
+from sitevec.crawler.frontier.leases import Lease, Reply
 from sitevec.crawler.stand_ins.signs import Signs
 from sitevec.crawler.web.directives import Directives
 from sitevec.crawler.web.profile import Anchor

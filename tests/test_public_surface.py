@@ -21,7 +21,7 @@ from sitevec.features import PageVectorizer, extract, open_store
 
 from support.server import page, tree
 
-MANUAL = "".join(path.read_text() for path in Path(__file__).parent.parent.glob("docs/*.md"))
+MANUAL = "".join(path.read_text() for path in Path(__file__).parent.parent.glob("docs/**/*.md"))
 COMMANDS = {
     "accept": "--store --json --output --match",
     "boundary": "--store --json --output --groups",
@@ -102,7 +102,7 @@ def test_python_names():
 def test_arguments_and_settings_are_pinned_and_in_the_manual():
     assert (
         " ".join(SITE_ARGUMENTS)
-        == "seeds store scope topic avoid min_relevance max_pages max_pages_per_host max_depth allow deny revisit accept_losses workers dask warc render pdf"
+        == "seeds store scope topic avoid min_relevance max_pages max_pages_per_host max_pages_per_seed max_depth allow deny revisit accept_losses workers dask warc render pdf"
     )
     assert " ".join(ARCHIVE_ARGUMENTS) == "source base store max_pages allow deny workers dask pdf"
     ours = [name for name in dir(sitevec.settings) if name.startswith("SITEVEC_")]

@@ -7,8 +7,7 @@ from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.page.document import Page
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import Download, PageWriter
-from sitevec.features.store.recipes import adopt_recipe
-from sitevec.features.store.runs import RunState
+from sitevec.features.store.runs import RunState, adopt_recipe
 
 _HTML = "text/html; charset=utf-8"
 

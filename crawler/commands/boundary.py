@@ -1,7 +1,7 @@
 import argparse
 from collections.abc import Iterable
 
-from sitevec.crawler.cli.listing import ListingCommand
+from sitevec.crawler.cli.command import ListingCommand
 from sitevec.crawler.output.terminal import counted, print_table, say
 from sitevec.features.listings import Listing, Record
 from sitevec.features.store.database import Database

@@ -3,11 +3,11 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from sitevec.crawler.cli.listing import OutputCommand
+from sitevec.crawler.cli.command import OutputCommand
 from sitevec.crawler.components.summary import hold_error
 from sitevec.crawler.frontier.tables.holds import holds
-from sitevec.crawler.output.changes import page_lines
 from sitevec.crawler.output.records import write_csv
+from sitevec.crawler.output.runs import page_lines
 from sitevec.crawler.output.terminal import counted, printable, say
 from sitevec.features.base.errors import InputError
 from sitevec.features.changes.records import NOISE, PageChange, RunChanges, SiteChange, TermsByGroup
@@ -16,7 +16,7 @@ from sitevec.features.listings.changes import listing_of
 from sitevec.features.store import causes
 from sitevec.features.store.changes import muted_counts
 from sitevec.features.store.runs import RunState, find_run
-from sitevec.features.store.tallies import Result, read_tallies
+from sitevec.features.store.urls import Result, read_tallies
 from sitevec.features.upgrades.opening import open_database
 
 _CHANGED_STATUS = 3

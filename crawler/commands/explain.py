@@ -25,8 +25,7 @@ from sitevec.features.page.encoding import is_html
 from sitevec.features.store.database import Database
 from sitevec.features.store.locations import protect
 from sitevec.features.store.pages import Download, download_after, typed_keys
-from sitevec.features.store.recipes import stored_recipe
-from sitevec.features.store.runs import find_run
+from sitevec.features.store.runs import find_run, stored_recipe
 from sitevec.features.upgrades.opening import open_database
 
 _TERMS_SHOWN = 8

@@ -1,8 +1,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from sitevec.crawler.cli.command import StoreCommand
-from sitevec.crawler.cli.listing import add_selection
+from sitevec.crawler.cli.command import StoreCommand, add_selection
 from sitevec.crawler.output.terminal import counted, say
 from sitevec.features.upgrades.opening import open_database
 

@@ -6,7 +6,7 @@ from sitevec.crawler.schedules.delivery import undelivered
 from sitevec.crawler.schedules.schedule_table import Recipient, schedules
 from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.store.database import Database
-from sitevec.features.store.forgetting import forget_runs
+from sitevec.features.store.removal import forget_runs
 from sitevec.features.store.runs import find_run, take_run_lock
 from sitevec.features.upgrades.opening import open_database
 

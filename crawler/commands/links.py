@@ -1,7 +1,7 @@
 import argparse
 from collections.abc import Iterable
 
-from sitevec.crawler.cli.listing import ListingCommand, add_selection
+from sitevec.crawler.cli.command import ListingCommand, add_selection
 from sitevec.crawler.output.terminal import printable
 from sitevec.features.listings import Listing, Record
 from sitevec.features.store.database import Database

@@ -9,8 +9,7 @@ from sitevec.crawler.output.terminal import counted, say
 from sitevec.crawler.schedules.schedule_table import schedules
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.pages import version_count
-from sitevec.features.store.recipes import stored_recipe
-from sitevec.features.store.runs import take_run_lock
+from sitevec.features.store.runs import stored_recipe, take_run_lock
 from sitevec.features.upgrades.opening import open_database
 from sitevec.features.upgrades.reextraction import check_reextractable, reextract
 

@@ -1,7 +1,7 @@
 import argparse
 from collections.abc import Iterable
 
-from sitevec.crawler.cli.listing import ListingCommand, add_selection
+from sitevec.crawler.cli.command import ListingCommand, add_selection
 from sitevec.crawler.output.terminal import counted, print_table, say
 from sitevec.features.base.errors import InputError
 from sitevec.features.listings import Listing, Record
@@ -49,7 +49,7 @@ class Command(ListingCommand):
         print_table(rows, ["versions", "url", "title"])
 
     def _lift(self, db: Database, opts: argparse.Namespace) -> None:
-        from sitevec.features.store.removed import lift
+        from sitevec.features.store.removal import lift
 
         if opts.run or opts.min_relevance or opts.unique or opts.json or opts.output:
             raise InputError("--lift takes only --match")

@@ -1,7 +1,7 @@
 import argparse
 from collections.abc import Iterable
 
-from sitevec.crawler.cli.listing import ListingCommand
+from sitevec.crawler.cli.command import ListingCommand
 from sitevec.crawler.output.terminal import print_table, say
 from sitevec.features.base.errors import InputError
 from sitevec.features.listings import Listing, Record

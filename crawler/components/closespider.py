@@ -10,7 +10,7 @@ from scrapy.exceptions import NotConfigured
 
 from sitevec.crawler.download.base import Component
 from sitevec.crawler.frontier.cycle import registry
-from sitevec.crawler.frontier.outcomes import store_polled
+from sitevec.crawler.frontier.leases import store_polled
 from sitevec.crawler.frontier.tables import counters
 from sitevec.features.base.errors import StoreError
 

@@ -19,7 +19,7 @@ from scrapy.utils.misc import build_from_crawler
 from sitevec.crawler.components.exporters import FeedError
 from sitevec.crawler.config.settings import override
 from sitevec.crawler.download.base import Component
-from sitevec.crawler.frontier.outcomes import Outcome, Stored, other_item_scraped
+from sitevec.crawler.frontier.leases import Outcome, Stored, other_item_scraped
 from sitevec.crawler.frontier.tables import outbox
 from sitevec.crawler.items import PageItem
 from sitevec.crawler.output.terminal import say

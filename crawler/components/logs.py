@@ -16,13 +16,13 @@ from service_identity import CertificateError
 
 from sitevec.crawler.download.base import Component
 from sitevec.crawler.download.responses import lease_of
-from sitevec.crawler.frontier.outcomes import store_polled
+from sitevec.crawler.frontier.leases import store_polled
 from sitevec.crawler.frontier.tables import host_table
 from sitevec.crawler.output.result import is_watched
 from sitevec.crawler.output.terminal import counted
 from sitevec.features.base.errors import StoreError
 from sitevec.features.store.runs import find_run, pages_of
-from sitevec.features.store.tallies import Result, count_urls
+from sitevec.features.store.urls import Result, count_urls
 
 _SECRET = re.compile(r"('\w*(?:PASS|SECRET|TOKEN)\w*':).*")
 

@@ -12,9 +12,9 @@ from twisted.python.failure import Failure
 
 from sitevec.crawler.download.base import Component
 from sitevec.crawler.download.responses import end_lease, lease_of
-from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import (
+from sitevec.crawler.frontier.leases import (
     Failed,
+    Lease,
     Outcome,
     Skipped,
     Stored,

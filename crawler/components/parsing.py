@@ -16,8 +16,8 @@ from scrapy.exceptions import DropItem
 from sitevec.crawler.components.outcomes import OutcomeReporter
 from sitevec.crawler.config.extraction import ExtractionConfig
 from sitevec.crawler.download.base import Component
-from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import (
+from sitevec.crawler.frontier.leases import (
+    Lease,
     Outcome,
     Redirected,
     Reply,

@@ -15,7 +15,7 @@ from scrapy.signals import spider_idle
 
 from sitevec.crawler.components.feeds import CommittedFeedExporter
 from sitevec.crawler.download.base import Component
-from sitevec.crawler.frontier import outcomes
+from sitevec.crawler.frontier import leases
 from sitevec.crawler.frontier.cycle.worker import Evicted, Worker
 from sitevec.crawler.run.workers import DaskWorkers, LocalWorkers, WorkerConfig, Workers
 from sitevec.features.base.errors import SitevecError
@@ -106,7 +106,7 @@ class PollingScheduler(Component, BaseScheduler):
                 self.job.db.reconnect()
             self.poll()
             self.away_since = None
-            self.crawler.signals.send_catch_log(outcomes.store_polled)
+            self.crawler.signals.send_catch_log(leases.store_polled)
         self.poll_within(POLL_SECONDS)
 
     @contextmanager
@@ -138,7 +138,7 @@ class PollingScheduler(Component, BaseScheduler):
     def stop(self, reason: str) -> None:
         if not self.stopping:
             self.stopping = True
-            self.crawler.signals.send_catch_log(outcomes.downloads_aborted, final=True)
+            self.crawler.signals.send_catch_log(leases.downloads_aborted, final=True)
             closing = self.crawler.engine.close_spider_async(reason=reason)
             self._closing = self._loop.create_task(closing)
 

@@ -12,10 +12,9 @@ from scrapy.crawler import Crawler
 from sitevec.crawler.components.polling import POLL_SECONDS, PollingScheduler
 from sitevec.crawler.download.errors import outcome_of_error
 from sitevec.crawler.download.requests import request_for
-from sitevec.crawler.frontier import outcomes
+from sitevec.crawler.frontier import leases
 from sitevec.crawler.frontier.cycle.dispatcher import Dispatcher
-from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import Failed, Outcome, Skipped
+from sitevec.crawler.frontier.leases import Failed, Lease, Outcome, Skipped
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.base.urls import absolute
 from sitevec.features.store import causes
@@ -39,8 +38,8 @@ class FrontierScheduler(PollingScheduler):
         self._start_timer: asyncio.TimerHandle | None = None
         self._joined = False
         self._committed_at = self._owner_checked_at = self._owner_excused_until = 0.0
-        crawler.signals.connect(self._extraction_started, outcomes.extraction_started)
-        crawler.signals.connect(self._lease_ended, outcomes.lease_ended)
+        crawler.signals.connect(self._extraction_started, leases.extraction_started)
+        crawler.signals.connect(self._lease_ended, leases.lease_ended)
 
     def has_pending_requests(self) -> bool:
         return bool(self._ready)
@@ -195,7 +194,7 @@ class FrontierScheduler(PollingScheduler):
         self._joined, self._marked = False, None
         self._ready.clear()
         self._dispatcher = Dispatcher(self.job.plan.concurrency, self.job.plan.commits_in_order)
-        self.crawler.signals.send_catch_log(outcomes.downloads_aborted, final=False)
+        self.crawler.signals.send_catch_log(leases.downloads_aborted, final=False)
 
     def flush(self) -> None:
         if self._joined:

@@ -11,9 +11,8 @@ from sitevec.crawler.components.logs import log_line
 from sitevec.crawler.download.base import Component
 from sitevec.crawler.frontier.job import Job
 from sitevec.crawler.frontier.tables.holds import Hold, holds
-from sitevec.crawler.output.changes import site_lines
 from sitevec.crawler.output.result import report_result
-from sitevec.crawler.output.runs import CAUSES_SHOWN, problem_lines, shortened
+from sitevec.crawler.output.runs import CAUSES_SHOWN, problem_lines, shortened, site_lines
 from sitevec.crawler.output.terminal import counted, program, say
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.changes.records import RunChanges
@@ -22,7 +21,7 @@ from sitevec.features.store.changes import change_counts, muted_counts
 from sitevec.features.store.pages import Change, page_count
 from sitevec.features.store.runs import Run, RunState, find_run
 from sitevec.features.store.set_aside import count_set_aside
-from sitevec.features.store.tallies import Result, Tally, read_tallies
+from sitevec.features.store.urls import Result, Tally, read_tallies
 from sitevec.features.store.vocabulary import term_count
 
 _HOLDS_SHOWN = 5

@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 from scrapy.crawler import Crawler
 
 from sitevec.crawler.download.errors import Aborted
-from sitevec.crawler.frontier import outcomes
+from sitevec.crawler.frontier import leases
 from sitevec.crawler.frontier.job import Job
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ class AbortableComponent(Component):
         super().__init__(crawler)
         self._waits: set[asyncio.Timeout] = set()
         self._stopping = False
-        crawler.signals.connect(self._abort, outcomes.downloads_aborted)
+        crawler.signals.connect(self._abort, leases.downloads_aborted)
 
     async def unless_aborted(self, awaitable: Awaitable[T]) -> T:
         """Raises `Aborted` as soon as the scheduler gives up its downloads."""

@@ -11,8 +11,7 @@ from service_identity import VerificationError
 from twisted.internet.error import ConnectError
 
 from sitevec.crawler.download.trust import has_roots
-from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import Failed, Outcome, Returned, Skipped
+from sitevec.crawler.frontier.leases import Failed, Lease, Outcome, Returned, Skipped
 from sitevec.crawler.web.errors import FetchError
 from sitevec.features.store import causes
 from sitevec.features.store.causes import Cause

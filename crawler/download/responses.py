@@ -7,9 +7,8 @@ from urllib.parse import quote_from_bytes
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from sitevec.crawler.frontier import outcomes
-from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import Failed, Outcome, Redirected, Skipped, Unchanged
+from sitevec.crawler.frontier import leases
+from sitevec.crawler.frontier.leases import Failed, Lease, Outcome, Redirected, Skipped, Unchanged
 from sitevec.features.base.urls import absolute
 from sitevec.features.store import causes
 from sitevec.features.store.pages import Download
@@ -52,7 +51,7 @@ def lease_of(response: object) -> Lease | None:
 def end_lease(crawler: Crawler, outcome: Outcome, response: Response | None = None) -> None:
     if response and "cached" in response.flags and "download_latency" not in response.meta:
         outcome.contacted = False
-    crawler.signals.send_catch_log(outcomes.lease_ended, outcome=outcome)
+    crawler.signals.send_catch_log(leases.lease_ended, outcome=outcome)
 
 
 def download_of(response: Response, url: str) -> Download:

@@ -12,10 +12,9 @@ from sitevec.crawler.download.base import Component
 from sitevec.crawler.download.errors import LeaseEnded, Refused, explain
 from sitevec.crawler.download.requests import Want, download
 from sitevec.crawler.download.responses import is_transient, retry_after
-from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import Outcome, Returned, RobotsFailed, RobotsRead
+from sitevec.crawler.frontier.leases import Lease, Outcome, Returned, RobotsFailed, RobotsRead
 from sitevec.crawler.frontier.tables.robots import RobotsCache
-from sitevec.crawler.web.robots import Rules
+from sitevec.crawler.web.robots import RobotsRules
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.base.urls import origin_of
 from sitevec.features.store.causes import DISALLOWED, NO_ROBOTS, Cause
@@ -29,7 +28,7 @@ class RobotsMiddleware(Component):
         self._agent = self.job.extraction.agent
         self._stored = RobotsCache(self.job.db, self._agent)
         # A request without a lease has no outcome to commit, so its rules stay in this process.
-        self._unstored: dict[str, Rules | Cause] = {}
+        self._unstored: dict[str, RobotsRules | Cause] = {}
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def process_request(self, request: Request) -> None:
@@ -37,12 +36,12 @@ class RobotsMiddleware(Component):
             return
         origin, lease = origin_of(request.url), request.meta.get("lease")
         url, rules = f"{origin}/robots.txt", self._stored.get(request.url)
-        if lease and origin == origin_of(lease.url) and not isinstance(rules, Rules):
+        if lease and origin == origin_of(lease.url) and not isinstance(rules, RobotsRules):
             known = rules and RobotsFailed(lease, rules, contacted=False)
             raise LeaseEnded(known or await self._fetch_in_place_of(lease, url))
         rules = rules or await self._fetch_unstored(url, request.meta.get("network", 0))
-        if not isinstance(rules, Rules) or not rules.allows(request.url):
-            raise Refused(DISALLOWED if isinstance(rules, Rules) else rules)
+        if not isinstance(rules, RobotsRules) or not rules.allows(request.url):
+            raise Refused(DISALLOWED if isinstance(rules, RobotsRules) else rules)
         request.meta["crawl_delay"] = rules.crawl_delay
 
     async def _fetch_in_place_of(self, lease: Lease, url: str) -> Outcome:
@@ -68,18 +67,18 @@ class RobotsMiddleware(Component):
         lease.network = response.meta.get("network", lease.network)
         return RobotsRead(lease, _body(response), rules.crawl_delay, rules.sitemaps)
 
-    async def _fetch_unstored(self, url: str, network: int) -> Rules | Cause:
+    async def _fetch_unstored(self, url: str, network: int) -> RobotsRules | Cause:
         async with self._locks[url]:
             if url not in self._unstored:
                 response = await download(self.crawler, url, Want.ROBOTS, network)
                 self._unstored[url] = self._read(response)
         return self._unstored[url]
 
-    def _read(self, response: Response) -> Rules | Cause:
+    def _read(self, response: Response) -> RobotsRules | Cause:
         """A server error forbids everything, and any other lack of rules forbids nothing."""
         if is_transient(response.status):
             return NO_ROBOTS.about(f"robots.txt answered HTTP {response.status}")
-        return Rules(_body(response), self._agent, response.url)
+        return RobotsRules(_body(response), self._agent, response.url)
 
 
 def _body(response: Response) -> bytes:

@@ -13,8 +13,8 @@ from sitevec.features.base.urls import is_probe
 from sitevec.features.store import causes
 from sitevec.features.store.causes import Cause
 from sitevec.features.store.database import Database, Row
-from sitevec.features.store.removed import removed_among
-from sitevec.features.store.tallies import Result, Tally, add_tallies
+from sitevec.features.store.removal import removed_among
+from sitevec.features.store.urls import Result, Tally, add_tallies
 
 
 class FrontierBatch:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from sitevec.crawler.config.arguments import Arguments
 from sitevec.crawler.config.politeness import Politeness
-from sitevec.crawler.frontier.outcomes import Outcome
+from sitevec.crawler.frontier.leases import Outcome
 from sitevec.crawler.web.scope import Scope
 from sitevec.features.base.urls import fingerprint
 from sitevec.features.extraction import Features

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from scrapy.signalmanager import SignalManager
 
 from sitevec.crawler.config.extraction import ExtractionConfig
-from sitevec.crawler.frontier.outcomes import Reply
+from sitevec.crawler.frontier.leases import Reply
 from sitevec.crawler.frontier.tables import holds
 from sitevec.crawler.stand_ins.quarantine import record_of
 from sitevec.crawler.stand_ins.screening import is_accepted
@@ -19,9 +19,9 @@ from sitevec.features.base.urls import host_of, origin_of, url_key
 from sitevec.features.changes.settlement import begin_run, finish_run
 from sitevec.features.store import causes
 from sitevec.features.store.causes import Cause
+from sitevec.features.store.changes import added_among, undo
 from sitevec.features.store.known import stored_keys
 from sitevec.features.store.locations import absolute_location, is_postgres, real_path
-from sitevec.features.store.losses import added_among, undo
 from sitevec.features.store.pages import PageRecord, PageWriter
 from sitevec.features.store.runs import RunState, count_pages, take_run_lock
 from sitevec.features.store.set_aside import add_set_aside

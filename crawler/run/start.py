@@ -30,8 +30,7 @@ from sitevec.features.extraction import VIEWS
 from sitevec.features.extraction.recipe import EXTRACTOR_VERSION, Recipe
 from sitevec.features.store.database import Database, Lock
 from sitevec.features.store.locations import absolute_location, protect, real_path, store_location
-from sitevec.features.store.recipes import stored_recipe
-from sitevec.features.store.runs import Run, RunState, latest_run, take_run_lock
+from sitevec.features.store.runs import Run, RunState, latest_run, stored_recipe, take_run_lock
 from sitevec.features.upgrades.opening import open_database
 from sitevec.features.upgrades.reextraction import settle_recipe
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from uuid import NAMESPACE_URL, uuid5
 from xml.etree.ElementTree import Element, ElementTree, SubElement
 
-from sitevec.crawler.output.changes import page_lines, site_lines
+from sitevec.crawler.output.runs import page_lines, site_lines
 from sitevec.crawler.output.terminal import json_line, printable, timestamp, xml_safe
 from sitevec.crawler.schedules import schedule_table
 from sitevec.crawler.schedules.checks import expand

@@ -11,8 +11,7 @@ from sitevec.crawler.download.archives.captures import Capture, Holder, latest_c
 from sitevec.crawler.download.archives.folders import find_captures, scan_source
 from sitevec.crawler.download.responses import download_of
 from sitevec.crawler.frontier.job import Job
-from sitevec.crawler.frontier.leases import Candidate, Lease
-from sitevec.crawler.frontier.outcomes import Outcome, Skipped
+from sitevec.crawler.frontier.leases import Candidate, Lease, Outcome, Skipped
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.policies.traps import too_long
 from sitevec.crawler.output.terminal import say

@@ -13,8 +13,7 @@ from sitevec.crawler.config.arguments import Arguments
 from sitevec.crawler.config.settings import apply_preset, check_outputs, check_settings, wire
 from sitevec.crawler.download.responses import end_lease, lease_of
 from sitevec.crawler.frontier.job import Job
-from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import Outcome
+from sitevec.crawler.frontier.leases import Lease, Outcome
 from sitevec.crawler.items import PageItem, PageResponse
 from sitevec.crawler.run.start import join_job, protect_crawl
 from sitevec.features.store.pages import Download

@@ -11,10 +11,18 @@ from sitevec.crawler.config.secrets import Credentials, adopt_logins, proxy_url
 from sitevec.crawler.config.settings import check_extras
 from sitevec.crawler.download.requests import Want
 from sitevec.crawler.download.responses import PAGE_STATUSES, download_of, outcome_of, robots_tags
-from sitevec.crawler.frontier import outcomes
+from sitevec.crawler.frontier import leases
 from sitevec.crawler.frontier.job import Job
-from sitevec.crawler.frontier.leases import SEED_RANK, Candidate, Lease
-from sitevec.crawler.frontier.outcomes import Failed, Outcome, SitemapRead, Skipped, Unchanged
+from sitevec.crawler.frontier.leases import (
+    SEED_RANK,
+    Candidate,
+    Failed,
+    Lease,
+    Outcome,
+    SitemapRead,
+    Skipped,
+    Unchanged,
+)
 from sitevec.crawler.frontier.policies.traps import too_long
 from sitevec.crawler.run.start import start_job
 from sitevec.crawler.run.watchdog import TimeLimit
@@ -75,7 +83,7 @@ class SiteSpider(FrontierSpider):
             # Many servers answer with their home page for a sitemap that they do not have.
             return Skipped(lease, causes.NOT_A_SITEMAP) if lease.is_sitemap else download
         if is_sitemap or may_be_sitemap(download.body, response.meta["want"] is not Want.PAGE):
-            self.crawler.signals.send_catch_log(outcomes.extraction_started, lease=lease)
+            self.crawler.signals.send_catch_log(leases.extraction_started, lease=lease)
             with TimeLimit(self.job.extraction.seconds):
                 if sitemap := read_sitemap(download.body, lease.url):
                     return SitemapRead(lease, sitemap)

@@ -7,8 +7,7 @@ from functools import cached_property
 from urllib.parse import urlsplit
 
 from sitevec.crawler.frontier.batch import FrontierBatch
-from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import Reply
+from sitevec.crawler.frontier.leases import Lease, Reply
 from sitevec.crawler.frontier.tables import host_table, outbox, seed_table, url_table
 from sitevec.crawler.stand_ins import tables
 from sitevec.crawler.stand_ins.marks import StandIn
@@ -17,13 +16,13 @@ from sitevec.crawler.stand_ins.tables import SuspectState
 from sitevec.crawler.stand_ins.verdicts import Answer, verdicts
 from sitevec.features.base.urls import url_key
 from sitevec.features.store import causes, known
+from sitevec.features.store.changes import added_among, undo
 from sitevec.features.store.database import Database
-from sitevec.features.store.losses import added_among, undo
 from sitevec.features.store.pages import stored_download
 from sitevec.features.store.ratings import unrate
 from sitevec.features.store.runs import count_pages
 from sitevec.features.store.set_aside import SetAside, accepted_among, add_set_aside
-from sitevec.features.store.tallies import Result
+from sitevec.features.store.urls import Result
 
 _SAMPLES = 3  # pages that show a host's template
 

@@ -11,9 +11,11 @@ from itertools import takewhile
 from urllib.parse import urlsplit
 
 from sitevec.crawler.frontier.batch import FrontierBatch
-from sitevec.crawler.frontier.leases import SEED_RANK, Candidate, Lease
-from sitevec.crawler.frontier.outcomes import (
+from sitevec.crawler.frontier.leases import (
+    SEED_RANK,
+    Candidate,
     Failed,
+    Lease,
     Outcome,
     Quarantined,
     Redirected,
@@ -36,7 +38,7 @@ from sitevec.features.store.database import Database
 from sitevec.features.store.known import StoredText, main_text, stored_terms, stored_texts
 from sitevec.features.store.pages import stored_download
 from sitevec.features.store.set_aside import accepted_among
-from sitevec.features.store.tallies import Result
+from sitevec.features.store.urls import Result
 from sitevec.features.text.tokens import words
 
 _PROBES_PER_HOST = 4

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from sitevec.crawler.frontier.outcomes import Reply
+from sitevec.crawler.frontier.leases import Reply
 from sitevec.crawler.stand_ins.marks import StandIn
 from sitevec.crawler.stand_ins.probes import Probe
 from sitevec.crawler.stand_ins.signs import Signs

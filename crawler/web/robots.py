@@ -26,7 +26,7 @@ _END = "\u2403"  # Ends a path, for `$` to match. No byte decodes to it.
 _ESCAPE = re.compile(r"%(?:(2[5fF])|[0-9a-fA-F]{2})")
 
 
-class Rules:
+class RobotsRules:
     """What a robots.txt asks of `agent`, which is a product token or a whole User-Agent.
 
     `url` is where it was found, for sitemaps that it names by a relative URL.

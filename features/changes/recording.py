@@ -17,8 +17,7 @@ from sitevec.features.store.compression import compress
 from sitevec.features.store.database import Database
 from sitevec.features.store.history import Part, read
 from sitevec.features.store.pages import Download, PageRecord
-from sitevec.features.store.vectors import unpack
-from sitevec.features.store.vocabulary import name_terms
+from sitevec.features.store.vocabulary import name_terms, unpack
 
 _PER_REQUEST = re.compile("csrf|token|nonce|request|trace|baggage|policy", re.IGNORECASE)
 

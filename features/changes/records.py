@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from sitevec.features.base.urls import origin_of
 from sitevec.features.changes.differences import Note, Reason, Subject
-from sitevec.features.changes.verdicts import Diff, Judge, Passage
+from sitevec.features.changes.settlement import Diff, Judge, Passage
 from sitevec.features.store import changes
 from sitevec.features.store.changes import Touched, VersionRow
 from sitevec.features.store.database import Database, Row
 from sitevec.features.store.history import Part, read
 from sitevec.features.store.pages import Change
-from sitevec.features.store.vectors import unpack
-from sitevec.features.store.vocabulary import name_terms
+from sitevec.features.store.vocabulary import name_terms, unpack
 
 TermsByGroup = dict[str, list[str]]
 

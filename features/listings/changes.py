@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from sitevec.features.changes.records import PageChange, RunChanges, SiteChange
-from sitevec.features.changes.verdicts import Passage
+from sitevec.features.changes.settlement import Passage
 from sitevec.features.listings import Listing, Record
 from sitevec.features.store.database import Database
 from sitevec.features.store.runs import find_run

@@ -6,8 +6,7 @@ from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.listings import Listing
 from sitevec.features.selection import Selection, select
 from sitevec.features.store.database import Database
-from sitevec.features.store.removal import MatchedPage, erase, matching_pages
-from sitevec.features.store.removed import has_removed
+from sitevec.features.store.removal import MatchedPage, erase, has_removed, matching_pages
 from sitevec.features.store.runs import take_run_lock
 
 _COLUMNS = {"url": str, "title": str, "versions": int}

@@ -21,8 +21,13 @@ from sitevec.features.store import set_aside
 from sitevec.features.store.database import Database
 from sitevec.features.store.origins import record_origins
 from sitevec.features.store.pages import Download, PageRecord, PageWriter
-from sitevec.features.store.recipes import stored_recipe
-from sitevec.features.store.runs import RunState, count_pages, find_run, take_run_lock
+from sitevec.features.store.runs import (
+    RunState,
+    count_pages,
+    find_run,
+    stored_recipe,
+    take_run_lock,
+)
 from sitevec.features.store.set_aside import SetAside
 from sitevec.features.upgrades.reextraction import settle_recipe
 

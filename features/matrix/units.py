@@ -11,13 +11,13 @@ from itertools import chain, compress, groupby, islice, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from sitevec.features.base.scratch import sorted_on_disk
 from sitevec.features.base.urls import domain_of, host_of
 from sitevec.features.matrix.labels import cell_of, check_label
 from sitevec.features.matrix.pieces import Spool
 from sitevec.features.selection.rows import rows
 from sitevec.features.sites.finding import find_sites
 from sitevec.features.store.origins import Origin
-from sitevec.features.store.scratch import sorted_on_disk
 from sitevec.features.store.snapshot import Snapshot, StoredPage
 from sitevec.features.store.urls import Redirects
 

@@ -14,9 +14,8 @@ from sitevec.features.store.history import Part, read_all
 from sitevec.features.store.pages import text_lengths
 from sitevec.features.store.ratings import latest_ratings
 from sitevec.features.store.runs import Run, find_run
-from sitevec.features.store.tallies import Tally
-from sitevec.features.store.vectors import unpack
-from sitevec.features.store.vocabulary import term_count
+from sitevec.features.store.urls import Tally
+from sitevec.features.store.vocabulary import term_count, unpack
 
 _POINTS = 240
 
@@ -60,7 +59,7 @@ def _ticks(span: float, step: float) -> list[Tick]:
 
 
 @dataclass(frozen=True)
-class Cause:
+class CauseTotal:
     name: str
     latest: int  # URLs in the latest run
     total: int
@@ -80,14 +79,16 @@ class Harvest:
     curve: Curve
 
 
-def causes(runs: Sequence[Sequence[Tally]]) -> list[Cause]:
+def causes(runs: Sequence[Sequence[Tally]]) -> list[CauseTotal]:
     """From the tallies of each run, oldest first. The latest run's commonest cause comes first."""
     totals: Counter[str] = Counter()
     latest, examples = Counter({tally.cause.text: tally.urls for tally in runs[-1]}), {}
     for tally in chain.from_iterable(runs):
         totals[tally.cause.text] += tally.urls
         examples[tally.cause.text] = tally.example
-    found = [Cause(name, latest[name], total, examples[name]) for name, total in totals.items()]
+    found = [
+        CauseTotal(name, latest[name], total, examples[name]) for name, total in totals.items()
+    ]
     return sorted(found, key=lambda cause: (-cause.latest, -cause.total, cause.name))
 
 

@@ -22,8 +22,7 @@ from sitevec.features.store.pages import Change
 from sitevec.features.store.runs import Run, find_run
 from sitevec.features.store.set_aside import set_aside_in
 from sitevec.features.store.status import RunStatus
-from sitevec.features.store.tallies import Result, Tally
-from sitevec.features.store.urls import has_urls, met_urls
+from sitevec.features.store.urls import Result, Tally, has_urls, met_urls
 
 LIST_BYTES = 2_000_000
 _SHARE = 0.25  # of the bytes that are left, for any one list

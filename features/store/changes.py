@@ -1,4 +1,4 @@
-"""The rows that say what each run changed. `features/changes/` decides what goes into them."""
+"""What each run changed, as `features/changes/` has judged it, and taking a run's changes back."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -16,6 +16,8 @@ _COMPARED = (
     "SELECT page, pages.version, host, evidence FROM comparisons"
     " JOIN pages ON key = page AND pages.version = comparisons.version"
 )
+
+_OF_THIS_RUN = "FROM versions WHERE since_run = ? AND page IN (...)"
 
 
 class Touched(NamedTuple):
@@ -142,3 +144,26 @@ def saved_site_changes(db: Database, run: int) -> list[Row]:
 def urls_after(db: Database, run: int, pages: Iterable[int]) -> dict[int, str]:
     sql = "SELECT page, url FROM versions WHERE since_run <= ? AND page IN (...) ORDER BY since_run"
     return dict(db.among(sql, pages, run))
+
+
+def added_among(db: Database, run: int, keys: Iterable[int]) -> set[int]:
+    """Those of the pages that were not in the store before this run."""
+    sql = f"SELECT page, change {_OF_THIS_RUN}"
+    return {page for page, change in db.among(sql, keys, run) if change == Change.ADDED}
+
+
+def undo(db: Database, run: int, keys: Iterable[int]) -> list[int]:
+    """Put pages back as they were before this run. Returns those that had changed."""
+    rows = db.among(f"SELECT page, id, body {_OF_THIS_RUN}", keys, run)
+    for page, version, body in rows:
+        db.execute("DELETE FROM versions WHERE id = ?", version)
+        in_use = "SELECT body FROM versions WHERE page = ?"
+        db.execute(f"DELETE FROM bodies WHERE id = ? AND id NOT IN ({in_use})", body, page)
+        sql = "UPDATE versions SET until_run = NULL WHERE page = ? AND until_run = ? RETURNING id"
+        if (earlier := db.value(sql, page, run)) is None:
+            db.execute("DELETE FROM pages WHERE key = ?", page)
+        else:
+            # With the validators of the reply that is taken back, a 304 would confirm it.
+            sql = "UPDATE pages SET version = ?, etag = NULL, modified = NULL WHERE key = ?"
+            db.execute(sql, earlier, page)
+    return [page for page, _, _ in rows]

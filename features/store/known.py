@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database, Row
-from sitevec.features.store.vectors import unpack
-from sitevec.features.store.vocabulary import name_terms
+from sitevec.features.store.vocabulary import name_terms, unpack
 
 _KNOWN = (
     "SELECT key, url, depth, network,"

@@ -10,7 +10,7 @@ from sitevec.features.groups import Terms
 from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database, Row
 from sitevec.features.store.history import Part, read
-from sitevec.features.store.recipes import current_recipe_id
+from sitevec.features.store.runs import current_recipe_id
 from sitevec.features.store.vocabulary import Vocabulary
 
 _CURRENT = "pages JOIN versions ON versions.id = version JOIN bodies ON bodies.id = body"

@@ -1,30 +1,78 @@
-"""Erasing pages from every run, in one transaction.
+"""Dropping old runs, erasing pages from every run, and keeping erased pages out of later ones.
 
 The view `erasable` says where the tables of all packages can hold something of a page.
 """
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from sitevec.features.base.urls import url_key
+from sitevec.features.base import checks
+from sitevec.features.base.urls import fingerprint, url_key
 from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database, Row
 from sitevec.features.store.history import Part, read, read_all
 from sitevec.features.store.known import stored_keys
-from sitevec.features.store.removed import add_removed
+from sitevec.features.store.origins import forget_origins
+from sitevec.features.store.ratings import forget_ratings
 from sitevec.features.store.runs import RunState, find_run
-from sitevec.features.store.urls import Redirects, start_keys
-from sitevec.features.store.vectors import unpack
-from sitevec.features.store.vocabulary import name_terms, term_count, term_key
+from sitevec.features.store.urls import Redirects, met_urls, start_keys
+from sitevec.features.store.vocabulary import name_terms, term_count, term_key, unpack
 
 _URL = re.compile(r"https?://\S+")
 _TERMS_AT_ONCE = 10_000
+
+
+def add_removed(db: Database, keys: Iterable[int], pattern: str) -> None:
+    rows = [(key, fingerprint(pattern)) for key in keys]
+    db.execute_many("INSERT INTO removed VALUES (?, ?) ON CONFLICT (key) DO NOTHING", rows)
+
+
+def removed_among(db: Database, keys: Iterable[int]) -> set[int]:
+    return {key for (key,) in db.among("SELECT key FROM removed WHERE key IN (...)", keys)}
+
+
+def has_removed(db: Database) -> bool:
+    return bool(db.rows("SELECT 1 FROM removed LIMIT 1"))
+
+
+def lift(db: Database, pattern: str | None) -> int:
+    """Let crawls store removed pages again, by default all. Returns how many.
+
+    Their URLs are not kept, so a pattern finds those that it removed, and those that it matches
+    among the URLs of the latest run.
+    """
+    with db.writing():
+        if pattern is None:
+            return db.execute("DELETE FROM removed")
+        matches = re.compile(checks.pattern("match", pattern)).search
+        met = [each.key for each in met_urls(db, find_run(db, None)) if matches(each.url)]
+        matched = db.among("DELETE FROM removed WHERE key IN (...) RETURNING key", met)
+        same = db.execute("DELETE FROM removed WHERE pattern = ?", fingerprint(pattern))
+        return len(matched) + same
+
+
+def forget_runs(db: Database, keep: int) -> tuple[int, int]:
+    """Keep the latest `keep` runs. Returns how many runs and page versions were dropped."""
+    with db.writing():
+        oldest = find_run(db, None).id - keep + 1
+        # What the oldest kept run replaced stays, so that its changes can still be listed.
+        versions = db.execute("DELETE FROM versions WHERE until_run < ?", oldest)
+        unused = "SELECT id FROM bodies EXCEPT SELECT body FROM versions"
+        db.execute(f"DELETE FROM bodies WHERE id IN ({unused})")
+        forget_ratings(db, oldest)
+        forget_origins(db, oldest)
+        db.execute("DELETE FROM tallies WHERE run < ?", oldest)
+        db.execute("DELETE FROM earlier_urls WHERE until_run <= ?", oldest)
+        db.execute("DELETE FROM set_aside WHERE run < ?", oldest)
+        db.execute("DELETE FROM site_changes WHERE run < ?", oldest)
+        runs = db.execute("DELETE FROM runs WHERE id < ?", oldest)
+    return runs, versions
 
 
 class Erasable(StrEnum):

@@ -1,4 +1,4 @@
-"""Runs: what each crawl was asked to do, and how it went."""
+"""Runs and recipes: what each crawl was asked to do, how it went, and how vectors were made."""
 
 import json
 import os
@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Any
 
 from sitevec.features.base.errors import InputError, StoreError
+from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.database import Database, Lock
 from sitevec.features.store.vocabulary import term_count
 
@@ -131,3 +132,21 @@ def is_seeded(db: Database, run_id: int) -> bool:
 
 def set_seeded(db: Database, run_id: int, seeded: bool) -> None:
     db.execute("UPDATE runs SET seeded = ? WHERE id = ?", int(seeded), run_id)
+
+
+def stored_recipe(db: Database, recipe_id: int | None = None) -> Recipe | None:
+    """The store's current recipe, or the one with the given id. None before the first crawl."""
+    wanted = current_recipe_id(db) if recipe_id is None else recipe_id
+    settings = db.value("SELECT settings FROM recipes WHERE id = ?", wanted)
+    return Recipe.from_dict(json.loads(settings)) if settings else None
+
+
+def current_recipe_id(db: Database) -> int:
+    return int(db.value("SELECT coalesce(max(id), 0) FROM recipes"))
+
+
+def adopt_recipe(db: Database, recipe: Recipe) -> int:
+    """Make `recipe` the store's, and return its id."""
+    recipe_id = current_recipe_id(db) + 1
+    db.execute("INSERT INTO recipes VALUES (?, ?)", recipe_id, json.dumps(recipe.to_dict()))
+    return recipe_id

@@ -15,6 +15,7 @@ from scipy.sparse import csr_array, vstack
 
 from sitevec.features.base.batches import batched
 from sitevec.features.base.errors import InputError, StoreError
+from sitevec.features.base.scratch import DiskList, Scratch, sorted_on_disk
 from sitevec.features.base.urls import fingerprint, spellings
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.groups import check_groups
@@ -23,11 +24,8 @@ from sitevec.features.store.history import Part, read
 from sitevec.features.store.origins import Origin, origins_after
 from sitevec.features.store.pages import typed_keys
 from sitevec.features.store.ratings import ratings_after, topic_after
-from sitevec.features.store.recipes import current_recipe_id, stored_recipe
-from sitevec.features.store.runs import Run, find_run
-from sitevec.features.store.scratch import DiskList, Scratch, sorted_on_disk
-from sitevec.features.store.vectors import counts_of, unpack
-from sitevec.features.store.vocabulary import term_count
+from sitevec.features.store.runs import Run, current_recipe_id, find_run, stored_recipe
+from sitevec.features.store.vocabulary import counts_of, term_count, unpack
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from sitevec.features.store.database import Database, Lock
 from sitevec.features.store.pages import Change
 from sitevec.features.store.runs import Run, RunState, all_runs
 from sitevec.features.store.set_aside import count_set_aside
-from sitevec.features.store.tallies import Result, Tally, read_tallies
+from sitevec.features.store.urls import Result, Tally, read_tallies
 
 
 @dataclass(frozen=True)

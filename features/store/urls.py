@@ -1,16 +1,18 @@
-"""How each URL of each run ended, and where URLs redirect.
+"""How the URLs of each run ended, counted and one by one, and where URLs redirect.
 
 The frontier shows the latest run's through the view `latest_urls`, also while it runs. When the
 next run begins, those that differ from the run before are added to `earlier_urls`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 from sitevec.features.base.urls import url_key, walk_redirects
+from sitevec.features.store.causes import Cause
 from sitevec.features.store.database import Database
 from sitevec.features.store.runs import Run, RunState, find_run
-from sitevec.features.store.tallies import Result
 
 _COLUMNS = (
     "key",
@@ -24,6 +26,42 @@ _COLUMNS = (
     "found_on",
 )
 _OF_RUN = "earlier_urls WHERE since_run <= ? AND coalesce(until_run > ?, TRUE)"
+
+
+class Result(StrEnum):
+    PAGE = "page"
+    REDIRECT = "redirect"
+    SITEMAP = "listing"
+    PROBE = "probe"  # of a URL that cannot exist
+    SKIPPED = "skipped"
+    FAILED = "failed"
+
+
+@dataclass
+class Tally:
+    result: Result
+    cause: Cause
+    urls: int
+    example: str
+
+
+def read_tallies(db: Database, run: int, result: Result) -> list[Tally]:
+    """The commonest cause comes first."""
+    sql = "SELECT code, cause, urls, example FROM tallies WHERE run = ? AND outcome = ?"
+    rows = db.rows(f"{sql} AND urls > 0 ORDER BY urls DESC, cause", run, result)
+    return [Tally(result, Cause(code, text), urls, example) for code, text, urls, example in rows]
+
+
+def count_urls(db: Database, run: int, result: Result) -> int:
+    return sum(tally.urls for tally in read_tallies(db, run, result))
+
+
+def add_tallies(db: Database, run: int, tallies: Iterable[Tally]) -> None:
+    db.insert_in_turn(
+        "tallies (run, outcome, code, cause, urls, example)",
+        [(run, t.result, t.cause.code, t.cause.text, t.urls, t.example[:300]) for t in tallies],
+        "(run, outcome, cause) DO UPDATE SET urls = tallies.urls + excluded.urls",
+    )
 
 
 class MetURL(NamedTuple):

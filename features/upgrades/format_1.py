@@ -10,7 +10,7 @@ from functools import cache, partial
 
 from sitevec.features.base.errors import LimitError
 from sitevec.features.changes.rules import Rules
-from sitevec.features.changes.verdicts import Diff
+from sitevec.features.changes.settlement import Diff
 from sitevec.features.changes.versions import compare
 from sitevec.features.extraction import Extraction
 from sitevec.features.extraction.recipe import Recipe
@@ -18,7 +18,7 @@ from sitevec.features.page.document import Page
 from sitevec.features.store.compression import compress
 from sitevec.features.store.database import Database
 from sitevec.features.store.history import Part, read
-from sitevec.features.store.recipes import stored_recipe
+from sitevec.features.store.runs import stored_recipe
 
 logger = logging.getLogger(__name__)
 

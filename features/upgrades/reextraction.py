@@ -13,8 +13,7 @@ from sitevec.features.page.document import Page
 from sitevec.features.store.compression import compress
 from sitevec.features.store.database import Database
 from sitevec.features.store.history import Part, read, shrink
-from sitevec.features.store.recipes import adopt_recipe, current_recipe_id, stored_recipe
-from sitevec.features.store.runs import count_terms
+from sitevec.features.store.runs import adopt_recipe, count_terms, current_recipe_id, stored_recipe
 from sitevec.features.store.vocabulary import Vocabulary
 
 _BATCH = 32

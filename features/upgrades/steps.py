@@ -9,10 +9,9 @@ from sitevec.features.store.compression import compress, decompress
 from sitevec.features.store.database import Database
 from sitevec.features.store.history import Part, delta, read_all
 from sitevec.features.store.pages import PageWriter
-from sitevec.features.store.removal import Erasable
-from sitevec.features.store.removed import has_removed
+from sitevec.features.store.removal import Erasable, has_removed
 from sitevec.features.store.runs import find_run
-from sitevec.features.store.vectors import pack, unpack
+from sitevec.features.store.vocabulary import pack, unpack
 
 _SHARED = (
     "page, title, language, gist, outside, kept_length, stripped_length, recipe, body, canonical"

@@ -10,7 +10,7 @@ from pathlib import Path
 from sitevec.features import SitevecError, open_store
 from sitevec.features.groups import BUILT_IN_GROUPS
 from sitevec.features.store.runs import find_run
-from sitevec.features.store.tallies import Result, read_tallies
+from sitevec.features.store.urls import Result, read_tallies
 from sitevec.features.upgrades.opening import open_database
 
 from .forks import run_forked

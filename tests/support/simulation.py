@@ -11,8 +11,7 @@ from sitevec.crawler.focus.choice import choose_strategy
 from sitevec.crawler.frontier.cycle.dispatcher import Dispatcher
 from sitevec.crawler.frontier.cycle.lifecycle import start_run
 from sitevec.crawler.frontier.cycle.worker import Worker
-from sitevec.crawler.frontier.leases import SEED_RANK, Candidate
-from sitevec.crawler.frontier.outcomes import Stored
+from sitevec.crawler.frontier.leases import SEED_RANK, Candidate, Stored
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.web.scope import Scope, ScopeKind
 from sitevec.features.base.urls import host_of, url_key
@@ -20,7 +19,7 @@ from sitevec.features.changes.recording import page_record
 from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.pages import Download
-from sitevec.features.store.recipes import adopt_recipe
+from sitevec.features.store.runs import adopt_recipe
 from sitevec.settings import CONCURRENT_REQUESTS
 
 STEP = 0.05

@@ -12,8 +12,7 @@ from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.pages import Download, PageWriter
 from sitevec.features.store.ratings import rate
-from sitevec.features.store.recipes import adopt_recipe, stored_recipe
-from sitevec.features.store.runs import RunState
+from sitevec.features.store.runs import RunState, adopt_recipe, stored_recipe
 from sitevec.features.upgrades.opening import open_database
 
 START = 1_700_000_000  # 2023-11-14T22:13:20Z; each later run is a day on

@@ -66,7 +66,7 @@ def key_of(stems: Sequence[str]) -> int:
     return 2 * hashed + (len(stems) > 1)
 
 
-class _Table:
+class _WordVectors:
     """The file holds each vector as a sum of one row per codebook, and the keys delta-encoded."""
 
     def __init__(self) -> None:
@@ -98,4 +98,4 @@ class _Table:
         self._places[rows] = np.arange(start, self._used)
 
 
-_table = cache(_Table)
+_table = cache(_WordVectors)

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from sitevec.crawler.config.arguments import Revisit
 from sitevec.crawler.frontier.batch import FrontierBatch
-from sitevec.crawler.frontier.leases import GUESSED, NAMED, Lease, sitemap_key
-from sitevec.crawler.frontier.outcomes import (
+from sitevec.crawler.frontier.leases import (
+    GUESSED,
+    NAMED,
     Failed,
+    Lease,
     Outcome,
     Quarantined,
     Redirected,
@@ -16,6 +18,7 @@ from sitevec.crawler.frontier.outcomes import (
     Skipped,
     Stored,
     Unchanged,
+    sitemap_key,
 )
 from sitevec.crawler.frontier.plan import FetchedPage, Plan
 from sitevec.crawler.frontier.policies import lineage, profiles, redirects, revisits
@@ -29,7 +32,7 @@ from sitevec.features.store.database import Database
 from sitevec.features.store.pages import PageWriter
 from sitevec.features.store.ratings import rate
 from sitevec.features.store.runs import count_pages, pages_of
-from sitevec.features.store.tallies import Result
+from sitevec.features.store.urls import Result
 
 _MAX_SITEMAP_NESTING = 5
 _SEED_LINK_SCORE = 0.5

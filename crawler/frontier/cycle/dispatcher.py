@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from sitevec.crawler.frontier.cycle.leaser import AHEAD_SECONDS, Grant
-from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import (
+from sitevec.crawler.frontier.leases import (
     Failed,
+    Lease,
     Outcome,
     Returned,
     RobotsFailed,

@@ -27,7 +27,7 @@ from sitevec.features.changes.settlement import begin_run, finish_run
 from sitevec.features.store import causes, runs
 from sitevec.features.store.database import Database
 from sitevec.features.store.runs import Run, RunState
-from sitevec.features.store.tallies import Result
+from sitevec.features.store.urls import Result
 
 _WHOLE_HOST = (causes.HOST_GIVEN_UP, causes.NO_ROBOTS)
 _MANY_HOSTS = 10

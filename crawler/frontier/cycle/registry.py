@@ -7,7 +7,7 @@ from sitevec.crawler.frontier.tables import host_table, url_table
 from sitevec.features.store import causes
 from sitevec.features.store.database import Database
 from sitevec.features.store.runs import process_name
-from sitevec.features.store.tallies import Result
+from sitevec.features.store.urls import Result
 
 _MAX_CRASHES = 3
 

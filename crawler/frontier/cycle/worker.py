@@ -7,8 +7,7 @@ from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.cycle import lifecycle, registry
 from sitevec.crawler.frontier.cycle.committer import Committer
 from sitevec.crawler.frontier.cycle.leaser import AHEAD_SECONDS, Grant, Leaser
-from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import Outcome, Redirected, Returned, RobotsRead
+from sitevec.crawler.frontier.leases import Lease, Outcome, Redirected, Returned, RobotsRead
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.policies import patterns
 from sitevec.crawler.frontier.policies.backoff import pace_hosts

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from sitevec.crawler.frontier.batch import FrontierBatch
-from sitevec.crawler.frontier.outcomes import Failed, Outcome, Returned, RobotsFailed, RobotsRead
+from sitevec.crawler.frontier.leases import Failed, Outcome, Returned, RobotsFailed, RobotsRead
 from sitevec.crawler.frontier.tables import host_table
 from sitevec.crawler.frontier.tables.host_table import Host
 from sitevec.features.store import causes

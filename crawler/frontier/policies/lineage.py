@@ -8,8 +8,7 @@ that its own seed is not in, goes to that other seed.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sitevec.crawler.frontier.leases import NO_SEED, Lease
-from sitevec.crawler.frontier.outcomes import Outcome, Redirected, Stored, Unchanged
+from sitevec.crawler.frontier.leases import NO_SEED, Lease, Outcome, Redirected, Stored, Unchanged
 from sitevec.crawler.frontier.tables import seed_table
 from sitevec.crawler.frontier.tables.seed_table import RunSeed
 from sitevec.features.base.folders import folder_of, folders_around

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from sitevec.crawler.config.arguments import Revisit
 from sitevec.crawler.frontier.batch import FrontierBatch
-from sitevec.crawler.frontier.leases import SEED_RANK, Candidate, Lease
-from sitevec.crawler.frontier.outcomes import Stored
+from sitevec.crawler.frontier.leases import SEED_RANK, Candidate, Lease, Stored
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.policies import patterns, profiles
 from sitevec.crawler.frontier.policies.traps import TrapDetector, too_long, trap_in
@@ -18,7 +17,7 @@ from sitevec.features.store.causes import Cause
 from sitevec.features.store.database import Database
 from sitevec.features.store.known import stored_keys
 from sitevec.features.store.pages import stored_links
-from sitevec.features.store.tallies import Result
+from sitevec.features.store.urls import Result
 
 _CACHED_URLS = 150_000
 _NOT_DUE = -1  # the depth given to a page that is not due, so that no link queues it

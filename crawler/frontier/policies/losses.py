@@ -13,12 +13,12 @@ from sitevec.crawler.frontier.tables.holds import Hold
 from sitevec.features.base.urls import origin_of
 from sitevec.features.store import causes
 from sitevec.features.store.causes import Cause
+from sitevec.features.store.changes import added_among, undo
 from sitevec.features.store.database import Database
 from sitevec.features.store.known import known_among, stored_keys
-from sitevec.features.store.losses import added_among, undo
 from sitevec.features.store.pages import PageWriter
 from sitevec.features.store.runs import Run
-from sitevec.features.store.tallies import Result
+from sitevec.features.store.urls import Result
 
 _MIN_PAGES = 10
 _MASS_LOSS = 0.8

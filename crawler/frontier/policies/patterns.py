@@ -9,15 +9,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from sitevec.crawler.frontier.batch import FrontierBatch
-from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import Outcome, Skipped, Stored, Unchanged
+from sitevec.crawler.frontier.leases import Lease, Outcome, Skipped, Stored, Unchanged
 from sitevec.crawler.frontier.policies.shapes import URLShape
 from sitevec.crawler.frontier.tables import pattern_table, url_table
 from sitevec.features.base.urls import canonical, fingerprint, is_probe
 from sitevec.features.store import causes
 from sitevec.features.store.database import Database
 from sitevec.features.store.known import stored_keys
-from sitevec.features.store.tallies import Result
+from sitevec.features.store.urls import Result
 
 MAX_USELESS = 10
 SAMPLE = 64  # One URL in so many is fetched anyway.

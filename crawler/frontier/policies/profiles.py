@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from sitevec.crawler.frontier.batch import FrontierBatch
-from sitevec.crawler.frontier.leases import Candidate, Lease
-from sitevec.crawler.frontier.outcomes import Outcome, Redirected
+from sitevec.crawler.frontier.leases import Candidate, Lease, Outcome, Redirected
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.policies import lineage
 from sitevec.crawler.frontier.tables import prospect_table, seed_table, url_table
@@ -23,7 +22,7 @@ from sitevec.features.base.urls import host_of, url_key
 from sitevec.features.store import causes
 from sitevec.features.store.database import Database
 from sitevec.features.store.known import known_among
-from sitevec.features.store.tallies import Result
+from sitevec.features.store.urls import Result
 
 _SPARE = 8  # links of a page that are kept beyond twice the cap, for when some fail
 _TOPIC_WEIGHT = 0.7  # A link that is sure to be on the topic comes after About and contact.

@@ -3,13 +3,12 @@
 import math
 
 from sitevec.crawler.frontier.batch import FrontierBatch
-from sitevec.crawler.frontier.leases import Candidate, Lease, sitemap_key
-from sitevec.crawler.frontier.outcomes import Redirected
+from sitevec.crawler.frontier.leases import Candidate, Lease, Redirected, sitemap_key
 from sitevec.crawler.frontier.policies.links import LinkFilter
 from sitevec.crawler.frontier.tables import seed_table, url_table
 from sitevec.features.base.urls import host_of, url_key
 from sitevec.features.store import causes
-from sitevec.features.store.tallies import Result
+from sitevec.features.store.urls import Result
 
 _MAX_HOPS = 10
 _NEEDS_COOKIES = " that sets a cookie (add -s COOKIES_ENABLED=True)"

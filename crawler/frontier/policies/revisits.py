@@ -10,7 +10,7 @@ from sitevec.crawler.frontier.tables import url_table
 from sitevec.features.base.urls import host_of
 from sitevec.features.store import causes
 from sitevec.features.store.known import KnownPage, all_known, known_among
-from sitevec.features.store.tallies import Result
+from sitevec.features.store.urls import Result
 
 DUE_CHANCE = 0.25
 # A URL that no run has stored is news for certain, so due pages rank after all new ones.

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from babel import Locale, UnknownLocaleError
 
-from sitevec.crawler.frontier.outcomes import Stored
+from sitevec.crawler.frontier.leases import Stored
 from sitevec.crawler.frontier.policies.shapes import (
     INTEGER,
     TOKEN,

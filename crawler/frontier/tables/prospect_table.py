@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sitevec.crawler.frontier.tables.url_table import State
 from sitevec.features.store import causes
 from sitevec.features.store.database import Database, Row
-from sitevec.features.store.tallies import Result
+from sitevec.features.store.urls import Result
 
 
 class Entry(NamedTuple):

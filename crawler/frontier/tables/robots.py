@@ -2,8 +2,8 @@
 
 import time
 
-from sitevec.crawler.frontier.outcomes import RobotsFailed, RobotsRead
-from sitevec.crawler.web.robots import Rules
+from sitevec.crawler.frontier.leases import RobotsFailed, RobotsRead
+from sitevec.crawler.web.robots import RobotsRules
 from sitevec.features.base.urls import origin_of
 from sitevec.features.store.causes import NO_ROBOTS, Cause
 from sitevec.features.store.database import Database
@@ -22,9 +22,9 @@ class RobotsCache:
     def __init__(self, db: Database, agent: str) -> None:
         self._db = db
         self._agent = agent
-        self._known: dict[str, tuple[Rules | Cause, float]] = {}
+        self._known: dict[str, tuple[RobotsRules | Cause, float]] = {}
 
-    def get(self, url: str) -> Rules | Cause | None:
+    def get(self, url: str) -> RobotsRules | Cause | None:
         """The rules for a URL, or why they cannot be read. None if they have to be fetched."""
         origin = origin_of(url)
         known, expires = self._known.get(origin, (None, 0))
@@ -39,7 +39,7 @@ class RobotsCache:
             return None
         if len(self._known) >= _CACHED_ORIGINS:
             del self._known[next(iter(self._known))]
-        known = NO_ROBOTS.about(cause) if cause else Rules(body, self._agent)
+        known = NO_ROBOTS.about(cause) if cause else RobotsRules(body, self._agent)
         self._known[origin] = known, time.monotonic() + left
         return known
 

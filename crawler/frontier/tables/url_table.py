@@ -10,7 +10,7 @@ from sitevec.features.base.urls import url_key, walk_redirects
 from sitevec.features.store.causes import NONE, OUTSIDE, TOO_DEEP, Cause
 from sitevec.features.store.database import Database, Row
 from sitevec.features.store.runs import PAGES_OF_RUN
-from sitevec.features.store.tallies import Result
+from sitevec.features.store.urls import Result
 
 
 class State(IntEnum):

@@ -1,7 +1,6 @@
 from sitevec.crawler.frontier.cycle.dispatcher import Dispatcher
 from sitevec.crawler.frontier.cycle.leaser import Grant
-from sitevec.crawler.frontier.leases import Lease
-from sitevec.crawler.frontier.outcomes import Failed, Unchanged
+from sitevec.crawler.frontier.leases import Failed, Lease, Unchanged
 from sitevec.features.store import causes
 
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from sitevec.crawler.frontier.outcomes import Redirected
+from sitevec.crawler.frontier.leases import Redirected
 from sitevec.features.store.origins import record_seeds
 from sitevec.features.store.snapshot import read_snapshot
 from sitevec.features.upgrades.opening import open_database

@@ -11,8 +11,14 @@ from sitevec.crawler.config.arguments import Arguments
 from sitevec.crawler.config.politeness import Pace, Politeness
 from sitevec.crawler.frontier.cycle.lifecycle import start_run
 from sitevec.crawler.frontier.cycle.worker import Evicted, Worker
-from sitevec.crawler.frontier.leases import SEED_RANK, Candidate
-from sitevec.crawler.frontier.outcomes import Failed, Redirected, Returned, Stored
+from sitevec.crawler.frontier.leases import (
+    SEED_RANK,
+    Candidate,
+    Failed,
+    Redirected,
+    Returned,
+    Stored,
+)
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.policies import patterns
 from sitevec.crawler.frontier.policies.budget import Holdings
@@ -24,7 +30,7 @@ from sitevec.features.base.urls import host_of, url_key
 from sitevec.features.store import causes
 from sitevec.features.store.database import StoreUnavailable
 from sitevec.features.store.known import stored_terms
-from sitevec.features.store.recipes import adopt_recipe
+from sitevec.features.store.runs import adopt_recipe
 from sitevec.features.store.snapshot import read_snapshot
 from sitevec.features.store.vocabulary import term_texts
 from sitevec.features.upgrades.opening import open_database

@@ -9,15 +9,21 @@ from sitevec.crawler.config.arguments import Arguments
 from sitevec.crawler.config.politeness import Pace, Politeness
 from sitevec.crawler.frontier.cycle.lifecycle import start_run
 from sitevec.crawler.frontier.cycle.worker import Evicted, Worker
-from sitevec.crawler.frontier.leases import SEED_RANK, Candidate
-from sitevec.crawler.frontier.outcomes import Failed, Redirected, Returned, Stored
+from sitevec.crawler.frontier.leases import (
+    SEED_RANK,
+    Candidate,
+    Failed,
+    Redirected,
+    Returned,
+    Stored,
+)
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.tables.url_table import State
 from sitevec.crawler.web.scope import Scope, ScopeKind
 from sitevec.features.base.urls import host_of, url_key
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store import causes
-from sitevec.features.store.recipes import adopt_recipe
+from sitevec.features.store.runs import adopt_recipe
 from sitevec.features.upgrades.opening import open_database
 
 from support.server import word

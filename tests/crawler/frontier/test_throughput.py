@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 from sitevec.crawler.frontier.cycle import dispatcher
-from sitevec.crawler.frontier.outcomes import Redirected, RobotsRead, SitemapRead, Skipped
+from sitevec.crawler.frontier.leases import Redirected, RobotsRead, SitemapRead, Skipped
 from sitevec.crawler.web.scope import ScopeKind
 from sitevec.crawler.web.sitemaps import Entry, Sitemap
 from sitevec.features.base.urls import host_of

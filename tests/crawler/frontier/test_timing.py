@@ -6,10 +6,10 @@ from itertools import pairwise
 import pytest
 
 from sitevec.crawler.frontier.cycle.lifecycle import Outage
-from sitevec.crawler.frontier.outcomes import Failed
+from sitevec.crawler.frontier.leases import Failed
 from sitevec.features.base.urls import host_of
 from sitevec.features.store import causes
-from sitevec.features.store.tallies import Result, read_tallies
+from sitevec.features.store.urls import Result, read_tallies
 
 from support.server import page
 from support.simulation import STEP

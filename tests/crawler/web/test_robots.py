@@ -1,13 +1,13 @@
 import pytest
 
-from sitevec.crawler.web.robots import MAX_CRAWL_DELAY, MAX_ROBOTS_BYTES, Rules, product_token
+from sitevec.crawler.web.robots import MAX_CRAWL_DELAY, MAX_ROBOTS_BYTES, RobotsRules, product_token
 
 AGENT = "sitevec/1.0 (+https://example.org/bot)"
 
 
 def allows(robots, path):
     body = robots.encode() if isinstance(robots, str) else robots
-    return Rules(body, AGENT).allows(f"https://example.org{path}")
+    return RobotsRules(body, AGENT).allows(f"https://example.org{path}")
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_encodings_and_line_ends(encoding, newline):
     "body", [b"", b"<html>Not found</html>", bytes(range(256)), b"Disallow: /"]
 )
 def test_no_rules(body):
-    rules = Rules(body, AGENT)
+    rules = RobotsRules(body, AGENT)
     assert (rules.allows("https://a.org/"), rules.crawl_delay, rules.sitemaps) == (True, 0, [])
 
 
@@ -112,21 +112,23 @@ def test_nothing_is_read_past_the_limit_not_even_half_a_line():
     ],
 )
 def test_crawl_delay(value, seconds):
-    assert Rules(f"User-agent: *\nCrawl-delay: {value}".encode(), AGENT).crawl_delay == seconds
+    assert (
+        RobotsRules(f"User-agent: *\nCrawl-delay: {value}".encode(), AGENT).crawl_delay == seconds
+    )
 
 
 def test_another_agents_delay_is_not_ours():
     robots = b"User-agent: *\nCrawl-delay: 1\n\nUser-agent: other\nCrawl-delay: 60\n"
-    assert Rules(robots, AGENT).crawl_delay == 1
+    assert RobotsRules(robots, AGENT).crawl_delay == 1
 
 
 def test_sitemaps():
     robots = "Sitemap: https://a.org/é\nUser-agent: x\nSITEMAP:https://a.org/é\nSitemap: file:///x"
-    assert Rules(robots.encode(), AGENT).sitemaps == ["https://a.org/%C3%A9"]
+    assert RobotsRules(robots.encode(), AGENT).sitemaps == ["https://a.org/%C3%A9"]
 
 
 def test_a_sitemap_may_be_named_by_a_relative_url():
-    rules = Rules(
+    rules = RobotsRules(
         b"Sitemap: /a.xml\nSitemap:\nSitemap: //cdn.org/b", AGENT, "https://a.org/robots.txt"
     )
     assert rules.sitemaps == ["https://a.org/a.xml", "https://cdn.org/b"]

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from sitevec.crawler.output.changes import site_lines
+from sitevec.crawler.output.runs import site_lines
 from sitevec.features import open_store
 from sitevec.features.base.urls import url_key
 from sitevec.features.changes.recording import Comparer
@@ -13,10 +13,9 @@ from sitevec.features.changes.rules import Rules
 from sitevec.features.changes.settlement import begin_run, finish_run
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.listings.changes import has_news, list_changes
-from sitevec.features.store import losses
-from sitevec.features.store.forgetting import forget_runs
+from sitevec.features.store import changes
 from sitevec.features.store.pages import PageWriter
-from sitevec.features.store.removal import erase
+from sitevec.features.store.removal import erase, forget_runs
 from sitevec.features.store.runs import RunState
 from sitevec.features.upgrades.format_1 import fill_gaps
 from sitevec.features.upgrades.opening import open_database
@@ -321,7 +320,7 @@ def test_an_unfinished_run_is_judged_by_what_it_has_and_pages_may_be_taken_back(
             PageWriter(db, number).save([record])
         assert [page.url for page in RunChanges(db, number).of_pages()] == [url(1), url(2)]
         assert [each.pages for each in RunChanges(db, number).of_sites()] == [11]
-        losses.undo(db, number, [url_key(url(2))])
+        changes.undo(db, number, [url_key(url(2))])
         finish_run(db, number, RunState.FINISHED)
         assert [page.url for page in RunChanges(db, number).of_pages()] == [url(1)]
         assert db.value("SELECT count(*) FROM comparisons") == 0

@@ -6,7 +6,7 @@ import pytest
 
 from sitevec.features import open_store
 from sitevec.features.extraction.recipe import Recipe
-from sitevec.features.store.vectors import counts_of, pack
+from sitevec.features.store.vocabulary import counts_of, pack
 
 from support.stores import add_run, html_page
 

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from sitevec.features.base.errors import SitevecError, StoreError
 from sitevec.features.store.database import Lock
 from sitevec.features.store.locations import without_password
-from sitevec.features.store.vectors import pack, unpack
-from sitevec.features.store.vocabulary import Vocabulary, name_terms
+from sitevec.features.store.vocabulary import Vocabulary, name_terms, pack, unpack
 from sitevec.features.upgrades.opening import migrate, migration_scripts, open_database
 
 from support.cli import wait_until

@@ -15,8 +15,8 @@ import pytest
 
 from sitevec.features.base.errors import StoreError
 from sitevec.features.base.urls import absolute, resolver
-from sitevec.features.store.forgetting import forget_runs
 from sitevec.features.store.pages import page_count
+from sitevec.features.store.removal import forget_runs
 from sitevec.features.upgrades.opening import open_database
 
 from support.cli import TESTS, wait_until

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sitevec.features.base.errors import SitevecError
-from sitevec.features.store.scratch import DiskList, Scratch, sorted_on_disk
+from sitevec.features.base.scratch import DiskList, Scratch, sorted_on_disk
 from sitevec.features.store.snapshot import find_copies
 
 

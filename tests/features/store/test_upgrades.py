@@ -10,8 +10,8 @@ import pytest
 from sitevec.features import open_store
 from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import absolute, fingerprint, url_key
-from sitevec.features.store.recipes import stored_recipe
-from sitevec.features.store.removed import removed_among
+from sitevec.features.store.removal import removed_among
+from sitevec.features.store.runs import stored_recipe
 from sitevec.features.upgrades import format_1
 from sitevec.features.upgrades.opening import open_database
 
