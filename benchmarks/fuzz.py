@@ -18,7 +18,7 @@ from itertools import islice
 from pathlib import Path
 
 from benchmarks.saved import saved_pages
-from sitevec.crawler.web.robots import Rules
+from sitevec.crawler.web.robots import RobotsRules
 from sitevec.crawler.web.seeds import read_seeds
 from sitevec.crawler.web.sitemaps import read_sitemap
 from sitevec.features import extract
@@ -87,7 +87,7 @@ def read_sitemaps(data: bytes, _: Path) -> None:
 
 
 def read_robots(data: bytes, _: Path) -> None:
-    rules = Rules(data, "sitevec")
+    rules = RobotsRules(data, "sitevec")
     rules.allows(URL)
     assert 0 <= rules.crawl_delay < float("inf")
 

@@ -1,4 +1,4 @@
-"""The `prospects` table: under `max_pages_per_seed`, the URLs that a seed's pages are chosen from."""
+"""The `prospects` table: under `max_pages_per_seed`, what a seed's pages are chosen from."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
