@@ -8,7 +8,7 @@ from pathlib import Path
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from benchmarks.noise.datasets import Sample, articles, wcxb
-from sitevec.features.page.inline import is_hidden
+from sitevec.features.page.visibility import is_hidden
 
 _UNSEEN = {
     "script",

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sitevec.features.noise.lines import Tokens
+from sitevec.features.noise.network import Neighbourhood
 from sitevec.features.noise.signals import Signals
-from sitevec.features.noise.surroundings import Surroundings
 
 
 class SparseSpans:
@@ -21,9 +21,9 @@ class SparseSpans:
 
 
 class Batch:
-    """Stands for the pages' `Signals` and for their `Surroundings`."""
+    """Stands for the pages' `Signals` and for their `Neighbourhood`."""
 
-    def __init__(self, pages: list[tuple[Signals, Surroundings]]) -> None:
+    def __init__(self, pages: list[tuple[Signals, Neighbourhood]]) -> None:
         signals, self._around = zip(*pages, strict=True)
         self._blocks = np.array([len(page.blocks) for page in signals])
         self._boxes = np.array([len(page.boxes) for page in signals])
@@ -64,5 +64,5 @@ class Batch:
         return np.split(blocks, self._blocks.cumsum()[:-1])
 
     def content(self, guess):
-        tables = map(Surroundings.content, self._around, self.split(guess))
+        tables = map(Neighbourhood.content, self._around, self.split(guess))
         return [np.concatenate(each) for each in zip(*tables, strict=True)]

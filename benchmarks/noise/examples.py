@@ -11,10 +11,9 @@ import tldextract
 from benchmarks.noise.corrections import corrected
 from benchmarks.noise.datasets import Sample
 from benchmarks.noise.labels import label
-from sitevec.features.noise.network import Network
+from sitevec.features.noise.network import Neighbourhood, NeuralNetwork
 from sitevec.features.noise.scoring import score_pages
 from sitevec.features.noise.signals import About, Signals, about, extract_signals
-from sitevec.features.noise.surroundings import Surroundings
 from sitevec.features.page.blocks import Layout, segment
 
 LETTERS_PER_WORD = 6
@@ -58,8 +57,8 @@ class Example:
         return extract_signals([self.about], [self.layout])
 
     @cached_property
-    def surroundings(self) -> Surroundings:
-        return Surroundings(self.signals)
+    def surroundings(self) -> Neighbourhood:
+        return Neighbourhood(self.signals)
 
     @cached_property
     def rows(self) -> Rows:
@@ -73,7 +72,7 @@ class Example:
     def has_content(self) -> bool:
         return bool((self.labels > 0.5).any()) and not self.layout.stated
 
-    def extracted_by(self, network: Network) -> str:
+    def extracted_by(self, network: NeuralNetwork) -> str:
         if not self.layout.texts:
             return ""
         ((scores, cut, _),) = score_pages([self.layout], self.signals, network)

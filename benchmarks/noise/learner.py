@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from sitevec.features.noise.lines import SLOT_BITS, tokenise
-from sitevec.features.noise.network import ROUNDS, Network
+from sitevec.features.noise.network import ROUNDS, NeuralNetwork
 
 WIDTHS = {"block": 32, "box": 32, "up": 16, "down": 16, "guess": 1, "kind": 7}
 TOKEN_WIDTH = 16
@@ -27,7 +27,7 @@ def sum_rows(rows, index, count):
     return csc_array((ones, index, steps), shape=(count, len(index))) @ rows
 
 
-class Learner(Network):
+class Learner(NeuralNetwork):
     """Each step records on a tape how to turn its result's gradient into those of its inputs."""
 
     def __init__(self, vocabulary, rng):

@@ -19,7 +19,7 @@ from benchmarks.noise.learner import Learner
 from benchmarks.noise.plain import plain_pages
 from benchmarks.noise.remix import Remixer
 from benchmarks.noise.scores import HARD_TYPES, report, score
-from sitevec.features.noise.network import Network
+from sitevec.features.noise.network import NeuralNetwork
 
 PLAIN_PAGES = 500
 EPOCHS = 18
@@ -91,7 +91,7 @@ def orthogonal(matrix: np.ndarray) -> np.ndarray:
     return matrix @ (vectors / np.sqrt(abs(values) + 1e-4 * values[-1] + 1e-20)) @ vectors.T
 
 
-def train(examples: list[Example], seed: int) -> Network:
+def train(examples: list[Example], seed: int) -> NeuralNetwork:
     """Orthogonalised momentum (Muon) for the layers' matrices, and AdamW for the rest."""
     examples = [example for example in examples if example.has_content]
     rng = np.random.default_rng(seed)
@@ -120,7 +120,7 @@ def train(examples: list[Example], seed: int) -> Network:
                 change = means[name] / (np.sqrt(squares[name] / (1 - 0.995**step)) + 1e-4)
             learner.weights[name] -= rate * (change + WEIGHT_DECAY * learner.weights[name])
         learner.gradients.clear()
-    return Network({k: v for k, v in learner.weights.items() if not k.startswith("kind")})
+    return NeuralNetwork({k: v for k, v in learner.weights.items() if not k.startswith("kind")})
 
 
 def cross_validate(

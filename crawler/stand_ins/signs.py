@@ -12,15 +12,18 @@ from sitevec.crawler.stand_ins import marks
 from sitevec.crawler.stand_ins.marks import SHORT_TEXT, TINY_TEXT, StandIn
 from sitevec.features.base.urls import fingerprint, origin_of
 from sitevec.features.extraction import Extraction, Features
+from sitevec.features.page.shells import BARE_CHARACTERS
 
 _BARE_LINKS = 3  # A page with no more links into its site than this has no menu.
 # Request ids, addresses and clock times. Other numbers may be all that tells two pages apart.
-# The first test only makes the search quicker.
+# The lookahead only makes the search quicker.
 _PER_REQUEST = re.compile(
     r"(?=[\da-f-][\da-f.:-]{5})"
     r"(?:\b(?=[a-f-]*\d)[0-9a-f-]{12,}\b|\d+(?:\.\d+){3}|\d\d?:\d\d:[\d.]+)"
 )
-_REFERENCE = re.compile(r"\b(?=[A-Za-z-]*\d)[\dA-Za-z-]{6,}\b")  # as errors give for the helpdesk
+_REFERENCE = re.compile(
+    r"\b(?=[A-Za-z-]*\d)[\dA-Za-z-]{6,}\b"
+)  # such as the ticket number of an error
 _LONG_TEXT = 4 * SHORT_TEXT  # Such a page is compared only as a whole.
 _TERMS_KEPT = 300
 _LINES_KEPT = 3000
@@ -78,10 +81,17 @@ def read_signs(extraction: Extraction, features: Features, is_shell: bool) -> Si
     masked = _without_url(said, page.url)
     names = (url.partition("?")[0].rpartition("/")[2] for url in groups["image"])
     whole = " ".join([origin, said, *groups["boilerplate"], *names])
-    text, margin = fingerprint(origin + masked), [*groups["boilerplate"], *groups["hyperlink"]]
-    shown = [*extraction.layout.texts, *groups["image"], *groups["hyperlink"]]
-    parts = list(groups["body"]), margin, features.text.splitlines(), shown
-    signs = Signs(text, fingerprint(whole), len(features.text), title, *parts)
+    signs = Signs(
+        text=fingerprint(origin + masked),
+        whole=fingerprint(whole),
+        length=len(features.text),
+        title=title,
+        words=list(groups["body"]),
+        margin=[*groups["boilerplate"], *groups["hyperlink"]],
+        said=features.text.splitlines(),
+        shown=[*page.layout.texts, *groups["image"], *groups["hyperlink"]],
+    )
+    # Not `page.headline`, which prefers a heading that is like the title. An error's is not.
     h1 = page.tree.css_first("h1")
     signs.headline = headline = " ".join(h1.text().split()) if h1 else ""
     signs.is_bare = _has_no_menu(extraction, origin)
@@ -107,7 +117,9 @@ def read_signs(extraction: Extraction, features: Features, is_shell: bool) -> Si
     signs.has_password = bool(page.tree.css_first(marks.PASSWORD))
     signs.asks_to_choose = signs.is_bare and marks.asks_to_choose(page)
     signs.hint, signs.is_hint_in_heading = marks.hint_in(heading, features.text, signs.is_bare)
-    signs.is_blank = not signs.hint and (is_shell or not features.text)
+    # A shell with a menu or a notice has words of its own to be compared by.
+    is_empty = is_shell and signs.length + extraction.stripped_length <= BARE_CHARACTERS
+    signs.is_blank = not signs.hint and (is_empty or not features.text)
     signs.proof = marks.proof_in(page, heading, lines, bool(pictures))
     return signs
 

@@ -7,15 +7,11 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-SIMILAR = 0.5
-"""The `similarity` from which one text is taken for an edit of the other."""
+from sitevec.features.text.similarity import SIMILAR, TOKEN, bag, similarity
+
 # difflib takes up to cubic time, so it only gets stretches whose lengths multiply to this or less.
 _MAX_PAIRS = 40_000
 _CONTEXT = 2
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u9fff\uff00-\uffef"
-_PUNCTUATION = r"!-/:-@\[-`{-~«»\u2010-\u205e"
-# Not \w, which would cut a word at each combining mark.
-_TOKEN = re.compile(rf"\d+(?:[.,:]\d+)*|[^\s\d{_UNSPACED}{_PUNCTUATION}]+|\S")
 
 
 class Edit(NamedTuple):
@@ -69,7 +65,7 @@ def _between_anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[range
 
 def edits(before: str, after: str) -> list[Edit]:
     """The runs of words that differ."""
-    old, new = list(_TOKEN.finditer(before)), list(_TOKEN.finditer(after))
+    old, new = list(TOKEN.finditer(before)), list(TOKEN.finditer(after))
     words = [token[0] for token in old]
     return [
         Edit(_span(old, a), _span(new, b), " ".join(_around(words, a)))
@@ -86,28 +82,6 @@ def _span(tokens: Sequence[re.Match[str]], run: range) -> slice:
         return slice(tokens[run.start].start(), tokens[run.stop - 1].end())
     place = tokens[run.start - 1].end() if run.start else 0
     return slice(place, place)
-
-
-def words_and_numbers(text: str) -> list[str]:
-    """In scripts without spaces, each character is a word."""
-    return [token for token in _TOKEN.findall(text.lower()) if token[0].isalnum()]
-
-
-def word_count(text: str) -> int:
-    return sum(token[0].isalpha() for token in _TOKEN.findall(text))
-
-
-def bag(text: str) -> Counter[str]:
-    """A text's words. If it has none, its signs, with all numbers alike."""
-    tokens = _TOKEN.findall(text.lower())
-    words = Counter(token for token in tokens if token[0].isalpha())
-    return words or Counter("0" if token[0].isdigit() else token for token in tokens)
-
-
-def similarity(a: Counter[str], b: Counter[str]) -> float:
-    """Mostly the share of the shorter text that the longer has, so that adding to it is an edit."""
-    shared, sizes = (a & b).total(), sorted([a.total(), b.total()])
-    return shared / (0.75 * sizes[0] + 0.25 * sizes[1]) if shared else 0.0
 
 
 def excerpts(

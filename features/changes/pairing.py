@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
 
-from sitevec.features.changes.alignment import SIMILAR, bag, hunks, similarity
-from sitevec.features.changes.structure import Structure
+from sitevec.features.changes.alignment import hunks
 from sitevec.features.changes.texts import as_seen
 from sitevec.features.changes.zones import Zones
 from sitevec.features.extraction import Extraction
-from sitevec.features.noise.verdicts import Noise, judge
+from sitevec.features.noise.verdicts import Noise, Verdicts, judge
+from sitevec.features.page.boxes import Boxes
+from sitevec.features.text.similarity import SIMILAR, bag, similarity
 
 _MAX_PAIRS = 2500
 
@@ -21,28 +22,29 @@ class Side:
     """One of the two versions. The noise model runs only if something differs."""
 
     def __init__(self, extraction: Extraction) -> None:
-        if extraction.layout is None:
-            extraction.add_blocks()
-        assert extraction.layout is not None
         self._extraction = extraction
-        self.page, self.layout = extraction.page, extraction.layout
-        self.texts, self.links = list(map(as_seen, self.layout.texts)), extraction.links
+        self.page, self.links = extraction.page, extraction.links
+        self.texts = list(map(as_seen, self.page.layout.texts))
         self.changed: set[int] = set()  # the blocks that the other version has nothing like
 
+    @property
+    def boxes(self) -> Boxes:
+        return self.page.boxes
+
     @cached_property
-    def tree(self) -> Structure:
+    def verdicts(self) -> Verdicts:
         verdicts = self._extraction.verdicts
         # A recipe that keeps all text says nothing of where the content is.
         if verdicts is None or self._extraction.recipe.noise is not Noise.MODEL:
-            verdicts = judge(self.page, self.layout, Noise.MODEL)
-        return Structure(verdicts)
+            verdicts = judge(self.page, self.page.layout, Noise.MODEL)
+        return verdicts
 
     @cached_property
     def zones(self) -> Zones:
-        return Zones(self.page, self.tree, self.changed)
+        return Zones(self.page, self.verdicts, self.changed)
 
     def tag(self, block: int) -> str:
-        return self.tree.tag(self.tree.owners[block])
+        return self.boxes.tag(self.boxes.owners[block])
 
     def text(self, block: int | None) -> str:
         return "" if block is None else self.texts[block]
@@ -76,7 +78,7 @@ def _joined(side: Side, blocks: range) -> str:
 
 def _may_move(side: Side, block: int) -> bool:
     """Two cells of a table that swap their values have changed. Two teasers have not."""
-    return side.tag(block) != "td" or bool(side.tree.linked[block])
+    return side.tag(block) != "td" or bool(side.boxes.linked[block])
 
 
 def _paired(old: Side, new: Side, gone: list[int], come: list[int]) -> list[Pair]:
@@ -91,9 +93,9 @@ def _paired(old: Side, new: Side, gone: list[int], come: list[int]) -> list[Pair
     taken, free = set(partners.values()), defaultdict(list)
     for i in reversed(gone):
         if i not in taken:
-            free[old.tree.block_path(i)].append(i)
+            free[old.boxes.block_path(i)].append(i)
     for j in come:
-        if j not in partners and (alike := free[new.tree.block_path(j)]):
+        if j not in partners and (alike := free[new.boxes.block_path(j)]):
             partners[j] = alike.pop()
     # A class such as "in-stock" may change with the text.
     if len(gone) == len(come) == 1 and old.tag(gone[0]) == new.tag(come[0]):

@@ -7,17 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sitevec.features.base.urls import fingerprint
-from sitevec.features.changes.alignment import (
-    SIMILAR,
-    Edit,
-    bag,
-    edits,
-    similarity,
-    words_and_numbers,
-)
+from sitevec.features.changes.alignment import Edit, edits
 from sitevec.features.changes.differences import REFORMATTED, Difference, Reason, Standing
-from sitevec.features.changes.stamps import Span, stamp_spans
 from sitevec.features.page.dates import DateReader, fold
+from sitevec.features.page.stamps import Span, stamp_spans
+from sitevec.features.text.similarity import SIMILAR, bag, similarity, words_and_numbers
 
 # Soft hyphens, joiners, and marks of direction.
 _UNSEEN = re.compile("[\xad\u034f\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0e\ufe0f\ufeff]")
@@ -40,12 +34,12 @@ class TextChange:
 
     @cached_property
     def is_edit(self) -> bool:
-        """Whether one text came of the other, rather than took its place."""
+        """Whether the new text is an edit of the old one, and not another text in its place."""
         return similarity(bag(self.before), bag(self.after)) >= SIMILAR
 
     @cached_property
     def edits(self) -> list[Edit]:
-        """None if only the spacing differs."""
+        """Empty if only the spacing differs."""
         before, after = self.before, self.after
         if before.replace(" ", "") == after.replace(" ", ""):
             return []

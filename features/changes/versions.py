@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import compress, zip_longest
 
 from sitevec.features.base.urls import canonical, domain_of, host_of
 from sitevec.features.changes.alignment import hunks
@@ -18,8 +18,7 @@ from sitevec.features.changes.differences import (
 )
 from sitevec.features.changes.links import without_tokens
 from sitevec.features.changes.pairing import Side
-from sitevec.features.changes.passages import differences
-from sitevec.features.changes.pictures import picture_differences
+from sitevec.features.changes.passages import differences, picture_differences
 from sitevec.features.changes.rules import Rules
 from sitevec.features.changes.texts import TextChange, as_seen
 from sitevec.features.extraction import Extraction, Features
@@ -48,7 +47,8 @@ def compare(old: Page, new: Extraction, rules: Rules) -> Comparison:
     if ignored[0] != ignored[1]:
         found.append(Difference.muted(ignored[0], ignored[1], Reason.IGNORED))
     comparison = _comparison(found, before.groups, new, rules)
-    comparison.content = sides[0].tree.content if comparison.may_be_a_change else 0
+    if comparison.may_be_a_change:
+        comparison.content = sum(compress(map(len, old.layout.texts), sides[0].verdicts.kept))
     return comparison
 
 

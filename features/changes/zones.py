@@ -13,14 +13,15 @@ from itertools import islice, takewhile
 from selectolax.lexbor import LexborNode
 
 from sitevec.features.base.urls import domain_of, host_of
-from sitevec.features.changes.alignment import bag, word_count
 from sitevec.features.changes.differences import Reason, Standing
-from sitevec.features.changes.landmarks import LINKED, MUCH, Landmarks
 from sitevec.features.changes.links import PICTURE, is_file
-from sitevec.features.changes.structure import Structure
-from sitevec.features.changes.wording import PRICE, has_figures, is_statement
+from sitevec.features.changes.wording import has_figures, is_statement
+from sitevec.features.noise.verdicts import Verdicts
 from sitevec.features.page.dates import DateReader
 from sitevec.features.page.document import Page
+from sitevec.features.page.landmarks import LINKED, MUCH, Landmarks
+from sitevec.features.page.lexicon import PRICE
+from sitevec.features.text.similarity import bag, word_count
 
 _BOXES = frozenset(["div", "section", "aside", "center", "ins", "figure", "table"])
 _YEAR = re.compile(r"\b\d{4}\b")
@@ -34,12 +35,13 @@ _ADVERTISEMENT = 300
 
 
 class Zones:
-    """`changed` are the blocks of which the page's other version has no likeness."""
+    """`changed` are the blocks that are like none in the page's other version."""
 
-    def __init__(self, page: Page, tree: Structure, changed: Collection[int]) -> None:
+    def __init__(self, page: Page, verdicts: Verdicts, changed: Collection[int]) -> None:
         self._page = page
-        self._tree = tree
-        self._marks = Landmarks(tree, page.title)
+        self._tree = page.boxes
+        self._kept, self._scores = verdicts.kept, verdicts.scores
+        self._marks = Landmarks(page, verdicts.kept)
         self._changed = changed
         self._stable: dict[int, bool] = {}
 
@@ -52,7 +54,7 @@ class Zones:
         if marks.is_fact(block):
             return Standing.FACT
         # Noise is replaced rather than edited, so here the model is believed over a box's name.
-        if tree.scores[block] >= _SURE and not marks.is_outside(block):
+        if self._scores[block] >= _SURE and not marks.is_outside(block):
             return Standing.CONTENT
         # A byline's date is often a link, to the page itself.
         is_byline = marks.follows_headline(block, 5) and (is_text or _YEAR.search(text))
@@ -60,7 +62,7 @@ class Zones:
         if is_byline and not is_foreign:
             return Standing.CONTENT
         verdict = self._of_place(block)
-        says_something = tree.kept[block] or len(text) > _PROSE or has_figures(text)
+        says_something = self._kept[block] or len(text) > _PROSE or has_figures(text)
         if isinstance(verdict, Reason) and ((is_text and says_something) or PRICE.search(text)):
             return Standing.FRAME
         return verdict
@@ -79,11 +81,11 @@ class Zones:
             return Standing.MARGIN
         if isinstance(standing := self._of_place(block), Reason) or self._is_document(block):
             return standing
-        if not tree.kept[block] and marks.is_hidden(block):
+        if not self._kept[block] and marks.is_hidden(block):
             return Reason.HIDDEN
         boxes = list(takewhile(lambda box: not self._holds_stable_prose(box), tree.around(block)))
-        is_usual = tree.share_of_kind(tree.owners[block]) or marks.card(block) is not None
-        if is_usual and any(tree.share_of_kind(box) >= MUCH for box in boxes):
+        is_usual = self._marks.share_of_kind(tree.owners[block]) or marks.card(block) is not None
+        if is_usual and any(self._marks.share_of_kind(box) >= MUCH for box in boxes):
             return standing
         if tree.is_link(block) and self._is_in_own_list(block):
             return Standing.MARGIN
@@ -94,16 +96,16 @@ class Zones:
         if standing is Standing.FRAME:
             is_label = not (takes_turns or is_statement(text) or any(map(str.isdigit, text)))
             return Reason.MENU if is_label else standing
-        return Standing.MARGIN if not tree.kept[block] and len(text) > _PROSE else standing
+        return Standing.MARGIN if not self._kept[block] and len(text) > _PROSE else standing
 
     def is_beside_content(self, block: int) -> bool:
         """Whether it is in the frame, or in a box of its own after the content."""
         tree, marks = self._tree, self._marks
         if marks.is_outside(block):
-            return not marks.is_in_sidebar(block) or not tree.kept[block]
+            return not marks.is_in_sidebar(block) or not self._kept[block]
         closes_page = block >= len(tree.texts) - 2 and block > marks.kept[0]
-        return (block not in marks.region and not tree.kept[block]) or (
-            closes_page and (block not in marks.inside or not tree.kept[block])
+        return (block not in marks.region and not self._kept[block]) or (
+            closes_page and (block not in marks.inside or not self._kept[block])
         )
 
     def is_own_picture(self, image: LexborNode) -> bool:
@@ -117,7 +119,7 @@ class Zones:
         if node is not None and not PICTURE.search(node.attributes.get("href") or ""):
             return False
         span = tree.spans[box]
-        if tree.share(box) >= MUCH or marks.headline in span:
+        if self._marks.share(box) >= MUCH or marks.headline in span:
             return box != tree.body or not marks.inside
         return self._of_place(span.start) in (Standing.FACT, Standing.CONTENT, Standing.MARGIN)
 
@@ -125,7 +127,7 @@ class Zones:
         """For a menu that is written on one line: its items, and the rest of its letters."""
         tree = self._tree
         items = {" ".join(link.text().split()) for link in tree.links(block)} - {""}
-        if len(items) < 2 or tree.scores[block] >= _SURE or not all(map(_fits_menu, items)):
+        if len(items) < 2 or self._scores[block] >= _SURE or not all(map(_fits_menu, items)):
             return None
         rest = tree.texts[block]
         for item in sorted(items, key=lambda item: (-len(item), item)):
@@ -145,14 +147,14 @@ class Zones:
             return Reason.MENU
         if marks.is_in_teasers(block):
             return Reason.TEASER
-        is_doubted = tree.scores[block] < _SURE and marks.is_in_doubtful_box(block)
+        is_doubted = self._scores[block] < _SURE and marks.is_in_doubtful_box(block)
         is_framed = is_doubted or marks.is_outside(block)
         if (card := marks.card(block)) is not None and (is_framed or not marks.is_listed(card)):
-            is_own = tree.kept[block] and not (is_framed or self._is_in_new_card(block))
+            is_own = self._kept[block] and not (is_framed or self._is_in_new_card(block))
             return Standing.MARGIN if is_own else Reason.TEASER
         if marks.is_fact(block):
             return Standing.FACT
-        if tree.kept[block] and not is_framed:
+        if self._kept[block] and not is_framed:
             return Standing.CONTENT
         is_framed = is_framed or block not in marks.region
         is_below = bool(marks.inside) and block >= marks.inside.stop
@@ -172,7 +174,11 @@ class Zones:
     def _is_in_long_or_growing_list(self, block: int, takes_turns: bool) -> bool:
         """Whether it is a link in a list of jobs or the like. A box of teasers has a few places."""
         tree, marks = self._tree, self._marks
-        if not tree.is_link(block) or tree.kept[block] or block < (marks.headline or marks.kept[0]):
+        if (
+            not tree.is_link(block)
+            or self._kept[block]
+            or block < (marks.headline or marks.kept[0])
+        ):
             return False
         stayed = self._links_that_stayed[tree.block_path(block)]
         if stayed < (_LONG_LIST if takes_turns else 2):
@@ -220,7 +226,7 @@ class Zones:
         tree, text = self._tree, self._tree.texts[block]
         if len(text) > 2 * _PROSE or not _SUM.search(text) or PRICE.search(text):
             return False
-        near = (box for box in islice(tree.around(block), 2) if tree.share(box) < MUCH)
+        near = (box for box in islice(tree.around(block), 2) if self._marks.share(box) < MUCH)
         return any(tree.elements[box][-1].css_first(_TEXT_INPUT) for box in near)
 
     def _is_masthead_date(self, block: int) -> bool:
@@ -239,7 +245,7 @@ class Zones:
         beside = (b for b in (block - 1, block + 1) if 0 <= b < len(tree.texts))
         if not (any(tree.linked[b] >= LINKED for b in beside) or len(tree.hrefs(block)) > 1):
             return False
-        return tree.scores[block] < 0.05 or not (block < kept[-1] or block in self._marks.inside)
+        return self._scores[block] < 0.05 or not (block < kept[-1] or block in self._marks.inside)
 
     def _is_in_new_card(self, block: int) -> bool:
         """Whether it is in a card that now stands for another page."""
@@ -252,7 +258,9 @@ class Zones:
             tree = self._tree
             self._stable[box] = any(
                 block == self._marks.headline
-                or (tree.kept[block] and len(tree.texts[block]) * (1 - tree.linked[block]) > _PROSE)
+                or (
+                    self._kept[block] and len(tree.texts[block]) * (1 - tree.linked[block]) > _PROSE
+                )
                 for block in tree.spans[box]
                 if block not in self._changed
             )
@@ -279,7 +287,7 @@ class Zones:
             a for a in links if any(_is_at_edge(a.text().strip(), tree.texts[b]) for b in fresh)
         )
         urls = filter(None, (self._page.resolve(a.attrs.get("href") or "") for a in calls))
-        is_doubted = all(tree.scores[block] < _SURE for block in fresh)
+        is_doubted = all(self._scores[block] < _SURE for block in fresh)
         return is_doubted or any(domain_of(host_of(url)) != home for url in urls)
 
 

@@ -14,7 +14,7 @@ from sitevec.features.groups import BUILT_IN_GROUPS, Groups, Terms
 from sitevec.features.groups.links import Links, find_links, link_groups
 from sitevec.features.groups.resources import resource_groups
 from sitevec.features.noise.verdicts import Verdicts, judge, judge_batch
-from sitevec.features.page.blocks import Layout, segment
+from sitevec.features.page.blocks import Layout
 from sitevec.features.page.document import Page
 
 METADATA_KEYS = ("published", "modified", "author", "description", "site_name", "canonical")
@@ -23,7 +23,7 @@ METADATA_KEYS = ("published", "modified", "author", "description", "site_name", 
 def _markdown(page: Page, recipe: Recipe) -> str:
     from sitevec.features.formats.markdown import to_markdown
 
-    return to_markdown(page, judge(page, segment(page), recipe.noise, recipe.threshold))
+    return to_markdown(page, judge(page, page.layout, recipe.noise, recipe.threshold))
 
 
 def _metadata(page: Page, recipe: Recipe) -> dict[str, str | None]:
@@ -110,7 +110,7 @@ class Extraction:
         self.groups["title"] = self.recipe.analyzer.terms(self.page.title, self.page.language)
 
     def add_blocks(self) -> None:
-        self.layout = self.layout or segment(self.page)
+        self.layout = self.page.layout
 
     def finish(self) -> Features:
         """Strip the noisy blocks, and add the groups that remain to be made."""
@@ -145,7 +145,7 @@ def judge_together(extractions: Sequence[Extraction]) -> None:
     """Find and judge the blocks of several pages of one recipe, ahead of their other steps."""
     recipe = extractions[0].recipe
     if "body" in recipe.groups:
-        pages = [(each.page, segment(each.page)) for each in extractions]
+        pages = [(each.page, each.page.layout) for each in extractions]
         judged = judge_batch(pages, recipe.noise, recipe.threshold)
         for extraction, verdicts in zip(extractions, judged, strict=True):
             extraction.layout, extraction.verdicts = verdicts.layout, verdicts

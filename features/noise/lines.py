@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sitevec.features.noise.spans import Array
-from sitevec.features.page.blocks import BLOCK_END
+from sitevec.features.page.blocks import BLOCK_END, Array
 
 SLOT_BITS = 17
 """Tokens are hashed to numbers of this many bits."""

@@ -12,10 +12,9 @@ from operator import attrgetter
 import numpy as np
 from selectolax.lexbor import LexborNode
 
-from sitevec.features.noise.batch import Batch
+from sitevec.features.noise.arrays import Batch, Spans
 from sitevec.features.noise.lines import Lines
-from sitevec.features.noise.spans import Array, Spans
-from sitevec.features.page.blocks import Layout
+from sitevec.features.page.blocks import Array, Layout
 
 _MENU_ITEM_LENGTH = 50
 _BULLET_LENGTH = 3

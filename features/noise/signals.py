@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from selectolax.lexbor import LexborNode
 
-from sitevec.features.noise.batch import Batch
+from sitevec.features.noise.arrays import Batch
 from sitevec.features.noise.lines import (
     CLASS_COUNT,
     COLON,
@@ -23,10 +23,9 @@ from sitevec.features.noise.lines import (
     tokenise,
 )
 from sitevec.features.noise.outline import BoxTree, outline
-from sitevec.features.noise.spans import Array
-from sitevec.features.page.blocks import Layout
+from sitevec.features.page.blocks import Array, Layout
 from sitevec.features.page.document import Page
-from sitevec.features.page.inline import is_hidden
+from sitevec.features.page.visibility import is_hidden
 
 _SUMMARY_TAGS = 'meta[property], [name^="og:"], [name=description], link[rel=canonical]'
 

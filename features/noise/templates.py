@@ -4,7 +4,6 @@ templates = find_templates(pages)           # one pass over (page, verdicts) pai
 verdicts = templates.strip(page, verdicts)  # then page by page
 """
 
-import re
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,8 +14,9 @@ import numpy as np
 from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
 from sitevec.features.base.urls import host_of
-from sitevec.features.noise.spans import Array
 from sitevec.features.noise.verdicts import Verdict
+from sitevec.features.page.blocks import Array
+from sitevec.features.page.boxes import first_name
 from sitevec.features.page.document import Page
 
 MIN_PAGES = 3
@@ -27,19 +27,18 @@ MIN_OWN_TEXT = 0.1
 SAMPLE_PAGES = 2000
 """How many pages of a host are compared. They are chosen by hash, so order does not matter."""
 
-_FRAME = ":is(div, header, nav, main, aside, footer)"
-_LANDMARKS = f"body > {_FRAME}, body > {_FRAME} > {_FRAME}"
-_NAME = re.compile(r"[^\s\d]*")
+_CONTAINER = ":is(div, header, nav, main, aside, footer)"
+_OUTER_CONTAINERS = f"body > {_CONTAINER}, body > {_CONTAINER} > {_CONTAINER}"
 _BLOCK = np.dtype([("hash", "<u8"), ("kept_size", "<u4")])
 
-Landmarks = frozenset[str]
+Frame = frozenset[str]
 
 
 @dataclass(frozen=True)
 class HostTemplates:
-    landmarks: Landmarks
-    """Those that several pages have. Rarer ones do not identify a layout."""
-    blocks: dict[Landmarks, Array]
+    frame: Frame
+    """The containers that several pages have. Rarer ones do not identify a layout."""
+    blocks: dict[Frame, Array]
     """The hashes of each layout's template blocks."""
 
 
@@ -50,7 +49,7 @@ class Templates:
     def strip(self, page: Page, verdicts: Sequence[Verdict]) -> list[Verdict]:
         """The verdicts with template blocks no longer kept, unless that would empty the page."""
         host = self.hosts.get(host_of(page.url))
-        template = host.blocks.get(_landmarks(page) & host.landmarks) if host else None
+        template = host.blocks.get(_frame_of(page) & host.frame) if host else None
         if template is None:
             return list(verdicts)
         repeated = np.isin(_fingerprints(verdicts)["hash"], template)
@@ -64,25 +63,25 @@ class Templates:
 def find_templates(pages: Iterable[tuple[Page, Sequence[Verdict]]]) -> Templates:
     """Read the pages once, in any order. Their fingerprints are spooled to disk."""
     with closing(sqlite3.connect("")) as spool:
-        spool.execute("CREATE TABLE page (host, digest, landmarks, blocks, UNIQUE (host, digest))")
+        spool.execute("CREATE TABLE page (host, digest, frame, blocks, UNIQUE (host, digest))")
         for page, verdicts in pages:
-            landmarks = " ".join(sorted(_landmarks(page)))
+            frame = " ".join(sorted(_frame_of(page)))
             blocks = _fingerprints(verdicts).tobytes()
-            row = host_of(page.url), xxh3_64_digest(landmarks.encode() + blocks), landmarks, blocks
+            row = host_of(page.url), xxh3_64_digest(frame.encode() + blocks), frame, blocks
             spool.execute("INSERT OR IGNORE INTO page VALUES (?, ?, ?, ?)", row)
         hosts = "SELECT host FROM page GROUP BY host HAVING count(*) >= ?"
-        sample = "SELECT landmarks, blocks FROM page WHERE host = ? ORDER BY digest LIMIT ?"
+        sample = "SELECT frame, blocks FROM page WHERE host = ? ORDER BY digest LIMIT ?"
         found = spool.execute(hosts, (MIN_PAGES,))
         return Templates({h: _compare(spool.execute(sample, (h, SAMPLE_PAGES))) for (h,) in found})
 
 
 def _compare(rows: Iterable[tuple[str, bytes]]) -> HostTemplates:
     pages = [(frozenset(names.split()), np.frombuffer(blocks, _BLOCK)) for names, blocks in rows]
-    counts = Counter(name for landmarks, _ in pages for name in landmarks)
+    counts = Counter(name for frame, _ in pages for name in frame)
     common = frozenset(name for name, count in counts.items() if count >= MIN_PAGES)
     layouts = defaultdict(list)
-    for landmarks, blocks in pages:
-        layouts[landmarks & common].append(blocks)
+    for frame, blocks in pages:
+        layouts[frame & common].append(blocks)
     return HostTemplates(common, {layout: _template(each) for layout, each in layouts.items()})
 
 
@@ -107,14 +106,13 @@ def _frequent(pages: list[Array]) -> Array:
 
 def _fingerprints(verdicts: Sequence[Verdict]) -> Array:
     """Stripped blocks count too: a block that is stripped on most pages may slip through on one."""
-    texts = ((verdict.text.encode(errors="replace"), verdict.kept) for verdict in verdicts)
+    texts = ((verdict.text.encode(), verdict.kept) for verdict in verdicts)
     return np.array([(xxh3_64_intdigest(text), len(text) * kept) for text, kept in texts], _BLOCK)
 
 
-def _landmarks(page: Page) -> Landmarks:
+def _frame_of(page: Page) -> Frame:
     """The outer frame of a page: the tag and first name of its top two levels of containers."""
     found = set()
-    for node in page.tree.css(_LANDMARKS):
-        name = _NAME.match((node.attributes.get("class") or node.id or "").strip())
-        found.add(f"{node.tag}.{name[0] if name else ''}")
+    for node in page.tree.css(_OUTER_CONTAINERS):
+        found.add(f"{node.tag}.{first_name(node.attributes.get('class') or node.id)}")
     return frozenset(found)

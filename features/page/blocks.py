@@ -3,20 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import Any, Protocol
 
 import numpy as np
-from selectolax.lexbor import LexborNode
+from numpy.typing import NDArray
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from sitevec.features.noise.spans import Array
-from sitevec.features.page.document import Page
-from sitevec.features.page.inline import MATHML, Look, is_hidden, look_of, stand_apart
-from sitevec.features.page.stated import stated_article
+from sitevec.features.page.json_ld import Thing, stated_article
+from sitevec.features.page.markup import parse
+from sitevec.features.page.visibility import (
+    INVISIBLE,
+    MATHML,
+    Look,
+    is_hidden,
+    look_of,
+    stand_apart,
+)
+
+Array = NDArray[Any]
 
 _INLINE = """abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark nobr
 picture q rb ruby s samp small source span strike strong sub sup time tt u var wbr"""
-_INVISIBLE = """annotation annotation-xml audio canvas datalist embed iframe link mat-icon
-md-icon meta mphantom noembed noframes rp rt script select style svg template textarea
-title video"""
 _NOTICE_LENGTH = 400
 _SHELL_LENGTH = 1000
 """A page with fewer characters than this outside links may be a shell that scripts fill."""
@@ -26,7 +33,7 @@ _BOX, _BOX_END, _PRE, _PRE_END, _NOSCRIPT, _NOSCRIPT_END, _PHRASE, _PHRASE_END =
 _LINK, _LINK_END, _BREAK, _IMAGE, _SKIP, _TEXT = range(8, 14)
 _KINDS: dict[str | None, int] = {
     **dict.fromkeys([*_INLINE.split(), *MATHML], _PHRASE),
-    **dict.fromkeys(_INVISIBLE.split(), _SKIP),
+    **dict.fromkeys([*INVISIBLE, "embed", "link", "meta"], _SKIP),
     **dict.fromkeys(["-comment", None], _SKIP),
     "-text": _TEXT,
     "a": _LINK,
@@ -84,17 +91,27 @@ class Layout:
         return densities
 
 
-def segment(page: Page) -> Layout:
+class Parsed(Protocol):
+    """The parts of a `Page` that its blocks are made from."""
+
+    tree: LexborHTMLParser
+
+    @property
+    def json_ld(self) -> list[Thing]: ...
+
+
+def segment(page: Parsed) -> Layout:
     """The page's blocks. A shell gets those of the article that its JSON-LD states, too."""
-    layout = _walk(page)
+    layout = _walk(page.tree)
     own = int(layout.length.sum() - layout.linked.sum())
-    if own < _SHELL_LENGTH and page.tree.body and (article := stated_article(page, layout.texts)):
-        whole = _walk(Page(f"{page.tree.body.html}{article}", page.url))
+    body = page.tree.body
+    if own < _SHELL_LENGTH and body and (article := stated_article(page.json_ld, layout.texts)):
+        whole = _walk(parse(f"{body.html}{article}".encode(errors="xmlcharrefreplace")))
         return replace(whole, stated=max(len(whole.texts) - len(layout.texts), 0))
     return layout
 
 
-def _walk(page: Page) -> Layout:
+def _walk(tree: LexborHTMLParser) -> Layout:
     """Walk the tree once, without recursion and without changing it."""
     parts: list[str] = []
     markup: list[int] = []
@@ -107,7 +124,7 @@ def _walk(page: Page) -> Layout:
     in_block = in_pre = False
     kinds = _KINDS_BY_ID
 
-    node = last = page.tree.body
+    node = last = tree.body
     while True:
         if node is not None:
             try:

@@ -1,31 +1,36 @@
-"""A page, parsed once and shared by all that reads it."""
+"""A page, parsed once and described once, for all that reads it."""
 
 import re
-from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
+from w3lib.encoding import html_to_unicode
 
 from sitevec.features.base.urls import absolute, resolver, url_key
-from sitevec.features.formats.pdf import PROLOGUE
-from sitevec.features.page.encoding import encoding_and_text
-from sitevec.features.page.markup import check_markup, check_size
+from sitevec.features.page.blocks import Layout, segment
+from sitevec.features.page.boxes import Boxes
+from sitevec.features.page.headline import find_headline
+from sitevec.features.page.json_ld import Thing, read_json_ld
+from sitevec.features.page.markup import check_size, parse
 from sitevec.features.page.markup.syntax import spell_out_empty_tags
+from sitevec.features.page.shells import is_script_shell
 from sitevec.features.text.language import language_of
-
-_TEMPLATE = re.compile(rb"<(/?)template(?=[\s/>])([^<>]*)", re.IGNORECASE)
 
 if TYPE_CHECKING:
     from parsel import Selector
 
+PDF_PROLOGUE = "<!doctype html><!-- from a PDF --><meta charset=utf-8>"
+"""Begins the HTML that is made of a PDF."""
+
+_TEMPLATE = re.compile(rb"<(/?)template(?=[\s/>])([^<>]*)", re.IGNORECASE)
 _REFERRERS = "a, area, base, frame, iframe, img, link, meta, script, source, style, template"
 
 
 def open_shadow_roots(html: bytes) -> bytes:
-    """Rename those templates to an ordinary element, whose content the parser puts in the tree."""
+    """Rename each `<template shadowrootmode>`, so that the parser puts its content in the tree."""
     is_shadow: list[bool] = []
 
     def rename(tag: re.Match[bytes]) -> bytes:
@@ -41,6 +46,7 @@ def open_shadow_roots(html: bytes) -> bytes:
 class Page:
     """`url` is absolute; `content_type` is the HTTP header, which may name an encoding.
 
+    Each part of the description is made when first asked for, and holds nodes of `tree`.
     Raises LimitError, before parsing, for a page past the limits on size and markup.
     """
 
@@ -48,22 +54,20 @@ class Page:
         self.url = url
         check_size(len(html))
         self._encoding = "utf-8"
-        if isinstance(html, str):
-            self._utf8 = _encoded(html)
-        else:
-            self._encoding, text = encoding_and_text(html, content_type, url)
-            is_sound = self._encoding == "utf-8" and "\ufffd" not in text and text[:1] != "\ufeff"
-            self._utf8 = html.removeprefix(BOM_UTF8) if is_sound else _encoded(text)
+        if isinstance(html, bytes):
+            self._encoding, html = html_to_unicode(content_type, html, url=url)
+        # Text that was read from a file may still have its byte order mark.
+        self._utf8 = html.removeprefix("\ufeff").encode(errors="xmlcharrefreplace")
         if "xml" in content_type or self._utf8.startswith(b"<?xml"):
             self._utf8 = spell_out_empty_tags(self._utf8)
-        self.tree = _parse(self._utf8)
+        self.tree = parse(self._utf8)
         if any("shadowrootmode" in each.attributes for each in self.referrers["template"]):
             del self.referrers
-            self.tree = _parse(open_shadow_roots(self._utf8))
+            self.tree = parse(open_shadow_roots(self._utf8))
 
     @property
     def is_from_pdf(self) -> bool:
-        return self._utf8.startswith(PROLOGUE.encode())
+        return self._utf8.startswith(PDF_PROLOGUE.encode())
 
     @cached_property
     def html(self) -> str:
@@ -99,26 +103,33 @@ class Page:
         return language_of(self.tree)
 
     @cached_property
+    def layout(self) -> Layout:
+        """The blocks of text in reading order."""
+        return segment(self)
+
+    @cached_property
+    def boxes(self) -> Boxes:
+        """How the elements around the blocks nest, and what they are called."""
+        return Boxes(self.layout)
+
+    @cached_property
+    def headline(self) -> LexborNode | None:
+        return find_headline(self.tree, self.title)
+
+    @cached_property
+    def json_ld(self) -> list[Thing]:
+        return list(read_json_ld(self.referrers["script"]))
+
+    @cached_property
+    def is_script_shell(self) -> bool:
+        return is_script_shell(self.tree)
+
+    @cached_property
     def selector(self) -> "Selector":
         """The page for CSS and XPath queries. This is a second parse, so it waits to be asked."""
         from parsel import Selector
 
         return Selector(text=self.html, type="html", base_url=self.url)
-
-
-def _parse(html: bytes) -> LexborHTMLParser:
-    check_markup(html)
-    # With events on, every <option> costs a pass over its whole <select>.
-    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
-
-
-def _encoded(html: str) -> bytes:
-    """Without a byte order mark or lone surrogates. The parser itself replaces or drops NULs."""
-    html = html.removeprefix("\ufeff")
-    try:
-        return html.encode()
-    except UnicodeEncodeError:
-        return html.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
 
 
 def canonical_url(page: Page) -> str | None:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from w3lib.encoding import html_to_unicode, http_content_type_encoding
+from w3lib.encoding import html_to_unicode
 
 SNIFFED_BYTES = 2048
 
@@ -32,11 +32,7 @@ _OTHER_DOCUMENT = re.compile(
 
 def decode(body: bytes, content_type: str = "", url: str | None = None) -> str:
     """The text as a browser reads it. The URL's top-level domain is a hint for unlabelled bytes."""
-    return encoding_and_text(body, content_type, url)[1]
-
-
-def encoding_and_text(body: bytes, content_type: str, url: str | None) -> tuple[str, str]:
-    return html_to_unicode(content_type, body, url=url)
+    return html_to_unicode(content_type, body, url=url)[1]
 
 
 def is_html(body: bytes, content_type: str) -> bool:
@@ -50,9 +46,7 @@ def _starts_a_page(head: bytes, content_type: str) -> bool:
     vague = media_type in _VAGUE_TYPES or "/" not in media_type
     if not head or not (vague or media_type in _PAGE_TYPES) or _SIGNATURE.match(head):
         return False
-    # Markup is ASCII, so any encoding will do, unless it is UTF-16 by a byte order mark or header.
-    is_wide = b"\0" in head and "16" in (http_content_type_encoding(content_type) or "")
-    text = decode(head, content_type if is_wide else "text/html; charset=utf-8")
+    text = decode(head, content_type)
     content = _PROLOGUE.sub("", text, count=1)
     if _DOCUMENT.match(content):
         return True

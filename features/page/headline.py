@@ -2,27 +2,25 @@
 
 import re
 
-from selectolax.lexbor import LexborNode
-
-from sitevec.features.page.document import Page
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 # Each kind of element with how many are tried, and what it adds to its share of the title.
 _KINDS = (("h1", 20, 0.4), ("h2, h3", 50, 0.1), ("[class*=title i], [class*=headline i]", 50, 0))
 _ENOUGH = 0.4
 
 
-def find_headline(page: Page) -> LexborNode | None:
+def find_headline(tree: LexborHTMLParser, title: str) -> LexborNode | None:
     """The heading that has most of the title, or else the first `<h1>` that is no logo."""
-    titles = letters(page.title), letters(_open_graph(page, "title"))
-    site_name = letters(_open_graph(page, "site_name"))
+    titles = letters(title), letters(_open_graph(tree, "title"))
+    site_name = letters(_open_graph(tree, "site_name"))
 
     def score(node: LexborNode, bonus: float) -> float:
         own = letters(node.text())
         if not own or own == site_name or node.css_first('a[href="/"]'):
             return 0
-        return bonus + max((len(own) / len(title) for title in titles if own in title), default=0)
+        return bonus + max((len(own) / len(each) for each in titles if own in each), default=0)
 
-    body = page.tree.body
+    body = tree.body
     found = [
         (score(node, bonus), node)
         for selector, most, bonus in _KINDS
@@ -37,6 +35,6 @@ def letters(text: str) -> str:
     return re.sub(r"\W", "", text).casefold()
 
 
-def _open_graph(page: Page, name: str) -> str:
-    node = page.tree.css_first(f'meta[property="og:{name}"]')
+def _open_graph(tree: LexborHTMLParser, name: str) -> str:
+    node = tree.css_first(f'meta[property="og:{name}"]')
     return (node and node.attributes.get("content")) or ""

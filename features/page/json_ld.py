@@ -1,12 +1,12 @@
-"""JSON-LD as sites write it, which is often not quite JSON."""
+"""JSON-LD as sites write it, which is often not quite JSON, and the article that it states."""
 
 import html
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sitevec.features.page.document import Page
+from selectolax.lexbor import LexborNode
 
 Thing = dict[str, Any]
 """A node of schema.org, as JSON-LD spells it."""
@@ -17,10 +17,14 @@ _START = re.compile(r'(?:(?<!CDATA)\[\s*)?\{\s*"')  # There may be a comment or 
 _TRAILING_COMMA = re.compile(r",\s*(?=[]}])")
 _DATE_PROPERTY = re.compile(r'"(datePublished|dateModified)"\s*:\s*"([^"]*)"')
 
+_PARAGRAPH_END = re.compile(r"\n|<br\s*/?>|</(?:p|div|li|h\d)>", re.IGNORECASE)
+_TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
+_PROBES, _PROBE_LENGTH = 25, 40
 
-def json_ld(page: Page) -> Iterator[Thing]:
+
+def read_json_ld(scripts: Iterable[LexborNode]) -> Iterator[Thing]:
     """The things that describe the page itself."""
-    for script in page.referrers["script"]:
+    for script in scripts:
         if "ld+json" not in (script.attributes.get("type") or "").lower():
             continue
         text = script.text()
@@ -39,3 +43,19 @@ def json_ld(page: Page) -> Iterator[Thing]:
             elif isinstance(value, dict):
                 yield value
                 pending += (value[name] for name in _SAME_WORK if name in value)
+
+
+def stated_article(things: list[Thing], shown: list[str]) -> str:
+    """The longest `articleBody` as plain paragraphs of HTML, unless most of it is `shown`."""
+    bodies = [body for thing in things if isinstance(body := thing.get("articleBody"), str)]
+    if not bodies:
+        return ""
+    pieces = _PARAGRAPH_END.split(html.unescape(max(bodies, key=len)))
+    paragraphs = [text for piece in pieces if (text := " ".join(_TAG.sub("", piece).split()))]
+    # Spaces are left out of the comparison, since the two copies often differ in them.
+    wanted, seen = ("".join(texts).replace(" ", "") for texts in (paragraphs, shown))
+    starts = range(0, len(wanted), _PROBE_LENGTH)[:_PROBES]
+    probes = [wanted[i : i + _PROBE_LENGTH] for i in starts]
+    if 2 * sum(probe in seen for probe in probes) >= len(probes):
+        return ""
+    return "<article>" + "".join(f"<p>{html.escape(text)}</p>" for text in paragraphs)

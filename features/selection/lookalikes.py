@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 from sitevec.features.base.urls import fingerprint
 from sitevec.features.page.document import Page
+from sitevec.features.page.stamps import unstamped
 from sitevec.features.store.snapshot import Snapshot, StoredPage
 
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
@@ -17,19 +18,8 @@ _FRAME = (
     " :is(header, footer, aside):not(main *, article *, [role=main] *)"
 )
 _LINES = "p, div, li, tr, td, th, dt, dd, br, h1, h2, h3, h4, h5, h6, caption, footer, a, time"
-_CLOCK = re.compile(r"\d\d?:\d\d:\d\d")
 _URL = re.compile(r"https?://\S+")
-_STAMP_LENGTH, _STAMP_WORDS = 120, 8  # A number in a longer sentence is content.
 _MAX_STAMPS = 6  # More lines than this are a table of times or counts, which is content.
-# What a server writes about the request, or about when the page was made.
-_STAMP = re.compile(
-    r"""\d\d?:\d\d:\d\d | \b0[.,]\d{3,}\ ?s | \b(?:generated|created|rendered)\ in\ \d
-    | \d\ (?:second|minute|hour|day)s?\ ago\b | \d\ views\W*$ | (?:©|copyright)\D{0,40}\d{4}
-    | ^\W*(?:(?:this\ )?page\ (?:was\ )?)?(?:last\ )?
-      (?:updated|modified|edited|generated|printed|retrieved|accessed)\b.*\b20\d\d\b""",
-    re.IGNORECASE | re.VERBOSE,
-)
-
 _MAX_COMPARED = 30  # originals of each kind that a page is compared with, which bounds the work
 
 _Numbers = tuple[str, ...]
@@ -69,17 +59,10 @@ def read_details(page: Page) -> Details:
 
 
 def without_stamps(text: str) -> str:
-    """Without URLs, and lines such as "Printed on 4 March 2026" and "Made in 0.031 seconds"."""
+    """Without URLs, and stamps such as "Printed on 4 March 2026" and "Made in 0.031 seconds"."""
     lines = [" ".join(line.split()) for line in _URL.sub("", text).splitlines()]
-    stamps = {line for line in lines if len(line) <= _STAMP_LENGTH and _is_stamp(line)}
-    return "\n".join(line for line in lines if len(stamps) > _MAX_STAMPS or line not in stamps)
-
-
-def _is_stamp(line: str) -> bool:
-    """A time with no date may be a result, as in "Winning time 1:02:33"."""
-    if not (found := _STAMP.search(line)) or sum(map(str.isalpha, line.split())) > _STAMP_WORDS:
-        return False
-    return not _CLOCK.fullmatch(found[0]) or bool(re.search(r"\b20\d\d", line))
+    stamped = {line: rest for line in lines if (rest := unstamped(line)) != line}
+    return "\n".join(lines if len(stamped) > _MAX_STAMPS else map(stamped.get, lines, lines))
 
 
 def numbers_in(text: str) -> list[str]:

@@ -16,7 +16,8 @@ _SAMPLE_LENGTH = 1500
 _TAG = re.compile(r"\s*([a-z]{2,3})(?:[-_][-\w.]*)?\s*")
 _META_NAMES = {"content-language", "language", "dc.language", "dcterms.language", "og:locale"}
 _UNDETERMINED = {"und", "mul", "mis", "zxx", "xx"}
-_INVISIBLE = {"script", "style", "noscript", "iframe", "noembed", "noframes"}
+# Elements whose content the parser gives as one text, with any markup in it.
+_RAW_TEXT = {"script", "style", "noscript", "iframe", "noembed", "noframes"}
 
 # Withdrawn codes, countries written for their languages, and three-letter codes.
 _ALIASES = {
@@ -116,7 +117,7 @@ def _sample(tree: LexborHTMLParser) -> str:
     length = 0
     for node in tree.root.traverse(include_text=True, skip_empty=True) if tree.root else ():
         text = (text := node.text_content) and text.strip()
-        if not text or ((parent := node.parent) and parent.tag in _INVISIBLE):
+        if not text or ((parent := node.parent) and parent.tag in _RAW_TEXT):
             continue
         (prose if len(text) >= 40 else labels).append(text)
         length += len(text) if len(text) >= 40 else 1

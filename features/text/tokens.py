@@ -76,7 +76,7 @@ def chunks(text: str) -> list[str]:
     return text.encode(errors="replace").translate(_FOLD_ASCII).decode().split()
 
 
-class _Table(dict[int, str]):
+class _Translation(dict[int, str]):
     """A table for `str.translate` that computes each entry on first use."""
 
     def __init__(self, rule: Callable[[str], str]) -> None:
@@ -109,8 +109,8 @@ def _kind(character: str) -> str:
     return next((kind for kind, names in _UNSPACED.items() if name.startswith(names)), "L")
 
 
-_VISIBLE = _Table(_visible)
-_KINDS = _Table(_kind)
+_VISIBLE = _Translation(_visible)
+_KINDS = _Translation(_kind)
 
 
 def _fold(chunk: str) -> str:

@@ -17,12 +17,12 @@ from sitevec.crawler.focus.topic.lexicon import BLANK, Codes, Floats, Lexicon, h
 from sitevec.crawler.frontier.plan import FetchedPage
 from sitevec.features.extraction import Features
 from sitevec.features.page.document import Page
+from sitevec.features.page.visibility import FRAME, INVISIBLE
 from sitevec.features.text.tokens import words
 
-_INVISIBLE = {"script", "style", "svg", "template", "select", "textarea", "noscript"}
-_MENUS = {"nav", "header", "footer", "aside"}
+_UNREAD = INVISIBLE | {"noscript"}
 _LISTS = {"ul", "ol", "dl", "table", "menu"}
-_GROUPS = _LISTS | _MENUS | {"p", "div", "section", "article", "main", "blockquote", "body"}
+_GROUPS = _LISTS | FRAME | {"p", "div", "section", "article", "main", "blockquote", "body"}
 _LINES = {"h1", "h2", "h3", "h4", "h5", "h6", "li", "dt", "dd", "td", "th", "br", "pre", "caption"}
 
 LINK_WORDS = 5
@@ -47,7 +47,7 @@ OUTLINK = np.dtype(
 )
 
 
-class Group(NamedTuple):
+class LinkGroup(NamedTuple):
     """A paragraph, list or box. Links that share one tend to lead to similar pages."""
 
     number: int
@@ -56,25 +56,25 @@ class Group(NamedTuple):
     in_menu: bool
 
 
-class Passage(NamedTuple):
+class TextPart(NamedTuple):
     """A link's own text, or the text between links."""
 
     text: str
-    group: Group
+    group: LinkGroup
     href: str | None = None
 
 
-def passages(page: Page) -> list[Passage]:
+def passages(page: Page) -> list[TextPart]:
     """Walk the tree once, without recursion."""
-    found: list[Passage] = []
+    found: list[TextPart] = []
     parts: list[str] = []
-    stack: list[tuple[LexborNode, Group]] = []
-    group, groups = Group(0, "", is_list=False, in_menu=False), 0
+    stack: list[tuple[LexborNode, LinkGroup]] = []
+    group, groups = LinkGroup(0, "", is_list=False, in_menu=False), 0
     link: LexborNode | None = None
 
     def end_passage(href: str | None = None) -> None:
         if parts or href is not None:
-            found.append(Passage("".join(parts), group, href))
+            found.append(TextPart("".join(parts), group, href))
             parts.clear()
 
     node = page.tree.body
@@ -92,7 +92,7 @@ def passages(page: Page) -> list[Passage]:
             group = outer
         elif (text := node.text_content) is not None:
             parts.append(text)
-        elif node.is_element_node and (tag := node.tag) not in _INVISIBLE:
+        elif node.is_element_node and (tag := node.tag) not in _UNREAD:
             stack.append((node, group))
             if link is not None:
                 if tag == "img" or tag in _GROUPS or tag in _LINES:
@@ -112,14 +112,14 @@ def passages(page: Page) -> list[Passage]:
     return found
 
 
-def _group(node: LexborNode, tag: str, number: int, outer: Group) -> Group:
+def _group(node: LexborNode, tag: str, number: int, outer: LinkGroup) -> LinkGroup:
     attributes = node.attributes
-    in_menu = outer.in_menu or tag in _MENUS or attributes.get("role") == "navigation"
+    in_menu = outer.in_menu or tag in FRAME or attributes.get("role") == "navigation"
     if tag == "p" and outer.is_list:  # A paragraph in a list stays in the list's group.
         number = outer.number
     is_list = tag in _LISTS or number == outer.number
     style = "menu" if in_menu else attributes.get("class") or outer.style
-    return Group(number, style, is_list, in_menu)
+    return LinkGroup(number, style, is_list, in_menu)
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,7 +184,7 @@ def make_document(page: Page, features: Features, lexicon: Lexicon) -> Document:
 
 
 def _outlinks(
-    visible: list[Passage],
+    visible: list[TextPart],
     places: list[int],
     stream: Codes,
     bounds: NDArray[np.intp],
@@ -206,7 +206,7 @@ def _outlinks(
     return outlinks
 
 
-def _describe_link(link: Passage, before: str, language: str | None) -> tuple[int, ...]:
+def _describe_link(link: TextPart, before: str, language: str | None) -> tuple[int, ...]:
     """Three numbers for its group, three for its appearance, and its anchor's embedding keys."""
     group = link.group
     style = hash_code("style", group.style) if group.style else BLANK

@@ -4,27 +4,34 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from sitevec.features.formats.markdown.code import code_block
-from sitevec.features.formats.markdown.headline import with_headline
+from sitevec.features.formats.markdown.code_and_tables import code_block, data_table
 from sitevec.features.formats.markdown.inline import heading, paragraph
-from sitevec.features.formats.markdown.structure import HEADINGS, LISTS, Block, structured
-from sitevec.features.formats.markdown.tables import data_table
+from sitevec.features.formats.markdown.structure import (
+    HEADINGS,
+    LISTS,
+    StyledBlock,
+    TextRun,
+    structured,
+)
 from sitevec.features.noise.verdicts import Verdicts
 from sitevec.features.page.document import Page
+from sitevec.features.page.headline import letters
 
 _LIST_MARKER = re.compile(r"[-*] |\d+[.)] ")
 # No other list may begin on the line after a paragraph.
 _MAY_INTERRUPT = re.compile(r"[-*] |1[.)] ")
 
+_H1 = LexborHTMLParser("<h1>").css("h1")[0]
+
 
 def to_markdown(page: Page, verdicts: Verdicts) -> str:
-    blocks = with_headline(page, structured(page, verdicts.layout), verdicts.kept)
+    blocks = _with_headline(page, structured(page, verdicts.layout), verdicts.kept)
     return "\n\n".join(_parts(blocks, 0))
 
 
-def _parts(blocks: Sequence[Block], depth: int) -> list[str]:
+def _parts(blocks: Sequence[StyledBlock], depth: int) -> list[str]:
     """The paragraphs, lists and so on of blocks that are in the same `depth` containers."""
     parts: list[str] = []
     for container, inside in _by_container(blocks, depth):
@@ -47,9 +54,9 @@ def _parts(blocks: Sequence[Block], depth: int) -> list[str]:
 
 
 def _by_container(
-    blocks: Sequence[Block], depth: int
-) -> Iterator[tuple[LexborNode | None, list[Block]]]:
-    def identity(block: Block) -> int | None:
+    blocks: Sequence[StyledBlock], depth: int
+) -> Iterator[tuple[LexborNode | None, list[StyledBlock]]]:
+    def identity(block: StyledBlock) -> int | None:
         # Comparing nodes themselves would compare their HTML.
         return block.path[depth].mem_id if depth < len(block.path) else None
 
@@ -58,8 +65,8 @@ def _by_container(
         yield (inside[0].path[depth] if key else None), inside
 
 
-def _list(element: LexborNode, blocks: Sequence[Block], depth: int, before: str) -> str:
-    items: list[list[Block]] = []
+def _list(element: LexborNode, blocks: Sequence[StyledBlock], depth: int, before: str) -> str:
+    items: list[list[StyledBlock]] = []
     for container, inside in _by_container(blocks, depth):
         # What stands between two items, usually a sublist, belongs to the first.
         if not items or (container is not None and container.tag == "li"):
@@ -78,7 +85,7 @@ def _list(element: LexborNode, blocks: Sequence[Block], depth: int, before: str)
     return ("\n\n" if any("\n\n" in text for text in texts) else "\n").join(texts)
 
 
-def _item(blocks: Sequence[Block], depth: int) -> str:
+def _item(blocks: Sequence[StyledBlock], depth: int) -> str:
     parts = _parts(blocks, depth)
     is_tight = len(parts) == 2 and _MAY_INTERRUPT.match(parts[1])
     return ("\n" if is_tight else "\n\n").join(parts)
@@ -88,3 +95,33 @@ def _indented(text: str, first: str, others: str) -> str:
     head, *rest = text.split("\n")
     lines = (others + line if line else others.rstrip() for line in rest)
     return "\n".join([first + head, *lines]) if text else ""
+
+
+def _with_headline(page: Page, blocks: list[StyledBlock], kept: list[bool]) -> list[StyledBlock]:
+    """The kept blocks, after the headline unless it is among them. The title may stand in."""
+    content = [block for block, is_kept in zip(blocks, kept, strict=True) if is_kept]
+    if any(_level(block) == 1 for block in content):
+        return content
+    if node := page.headline:
+        own = " ".join(node.text().split())
+        wanted = letters(own)
+        text = next((block.text for block in blocks if letters(block.text) == wanted), own)
+    else:
+        text = "" if content and _level(content[0]) else page.title
+    if not (wanted := letters(text)):
+        return content
+    for place, block in enumerate(content):
+        if letters(block.text) == wanted and not _is_nested(block):
+            if not _level(block):
+                content[place] = block._replace(path=(*block.path, _H1))
+            return content
+    return [StyledBlock(text, [TextRun(text)], (_H1,)), *content]
+
+
+def _level(block: StyledBlock) -> int:
+    return HEADINGS.get(block.path[-1].tag, 0) if block.path else 0
+
+
+def _is_nested(block: StyledBlock) -> bool:
+    """Whether it is plain text in a list, a quotation or code, which a headline is not."""
+    return not _level(block) and any(node.tag in ("li", "blockquote", "pre") for node in block.path)

@@ -6,7 +6,7 @@ from itertools import groupby
 from string import punctuation
 from urllib.parse import quote
 
-from sitevec.features.formats.markdown.structure import JUMP, Run, Style
+from sitevec.features.formats.markdown.structure import JUMP, Style, TextRun
 
 _SPECIAL = re.compile(r"[\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 _OPENS_BLOCK = re.compile(r"^(?:(?=[-+#>=|:])|\d+(?=[.)](?:\s|\\?$)))", re.MULTILINE)
@@ -14,60 +14,62 @@ _SPECIAL_IN_URL = re.compile(r"[()]|&(?=#?\w+;)")
 _MARGINS = re.compile(r"(\s*)(.*\S|)(\s*)", re.DOTALL)
 
 
-def paragraph(runs: Sequence[Run]) -> str:
+def paragraph(runs: Sequence[TextRun]) -> str:
     text = "\\\n".join(filter(None, map(str.strip, _inline(runs).split("\n"))))
     return _OPENS_BLOCK.sub(r"\g<0>\\", text)
 
 
-def line(blocks: Iterable[Sequence[Run]]) -> str:
+def line(blocks: Iterable[Sequence[TextRun]]) -> str:
     """Several blocks on one line, as in a table's cell."""
-    runs = [run for block in blocks for run in (*block, Run(" "))]
+    runs = [run for block in blocks for run in (*block, TextRun(" "))]
     return " ".join(_inline(runs).split())
 
 
-def heading(level: int, blocks: Iterable[Sequence[Run]]) -> str:
-    text = line([Run(text, style._replace(emphasis="")) for text, style in runs] for runs in blocks)
+def heading(level: int, blocks: Iterable[Sequence[TextRun]]) -> str:
+    text = line(
+        [TextRun(text, style._replace(emphasis="")) for text, style in runs] for runs in blocks
+    )
     closing = re.sub(r"#$", r"\\#", text)
     return text and f"{'#' * level} {closing}"
 
 
-def _inline(runs: Sequence[Run]) -> str:
+def _inline(runs: Sequence[TextRun]) -> str:
     groups = _emphasised(_merged(_without_jumps(_merged(runs))))
-    pieces: list[tuple[str, list[Run]]] = []
+    pieces: list[tuple[str, list[TextRun]]] = []
     for index, (mark, group) in enumerate(groups):
         before = groups[index - 1] if index else None
         after = groups[index + 1] if index + 1 < len(groups) else None
         if mark and not _can_mark(before, group, after):
             mark = ""
         pieces.append((mark, group))
-    kept = (Run(text, style._replace(emphasis=mark)) for mark, g in pieces for text, style in g)
+    kept = (TextRun(text, style._replace(emphasis=mark)) for mark, g in pieces for text, style in g)
     return "".join(_between(mark, _linked(g), mark) for mark, g in _emphasised(_merged(kept)))
 
 
-def _merged(runs: Iterable[Run]) -> list[Run]:
+def _merged(runs: Iterable[TextRun]) -> list[TextRun]:
     groups = groupby(runs, lambda run: run.style)
-    return [Run("".join(run.text for run in group), style) for style, group in groups]
+    return [TextRun("".join(run.text for run in group), style) for style, group in groups]
 
 
-def _without_jumps(runs: Iterable[Run]) -> Iterable[Run]:
+def _without_jumps(runs: Iterable[TextRun]) -> Iterable[TextRun]:
     """A jump within the page leads nowhere in Markdown. One with no words is a permalink's ¶."""
     for text, style in runs:
         if style.target != JUMP:
-            yield Run(text, style)
+            yield TextRun(text, style)
         elif style.is_code or re.search(r"\w", text):
-            yield Run(text, style._replace(target=""))
+            yield TextRun(text, style._replace(target=""))
         else:
-            yield Run("".join(filter(str.isspace, text)))
+            yield TextRun("".join(filter(str.isspace, text)))
 
 
-_Group = tuple[str, list[Run]]
+_Group = tuple[str, list[TextRun]]
 
 
-def _emphasised(runs: Sequence[Run]) -> list[_Group]:
+def _emphasised(runs: Sequence[TextRun]) -> list[_Group]:
     return [(mark, list(group)) for mark, group in groupby(runs, lambda run: run.style.emphasis)]
 
 
-def _can_mark(before: _Group | None, group: list[Run], after: _Group | None) -> bool:
+def _can_mark(before: _Group | None, group: list[TextRun], after: _Group | None) -> bool:
     """CommonMark reads asterisks as emphasis only in some places, and as text in the others."""
     own = _linked(group)
     left = _linked(before[1])[-1:] if before and not own[:1].isspace() else " "
@@ -80,7 +82,7 @@ def _can_mark(before: _Group | None, group: list[Run], after: _Group | None) -> 
     )
 
 
-def _linked(runs: Sequence[Run]) -> str:
+def _linked(runs: Sequence[TextRun]) -> str:
     parts = [""]
     for target, group in groupby(runs, lambda run: run.style.target):
         text = "".join(_span(text, style) for text, style in _merged(map(_linkable, group)))
@@ -93,10 +95,10 @@ def _linked(runs: Sequence[Run]) -> str:
     return "".join(parts)
 
 
-def _linkable(run: Run) -> Run:
+def _linkable(run: TextRun) -> TextRun:
     """Code cannot be escaped, and "]:" in a link at the start of a line defines a reference."""
     is_unsafe = run.style.target and "]:" in run.text
-    return Run(run.text, run.style._replace(is_code=False)) if is_unsafe else run
+    return TextRun(run.text, run.style._replace(is_code=False)) if is_unsafe else run
 
 
 def _span(text: str, style: Style) -> str:

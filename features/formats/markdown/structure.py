@@ -14,6 +14,7 @@ from selectolax.lexbor import LexborNode
 
 from sitevec.features.page.blocks import Layout
 from sitevec.features.page.document import Page
+from sitevec.features.page.visibility import INVISIBLE
 
 HEADINGS: dict[str | None, int] = {f"h{level}": level for level in range(1, 7)}
 LISTS = {"ul", "ol", "menu", "dir"}
@@ -22,7 +23,6 @@ _CONTAINERS = {*_LEAVES, *LISTS, "li", "blockquote", "table", "td", "th"}
 _MAX_CONTAINERS = 16  # Markdown's parsers give up at about twenty.
 _EMPHASES: dict[str | None, str] = {"b": "**", "strong": "**", "em": "*", "i": "*"}
 _CODE = {"code", "kbd", "samp", "tt"}
-UNSEEN = {"script", "style", "svg", "select", "textarea", "iframe", "annotation", "rt", "rp"}
 JUMP = "#"
 """The target of a link within the page."""
 
@@ -33,16 +33,16 @@ class Style(NamedTuple):
     is_code: bool = False
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     """Text in one style. A line break is a newline at its start."""
 
     text: str
     style: Style = Style()
 
 
-class Block(NamedTuple):
+class StyledBlock(NamedTuple):
     text: str
-    runs: list[Run]
+    runs: list[TextRun]
     path: tuple[LexborNode, ...]
     """The containers that Markdown can show, outermost first."""
 
@@ -58,7 +58,7 @@ class _Match(NamedTuple):
     after_break: bool
 
 
-def structured(page: Page, layout: Layout) -> list[Block]:
+def structured(page: Page, layout: Layout) -> list[StyledBlock]:
     squeezed = [_squeezed(text) for text in layout.texts]
     starts = [0, *accumulate(map(len, squeezed))]
     matches: list[list[_Match]] = [[] for _ in squeezed]
@@ -90,7 +90,7 @@ def _matches(page: Page, layout: Layout, text: str, starts: list[int]) -> Iterat
                 position, after_break = position + len(own), False
         elif node.tag == "br":
             after_break = True
-        elif node.is_element_node and node.tag not in UNSEEN:
+        elif node.is_element_node and node.tag not in INVISIBLE:
             stack.append((node, context))
             position = bounds.get(node.mem_id, (position, 0))[0]
             context, node = _within(node, context, page), node.first_child
@@ -124,13 +124,13 @@ def _target(link: LexborNode, page: Page) -> str:
     return f"{url}#{fragment}" if url and fragment else url or ""
 
 
-def _block(text: str, start: int, matches: list[_Match]) -> Block:
+def _block(text: str, start: int, matches: list[_Match]) -> StyledBlock:
     if not matches:
-        return Block(text, [Run(text)], ())
+        return StyledBlock(text, [TextRun(text)], ())
     places = [character.start() for character in re.finditer(r"\S", text)]
     cuts = [0, *(places[match.position - start] for match in matches[1:]), len(text)]
     runs = [
-        Run("\n" * (match.after_break and begin > 0) + text[begin:end], match.context.style)
+        TextRun("\n" * (match.after_break and begin > 0) + text[begin:end], match.context.style)
         for match, begin, end in zip(matches, cuts, cuts[1:], strict=False)
     ]
-    return Block(text, runs, matches[0].context.path)
+    return StyledBlock(text, runs, matches[0].context.path)

@@ -10,12 +10,11 @@ from sitevec.features.formats.metadata.declared import Declared
 from sitevec.features.formats.metadata.publication import dates_of
 from sitevec.features.formats.metadata.shown import read_shown
 from sitevec.features.page.document import Page, canonical_url
-from sitevec.features.page.headline import find_headline
 
 
 def metadata_of(page: Page) -> dict[str, str | None]:
     declared = Declared(page)
-    shown = read_shown(page, find_headline(page))
+    shown = read_shown(page)
     site_name = _first(
         declared.meta("og:site_name"),
         declared.site_names(),

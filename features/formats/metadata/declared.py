@@ -9,7 +9,7 @@ from typing import Any
 from selectolax.lexbor import LexborNode
 
 from sitevec.features.page.document import Page
-from sitevec.features.page.json_ld import Thing, json_ld
+from sitevec.features.page.json_ld import Thing
 
 _ARTICLE = re.compile(r"Article|Posting|Report|Recipe|HowTo$|Question|Thesis|Episode|Dataset")
 _WORK = re.compile(r"Page|Blog|CreativeWork|Review|Video|Course|Guide|^$")
@@ -26,7 +26,7 @@ class Declared:
             for name in {attributes.get("name"), attributes.get("property")}:
                 if name and (content := plain(attributes["content"] or "")):
                     self._meta[name.strip().lower()].append(content)
-        self._things = [*json_ld(page), *_microdata(page)]
+        self._things = [*page.json_ld, *_microdata(page)]
         named = (thing for thing in self._things if "name" in thing)
         self._by_id = {str(thing["@id"]): thing for thing in named if "@id" in thing}
         articles = [thing for thing in self._things if _ARTICLE.search(_type(thing))]

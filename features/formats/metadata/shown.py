@@ -8,8 +8,9 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from sitevec.features.page.document import Page
+from sitevec.features.page.visibility import FRAME, INVISIBLE
 
-_UNSEEN = {"script", "style", "svg", "select", "textarea", "template", "noscript", "pre", "button"}
+_UNREAD = INVISIBLE | {"noscript", "pre", "button"}
 _INLINE = {
     "a", "abbr", "b", "cite", "em", "font", "i", "img", "label", "small", "span", "strong", "sub",
     "sup", "time", "u",
@@ -20,9 +21,8 @@ _ELSEWHERE = re.compile(
     r"|caption|copyright|cookie|consent|(?<![a-z])(?:menu|nav|navbar|event|events)(?![a-z])"
     r"|masthead|top-?bar|clock|today|(?:current|\sheader)[-_]?(?:date|time)|date[-_]?now"
 )
-# These hold the site's own things, unless they are inside the article.
-_FRAME_TAGS = {"header", "footer", "aside"}
-_FRAME = re.compile(r"sidebar|(?<!\S)(?:site[-_]|page[-_])?(?:header|footer)(?!\S)")
+# Like the tags in FRAME, these hold the site's own things, unless they are inside the article.
+_FRAME_NAMES = re.compile(r"sidebar|(?<!\S)(?:site[-_]|page[-_])?(?:header|footer)(?!\S)")
 _NAMING = ("class", "id", "itemprop", "rel", "property", "data-testid")
 _MAX_LINE = 160
 _LINKED_HEADINGS = ":is(h2, h3, h4) a[href]:not([href*='#']), a[href] :is(h2, h3, h4)"
@@ -63,7 +63,8 @@ class _Span(NamedTuple):
     node: LexborNode | None = None
 
 
-def read_shown(page: Page, headline: LexborNode | None) -> Shown:
+def read_shown(page: Page) -> Shown:
+    headline = page.headline
     around, article = set(), None
     node = headline
     while node is not None:
@@ -137,11 +138,11 @@ def _is_read(
 ) -> bool:
     if node.mem_id in around or node.tag == "body":
         return True
-    if node.tag in _UNSEEN or node.tag in _ELSEWHERE_TAGS or _ELSEWHERE.search(names):
+    if node.tag in _UNREAD or node.tag in _ELSEWHERE_TAGS or _ELSEWHERE.search(names):
         return False
     if is_below and node.tag == "header":
         return True
-    return in_article or not (node.tag in _FRAME_TAGS or _FRAME.search(names))
+    return in_article or not (node.tag in FRAME or _FRAME_NAMES.search(names))
 
 
 def _teasers(page: Page, around: set[int]) -> Iterator[int]:

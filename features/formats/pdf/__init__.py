@@ -8,9 +8,9 @@ from pathlib import Path
 
 from sitevec.features.base.errors import PdfError, import_extra
 from sitevec.features.base.limits import MAX_PAGE_BYTES, MAX_PDF_MEMORY
+from sitevec.features.page.document import PDF_PROLOGUE
 
 CONTENT_TYPE = "text/html; charset=utf-8"
-PROLOGUE = "<!doctype html><!-- from a PDF --><meta charset=utf-8>"
 
 _SIGNATURE = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-")
 _TYPE = re.compile(r"\s*application/(?:x-)?pdf\b", re.IGNORECASE)
@@ -48,4 +48,4 @@ def pdf_to_html(pdf: bytes, url: str) -> bytes:
     document = {"failure": "crashed"} if child.returncode else json.loads(child.stdout)
     if "failure" in document:
         raise PdfError(_FAILURES[document["failure"]])
-    return (PROLOGUE + write_html(document, url)).encode(errors="replace")
+    return (PDF_PROLOGUE + write_html(document, url)).encode(errors="replace")

@@ -6,6 +6,8 @@ A quick estimate from the positions of the tags accepts nearly every page. For t
 of the parser simulates the work, and only its counts can refuse a page.
 """
 
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
 from sitevec.features.base.errors import LimitError
 from sitevec.features.base.limits import MAX_PAGE_BYTES, MAX_TAGS
 from sitevec.features.page.markup.estimate import is_clearly_within_limits
@@ -50,3 +52,9 @@ def simulate(page: bytes) -> None:
             end = END_OF_RAW_TEXT[name].search(html, position)
             position = end.start() if end else len(html)
         parser.start(name, attributes, counts[attributes], self_closing=tail.endswith("/"))
+
+
+def parse(html: bytes) -> LexborHTMLParser:
+    check_markup(html)
+    # With events on, every <option> costs a pass over its whole <select>.
+    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sitevec.features.noise import verdicts as noise_module
-from sitevec.features.noise.batch import Batch
+from sitevec.features.noise.arrays import Batch
 from sitevec.features.noise.signals import extract_signals
 from sitevec.features.noise.verdicts import CLOSE_CALL, Noise, judge, judge_batch
 from sitevec.features.page.blocks import segment

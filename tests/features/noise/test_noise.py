@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sitevec.features.noise import verdicts as noise_module
-from sitevec.features.noise.batch import Batch
+from sitevec.features.noise.arrays import Batch
 from sitevec.features.noise.network import best_cuts, calibrated, sigmoid
 from sitevec.features.noise.scoring import score_pages
 from sitevec.features.noise.signals import About, extract_signals

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sitevec.features.noise.arrays import Spans
 from sitevec.features.noise.lines import Lines, tokenise
-from sitevec.features.noise.spans import Spans
 
 
 @settings(derandomize=True, deadline=None)

@@ -1,4 +1,4 @@
-"""How inline elements look to a reader: which are not seen, and which are set apart.
+"""What a reader sees: which elements are not shown, and which are set apart from their text.
 
 Style sheets are not read, so this goes by the markup and by class names that many sites share.
 """
@@ -9,6 +9,13 @@ from functools import lru_cache
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
+
+_INVISIBLE = """annotation annotation-xml audio canvas datalist iframe mat-icon md-icon mphantom
+noembed noframes rp rt script select style svg template textarea title video"""
+INVISIBLE = frozenset(_INVISIBLE.split())
+"""The elements whose content is no part of a page's text."""
+FRAME = frozenset({"aside", "footer", "header", "nav"})
+"""The elements that hold a site's own things, around a page's content."""
 
 _STACKED = "mfrac mmultiscripts mover mroot msub msubsup msup mtable mtr munder munderover"
 _IN_A_ROW = """math menclose mfenced mi mjx-assistive-mml mjx-container mjx-math mn mo mpadded mrow

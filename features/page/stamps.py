@@ -8,8 +8,8 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from sitevec.features.changes.alignment import word_count
-from sitevec.features.changes.wording import any_of, ends_as_sentence
+from sitevec.features.page.lexicon import any_of, ends_as_sentence
+from sitevec.features.text.similarity import word_count
 
 Span = tuple[int, int]
 
@@ -42,15 +42,16 @@ _READERS = any_of(
 _READERS_UNSPACED = any_of("阅读 閱讀 浏览 瀏覽 点击 點擊 查看 评论 人气 閲覧 조회")
 # People count these too, but only a machine counts thousands of them.
 _VISITORS = any_of("hits visits visitors? viewers? shares besucher visitas")
-_COUNT = r"\d[\d.,]*(?: \d{3})*(?: ?[kKM万]\b)?"
+_COUNT = r"\d(?:[\d.,]*\d)?(?: \d{3})*(?: ?[kKM万]\b)?"
 _THOUSANDS = r"(?:\d[\d.,]{3,}|\d[\d.,]* ?[kKM]\b)"
 _DATE = r"(?:\w{3},? )?(?:\d{1,4}[-./ ]\w{1,9}[-./ ]\d{1,4}|\w{3,9} \d\d?,? \d{4})"
-_SECONDS = r"\d\d?:\d\d:\d\d(?:\.\d+)?(?: ?[AP]M)?"
+_CLOCK = r"\d\d?:\d\d:\d\d"
+_SECONDS = rf"{_CLOCK}(?:\.\d+)?(?: ?[AP]M)?"
 
 
 class _Form(NamedTuple):
     pattern: re.Pattern[str]
-    room: int  # for other words beside it
+    room: int  # how many other words may stand beside it
 
 
 def _form(pattern: str, room: int) -> _Form:
@@ -82,6 +83,14 @@ _FORMS = [
 _MACHINE_TIME = re.compile(
     rf"{_SECONDS}|\b0[.,]\d{{3,}} ?[^\W\d]|\b0[.,]\d+ ?(?:se[ckg]|s\b|сек|秒)|\d ?ms\b"
 )
+# When and how fast this copy was made. A new date here may be news, but makes no other page.
+_MAKING = re.compile(
+    rf"""\b20\d\d.*{_CLOCK} | {_CLOCK}.*\b20\d\d
+    | \b0[.,]\d{{3,}}\ ?s | \b(?:generated|created|rendered)\ in\ \d
+    | ^\W*(?:(?:this\ )?page\ (?:was\ )?)?(?:last\ )?
+      (?:updated|modified|edited|generated|printed|retrieved|accessed)\b.*\b20\d\d\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _HAS_WRITTEN = re.compile(_WRITTEN, re.IGNORECASE)
 _SEPARATOR = re.compile(r"[·•|]")
 _SEPARATOR_IN_LABEL = re.compile(r"[·•|—–()\[\]（）/]| - |[,.] ")
@@ -108,6 +117,17 @@ def stamp_spans(text: str, elements: Collection[str], is_beside_content: bool) -
         if word_count(others) <= room or (text[start:stop] in elements and not is_sentence):
             spans.append((start, stop))
     return spans
+
+
+def unstamped(line: str) -> str:
+    """A line without the stamps whose numbers may differ between copies of one page."""
+    if len(line) > _LINE_LENGTH or not any(map(str.isdigit, line)):
+        return line
+    if _MAKING.search(line) and sum(map(str.isalpha, line.split())) <= _ROOM_IN_A_LINE:
+        return ""
+    spans = stamp_spans(line, elements=(), is_beside_content=False)
+    stamped = {place for span in spans for place in range(*span)}
+    return "".join(each for place, each in enumerate(line) if place not in stamped)
 
 
 def _beside(text: str, span: Span, spans: list[Span], separator: re.Pattern[str]) -> Iterator[str]:

@@ -1,15 +1,13 @@
-"""One version of a page as nested boxes, with the amount of content in each."""
+"""A page as nested boxes: which holds which, their names, and the links in them."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate
 
 from selectolax.lexbor import LexborNode
 
 from sitevec.features.base.urls import fingerprint
-from sitevec.features.noise.verdicts import Verdicts
 from sitevec.features.page.blocks import Layout
 
 _MAX_DEPTH = 60  # Boxes nest deeper only where tags are left unclosed.
@@ -18,18 +16,15 @@ _FIRST_NAME = re.compile(r"\s*([^\s\d]*)")
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+")
 
 
-class Structure:
+class Boxes:
     """Blocks and boxes go by their numbers in the layout. The last box is the body."""
 
-    def __init__(self, verdicts: Verdicts) -> None:
-        layout: Layout = verdicts.layout
-        self.texts, self.kept, self.scores = layout.texts, verdicts.kept, verdicts.scores
+    def __init__(self, layout: Layout) -> None:
+        self.texts = layout.texts
         self.openers, self.elements = layout.openers, layout.elements
         self.spans = list(map(range, layout.start.tolist(), layout.end.tolist()))
         self.linked: list[float] = (layout.linked / layout.length).tolist()
         self.body = len(self.spans) - 1
-        self._kept_before = [0, *accumulate((layout.length * verdicts.kept).tolist())]
-        self.content = self._kept_before[-1]  # characters
         self.owners = [self.body] * len(self.texts)  # the smallest box around each block
         self.parents = [self.body] * len(self.spans)
         self.children: dict[int, list[int]] = defaultdict(list)
@@ -60,23 +55,6 @@ class Structure:
             yield box
             box = self.parents[box]
 
-    def share(self, box: int) -> float:
-        """How much of the page's content is in a box."""
-        span = self.spans[box]
-        return (self._kept_before[span.stop] - self._kept_before[span.start]) / (self.content or 1)
-
-    def share_of_kind(self, box: int) -> float:
-        """How much of the page's content is in a box and its siblings of the same kind."""
-        return self._shares_by_path[self.path(box)]
-
-    @cached_property
-    def _shares_by_path(self) -> dict[int, float]:
-        shares: dict[int, float] = defaultdict(float)
-        for box in range(len(self.spans)):
-            if share := self.share(box):
-                shares[self.path(box)] += share
-        return shares
-
     def path(self, box: int) -> int:
         """A hash of the tags and first class names from the body down to a box."""
         unknown = []
@@ -86,7 +64,7 @@ class Structure:
         path = self._paths[box]
         for box in reversed(unknown):
             for element in reversed(self.elements[box]):
-                name = _FIRST_NAME.findall(element.attributes.get("class") or "")[0]
+                name = first_name(element.attributes.get("class"))
                 path = fingerprint(f"{path} {element.tag} {name}")
             self._paths[box] = path
         return path
@@ -156,3 +134,9 @@ def names_of(element: LexborNode) -> str:
     get = element.attributes.get
     given = " ".join(filter(None, map(get, ("role", "itemprop", "id", "class"))))
     return f" <{element.tag}> {_WORD_START.sub(' ', given[:300]).lower()} "
+
+
+def first_name(names: str | None) -> str:
+    """The first of an element's classes, up to any digit. Later ones often tell only its state."""
+    name: str = _FIRST_NAME.findall(names or "")[0]
+    return name
