@@ -14,7 +14,7 @@ from sitevec.features.text.similarity import word_count
 Span = tuple[int, int]
 
 _AMOUNT = r"(?:\d{1,3}|\b" + any_of(r"an? one a_few eine[mr] une? un[ao] uma? een en ett") + r"\b)"
-_UNIT = r" ?[^\s\d]{1,12}"
+_UNIT = r" ?[^\s\d·•|]{1,12}"
 _LENGTH = rf"{_AMOUNT}{_UNIT}(?:,? (?:\w{{1,3}} )?\d{{1,2}}{_UNIT})?"
 # These also stand before other counts, as in "vor 30 Zeugen", so the unit must be one of time.
 _SINCE_WESTERN = any_of("vor il_y_a hace há fa")

@@ -2,9 +2,11 @@
 
 The standard's tree construction searches the open elements at most tags, compares each
 attribute with those before it, and copies unclosed formatting elements into every new block.
-A quick estimate from the positions of the tags accepts nearly every page. For the rest, a model
+A quick upper bound on that work accepts nearly every page. For the rest, a model
 of the parser simulates the work, and only its counts can refuse a page.
 """
+
+import re
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
@@ -12,7 +14,7 @@ from sitevec.features.base.errors import LimitError
 from sitevec.features.base.limits import MAX_PAGE_BYTES, MAX_TAGS
 from sitevec.features.page.markup.estimate import is_clearly_within_limits
 from sitevec.features.page.markup.model import ParserModel
-from sitevec.features.page.markup.syntax import ATTRIBUTE_NAME, END_OF_RAW_TEXT, TOKEN
+from sitevec.features.page.markup.syntax import ATTRIBUTE_NAME, CDATA, RAW_TEXT, TOKEN
 
 
 def check_size(size: int) -> None:
@@ -39,6 +41,8 @@ def simulate(page: bytes) -> None:
         position = token.end()
         closing, name, attributes, tail = token.groups()
         if name is None:
+            if parser.foreign and token[0].startswith("<![CDATA["):
+                position = _end_of(CDATA, html, token.start())
             continue
         name = name.lower()
         if attributes not in counts:
@@ -48,10 +52,14 @@ def simulate(page: bytes) -> None:
         if closing:
             parser.end(name)
             continue
-        if name in END_OF_RAW_TEXT and not parser.foreign:
-            end = END_OF_RAW_TEXT[name].search(html, position)
-            position = end.start() if end else len(html)
+        if name in RAW_TEXT and not parser.foreign:
+            position = _end_of(RAW_TEXT[name], html, position)
         parser.start(name, attributes, counts[attributes], self_closing=tail.endswith("/"))
+
+
+def _end_of(pattern: re.Pattern[str], html: str, start: int) -> int:
+    match = pattern.match(html, start)
+    return match.end() if match else start
 
 
 def parse(html: bytes) -> LexborHTMLParser:

@@ -4,6 +4,7 @@ It keeps the standard's two lists, the open elements and the active formatting e
 follows the rules that decide how long they grow. Where it simplifies, an element stays open.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,15 +13,19 @@ from sitevec.features.base import limits
 from sitevec.features.base.errors import LimitError
 from sitevec.features.page.markup import syntax
 
+_HTML_ENCODING = re.compile(r"""encoding=["']?(text/html|application/xhtml\+xml)""", re.IGNORECASE)
+
 
 @dataclass(slots=True, eq=False)
 class _Element:
     name: str
     attributes: str = ""
     size: int = 0
-    foreign: bool = False
+    namespace: str = ""  # "svg" or "math", unless it is HTML
+    foreign: bool = False  # whether its children are in that namespace too
     depth: int = 0  # Zero once it is closed.
     # The depths of the nearest elements, this one included, that end a search of the stack.
+    html: int = 0
     special: int = 0
     scope: int = 0
     item_scope: int = 0
@@ -34,6 +39,7 @@ class ParserModel:
     def __init__(self) -> None:
         self._stack = [_Element("#document")]
         self._open: defaultdict[str, list[_Element]] = defaultdict(list)
+        self._form: _Element | None = None  # While there is one, other forms are ignored.
         self._names: set[str] = set()
         self._steps = self._copied = self._root_attributes = 0
         self._text_run = self._stray_text = 0
@@ -69,25 +75,43 @@ class ParserModel:
             count = self._root_attributes = self._root_attributes + count
             _check_attributes(count)
         self._step(len(self._stack) + count * count)
-        while self.foreign and name in syntax.LEAVE_FOREIGN:
-            self._close(self._stack[-1])
-        foreign = self.foreign or name in ("svg", "math")
-        if not foreign and not self._close_implied(name):
+        if self.foreign and (name in syntax.LEAVE_FOREIGN or _is_styled_font(name, attributes)):
+            self._leave_foreign()
+        top = self._stack[-1]
+        is_glyph = top.namespace == "math" and name in ("mglyph", "malignmark")
+        if is_glyph or (top.foreign and (top.name, name) != ("math annotation-xml", "svg")):
+            namespace = top.namespace
+        elif self._close_implied(name):
+            namespace = name if name in ("svg", "math") else ""
+        else:
             return
         self._text_run = 0
-        if self_closing if foreign else name in syntax.VOID:
+        if self_closing if namespace else name in syntax.VOID:
             return
-        element = _Element(name, attributes, foreign=foreign and name not in syntax.HOLD_HTML)
+        element = _Element(f"{namespace} {name}".lstrip(), attributes, namespace=namespace)
+        element.foreign = bool(namespace) and not _holds_html(element)
         self._push(element)
-        if name in syntax.FORMATTING and not foreign:
+        if element.name == "form":
+            self._form = element
+        elif element.name in syntax.FORMATTING:
             element.size = syntax.element_bytes(attributes, count)
             self._activate(element, count)
 
     def end(self, name: str) -> None:
         self._count_name(name)
+        if name in ("br", "p"):
+            self._leave_foreign()
         top = self._stack[-1]
-        if name in syntax.FORMATTING and not top.foreign:
+        if top.namespace:
+            self._step(top.depth - top.html)
+            depth = max(self._depth_of(f"svg {name}"), self._depth_of(f"math {name}"))
+            if depth > top.html:
+                self._close(self._stack[depth])
+                return
+        if name in syntax.FORMATTING:
             self._end_formatting(name)
+        elif name == "form":
+            self._end_form()
         elif name == top.name:
             self._close(top)
         else:
@@ -100,15 +124,26 @@ class ParserModel:
                 self._close_within(name, max(top.scope, self._depth_of("button")))
             elif name in syntax.HEADINGS:
                 self._close_within(max(syntax.HEADINGS, key=self._depth_of), top.scope)
-            elif name == "form" and self._open[name]:
-                self._remove(self._open[name][-1])
             else:
-                self._close_within(name, top.scope if name in syntax.SPECIAL else top.special)
+                ends_blocks = name == "dialog" or (name in syntax.SPECIAL and name != "noscript")
+                self._close_within(name, top.scope if ends_blocks else top.special)
+
+    def _leave_foreign(self) -> None:
+        while self.foreign:
+            self._close(self._stack[-1])
 
     def _close_implied(self, name: str) -> bool:
         """Close what this start tag implies; False if the parser ignores the tag."""
-        if name in ("html", "head", "body") or (name == "form" and self._open[name]):
+        if name in ("html", "head", "body") or (name == "form" and self._form):
             return False
+        if name == "frameset":
+            # Other rules hold after it. A real page of frames is too small to be simulated.
+            raise LimitError("the page has too much markup for a page of frames")
+        if name == "select" and self._is_in_scope(name):
+            self._close_within(name, 0)
+            return False
+        if name == "table":
+            self._close_within(name, max(map(self._depth_of, ("caption", "td", "template", "th"))))
         if name in syntax.TABLE_PARTS:
             parents = ["table"]
             if name in ("td", "th", "tr"):
@@ -123,9 +158,12 @@ class ParserModel:
             self._close_within("p", max(self._stack[-1].scope, self._depth_of("button")))
         elif name in ("a", "nobr"):
             self._end_formatting(name)
-        elif name in ("button", "select"):
+        elif name == "button":
             self._close_within(name, self._stack[-1].scope)
-        while self._stack[-1].name in syntax.FOLLOWS.get(name, ()):
+        if self._stack[-1].name in syntax.FOLLOWS.get(name, ()):
+            self._close(self._stack[-1])
+        around, ended = syntax.FOLLOWS_WITHIN.get(name, ("", ()))
+        while self._stack[-1].name in ended and self._is_in_scope(around):
             self._close(self._stack[-1])
         if name not in syntax.BLOCKS:
             self._reopen()
@@ -135,12 +173,16 @@ class ParserModel:
         elements = self._open.get(name)
         return elements[-1].depth if elements else 0
 
+    def _is_in_scope(self, name: str) -> bool:
+        return self._depth_of(name) >= max(self._stack[-1].scope, 1)
+
     def _push(self, element: _Element) -> None:
         parent, name, depth = self._stack[-1], element.name, len(self._stack)
         if depth > limits.MAX_DEPTH:
             raise LimitError(f"elements are nested more than {limits.MAX_DEPTH:,} deep")
         special = name in syntax.SPECIAL
         element.depth = depth
+        element.html = parent.html if element.namespace else depth
         element.special = depth if special else parent.special
         element.scope = depth if name in syntax.SCOPES else parent.scope
         bounds_items = special and name not in ("address", "div", "p")
@@ -167,6 +209,14 @@ class ParserModel:
         """End an element, but not the blocks inside it."""
         self._open[element.name].remove(element)
         element.name = ""
+
+    def _end_form(self) -> None:
+        form, self._form = self._form, None
+        self._step(len(self._stack))
+        if form is self._stack[-1]:
+            self._close(self._stack[-1])
+        elif form and form.depth > self._stack[-1].scope:
+            self._remove(form)
 
     def _activate(self, element: _Element, count: int) -> None:
         active = element.active
@@ -223,6 +273,18 @@ class ParserModel:
         self._copied += size
         if self._copied > limits.MAX_COPIED_BYTES:
             raise LimitError("unclosed or stray tags make the parser copy too much of the page")
+
+
+def _is_styled_font(name: str, attributes: str) -> bool:
+    """SVG has a `<font>` of its own. HTML's is known by its attributes."""
+    names = syntax.ATTRIBUTE_NAME.findall(attributes.lower()) if name == "font" else ()
+    return not {"color", "face", "size"}.isdisjoint(names)
+
+
+def _holds_html(element: _Element) -> bool:
+    if element.name == "math annotation-xml":
+        return bool(_HTML_ENCODING.search(element.attributes))
+    return element.name in syntax.HOLD_HTML
 
 
 def _check_attributes(count: int) -> None:

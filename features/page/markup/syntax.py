@@ -2,24 +2,28 @@
 
 import re
 
-_SPACE = r"\t\n\f\r "
-_KEY = rf"[^{_SPACE}/>][^{_SPACE}/>=]*+"
-_VALUE = rf"""(?:[{_SPACE}]*+=[{_SPACE}]*+(?:"[^"]*+"?|'[^']*+'?|[^{_SPACE}>]*+))?+"""
-_TAG = rf"([a-zA-Z][^{_SPACE}/>]*+)((?:[{_SPACE}/]*+{_KEY}{_VALUE})*+)([{_SPACE}/]*+)>?"
+SPACE = r"\t\n\f\r "
+_KEY = rf"[^{SPACE}/>][^{SPACE}/>=]*+"
+_VALUE = rf"""(?:[{SPACE}]*+=[{SPACE}]*+(?:"[^"]*+"?|'[^']*+'?|[^{SPACE}>]*+))?+"""
+_TAG = rf"([a-zA-Z][^{SPACE}/>]*+)((?:[{SPACE}/]*+{_KEY}{_VALUE})*+)([{SPACE}/]*+)>?"
 _COMMENT = r"!--(?:-?>|.*?(?:--!?>|\Z))"
-_RAW_TEXT = ("script", "style", "textarea", "title", "xmp", "iframe", "noembed", "noframes")
+_END_SCRIPT = rf"</script[{SPACE}/>]"
+# After `<!--` in a script, a `<script>` makes the next `</script>` a part of the text.
+_INNER_SCRIPT = rf"<script[{SPACE}/>](?:(?!-->|{_END_SCRIPT}).)*+(?:{_END_SCRIPT})?"
+_ESCAPED = rf"<!(?=--)(?:(?!-->|{_END_SCRIPT})(?:{_INNER_SCRIPT}|.))*+"
 
 ATTRIBUTE_NAME = re.compile(f"({_KEY}){_VALUE}")
-START_TAG = re.compile(f"<{_TAG}".encode())
 TOKEN = re.compile(rf"<(?:(/?){_TAG}|{_COMMENT}|[!?/][^>]*+>?)", re.DOTALL)
-END_OF_RAW_TEXT = {
-    name: re.compile(rf"</{name}[{_SPACE}/>]", re.IGNORECASE | re.ASCII) for name in _RAW_TEXT
+CDATA = re.compile(r"<!\[CDATA\[(?:[^]]++|](?!]>))*+", re.IGNORECASE)
+"""Text, in SVG and MathML only."""
+RAW_TEXT = {
+    name: re.compile(
+        rf"(?:[^<]++|{f'{_ESCAPED}|' if name == 'script' else ''}<(?!/{name}[{SPACE}/>]))*+",
+        re.IGNORECASE | re.ASCII | re.DOTALL,
+    )
+    for name in ("script", "style", "textarea", "title", "xmp", "iframe", "noembed", "noframes")
 }
-NOT_MARKUP = re.compile(
-    rf"<(?:{_COMMENT}|({'|'.join(_RAW_TEXT)})[\s/>].*?(?=</\1[\s/>]|\Z))".encode(),
-    re.DOTALL | re.IGNORECASE,
-)
-END_TAG_IN_VALUE = re.compile(rb"""=\s*+(?:"(?:[^"<]++|<(?!/))*+|'(?:[^'<]++|<(?!/))*+)</""")
+"""For each element that holds no tags, the pattern of its content."""
 
 
 def _names(names: str) -> frozenset[str]:
@@ -41,17 +45,27 @@ SECTIONS = _names("tbody thead tfoot")
 ROWS = SECTIONS | _names("table tr")
 TABLE_PARTS = SECTIONS | _names("caption colgroup td th tr")
 MARKERS = _names("applet caption marquee object td template th")
-HOLD_HTML = _names("annotation-xml desc foreignobject mi mn mo ms mtext title")
-SCOPES = MARKERS | HOLD_HTML | _names("select table")
-SPECIAL = BLOCKS | SCOPES | TABLE_PARTS | _names("button noscript")
-LEAVE_FOREIGN = (BLOCKS | FORMATTING | _names("br img span sub sup var")) - {"a"}
+# Elements of SVG and MathML go by both names, since their rules are not those of HTML's.
+HOLD_HTML = frozenset(
+    [f"svg {name}" for name in ("desc", "foreignobject", "title")]
+    + [f"math {name}" for name in ("mi", "mn", "mo", "ms", "mtext")]
+)
+SCOPES = MARKERS | HOLD_HTML | {"math annotation-xml", "select", "table"}
+SPECIAL = (BLOCKS | SCOPES | TABLE_PARTS | _names("button noscript")) - {"dialog"}
+LEAVE_FOREIGN = HEADINGS | _names(
+    "b big blockquote body br center code dd div dl dt em embed head hr i img li listing menu meta "
+    "nobr ol p pre ruby s small span strike strong sub sup table tt u ul var"
+)
+# The parser may ignore these, or put them elsewhere than the text around them.
+IGNORABLE = TABLE_PARTS | _names(
+    "body col form frame frameset head html input script select style table template"
+)
 ITEMS = {"li": ("li",), "dd": ("dd", "dt"), "dt": ("dd", "dt")}
-# A start tag that ends the current element if that is one of these.
-FOLLOWS = {
-    **dict.fromkeys(HEADINGS, HEADINGS),
-    **dict.fromkeys(("rb", "rp", "rt"), _names("rb rp rt")),
-    "option": _names("option"),
-    "optgroup": _names("option optgroup"),
+# A start tag that ends the current element if that is one of these, anywhere or within another.
+FOLLOWS = {**dict.fromkeys(HEADINGS, HEADINGS), "option": {"option"}, "optgroup": {"option"}}
+FOLLOWS_WITHIN = {
+    **dict.fromkeys(("rb", "rp", "rt"), ("ruby", _names("rb rp rt"))),
+    "optgroup": ("select", _names("option optgroup")),
 }
 
 
@@ -60,7 +74,7 @@ def element_bytes(attributes: str, count: int) -> int:
     return 200 + 150 * count + len(attributes)
 
 
-# The first test only makes the search quicker.
+# The lookahead only makes the search quicker.
 _EMPTY_TAG = re.compile(
     rf"""(<(?=[a-z][^<]*/>)(?!(?:{"|".join(sorted(VOID))})[\s/])([a-z][\w:-]*+)"""
     r"""(?:[^<>"'/]++|"[^<"]*+"|'[^<']*+')*+)/>""".encode()

@@ -7,15 +7,19 @@ from sitevec.features.noise.arrays import Spans
 from sitevec.features.noise.lines import Lines, tokenise
 
 
-@settings(derandomize=True, deadline=None)
+@pytest.mark.parametrize("size", [9, 40_000], ids=["by a matrix", "by running sums"])
+@settings(derandomize=True, deadline=None, max_examples=30)
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)).map(sorted), max_size=8))
-def test_spans_sum_like_their_matrix(ranges):
-    start, end = np.array([*ranges, (0, 9)]).T
-    holds = (start[:, None] <= np.arange(9)) & (np.arange(9) < end[:, None])
-    rows, values = np.arange(18.0).reshape(9, 2), np.arange(3.0 * len(start)).reshape(-1, 3)
-    spans = Spans(start, end, 9)
-    assert np.array_equal(spans.gather(rows), holds @ rows)
-    assert np.array_equal(spans.scatter(values), holds.T @ values)
+def test_spans_sum_their_rows(size, ranges):
+    ranges = [*ranges, (0, size)]
+    rows = np.arange(2.0 * size).reshape(size, 2) % 7
+    values = np.arange(3.0 * len(ranges)).reshape(-1, 3)
+    scattered = np.zeros((size, 3))
+    for (start, end), value in zip(ranges, values, strict=True):
+        scattered[start:end] += value
+    spans = Spans(*np.array(ranges).T, size)
+    assert np.array_equal(spans.gather(rows), [rows[a:b].sum(axis=0) for a, b in ranges])
+    assert np.array_equal(spans.scatter(values), scattered)
 
 
 def test_names_split_at_marks_and_capitals_and_end_at_seven_bytes():

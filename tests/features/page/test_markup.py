@@ -1,7 +1,11 @@
+from contextlib import suppress
+from unittest.mock import patch
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sitevec.features.base import limits
 from sitevec.features.base.errors import LimitError
 from sitevec.features.base.limits import MAX_ATTRIBUTES, MAX_DEPTH, MAX_PAGE_BYTES, MAX_TAGS
 from sitevec.features.page.document import Page
@@ -38,6 +42,23 @@ COSTLY = {
     "reopened despite a comment": (numbered("<p><b id=#><!--</b>-->x", 2000), "copy"),
     "reopened link": (f"<p><a href='{'x' * 200_000}'>" + "<p>x" * 4000, "copy"),
     "joined text": (("x" * 400 + "</body><!---->") * 4000, "copy"),
+    # Each of these looks cheap to a reader that does not follow the standard closely.
+    "end tags in bare values": ("<div a=</div>" * 20_000, "nested"),
+    "end tags in end tags": ("<div></x </div>" * 20_000, "nested"),
+    "end tags in bogus comments": ("<div><?</div>" * 20_000, "nested"),
+    "end tags in CDATA": ("<svg>" + "<g><![CDATA[></g>]]>" * 20_000, "nested"),
+    "escaped scripts": ("<div><script><!--<script></script>--></div></script>" * 20_000, "nested"),
+    "long names": ("<abcdefgh1></abcdefgh2>" * 20_000, "nested"),
+    "void elements in svg": ("<svg>" + "<input>" * 20_000, "nested"),
+    "cells in svg": ("<svg>" + "<td>" * 20_000, "nested"),
+    "one object in many divs": (("<div>" * 999 + "<object></x>" + "</div>" * 999) * 20, "nested"),
+    "forms in forms": ("<form><object><form></form></object></form>" * 20_000, "nested"),
+    "ruby text outside ruby": ("<rt>" * 20_000, "nested"),
+    "frames": ("<frameset><script>" * 20_000, "frames"),
+    "attributes in short runs": ("<a " + numbered("a# b# c# d='<' ", 3000), "attributes"),
+    "a tag behind a comment": ("<!--<b a='--><a " + numbered("a# ", 16_000) + ">'>", "attributes"),
+    "text joined across ignored cells": (("x" * 400 + "<td></td>") * 6000, "copy"),
+    "text moved out of a table": ("<table>" + ("x" * 400 + "<tr></tr>") * 6000, "copy"),
     "tags": ("<br>" * (MAX_TAGS + 1), "1,000,000 tags"),
     "bytes": (b" " * (MAX_PAGE_BYTES + 1), "16 MiB"),
 }
@@ -92,6 +113,8 @@ def test_tidy_pages_need_no_simulation(rows):
 
 
 NAMES = "a b body button dd div form h1 li math object option p select svg table td title tr x"
+MOTIF_NAMES = [*NAMES.split(), "desc", "input", "mi", "noscript", "optgroup", "rt", "script"]
+HIDERS = ["", "", "", "x", "<!--", "-->", "<![CDATA[", "]]>", "<?", '<i t="', '">', "<i t="]
 TAGS = [form.format(name) for name in NAMES.split() for form in ("<{}>", "</{}>", "<{}/>")]
 
 
@@ -101,3 +124,34 @@ def test_no_small_page_is_refused(tokens):
     html = "".join(tokens).encode()
     assert is_clearly_within_limits(html)
     simulate(html)
+
+
+@st.composite
+def motifs(draw):
+    """A few tags, mostly well nested, so that the estimate has something to believe."""
+    names = st.sampled_from(draw(st.lists(st.sampled_from(MOTIF_NAMES), min_size=1, max_size=4)))
+    loose = st.builds(str.format, st.sampled_from(["<{}>", "</{}>", "<{}/>", *HIDERS]), names)
+    return draw(
+        st.recursive(
+            loose,
+            lambda inner: st.builds("<{0}>{1}{2}</{0}>{3}".format, names, inner, inner, inner),
+            max_leaves=6,
+        )
+    )
+
+
+def depth_of(tree):
+    deepest, pending = 0, [(tree.root, 0)]
+    while pending:
+        node, depth = pending.pop()
+        deepest = max(deepest, depth)
+        pending += ((child, depth + 1) for child in node.iter())
+    return deepest
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.sampled_from(["", "<svg>", "<math>", "<table>", "<select>"]), motifs())
+def test_the_parser_nests_no_accepted_page_far_past_the_limit(start, motif):
+    with patch.object(limits, "MAX_DEPTH", 14), suppress(LimitError):
+        # The parser adds elements of its own, such as <tbody> and <tr>.
+        assert depth_of(Page(start + motif * 50, URL).tree) <= 3 * 14 + 3
