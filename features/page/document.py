@@ -54,7 +54,7 @@ class Page:
         self.url = url
         check_size(len(html))
         self._encoding = "utf-8"
-        if isinstance(html, bytes):
+        if not isinstance(html, str):
             self._encoding, html = html_to_unicode(content_type, html, url=url)
         # Text that was read from a file may still have its byte order mark.
         self._utf8 = html.removeprefix("\ufeff").encode(errors="xmlcharrefreplace")

@@ -30,7 +30,7 @@ _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)")
 _HEADING_SIZE, _MAX_HEADING = 1.15, 200  # times the usual size; characters
 _MIN_TEXT_BESIDE_IMAGES = 15  # characters a page. A scanner may stamp a few on each.
 
-Link = tuple[str, str]  # a URL and its text
+_Anchor = tuple[str, str]  # a URL and its text
 
 
 class Line(NamedTuple):
@@ -199,7 +199,7 @@ def _meta(info: dict[str, str]) -> Iterator[str]:
     return (f'<meta name={name} content="{escape(each)}">' for name, each in values.items() if each)
 
 
-def _linked(text: str, links: list[Link]) -> str:
+def _linked(text: str, links: list[_Anchor]) -> str:
     """The text with those of its page's links that it holds, which are taken off the list."""
     parts: list[str] = []
     for link in list(links):
