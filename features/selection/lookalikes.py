@@ -75,7 +75,7 @@ class _Content:
     lines: list[tuple[_Numbers, str]]  # those of the main text that have numbers, without spaces
     whole: str  # all the page's text, without spaces
     pictures: set[str]
-    beside: set[str]  # numbers in and beside the main text, such as a price
+    beside: Counter[str]  # numbers in and beside the main text, such as a price
 
     @classmethod
     def of(cls, stored: StoredPage, text: str, html: bytes, content_type: str) -> Self:
@@ -91,7 +91,7 @@ class _Content:
             [line for line in lines if line[0]],
             whole,
             {picture.split("/", 3)[3] for picture in details.pictures},
-            set(numbers_in(details.text)),
+            Counter(numbers_in(details.text)),
         )
 
     @property
@@ -100,8 +100,9 @@ class _Content:
 
     def is_like(self, other: Self) -> bool:
         # A print view may leave some out, so these differ only if each has one the other lacks.
-        sets = (self.pictures, other.pictures), (self.beside, other.beside)
-        if self.title != other.title or not all(a <= b or b <= a for a, b in sets):
+        same_pictures = self.pictures <= other.pictures or other.pictures <= self.pictures
+        same_numbers = self.beside <= other.beside or other.beside <= self.beside
+        if not (self.title == other.title and same_pictures and same_numbers):
             return False
         return self.numbers == other.numbers or self._differs_in_extraction(other)
 

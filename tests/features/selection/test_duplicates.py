@@ -1,9 +1,11 @@
 import random
 from collections import Counter
 from itertools import combinations, product
+from types import SimpleNamespace
 
 from sitevec.features.selection import duplicates
 from sitevec.features.selection.duplicates import THRESHOLD, Copy, Duplicates, find_duplicates
+from sitevec.features.selection.lookalikes import _Content
 from sitevec.features.store.snapshot import read_snapshot
 from sitevec.features.upgrades.opening import open_database
 
@@ -70,6 +72,15 @@ def test_other_numbers_or_pictures_make_another_page_and_a_stamp_or_frame_does_n
         "p00": set(copies),
         "p45": {"frame"},
     }
+
+
+def test_a_price_counts_though_its_number_is_elsewhere_on_the_page():
+    def content(price):
+        html = f"<main><p>Aug 28</p><p>From ${price}</p></main>".encode()
+        return _Content.of(SimpleNamespace(url="http://a.test/", title=""), "", html, "")
+
+    assert content(28).is_like(content(28))
+    assert not content(28).is_like(content(35))
 
 
 def test_it_finds_what_all_pairs_would_without_comparing_them(tmp_path, monkeypatch):
