@@ -30,7 +30,7 @@ __all__ = ["BodyPipeline", "LinkPipeline", "ResourcePipeline", "TitlePipeline", 
 
 page_recorded = object()  # a signal, with `page`: a RecordedPage
 
-_SHELL_CHARACTERS = 120  # A page with a script and no more text than this is a script shell.
+_SHELL_LENGTH = 1000  # No script shell has more main text, so longer pages are not looked at.
 _MAX_FEEDS = 20
 
 
@@ -86,8 +86,7 @@ class BodyPipeline(_GroupPipeline):
     makes = BODY_GROUPS
 
     def add(self, item: PageItem, source: Extraction) -> None:
-        source.add_blocks()  # which is done already if the page was parsed in a batch
-        item.blocks = source.layout
+        item.blocks = source.page.layout
 
 
 class VectorPipeline:
@@ -146,8 +145,8 @@ class VectorPipeline:
         record = page_record(parsed.download, extraction, features, parsed.links, keeps_html)
         record.feeds = () if parsed.directives.nofollow else parsed.directives.feeds[:_MAX_FEEDS]
         self._comparer.add_comparison(record, extraction, features)
-        is_empty = record.kept_length + record.stripped_length <= _SHELL_CHARACTERS
-        is_shell = bool(extraction.layout and is_empty and page.tree.css_first("script"))
+        is_short = bool(extraction.layout) and record.kept_length <= _SHELL_LENGTH
+        is_shell = is_short and page.is_script_shell
         signs = read_signs(extraction, features, is_shell) if parsed.may_be_stand_in else None
         reply = parsed.response.reply(features.title, features.text, may_be_kept=keeps_html)
         evidence = self._strategy.observe(page, features) if self._strategy else None

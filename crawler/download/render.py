@@ -10,10 +10,10 @@ from scrapy.http import Response
 from sitevec.crawler.download.base import AbortableComponent
 from sitevec.crawler.download.requests import PAGES, Want, download
 from sitevec.crawler.download.responses import PAGE_STATUSES, header
-from sitevec.crawler.web.shells import is_script_shell
 from sitevec.crawler.web.sitemaps import has_sitemap_root
-from sitevec.features.base.errors import import_extra
+from sitevec.features.base.errors import LimitError, import_extra
 from sitevec.features.base.urls import host_of
+from sitevec.features.page.document import Page
 from sitevec.features.page.encoding import is_html
 from sitevec.features.store.pages import stored_download
 
@@ -93,4 +93,7 @@ class RenderMiddleware(AbortableComponent):
 
 
 def _is_shell(response: Response) -> bool:
-    return is_script_shell(response.body, response.url, header(response, "Content-Type"))
+    try:
+        return Page(response.body, response.url, header(response, "Content-Type")).is_script_shell
+    except LimitError:
+        return False

@@ -86,7 +86,7 @@ class Features:
 
 
 class Extraction:
-    """One page on its way to its features. Each pipeline takes one step."""
+    """One page on its way to its features."""
 
     def __init__(self, page: Page, recipe: Recipe) -> None:
         self.page = page

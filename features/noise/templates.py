@@ -4,15 +4,14 @@ templates = find_templates(pages)           # one pass over (page, verdicts) pai
 verdicts = templates.strip(page, verdicts)  # then page by page
 """
 
-import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
 from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
+from sitevec.features.base.scratch import Scratch
 from sitevec.features.base.urls import host_of
 from sitevec.features.noise.verdicts import Verdict
 from sitevec.features.page.blocks import Array
@@ -62,17 +61,16 @@ class Templates:
 
 def find_templates(pages: Iterable[tuple[Page, Sequence[Verdict]]]) -> Templates:
     """Read the pages once, in any order. Their fingerprints are spooled to disk."""
-    with closing(sqlite3.connect("")) as spool:
-        spool.execute("CREATE TABLE page (host, digest, frame, blocks, UNIQUE (host, digest))")
-        for page, verdicts in pages:
-            frame = " ".join(sorted(_frame_of(page)))
-            blocks = _fingerprints(verdicts).tobytes()
-            row = host_of(page.url), xxh3_64_digest(frame.encode() + blocks), frame, blocks
-            spool.execute("INSERT OR IGNORE INTO page VALUES (?, ?, ?, ?)", row)
-        hosts = "SELECT host FROM page GROUP BY host HAVING count(*) >= ?"
-        sample = "SELECT frame, blocks FROM page WHERE host = ? ORDER BY digest LIMIT ?"
-        found = spool.execute(hosts, (MIN_PAGES,))
-        return Templates({h: _compare(spool.execute(sample, (h, SAMPLE_PAGES))) for (h,) in found})
+    spool = Scratch()
+    spool.execute("CREATE TABLE page (host, digest, frame, blocks, UNIQUE (host, digest))")
+    for page, verdicts in pages:
+        frame = " ".join(sorted(_frame_of(page)))
+        blocks = _fingerprints(verdicts).tobytes()
+        row = host_of(page.url), xxh3_64_digest(frame.encode() + blocks), frame, blocks
+        spool.execute_many("INSERT OR IGNORE INTO page VALUES (?, ?, ?, ?)", [row])
+    hosts = spool.stream("SELECT host FROM page GROUP BY host HAVING count(*) >= ?", MIN_PAGES)
+    sample = "SELECT frame, blocks FROM page WHERE host = ? ORDER BY digest LIMIT ?"
+    return Templates({h: _compare(spool.stream(sample, h, SAMPLE_PAGES)) for (h,) in hosts})
 
 
 def _compare(rows: Iterable[tuple[str, bytes]]) -> HostTemplates:

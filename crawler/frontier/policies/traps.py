@@ -21,8 +21,8 @@ from sitevec.crawler.frontier.policies.shapes import (
 from sitevec.crawler.frontier.tables import pattern_table
 from sitevec.features.base.limits import MAX_URL_LENGTH
 from sitevec.features.base.urls import fingerprint, host_of
+from sitevec.features.page.details import NUMBER, Details, read_details, without_stamps
 from sitevec.features.page.document import Page
-from sitevec.features.selection.lookalikes import NUMBER, Details, read_details, without_stamps
 from sitevec.features.store.causes import TRAP, URL_TOO_LONG, Cause
 from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database

@@ -1,6 +1,6 @@
 import pytest
 
-from sitevec.crawler.web.shells import is_script_shell
+from sitevec.features.page.document import Page
 
 SCRIPT = '<script src="/app.js"></script>'
 PROSE = f"<p>{'Otters fish in cold rivers. ' * 9}</p>"
@@ -24,4 +24,4 @@ PROSE = f"<p>{'Otters fish in cold rivers. ' * 9}</p>"
     ],
 )
 def test_a_shell_has_a_script_and_no_text_of_its_own(html, expected):
-    assert is_script_shell(html.encode(), "https://a.org/", "text/html") is expected
+    assert Page(html, "https://a.org/").is_script_shell is expected
