@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from html import escape, unescape
-from io import BytesIO
-from itertools import islice
+from html import unescape
+from itertools import chain, islice, pairwise
 
 from lxml import etree  # type: ignore[import-untyped]
 
@@ -20,13 +19,20 @@ from sitevec.features.page.encoding import decode
 
 _MAX_TAGS = 100 * MAX_SITEMAP_ENTRIES
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
-_ROOT = re.compile(r"<(?:[\w-]{1,32}:)?(urlset|sitemapindex|rss|RDF|feed)[\s/>]")
-_PROLOGUE = re.compile(
-    r"(?:[^<]+|<\?.*?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*+", re.DOTALL
-)
+_ROOT = re.compile(r"<(?P<prefix>[\w-]{1,32}:)?(?P<name>urlset|sitemapindex|rss|RDF|feed)[\s/>]")
+_PROLOGUE = re.compile(r"(?:\s+|<\?.*?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*+", re.DOTALL)
 _NOTICE_BYTES = 2**16
-_ANY_ROOT = re.compile(rf"{_ROOT.pattern}|(?i:<(?:!doctype\s+html|html|head|body|title|svg)\b)")
-_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(#?\w{1,8};)?", re.DOTALL)
+# PDFs and pictures describe themselves in XMP, whose root is that of an RSS 1.0 feed.
+_OTHER_START = r"(?i:<(?:!doctype\s+html|html|head|body|title|svg|\?xpacket|x:xmpmeta)\b)|%PDF-"
+_ANY_ROOT = re.compile(f"{_ROOT.pattern}|{_OTHER_START}")
+_NOT_MARKUP = re.compile(
+    r"<!\[CDATA\[(?P<literal>.*?)(?:\]\]>|\Z)"
+    r"|(?P<reference>&(?:#?\w{1,8};)?|<(?![\w/!?]))"
+    r"|<!--.*?(?:-->|\Z)|[\0-\x08\x0b\x0c\x0e-\x1f]",
+    re.DOTALL,
+)
+# After any error libxml2 drops `&amp;` and `&lt;`, but it still reads these.
+_AS_TEXT = str.maketrans({"&": "&#38;", "<": "&#60;", ">": "&#62;"})
 _ENTRY_TAGS = {"urlset": "url", "sitemapindex": "sitemap", "feed": "entry"}  # RSS has items
 _DATE_TAGS = ("lastmod", "updated", "modified", "pubdate", "date", "published")
 _PERIOD = re.compile(
@@ -61,7 +67,7 @@ def has_sitemap_root(body: bytes) -> bool:
 
 def _root_after_notice(text: str) -> re.Match[str] | None:
     root = _ANY_ROOT.search(text, 0, _NOTICE_BYTES)
-    return root if root and root[1] else None
+    return root if root and root["name"] else None
 
 
 def read_sitemap(body: bytes, url: str) -> Sitemap | None:
@@ -76,8 +82,9 @@ def read_sitemap(body: bytes, url: str) -> Sitemap | None:
     root = _ROOT.match(text, prologue.end() if prologue else 0) or _root_after_notice(text)
     if root is None:
         return None
-    entries = _distinct(_read_xml(text[root.start() :], _ENTRY_TAGS.get(root[1], "item"), url))
-    return Sitemap([], entries) if root[1] == "sitemapindex" else Sitemap(entries, [])
+    entry_tag = f"(?:{root['prefix'] or ''})?{_ENTRY_TAGS.get(root['name'], 'item')}"
+    entries = _distinct(_read_xml(text[root.start() :], entry_tag, url))
+    return Sitemap([], entries) if root["name"] == "sitemapindex" else Sitemap(entries, [])
 
 
 def _read_xml(text: str, entry_tag: str, url: str) -> Iterator[Entry | None]:
@@ -85,21 +92,23 @@ def _read_xml(text: str, entry_tag: str, url: str) -> Iterator[Entry | None]:
     if text.count("<") + text.count("=") + text.count("&") > _MAX_TAGS:
         raise LimitError(f"the sitemap has more than {_MAX_TAGS:,} tags, attributes and entities")
     text = text[: text.rfind(">") + 1]  # A file that was cut short may end in half a URL.
-    text = _AMPERSAND.sub(_mend_reference, text)
-    file = BytesIO(text.encode())
-    events = etree.iterparse(file, recover=True, resolve_entities=False, no_network=True)
-    try:
-        for _, element in events:
-            if _name(element) == entry_tag and len(element):
-                yield _read_entry(element, url)
-                element.clear()
-    except etree.XMLSyntaxError:
-        return
+    text = _NOT_MARKUP.sub(_mend, text)
+    starts = (found.start() for found in re.finditer(rf"<{entry_tag}[\s>]", text, re.IGNORECASE))
+    parser = etree.XMLParser(recover=True, resolve_entities=False, no_network=True)
+    # Each entry is parsed alone, so that a fault in one costs no other.
+    pieces = (text[start:end] for start, end in pairwise(chain([0], starts, [len(text)])))
+    elements = (
+        etree.fromstring(piece.encode(errors="replace") or b" ", parser) for piece in pieces
+    )
+    if (root := next(elements)) is not None:
+        url = _base(url, root, *(child for child in root if _name(child) == "channel"))
+    for element in elements:
+        yield None if element is None else _read_entry(element, url)
 
 
-def _mend_reference(match: re.Match[str]) -> str:
-    """Feeds are full of bare ampersands and HTML's entities, which XML does not know."""
-    return match[0] if match[0].startswith("<") else escape(unescape(match[0]))
+def _mend(match: re.Match[str]) -> str:
+    """Feeds are full of bare `&` and `<`, and of HTML's entities, which XML does not know."""
+    return (match["literal"] or unescape(match["reference"] or "")).translate(_AS_TEXT)
 
 
 def _read_entry(element: etree._Element, url: str) -> Entry | None:
@@ -115,17 +124,27 @@ def _read_entry(element: etree._Element, url: str) -> Entry | None:
         if name == "guid" and (child.get("isPermaLink") == "false" or "://" not in text):
             continue
         # An extension's element, such as <image:loc>, does not name the page.
-        if text and (child.prefix == element.prefix or name in _DATE_TAGS):
+        if text and (_prefix(child) == _prefix(element) or name in _DATE_TAGS):
             texts.setdefault(name, text)
             holders.setdefault(name, child)
     best = next((name for name in ("loc", "link", "href", "guid", "file") if name in texts), None)
     if best is None:
         return None
-    for holder in reversed([holders[best], *holders[best].iterancestors()]):
-        if base := holder.get(_XML_BASE):
-            url = absolute(base, url) or url
+    url = _base(url, element, holders[best])
     dates = (_timestamp(texts[name]) for name in _DATE_TAGS if name in texts)
     return _entry(texts[best], url, next((date for date in dates if date is not None), None))
+
+
+def _base(url: str, *outermost_first: etree._Element) -> str:
+    for element in outermost_first:
+        if base := element.get(_XML_BASE):
+            url = absolute(base, url) or url
+    return url
+
+
+def _prefix(element: etree._Element) -> str:
+    """A prefix that the entry itself does not declare stays in the tag."""
+    return element.prefix or str(element.tag).rpartition("}")[2].rpartition(":")[0]
 
 
 def _name(element: etree._Element) -> str:

@@ -16,7 +16,8 @@ def served(body, kind="application/pdf"):
 
 
 def test_a_pdf_is_a_page_for_every_command(serve, sitevec):
-    padded = paper(link="/deep") + b" " * 4000  # long enough to be judged while it downloads
+    xmp = "/Metadata(<rdf:RDF xmlns:rdf='urn:rdf'></rdf:RDF>)"  # begins as a feed does
+    padded = paper("/deep", info=xmp) + b" " * 4000  # long enough to be judged while it downloads
     routes = {"/a.pdf": served(padded), "/get": served(pdf(lines(PROSE)), "binary/octet-stream")}
     site = serve(routes | {"/": page("Home", *routes), "/deep": page("Deep")})
     sitevec.crawl(site.url())

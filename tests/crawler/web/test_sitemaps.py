@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from sitevec.crawler.web.errors import FetchError
-from sitevec.crawler.web.sitemaps import Entry, Sitemap, read_sitemap
+from sitevec.crawler.web.sitemaps import Entry, Sitemap, has_sitemap_root, read_sitemap
 from sitevec.features.base.errors import LimitError
 from sitevec.features.base.limits import MAX_SITEMAP_BYTES, MAX_SITEMAP_ENTRIES
 
@@ -80,6 +80,32 @@ def test_character_references():
     assert pages("<rss><item><link>/&eacute;&#233;&#xD800;?a&copy=1</link></item></rss>") == [
         Entry("https://a.org/%C3%A9%C3%A9%EF%BF%BD?a&copy=1")
     ]
+
+
+@pytest.mark.parametrize(
+    "fault", ["a < b", "a<b", "<p>open", "closed</p></div></rss>", "\x0b", "<a href=x>", "]]>"]
+)
+def test_a_fault_in_one_entry_costs_no_other(fault):
+    items = (
+        f"<item><link>/{n}?a&amp;b</link><title>{fault if n == 1 else ''}</title></item>"
+        for n in range(4)
+    )
+    feed = f"<rss><channel><title>{fault}</title>{''.join(items)}</channel></rss>"
+    assert pages(feed) == [Entry(f"https://a.org/{n}?a&b") for n in range(4)]
+
+
+def test_markup_that_is_only_quoted_is_no_entry():
+    quoted = "<item><link>/quoted</link></item>"
+    assert pages(
+        f"<rss><!-- {quoted} --><item><title><![CDATA[{quoted}]]></title><link>/1</link></item>"
+    ) == [Entry("https://a.org/1")]
+
+
+@pytest.mark.parametrize("start", [b"%PDF-1.4\n1 0 obj\n", b"\xff\xd8\xff\xe1<?xpacket begin=''?>"])
+def test_a_file_that_describes_itself_in_xmp_is_no_feed(start):
+    body = start + b"<rdf:RDF xmlns:rdf='urn:rdf'><rdf:Description/></rdf:RDF>"
+    assert not has_sitemap_root(body)
+    assert read_sitemap(body, URL) is None
 
 
 def test_rss_1():
