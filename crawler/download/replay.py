@@ -33,12 +33,14 @@ class ArchiveMiddleware(Component):
             raise IgnoreRequest("an archive is read offline")
         capture = Capture.from_text(lease.url, lease.target)
         request.meta["saved_at"] = capture.saved_at
+        if capture.holder is Holder.GONE:
+            return Response(request.url, status=410, flags=["archived"])
         headers, body = self._read(capture)
         return Response(request.url, headers=headers, body=body, flags=["archived"])
 
-    def _read(self, capture: Capture) -> tuple[dict[str, str], bytes]:
+    def _read(self, capture: Capture) -> tuple[dict[str, list[str]], bytes]:
         if capture.holder is Holder.FILE:
-            return {"content-type": "text/html"}, read_saved(Path(capture.path), self._limit)
+            return {"content-type": ["text/html"]}, read_saved(Path(capture.path), self._limit)
         if capture.holder is Holder.DAMAGE:
             logger.warning("Damaged WARC record: %r", capture.url)
             raise FetchError(causes.DAMAGED_WARC)

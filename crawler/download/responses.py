@@ -71,7 +71,10 @@ def outcome_of(response: Response, lease: Lease) -> Outcome:
     if status in _REDIRECTS and header(response, "Location"):
         elsewhere = "redirects to something that is not an http(s) URL"
         return Skipped(lease, causes.BAD_REDIRECT.about(elsewhere))
-    return Failed(lease, cause_of_status(status), is_transient(status), retry_after(response))
+    wait = retry_after(response)
+    # Some rate limiters answer 403, and say when to come back.
+    may_pass = is_transient(status) or (status == 403 and wait > 0)
+    return Failed(lease, cause_of_status(status), may_pass, wait)
 
 
 def cause_of_status(status: int) -> causes.Cause:

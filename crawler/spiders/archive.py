@@ -9,7 +9,7 @@ from scrapy.http import Response
 from sitevec.crawler.config.arguments import ARCHIVE_ARGUMENTS, Arguments
 from sitevec.crawler.download.archives.captures import Capture, Holder, latest_captures
 from sitevec.crawler.download.archives.folders import find_captures, scan_source
-from sitevec.crawler.download.responses import download_of
+from sitevec.crawler.download.responses import PAGE_STATUSES, download_of, outcome_of
 from sitevec.crawler.frontier.job import Job
 from sitevec.crawler.frontier.leases import Candidate, Lease, Outcome, Skipped
 from sitevec.crawler.frontier.plan import Plan
@@ -44,7 +44,7 @@ class ArchiveSpider(FrontierSpider):
         if arguments.pdf:
             check_pdf_extra()
         wanted = _wanted(find_captures(source, base), arguments)
-        if all(each.holder is Holder.OTHER_REVISIT for each in wanted):
+        if not any(each.holder.may_be_page for each in wanted):
             hint = ", and no PDF" if arguments.pdf else "; -a pdf=true reads PDF too"
             raise InputError(f"{arguments.source} holds no HTML page, saved or in WARC{hint}")
         identity = fingerprint(f"{source} {base}")
@@ -52,6 +52,8 @@ class ArchiveSpider(FrontierSpider):
         return start_job(self.name, arguments, self.settings, [], identity, starts)
 
     def read(self, response: Response, lease: Lease) -> Download | Outcome:
+        if response.status not in PAGE_STATUSES:
+            return outcome_of(response, lease)
         download = download_of(response, lease.url)
         is_page = self.job.plan.reads(download.body, download.content_type)
         return download if is_page else Skipped(lease, causes.NOT_A_PAGE)

@@ -75,7 +75,7 @@ def test_with_both_settings_requests_start_a_delay_apart_and_overlap(serve, site
     assert 1 < max(hit.parallel for hit in site.hits) <= 6
 
 
-@pytest.mark.parametrize(("status", "as_date"), [(429, False), (503, True)])
+@pytest.mark.parametrize(("status", "as_date"), [(429, False), (503, True), (403, False)])
 def test_retry_after_pauses_the_host_while_others_go_on(serve, sitevec, status, as_date):
     def busy_once(hit):
         if len(busy.paths()) > 1:

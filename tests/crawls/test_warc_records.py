@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import shutil
 import subprocess
+from io import BytesIO
 from itertools import islice
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
@@ -69,6 +70,42 @@ def test_revisits_are_read_from_their_originals_in_a_wacz(sitevec):
     }
     assert {at for url, _, at in rows if url != SITE + "c"} == {1_704_240_000}
     assert list(sitevec.causes("skipped").values()) == [1]
+
+
+def test_an_archive_gives_the_pages_that_a_crawl_would_have_left(sitevec):
+    def request(path, method, **fields):
+        return record(path, f"{method} /{path} HTTP/1.1\r\n\r\n".encode(), "request", 2, **fields)
+
+    gone = b"HTTP/1.1 410 Gone\r\n\r\n"
+    two_tags = b"X-Robots-Tag: noindex\r\nX-Robots-Tag: noarchive\r\n\r\n"
+    records = [
+        *(response(path, "Page") for path in ("before", "after", "got", "removed")),
+        request("before", "POST", Record_ID="<urn:1>"),
+        response("before", "Thanks", day=2, Concurrent_To="<urn:1>"),
+        response("after", "Thanks", day=2, Record_ID="<urn:2>"),
+        request("after", "POST", Concurrent_To="<urn:2>"),
+        response("got", "Newer", day=2, Record_ID="<urn:3>"),
+        request("got", "GET", Concurrent_To="<urn:3>"),
+        *(record(path, gone, day=2) for path in ("removed", "back", "never")),
+        response("back", "Back", day=3),
+        record("private", HTML + two_tags + page("Private").encode()),
+    ]
+    (sitevec.folder / "a.warc").write_bytes(b"".join(records))
+    sitevec.crawl(None, spider="archive", source="a.warc")
+    titles = {row["url"].removeprefix(SITE): row["title"] for row in sitevec.json("pages")}
+    assert titles == {"before": "Page", "after": "Page", "got": "Newer", "back": "Back"}
+    assert sitevec.causes("failed") == {"HTTP 410": 1}
+
+
+def test_a_wacz_of_wacz_files_is_read(sitevec):
+    with ZipFile(sitevec.folder / "all.wacz", "w") as outer:
+        for name, method in {"a": ZIP_STORED, "b": ZIP_DEFLATED}.items():
+            with ZipFile(inner := BytesIO(), "w") as wacz:
+                records = (response(f"{name}{n}", "Page") for n in range(2))
+                wacz.writestr("archive/data.warc.gz", b"".join(map(gzip.compress, records)))
+            outer.writestr(f"{name}.wacz", inner.getvalue(), method)
+    sitevec.crawl(None, spider="archive", source="all.wacz")
+    assert sitevec.paths() == ["/a0", "/a1", "/b0", "/b1"]
 
 
 def test_a_scan_holds_no_transaction_and_goes_on_where_it_stopped(store, tmp_path, monkeypatch):

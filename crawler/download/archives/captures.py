@@ -19,6 +19,12 @@ class Holder(StrEnum):
     DAMAGE = "damage"  # a stretch of a WARC file that cannot be read
     REVISIT = "revisit"  # says that a page was the same as in another record
     OTHER_REVISIT = "other revisit"  # the same, of something that does not say it is HTML
+    GONE = "gone"  # a reply with status 404 or 410
+    NOT_GET = "not get"  # a request, such as a POST, whose reply is not the page at its URL
+
+    @property
+    def may_be_page(self) -> bool:
+        return self not in (Holder.OTHER_REVISIT, Holder.GONE, Holder.NOT_GET)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,17 +54,24 @@ def latest_captures(captures: Iterable[Capture]) -> dict[int, Capture]:
     latest: dict[int, Capture] = {}
     originals: dict[int, Capture] = {}
     files: dict[tuple[str, str], int] = {}
-    revisits = []
+    revisits, gone = [], []
 
     def offer(capture: Capture) -> None:
         key = url_key(capture.url)
         if key not in latest or capture.saved_at >= latest[key].saved_at:
             latest[key] = capture
 
+    # A request may stand before or after its reply.
+    captures = list(captures)
+    posted = {name for each in captures if each.holder is Holder.NOT_GET for name in each.names}
     for capture in captures:
         files.setdefault((capture.path, capture.member), len(files))
+        if capture.holder is Holder.NOT_GET or not posted.isdisjoint(capture.names):
+            continue
         if capture.holder in (Holder.REVISIT, Holder.OTHER_REVISIT):
             revisits.append(capture)
+        elif capture.holder is Holder.GONE:
+            gone.append(capture)
         else:
             originals.update(dict.fromkeys(capture.names, capture))
             offer(capture)
@@ -70,6 +83,9 @@ def latest_captures(captures: Iterable[Capture]) -> dict[int, Capture]:
             offer(replace(original, url=revisit.url, saved_at=revisit.saved_at))
         elif revisit.holder is Holder.REVISIT:
             latest.setdefault(url_key(revisit.url), revisit)
+    for capture in gone:
+        if url_key(capture.url) in latest:
+            offer(capture)
     order = sorted(
         latest, key=lambda k: (files[latest[k].path, latest[k].member], latest[k].offset)
     )

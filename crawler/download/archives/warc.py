@@ -25,9 +25,10 @@ from sitevec.features.page.encoding import is_html
 from sitevec.features.store import causes
 
 _CHUNK = 2**20
+_GONE = ("404", "410")
 # The kinds of record that may stand for a page, each with the HTTP statuses under which it does.
 _STATUSES: dict[str, tuple[str | None, ...]] = {
-    "response": ("200",),
+    "response": ("200", *_GONE),
     "resource": (None,),
     "revisit": ("200", "304", None),
 }
@@ -129,13 +130,19 @@ def _page_in(record: Any, head: bytes) -> dict[str, Any]:
         return str(record.rec_headers.get_header(f"WARC-{name}") or "").strip("<>")
 
     url, kind = absolute(field("Target-URI")), record.rec_type
+    exchange = field("Record-ID"), field("Concurrent-To")  # by which request and reply are paired
+    # In a request, warcio's `protocol` is the method.
+    if url and kind == "request" and record.http_headers and record.http_headers.protocol != "GET":
+        return {"url": url, "saved_at": 0, "holder": Holder.NOT_GET, "names": _hashes(*exchange)}
     status = record.http_headers.get_statuscode() if record.http_headers else None
     if not url or url.endswith("/robots.txt") or status not in _STATUSES.get(kind, ()):
         return {}
     headers, saved_at = _headers(record), _time(field("Date")) or time.time()
-    content_type, digest = headers.get("content-type", ""), field("Payload-Digest").lower()
+    content_type, digest = headers.get("content-type", [""])[-1], field("Payload-Digest").lower()
     found: dict[str, Any] = {"url": url, "saved_at": saved_at}
-    names = [field("Record-ID"), f"{url} {int(saved_at)}"]
+    names = [*exchange, f"{url} {int(saved_at)}"]
+    if status in _GONE:
+        return found | {"holder": Holder.GONE, "names": _hashes(*exchange)}
     if kind == "revisit":
         earlier = absolute(field("Refers-To-Target-URI")) or url
         # After a 304, a digest may be that of the empty reply, and the URL may be all there is.
@@ -170,17 +177,20 @@ def _time(text: str) -> float:
 
 
 def _payload(record: Any) -> Any:
-    is_chunked = "chunked" in _headers(record).get("transfer-encoding", "").lower()
+    is_chunked = "chunked" in ",".join(_headers(record).get("transfer-encoding", ())).lower()
     return ChunkedDataReader(record.raw_stream) if is_chunked else record.raw_stream
 
 
-def _headers(record: Any) -> dict[str, str]:
+def _headers(record: Any) -> dict[str, list[str]]:
     if record.http_headers is None:
-        return {"content-type": record.content_type or ""}
-    return {name.lower(): value for name, value in record.http_headers.headers}
+        return {"content-type": [record.content_type or ""]}
+    headers: dict[str, list[str]] = {}
+    for name, value in record.http_headers.headers:
+        headers.setdefault(name.lower(), []).append(value)
+    return headers
 
 
-def read(stream: IO[bytes], offset: int, limit: int) -> tuple[dict[str, str], bytes]:
+def read(stream: IO[bytes], offset: int, limit: int) -> tuple[dict[str, list[str]], bytes]:
     """The headers and body of a record that `scan` found. Raises `FetchError`."""
     try:
         stream.seek(offset)
