@@ -71,7 +71,7 @@ def _export(store: Path) -> dict[str, list[tuple[int, float]]]:
 def _changes(store: Path) -> dict[str, str]:
     lines = measure([*SITEVEC, "changes", "--json", "--store", store]).output.splitlines()
     rows = [json.loads(line) for line in lines if line.startswith("{")]
-    return {row["url"]: row["change"] for row in rows if "url" in row}
+    return {row["url"]: row["change"] for row in rows if row["change"] != "site"}
 
 
 def _tally(things: Iterable[str]) -> str:

@@ -4,12 +4,14 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import ExitStack
+from itertools import starmap
 from typing import NamedTuple, Self
 
 from scrapy.signalmanager import SignalManager
 
 from sitevec.crawler.config.extraction import ExtractionConfig
 from sitevec.crawler.frontier.leases import Reply
+from sitevec.crawler.frontier.policies.losses import MANY_TO_ONE, Fate, HostLosses
 from sitevec.crawler.frontier.tables import holds
 from sitevec.crawler.stand_ins.quarantine import record_of
 from sitevec.crawler.stand_ins.screening import is_accepted
@@ -19,11 +21,11 @@ from sitevec.features.base.urls import host_of, origin_of, url_key
 from sitevec.features.changes.settlement import begin_run, finish_run
 from sitevec.features.store import causes
 from sitevec.features.store.causes import Cause
-from sitevec.features.store.changes import added_among, undo
+from sitevec.features.store.changes import undo
 from sitevec.features.store.known import stored_keys
 from sitevec.features.store.locations import absolute_location, is_postgres, real_path
 from sitevec.features.store.pages import PageRecord, PageWriter
-from sitevec.features.store.runs import RunState, count_pages, take_run_lock
+from sitevec.features.store.runs import RunState, count_pages, find_run, take_run_lock
 from sitevec.features.store.set_aside import add_set_aside
 from sitevec.features.upgrades.opening import open_database
 from sitevec.features.upgrades.reextraction import settle_recipe
@@ -31,11 +33,6 @@ from sitevec.features.upgrades.reextraction import settle_recipe
 logger = logging.getLogger(__name__)
 
 _run_wanted = object()  # a signal between crawlers, with `location`; that store's run answers it
-
-_MIN_PAGES = 10
-_MASS_LOSS = 0.8
-_PATIENCE = 86400 - 600  # A daily run may start a little earlier than the one before.
-_MANY_TO_ONE = 3  # So many pages that redirect to one have not just moved.
 
 
 class Loss(NamedTuple):
@@ -126,38 +123,28 @@ class SharedRun:
             known[host_of(losses[key].url)][key] = losses[key]
         arrivals = Counter(loss.target for own in known.values() for loss in own.values())
 
-        def is_lost(loss: Loss) -> bool:
-            """Rather than moved."""
+        def fate(key: int, loss: Loss) -> Fate:
             if not loss.target:
-                return True
+                return Fate(key, loss.cause, True, loss.is_removed)
             onward = losses.get(url_key(loss.target))
-            return arrivals[loss.target] >= _MANY_TO_ONE or bool(onward and not onward.target)
+            is_lost = arrivals[loss.target] >= MANY_TO_ONE or bool(onward and not onward.target)
+            return Fate(key, causes.BAD_REDIRECT.about("a redirect"), is_lost, loss.is_removed)
 
-        gone_since = holds.gone_since(self.db)
+        run, gone_since = find_run(self.db, self.id), holds.gone_since(self.db)
         for host in {*self._saved, *known}:
             own, kept = known[host], self._saved[host]
             holds.lift(self.db, host)
-            lost = list(filter(is_lost, own.values()))
-            if not self._holds_back(host, lost, len(own) + len(kept), gone_since.get(host)):
-                for key in (key for key, loss in own.items() if loss.is_removed):
-                    self._pages.remove(key)
-
-    def _holds_back(self, host: str, lost: list[Loss], checked: int, since: float | None) -> bool:
-        kept, now = self._saved[host], self.db.now()
-        lost_home = not kept or any(loss.url == f"{origin_of(loss.url)}/" for loss in lost)
-        lost_nearly_all = checked >= _MIN_PAGES and len(lost) > _MASS_LOSS * checked
-        is_mass_loss = 2 * len(lost) > checked and (lost_home or lost_nearly_all)
-        if not is_mass_loss or added_among(self.db, self.id, kept):
-            return False
-        are_gone = 2 * sum(loss.is_removed for loss in lost) > len(lost)
-        if are_gone and since and now - since >= _PATIENCE:
-            return False
-        moved = causes.BAD_REDIRECT.about("a redirect")
-        [(cause, _)] = Counter((moved if x.target else x.cause).text for x in lost).most_common(1)
-        since = (since or now) if are_gone else None
-        holds.add(self.db, holds.Hold(host, self.id, len(lost), checked, cause, since))
-        undo(self.db, self.id, kept)
-        logger.warning(
-            "%s lost %d of %d known pages (%s); all stay", host, len(lost), checked, cause
-        )
-        return True
+            judged = HostLosses(
+                host, [*starmap(fate, own.items())], len(kept), gone_since.get(host)
+            )
+            lost_urls = (own[each.key].url for each in judged.lost)
+            lost_home = not kept or any(url == f"{origin_of(url)}/" for url in lost_urls)
+            verdict = judged.judge(self.db, run, kept, lost_home)
+            if isinstance(verdict, holds.Hold):
+                holds.add(self.db, verdict)
+                undo(self.db, self.id, kept)
+                message = "%s lost %d of %d known pages (%s); all stay"
+                logger.warning(message, host, verdict.lost, verdict.known, verdict.cause)
+                continue
+            for key in verdict:
+                self._pages.remove(key)

@@ -4,7 +4,8 @@ That is more often a bad day than the truth, so removals wait for the end of the
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from sitevec.crawler.frontier.plan import Plan
@@ -23,13 +24,13 @@ from sitevec.features.store.urls import Result
 _MIN_PAGES = 10
 _MASS_LOSS = 0.8
 _PATIENCE = 86400 - 600  # A daily run may start a little earlier than the one before.
-_MANY_TO_ONE = 3  # So many pages that redirect to one have not just moved.
+MANY_TO_ONE = 3  # So many pages that redirect to one have not just moved.
 
 _GONE = (*causes.MISSING, causes.NOINDEX)
 _LOST = (*_GONE, *causes.WALLS, causes.DENIED, causes.BAD_REDIRECT)
 
 
-class _Fate(NamedTuple):
+class Fate(NamedTuple):
     """What became of a known page that the run did not get."""
 
     key: int
@@ -38,40 +39,73 @@ class _Fate(NamedTuple):
     is_removed: bool  # on an ordinary day
 
 
+@dataclass(frozen=True)
+class HostLosses:
+    host: str
+    fates: list[Fate]
+    pages: int  # that the run did get
+    gone_since: float | None  # if earlier runs held the loss back
+
+    @property
+    def lost(self) -> list[Fate]:
+        return [fate for fate in self.fates if fate.is_lost]
+
+    @property
+    def known(self) -> int:
+        return len(self.fates) + self.pages
+
+    @property
+    def are_most(self) -> bool:
+        return 2 * len(self.lost) > self.known
+
+    @property
+    def removed(self) -> set[int]:
+        """On an ordinary day."""
+        return {fate.key for fate in self.fates if fate.is_removed}
+
+    def judge(
+        self, db: Database, run: Run, kept: Collection[int], lost_home: bool, accept: bool = False
+    ) -> Hold | set[int]:
+        """The pages to remove, or why none may be. `kept` are those that the run got."""
+        lost = self.lost
+        lost_nearly_all = self.known >= _MIN_PAGES and len(lost) > _MASS_LOSS * self.known
+        is_mass_loss = self.are_most and (lost_nearly_all or lost_home)
+        if not is_mass_loss or added_among(db, run.id, kept):
+            return self.removed
+        if accept:
+            return self.removed | {fate.key for fate in lost}
+        gone = {fate.key for fate in lost if fate.is_removed or fate.cause in causes.ABANDONED}
+        since = (self.gone_since or run.started_at) if 2 * len(gone) > len(lost) else None
+        if since and run.started_at - since >= _PATIENCE:
+            return self.removed | gone
+        [(cause, _)] = Counter(fate.cause.text for fate in lost).most_common(1)
+        return Hold(self.host, run.id, len(lost), self.known, cause, since)
+
+
 def settle(db: Database, plan: Plan, run: Run) -> None:
     """Needs a write transaction."""
     gone_since = holds.gone_since(db)
     fates, pages = _fates(db), PageWriter(db, run.id)
     for host in host_table.named(db, {*fates, *gone_since}):
-        own = fates[host.name]
-        if own or host.pages:
+        losses = HostLosses(host.name, fates[host.name], host.pages, gone_since.get(host.name))
+        if losses.known:
             holds.lift(db, host.name)
-        removed = {fate.key for fate in own if fate.is_removed}
-        lost, known = [fate for fate in own if fate.is_lost], len(own) + host.pages
-        lost_most = plan.online and 2 * len(lost) > known
-        kept = url_table.pages_on(db, host.name) if lost_most and host.pages else []
-        lost_nearly_all = known >= _MIN_PAGES and len(lost) > _MASS_LOSS * known
-        is_mass_loss = lost_most and (lost_nearly_all or _lost_home(db, lost, kept))
-        if is_mass_loss and not added_among(db, run.id, kept):
-            gone = {fate.key for fate in lost if fate.is_removed or fate.cause in causes.ABANDONED}
-            since = (
-                gone_since.get(host.name) or run.started_at if 2 * len(gone) > len(lost) else None
-            )
-            if plan.arguments.accept_losses:
-                removed |= {fate.key for fate in lost}
-            elif since and run.started_at - since >= _PATIENCE:
-                removed |= gone
-            else:
-                [(cause, _)] = Counter(fate.cause.text for fate in lost).most_common(1)
-                holds.add(db, Hold(host.name, run.id, len(lost), known, cause, since))
+        removed = losses.removed
+        if plan.online and losses.are_most:
+            kept = url_table.pages_on(db, host.name) if host.pages else []
+            lost_home = _lost_home(db, losses.lost, kept)
+            verdict = losses.judge(db, run, kept, lost_home, plan.arguments.accept_losses)
+            if isinstance(verdict, Hold):
+                holds.add(db, verdict)
                 _forget(db, plan, undo(db, run.id, kept))
                 continue
+            removed = verdict
         for key in removed:
             pages.remove(key)
         _forget(db, plan, removed)
 
 
-def _lost_home(db: Database, lost: list[_Fate], kept: list[int]) -> bool:
+def _lost_home(db: Database, lost: list[Fate], kept: list[int]) -> bool:
     """A crawl that does not have the host's home page goes by its seeds."""
     keys = {fate.key for fate in lost}
     pages = known_among(db, [*keys, *kept])
@@ -85,7 +119,7 @@ def _forget(db: Database, plan: Plan, pages: Iterable[int]) -> None:
         plan.screen.forget(db, pages)
 
 
-def _fates(db: Database) -> defaultdict[str, list[_Fate]]:
+def _fates(db: Database) -> defaultdict[str, list[Fate]]:
     """By host."""
     moved = url_table.missed(db, _LOST)
     firsts = url_table.ends_of(db, stored_keys(db, moved))
@@ -93,9 +127,9 @@ def _fates(db: Database) -> defaultdict[str, list[_Fate]]:
     arrivals, fates = Counter(last.lease.key for last in lasts), defaultdict(list)
     for first, (target, result, cause) in zip(firsts, lasts, strict=True):
         key = first.lease.key
-        is_merged = result is Result.PAGE and arrivals[target.key] >= _MANY_TO_ONE
+        is_merged = result is Result.PAGE and arrivals[target.key] >= MANY_TO_ONE
         is_moved = moved[key] and cause not in causes.WALLS
         is_removed = is_moved or first.cause in _GONE or cause == causes.SOFT_404
         cause = causes.BAD_REDIRECT.about(f"redirect to {target.url}") if is_merged else cause
-        fates[first.lease.host].append(_Fate(key, cause, cause in _LOST, is_removed))
+        fates[first.lease.host].append(Fate(key, cause, cause in _LOST, is_removed))
     return fates
