@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from scipy.sparse import csr_array, csr_matrix
 from sitevec.features.base.errors import InputError, import_extra
 from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.extraction.recipe import EXTRACTOR_VERSION
+from sitevec.features.groups.custom import CustomGroup
 from sitevec.features.matrix.assembly import Matrix
 from sitevec.features.matrix.options import scheme_of
 from sitevec.features.matrix.scheme import Scheme
@@ -34,8 +35,8 @@ class _Export:
     groups: NDArray[np.int16]
 
     @classmethod
-    def read(cls, source: Source) -> Self:
-        manifest = scheme_of(source)
+    def read(cls, source: Source, custom_groups: Mapping[str, Any]) -> Self:
+        manifest = _with_users_code(scheme_of(source), custom_groups)
         name = manifest.name
         if manifest.recipe.version != EXTRACTOR_VERSION:
             message = f"{name} was extracted by another release of sitevec: some terms may differ"
@@ -61,19 +62,39 @@ class _Export:
         return sorted((self.columns[name], count) for name, count in found if name in self.columns)
 
 
+def _with_users_code(scheme: Scheme, given: Mapping[str, Any]) -> Scheme:
+    """An export may come from anyone, so a function that it names is never imported."""
+    custom = []
+    for group in scheme.recipe.custom:
+        if group.name not in scheme.groups:
+            continue
+        if group.name in given:
+            custom.append(CustomGroup.parse(group.name, given[group.name]))
+        elif group.kind != "function":
+            custom.append(group)
+        else:
+            raise InputError(
+                f"{scheme.name} has a group that is made by code: if you trust that code, "
+                f"give PageVectorizer custom_groups={ {group.name: group.source}!r}"
+            )
+    return replace(scheme, recipe=replace(scheme.recipe, custom=tuple(custom)))
+
+
 class PageVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turns (html, url) pairs into rows with the columns and weights of an earlier matrix.
 
     `export_dir` is an export's folder, or the result of `store.matrix()`. It learns nothing from
     the pages. `fit`, or else the first use, reads the export; from then on the transformer and its
-    pickle no longer depend on the folder.
+    pickle no longer depend on the folder. `custom_groups` gives the function of each group that is
+    made by one, as for `extract()`.
     """
 
-    def __init__(self, export_dir: Source) -> None:
+    def __init__(self, export_dir: Source, custom_groups: Mapping[str, Any] | None = None) -> None:
         self.export_dir = export_dir
+        self.custom_groups = custom_groups
 
     def fit(self, X: object = None, y: object = None) -> Self:
-        self._export = _Export.read(self.export_dir)
+        self._export = _Export.read(self.export_dir, self.custom_groups or {})
         return self
 
     def transform(self, X: Iterable[Pair]) -> csr_matrix:

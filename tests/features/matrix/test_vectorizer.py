@@ -1,5 +1,7 @@
+import json
 import pickle
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sitevec.features import PageVectorizer
 from sitevec.features.extraction.recipe import Recipe
 
-from support.exports import export_to, read_export
+from support.exports import export_to, matrix_of, read_export
 from support.stores import add_run, html_page
 
 RECIPE = Recipe.from_dict(
@@ -67,3 +69,25 @@ def test_no_pages_and_wrong_input(exporter):
         vectorizer.transform(PAIRS[0])
     with pytest.raises(ValueError, match="absolute"):
         vectorizer.transform([("http://c.test/", "<p>")])
+
+
+def test_code_that_a_manifest_names_runs_only_if_the_user_names_it(exporter, tmp_path, monkeypatch):
+    (tmp_path / "leads.py").write_text("def lead(page):\n    return ['fox cubs leave dens']")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def naming_code(groups):
+        path = exporter(groups=groups) / "manifest.json"
+        manifest = json.loads(path.read_text())
+        manifest["recipe"]["custom_groups"]["lead"] = "leads.lead"
+        path.write_text(json.dumps(manifest))
+        return path.parent
+
+    assert PageVectorizer(naming_code(["title"])).transform(PAIRS).nnz == 4
+    out = naming_code(["lead"])
+    assert matrix_of(tmp_path / "sitevec.db", like=out).X.nnz == 4
+    with pytest.raises(ValueError, match=r"custom_groups=\{'lead': 'leads.lead'\}"):
+        PageVectorizer(out).fit()
+    assert "leads" not in sys.modules
+    vectorizer = clone(PageVectorizer(out, custom_groups={"lead": "leads.lead"}))
+    found = vectorizer.transform(PAIRS[:1])
+    assert list(vectorizer.get_feature_names_out()[found.indices]) == ["lead:fox cubs leave dens"]
