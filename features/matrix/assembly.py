@@ -124,6 +124,6 @@ def read_matrix(db: Database, options: Options) -> Matrix:
         rows, held = list(map(Record, assembly.rows())), list(assembly.columns.named())
         y, classes = (target.array(), target.classes) if target else (None, ())
     method = options.groups, options.weighting, options.strip_templates, snapshot.recipe
-    scheme = _HeldScheme(assembly.columns.documents, *method, held, classes=classes)
+    scheme = _HeldScheme(assembly.columns.documents, *method, held, classes=classes, by=options.by)
     columns = [Record(zip(Column._fields, each, strict=True)) for each in held]
     return Matrix(X, rows, columns, y, scheme)

@@ -45,6 +45,7 @@ class Manifest(Scheme):
                 strip_templates=bool(options["strip_templates"]),
                 recipe=Recipe.from_dict(fields["recipe"]),
                 classes=tuple(map(str, fields.get("classes") or ())),
+                by=options.get("by"),
             )
         except InputError as error:
             raise InputError(f"cannot read the export {folder}: {error}") from None

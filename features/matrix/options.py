@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self, TypeVar
 
@@ -41,6 +40,8 @@ class Options:
         """What is None takes its default, or with `like`, the earlier export's choice."""
         earlier = None if given.get("like") is None else scheme_of(given["like"])
         default = cls(earlier.groups, earlier.weighting) if earlier else cls()
+        if earlier and given.get("by") is None:
+            given["by"] = earlier.by
         checked = {n: read(n, given[n]) for n, read in _CHECKS.items() if given.get(n) is not None}
         options = cls(
             groups=default.groups if groups is None else checks.names("groups", groups),
@@ -93,6 +94,10 @@ def _one_of(choices: type[_Choice], name: str, given: object) -> _Choice:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {given!r}") from None
 
 
+def _unit(name: str, given: object) -> By | None:
+    return None if given == "page" else _one_of(By, f"{name}, if it is not page,", given)
+
+
 def _heading(name: str, given: object) -> str:
     if isinstance(given, str):
         return " ".join(given.split())
@@ -110,6 +115,6 @@ def _frequency(name: str, given: object) -> float:
 _CHECKS: dict[str, Callable[[str, object], Any]] = {
     **dict.fromkeys(("min_df", "max_df"), _frequency),
     **dict.fromkeys(("max_features", "shard_rows"), checks.positive),
-    "by": partial(_one_of, By),
+    "by": _unit,
     "label": _heading,
 }

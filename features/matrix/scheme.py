@@ -24,6 +24,7 @@ class Scheme(ABC):
     strip_templates: bool
     recipe: Recipe
     classes: tuple[str, ...] = field(default=(), kw_only=True)  # its labels, if they are text
+    by: str | None = field(default=None, kw_only=True)  # what a row stands for, if not a page
 
     @property
     @abstractmethod

@@ -155,6 +155,13 @@ def test_like_keeps_the_columns_and_the_numbers_of_the_classes(four, tmp_path):
     assert np.allclose(matrix_of(later, by="seed", like=earlier).X[:2].toarray(), X.toarray())
 
 
+def test_like_keeps_the_unit_unless_another_is_named(four, tmp_path):
+    for earlier in (export_to(four, tmp_path / "train", by="seed"), matrix_of(four, by="seed")):
+        assert [row.pages for row in matrix_of(four, like=earlier).rows] == [2, 1, 1, 1]
+        assert [row.pages for row in matrix_of(four, like=earlier, by="domain").rows] == [3, 1, 1]
+        assert [row.url for row in matrix_of(four, like=earlier, by="page").rows] == sorted(PAGES)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
