@@ -11,10 +11,10 @@ from scipy.sparse import csr_array, csr_matrix
 
 from sitevec.features.matrix.columns import Columns, Named, choose_columns
 from sitevec.features.matrix.counts import ABSENT, Counts, SummedCounts
-from sitevec.features.matrix.labels import Target
+from sitevec.features.matrix.manifest import Column, Scheme
 from sitevec.features.matrix.options import Options
-from sitevec.features.matrix.scheme import Column, Scheme
 from sitevec.features.matrix.stripped import StrippedCounts
+from sitevec.features.matrix.target import Target
 from sitevec.features.matrix.units import choose_units
 from sitevec.features.matrix.weighting import Weighting, weigh
 from sitevec.features.selection import select
@@ -43,7 +43,8 @@ class Assembly:
         for batch in self.counts.batches():
             mapped = columns.of_term[batch.indices]
             kept = np.flatnonzero(mapped != ABSENT)
-            # Each cell first holds its place in the batch, which survives the sorting.
+            # Sorting the columns moves the cells. Holding their places in the batch for now, they
+            # then tell which count and term belong where.
             parts = kept, mapped[kept], np.searchsorted(kept, batch.indptr)
             piece = csr_array(parts, shape=(batch.shape[0], columns.width))
             piece.sort_indices()
@@ -54,7 +55,7 @@ class Assembly:
 
     @cached_property
     def X(self) -> csr_matrix:
-        """All of it in memory. The first pass gives the size, so it is never copied."""
+        """All of it in memory. The frequencies tell its size, so it is filled in place."""
         size = int(self.counts.df.sum(where=self.columns.of_term != ABSENT))
         index = np.int32 if size < 2**31 else np.int64
         data, indices = np.empty(size, self.weighting.dtype), np.empty(size, index)

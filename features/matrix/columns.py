@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from sitevec.features.base.batches import batched
 from sitevec.features.base.errors import InputError
 from sitevec.features.matrix.counts import ABSENT, Counts
+from sitevec.features.matrix.manifest import Scheme
 from sitevec.features.matrix.options import Options
-from sitevec.features.matrix.scheme import Scheme
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ Named = tuple[int, str, str, int]
 
 @dataclass(frozen=True)
 class Columns:
-    """Each array has an entry per term. Names are streamed: they can outweigh the matrix."""
+    """Each array has an entry per term. Names are read on demand, as they take much memory."""
 
     of_term: NDArray[np.int32]  # its column, or `ABSENT`
     width: int

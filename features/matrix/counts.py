@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sitevec.features.matrix.pieces import Spool
 from sitevec.features.matrix.units import Unit
 from sitevec.features.store.snapshot import Snapshot
 from sitevec.features.store.vocabulary import term_ids, term_texts
@@ -52,7 +51,7 @@ class Counts:
 class SummedCounts(Counts):
     """Each row adds up the pages of one of the `units`."""
 
-    def __init__(self, pages: Counts, units: Spool[Unit]) -> None:
+    def __init__(self, pages: Counts, units: Sequence[Unit]) -> None:
         super().__init__(pages.snapshot)
         self._pages, self._units = pages, units
         self.height, self.term_groups = len(units), pages.term_groups

@@ -3,20 +3,22 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
-from itertools import islice, repeat
+from itertools import groupby, islice, repeat
 from json.encoder import encode_basestring as quoted
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
+
+from scipy.sparse import csr_array
 
 from sitevec.features.matrix.assembly import Assembly, assemble
 from sitevec.features.matrix.columns import Named
 from sitevec.features.matrix.folder import replacing
-from sitevec.features.matrix.formats import Writer, writer_for
+from sitevec.features.matrix.formats import SpooledMatrix, Writer, writer_for
 from sitevec.features.matrix.manifest import COLUMNS, FORMAT_VERSION, KIND, MANIFEST, ROWS
 from sitevec.features.matrix.options import Options
-from sitevec.features.matrix.pieces import SpooledMatrix, shards
 from sitevec.features.selection import select
 from sitevec.features.store.database import Database
 
@@ -52,7 +54,7 @@ def _write_matrix(
     starts = range(0, height, shard_rows or height)
     digits = max(len(str(len(starts) - 1)), 5)  # so that the names sort in order
     labels = assembly.target.numbers() if assembly.target else repeat(0)
-    for number, pieces in enumerate(shards(assembly.pieces(), starts.step)):
+    for number, pieces in enumerate(_shards(assembly.pieces(), starts.step)):
         name = pattern.replace("*", str(number).zfill(digits))
         with (
             closing(SpooledMatrix(pieces, starts[number], folder)) as matrix,
@@ -61,6 +63,21 @@ def _write_matrix(
             writer(matrix, labels, file)
         size = {"first_row": matrix.first_row, "rows": matrix.height, "nonzeros": matrix.nonzeros}
         yield {"matrix": name, **size}
+
+
+def _shards(pieces: Iterable[csr_array], rows: int) -> Iterator[Iterator[csr_array]]:
+    """The pieces of each `rows` rows in turn."""
+
+    def numbered() -> Iterator[tuple[int, csr_array]]:
+        done = 0
+        for piece in pieces:
+            start, height = 0, piece.shape[0]
+            while start < height:
+                size = min(height - start, rows - done % rows)
+                yield done // rows, piece if size == height else piece[start : start + size]
+                start, done = start + size, done + size
+
+    return (map(itemgetter(1), found) for _, found in groupby(numbered(), itemgetter(0)))
 
 
 def _column_lines(columns: Iterator[Named]) -> Iterator[str]:

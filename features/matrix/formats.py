@@ -1,21 +1,59 @@
 """The file formats of a matrix, each written a piece at a time."""
 
+import pickle
 import re
 from collections.abc import Callable, Iterable, Iterator
 from io import BytesIO
 from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Any
 from zipfile import ZipFile
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import DTypeLike, NDArray
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csr_array
 
 from sitevec.features.base.errors import InputError, import_extra
-from sitevec.features.matrix.pieces import SpooledMatrix
 
-# It may take a label for each of the matrix's rows.
+
+class SpooledMatrix:
+    """Most formats start with what only the last row tells, such as the number of cells.
+
+    So the cells wait in the export's own folder, which needs room for them anyway.
+    """
+
+    def __init__(self, pieces: Iterable[csr_array], first_row: int, folder: Path) -> None:
+        self.first_row = first_row  # its place in the whole export
+        self._file = TemporaryFile(dir=folder)  # noqa: SIM115
+        self.height = self.nonzeros = self._pieces = 0
+        for piece in pieces:
+            for array in (np.diff(piece.indptr), piece.indices.astype(np.int32), piece.data):
+                pickle.dump(array, self._file, pickle.HIGHEST_PROTOCOL)
+            self._pieces += 1
+            self.height += piece.shape[0]
+            self.nonzeros += piece.nnz
+            self.width, self.dtype = piece.shape[1], piece.dtype
+
+    def pieces(self) -> Iterator[tuple[NDArray[Any], NDArray[Any], NDArray[Any]]]:
+        """The lengths of each piece's rows, and the columns and values of its non-zero cells."""
+        self._file.seek(0)
+        for _ in range(self._pieces):
+            yield pickle.load(self._file), pickle.load(self._file), pickle.load(self._file)
+
+    def cells(self) -> Iterator[tuple[NDArray[Any], NDArray[Any], NDArray[Any]]]:
+        """The rows, columns and values of each piece's non-zero cells."""
+        start = 0
+        for lengths, indices, data in self.pieces():
+            yield np.arange(start, start + len(lengths)).repeat(lengths), indices, data
+            start += len(lengths)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+# The numbers are the rows' labels, for a format that has a place for them.
 Writer = Callable[[SpooledMatrix, Iterator[float], IO[bytes]], None]
 
 _PARQUET_CELLS = 2**20
@@ -33,16 +71,16 @@ def _npz(matrix: SpooledMatrix, labels: Iterator[float], file: IO[bytes]) -> Non
                 for part in parts:
                     member.write(np.asarray(part, dtype).tobytes())
 
-        add("indices", index, (matrix.nonzeros,), matrix.indices)
+        add("indices", index, (matrix.nonzeros,), (indices for _, indices, _ in matrix.pieces()))
         add("indptr", index, (matrix.height + 1,), _row_ends(matrix))
         add("format", "S3", (), ["csr"])
         add("shape", np.int64, (2,), [matrix.height, matrix.width])
-        add("data", matrix.dtype, (matrix.nonzeros,), matrix.data)
+        add("data", matrix.dtype, (matrix.nonzeros,), (data for _, _, data in matrix.pieces()))
 
 
 def _row_ends(matrix: SpooledMatrix) -> Iterator[NDArray[np.int64]]:
     yield (ends := np.zeros(1, np.int64))
-    for lengths in matrix.lengths:
+    for lengths, _, _ in matrix.pieces():
         yield (ends := ends[-1] + lengths.cumsum(dtype=np.int64))
 
 
@@ -65,10 +103,10 @@ def _svmlight(matrix: SpooledMatrix, labels: Iterator[float], file: IO[bytes]) -
     An explicit zero in the first or last column, where that is empty, makes them guess right.
     """
     empty_edges = {0, matrix.width - 1} if matrix.width else set()
-    for indices in matrix.indices:
+    for _, indices, _ in matrix.pieces():
         empty_edges = {column for column in empty_edges if column not in indices}
     cell = " %d:%d" if matrix.dtype == np.float32 else " %d:%r"
-    for lengths, indices, data in zip(matrix.lengths, matrix.indices, matrix.data, strict=True):
+    for lengths, indices, data in matrix.pieces():
         for start, stop in pairwise([0, *lengths.cumsum().tolist()]):
             cells = list(zip(indices[start:stop].tolist(), data[start:stop].tolist(), strict=True))
             if empty_edges:

@@ -1,20 +1,48 @@
-"""Read an export's `manifest.json` and `columns.jsonl`."""
+"""What it takes to make rows like those of an earlier matrix, and reading that from an export."""
 
 import json
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from sitevec.features.base.errors import InputError
 from sitevec.features.extraction.recipe import Recipe
-from sitevec.features.matrix.scheme import Column, Scheme
 from sitevec.features.matrix.weighting import Weighting
 
 MANIFEST, ROWS, COLUMNS = "manifest.json", "rows.jsonl", "columns.jsonl"
 KIND = "sitevec export"
 FORMAT_VERSION = 1
+
+
+class Column(NamedTuple):
+    id: int
+    group: str
+    term: str
+    df: int
+
+
+@dataclass(frozen=True)
+class Scheme(ABC):
+    """The columns of a matrix, and how its cells were made."""
+
+    documents: int  # how many rows the document frequencies were counted in
+    groups: tuple[str, ...]
+    weighting: Weighting
+    strip_templates: bool
+    recipe: Recipe
+    classes: tuple[str, ...] = field(default=(), kw_only=True)  # its labels, if they are text
+    by: str | None = field(default=None, kw_only=True)  # what a row stands for, if not a page
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """What messages call the matrix."""
+
+    @abstractmethod
+    def columns(self) -> Iterator[Column]: ...
 
 
 @dataclass(frozen=True)

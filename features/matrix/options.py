@@ -10,8 +10,7 @@ from typing import Any, Self, TypeVar
 from sitevec.features.base import checks
 from sitevec.features.base.errors import InputError
 from sitevec.features.groups import DEFAULT_GROUPS
-from sitevec.features.matrix.manifest import Manifest
-from sitevec.features.matrix.scheme import Scheme
+from sitevec.features.matrix.manifest import Manifest, Scheme
 from sitevec.features.matrix.units import By
 from sitevec.features.matrix.weighting import Weighting
 from sitevec.features.selection import Selection

@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 
 from sitevec.features.base.batches import batched
 from sitevec.features.base.errors import StoreError
+from sitevec.features.base.scratch import DiskList
 from sitevec.features.matrix.counts import ABSENT, Counts
-from sitevec.features.matrix.pieces import Spool
 from sitevec.features.noise.templates import Templates, find_templates
 from sitevec.features.noise.verdicts import Verdict, judge
 from sitevec.features.page.blocks import segment
@@ -31,7 +31,7 @@ class StrippedCounts(Counts):
         self._stored = stored = Counts(snapshot)
         self._moved = _template_words(stored)
         is_moved = np.zeros(snapshot.width, bool)
-        for piece in self._moved:
+        for piece in self._moved_batches():
             is_moved[piece.indices] = True
         words = np.flatnonzero(is_moved)
         self._target_of = np.full(snapshot.width, ABSENT, np.int32)
@@ -44,7 +44,7 @@ class StrippedCounts(Counts):
         self.term_groups = np.concatenate([snapshot.term_groups, boilerplate])
 
     def batches(self) -> Iterator[csr_array]:
-        for batch, words in zip(self._stored.batches(), self._moved, strict=True):
+        for batch, words in zip(self._stored.batches(), self._moved_batches(), strict=True):
             # A later release may read a page differently, but no count may fall below zero.
             moved = words.minimum(batch)
             shape = batch.shape[0], len(self.term_groups)
@@ -72,6 +72,14 @@ class StrippedCounts(Counts):
                 terms[place] = int(self._target_of[word])
         return terms
 
+    def _moved_batches(self) -> Iterator[csr_array]:
+        for vectors in batched(self._moved, BATCH_ROWS):
+            pages = [np.frombuffer(cells or b"", np.int32).reshape(-1, 2) for (cells,) in vectors]
+            terms, counts = np.concatenate(pages).T.copy()
+            ends = np.cumsum([0, *map(len, pages)], dtype=np.int32)
+            shape = len(pages), self.snapshot.width
+            yield csr_array((counts.astype(np.float32), terms, ends), shape)
+
     def _split(self, terms: list[int]) -> tuple[list[int], list[int]]:
         """The stored terms, and the `body` ids of the words that are new to `boilerplate`."""
         width = self.snapshot.width
@@ -79,26 +87,21 @@ class StrippedCounts(Counts):
         return terms[: len(terms) - len(new_words)], new_words
 
 
-def _template_words(stored: Counts) -> Spool[csr_array]:
-    """For each batch of pages, the counts in `body` that come from template blocks."""
+def _template_words(stored: Counts) -> Sequence[tuple[bytes | None]]:
+    """For each page, the packed pairs of `_words_in`; None where it has no HTML."""
     snapshot = stored.snapshot
     templates = find_templates(filter(None, _judged(snapshot)))
-    pieces: Spool[csr_array] = Spool()
-    without_html = 0
     found = (judged and _words_in(templates, stored, *judged) for judged in _judged(snapshot))
-    for pages in batched(found, BATCH_ROWS):
-        without_html += pages.count(None)
-        cells = np.array([cell for page in pages for cell in page or ()], np.int32).reshape(-1, 2)
-        ends = np.cumsum([0, *(len(page or ()) for page in pages)], dtype=np.int32)
-        parts = cells[:, 1].astype(np.float32), cells[:, 0].copy(), ends
-        pieces.append(csr_array(parts, shape=(len(pages), snapshot.width)))
+    packed = (None if pairs is None else np.array(pairs, np.int32).tobytes() for pairs in found)
+    pages = DiskList(zip(packed), tuple)
+    without_html = pages.count((None,))
     if without_html == len(snapshot.pages):
         raise StoreError(
             f"templates are found in the pages' HTML, and {snapshot.db.name} kept none"
         )
     if without_html:
         logger.warning("%d of the pages keep their templates: their HTML is gone", without_html)
-    return pieces
+    return pages
 
 
 def _words_in(

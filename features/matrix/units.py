@@ -1,8 +1,9 @@
 """What a row stands for: a page, or all the pages of a seed, host, domain or site."""
 
+import json
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
@@ -11,10 +12,9 @@ from itertools import chain, compress, groupby, islice, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sitevec.features.base.scratch import sorted_on_disk
+from sitevec.features.base.scratch import DiskList, sorted_on_disk
 from sitevec.features.base.urls import domain_of, host_of
-from sitevec.features.matrix.labels import cell_of, check_label
-from sitevec.features.matrix.pieces import Spool
+from sitevec.features.matrix.target import cell_of, check_label
 from sitevec.features.selection.rows import rows
 from sitevec.features.sites.finding import find_sites
 from sitevec.features.store.origins import Origin
@@ -36,7 +36,7 @@ class By(StrEnum):
 class Unit(NamedTuple):
     key: Key
     size: int  # how many pages it has
-    origin: Origin  # as far as its pages agree
+    origin: Origin  # the seed and the labels on which its pages agree
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Units:
 
     snapshot: Snapshot
     by: By | None
-    units: Spool[Unit]  # empty if each page is a row
+    units: Sequence[Unit]  # empty if each page is a row
 
     def rows(self) -> Iterator[dict[str, Any]]:
         pages = rows(self.snapshot)
@@ -59,7 +59,7 @@ class Units:
 
 def choose_units(snapshot: Snapshot, by: By | None, label: str | None) -> Units:
     """With a `label`, only those that have it."""
-    chosen = _grouped(snapshot, by) if by else Units(snapshot, None, Spool())
+    chosen = _grouped(snapshot, by) if by else Units(snapshot, None, ())
     if label is not None and not check_label(
         chosen.origins(), label, snapshot.origins, by or "page"
     ):
@@ -75,26 +75,23 @@ def _labelled(chosen: Units, label: str) -> Units:
     cells = (cell_of(origin, label) for origin in chosen.origins())
     sizes = (unit.size for unit in chosen.units) if chosen.by else repeat(1)
     pages = compress(chosen.snapshot.pages, chain.from_iterable(map(repeat, cells, sizes)))
-    units = Spool(unit for unit in chosen.units if cell_of(unit.origin, label))
+    units = _on_disk(unit for unit in chosen.units if cell_of(unit.origin, label))
     return Units(chosen.snapshot.with_pages(pages), chosen.by, units)
 
 
 def _grouped(snapshot: Snapshot, by: By) -> Units:
-    sizes: Spool[tuple[Key, int]] = Spool()
-
-    def counted_pages() -> Iterator[StoredPage]:
-        keyed = _by_site(snapshot) if by is By.SITE else _by_name(snapshot, by)
-        for key, members in groupby(keyed, itemgetter(0)):
-            size = 0
-            for _, page in members:
-                size += 1
-                yield page
-            sizes.append((key, size))
-
-    grouped = snapshot.with_pages(counted_pages())
+    found = _by_site(snapshot) if by is By.SITE else _by_name(snapshot, by)
+    keyed = DiskList(((key, *page) for key, page in found), tuple)
+    grouped = snapshot.with_pages(StoredPage._make(row[1:]) for row in keyed)
+    sizes = ((key, sum(1 for _ in pages)) for key, pages in groupby(keyed, itemgetter(0)))
     origins = grouped.origins
-    units = Spool(Unit(key, size, _shared(islice(origins, size))) for key, size in sizes)
+    units = _on_disk(Unit(key, size, _shared(islice(origins, size))) for key, size in sizes)
     return Units(grouped, by, units)
+
+
+def _on_disk(units: Iterable[Unit]) -> Sequence[Unit]:
+    flat = ((key, size, json.dumps(origin)) for key, size, origin in units)
+    return DiskList(flat, lambda row: Unit(row[0], row[1], Origin(*json.loads(row[2]))))
 
 
 def _by_site(snapshot: Snapshot) -> Iterator[tuple[Key, StoredPage]]:

@@ -15,8 +15,8 @@ from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.extraction.recipe import EXTRACTOR_VERSION
 from sitevec.features.groups.custom import CustomGroup
 from sitevec.features.matrix.assembly import Matrix
+from sitevec.features.matrix.manifest import Scheme
 from sitevec.features.matrix.options import scheme_of
-from sitevec.features.matrix.scheme import Scheme
 from sitevec.features.matrix.weighting import weigh
 
 import_extra("sklearn", "sklearn", "PageVectorizer")

@@ -3,7 +3,6 @@
 import json
 import random
 from io import BytesIO
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,9 +11,9 @@ from scipy.io import mmread, mmwrite
 from scipy.sparse import load_npz, save_npz, vstack
 from sklearn.datasets import load_svmlight_file
 
-from sitevec.features.base.errors import InputError, SitevecError
+from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import url_key
-from sitevec.features.matrix import formats, pieces
+from sitevec.features.matrix import formats
 from sitevec.features.store.origins import record_origins, record_seeds
 from sitevec.features.upgrades.opening import open_database
 
@@ -50,8 +49,7 @@ def manifest_of(out):
 
 
 @pytest.mark.parametrize("weighting", ["count", "tfidf"])
-def test_the_pieces_make_the_files_that_scipy_writes(store, tmp_path, monkeypatch, weighting):
-    monkeypatch.setattr(pieces, "_IN_MEMORY", 100)
+def test_the_pieces_make_the_files_that_scipy_writes(store, tmp_path, weighting):
     matrix, npz, mtx = matrix_of(store, weighting=weighting), BytesIO(), BytesIO()
     save_npz(npz, matrix.X, compressed=False)
     mmwrite(mtx, matrix.X, symmetry="general")
@@ -117,11 +115,3 @@ def test_shards_give_their_columns_to_a_later_matrix(store, tmp_path):
 def test_a_shard_has_a_row_or_more(store, tmp_path, size):
     with pytest.raises(InputError, match="shard_rows must be a whole number of 1 or more"):
         export_to(store, tmp_path, shard_rows=size)
-
-
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a file that is always full")
-def test_a_full_temporary_folder_is_named(monkeypatch):
-    full = Path("/dev/full").open("wb")  # noqa: SIM115
-    monkeypatch.setattr(pieces, "SpooledTemporaryFile", lambda *size, dir: full)
-    with pytest.raises(SitevecError, match=r"No space left.*set TMPDIR"):
-        pieces.Spool(["row"])
