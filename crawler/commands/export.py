@@ -18,7 +18,7 @@ class Command(StoreCommand):
         add = parser.add_argument
         add("folder", metavar="DIR", help="the folder to make, or an earlier export to replace")
         add("--groups", metavar="A,B", help="feature groups (default: all nine, no boilerplate)")
-        add("--weighting", metavar="NAME", help="binary (default), count, tfidf or balanced")
+        add("--weighting", metavar="NAME", help="binary (default), count, tfidf, balanced or unit")
         add("--min-df", metavar="N", type=number, help="drop terms in fewer pages; 0.1 is a share")
         add("--max-df", metavar="N", type=number, help="drop terms in more pages; 0.9 is a share")
         add("--max-features", metavar="N", type=int, help="keep the N terms in the most pages")

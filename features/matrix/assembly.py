@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, csr_matrix
 
+from sitevec.features.groups import check_groups
 from sitevec.features.matrix.columns import Columns, Named, choose_columns
 from sitevec.features.matrix.counts import ABSENT, Counts, SummedCounts
+from sitevec.features.matrix.derived import DERIVED_GROUPS, DerivedCounts, derived_among
 from sitevec.features.matrix.manifest import Column, Scheme
 from sitevec.features.matrix.options import Options
 from sitevec.features.matrix.stripped import StrippedCounts
@@ -69,13 +71,15 @@ class Assembly:
 
 
 def assemble(snapshot: Snapshot, options: Options) -> Assembly:
-    snapshot.places(options.groups)  # a misspelt group fails before the long work
+    check_groups(options.groups, (*snapshot.groups, *DERIVED_GROUPS))
     chosen = choose_units(snapshot, options.by, options.label)
     snapshot, target = chosen.snapshot, None
     if options.label is not None:
         classes = options.like.classes if options.like else ()
         target = Target.of(chosen.origins, options.label, classes)
     counts = StrippedCounts(snapshot) if options.strip_templates else Counts(snapshot)
+    if derived := derived_among(options.groups, snapshot.groups):
+        counts = DerivedCounts(counts, derived)
     if options.by:
         counts = SummedCounts(counts, chosen.units)
     columns = choose_columns(counts, options)

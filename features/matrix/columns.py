@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sitevec.features.base.batches import batched
 from sitevec.features.base.errors import InputError
 from sitevec.features.matrix.counts import ABSENT, Counts
+from sitevec.features.matrix.derived import DOMAIN_GROUPS
 from sitevec.features.matrix.manifest import Scheme
 from sitevec.features.matrix.options import Options
 
@@ -43,11 +44,13 @@ class Columns:
 def choose_columns(counts: Counts, options: Options) -> Columns:
     if options.like:
         return _reuse(counts, options.like)
-    snapshot = counts.snapshot
     # Masks take a byte a term, where `np.isin` and lists of terms would take eight or more.
     wanted = np.zeros(len(counts.term_groups), bool)
-    for place in snapshot.places(options.groups):
-        wanted |= counts.term_groups == place
+    for group in options.groups:
+        in_group = counts.term_groups == counts.groups.index(group)
+        if group in DOMAIN_GROUPS:
+            in_group &= counts.df > 0  # or each crawled site's own domain would be an empty column
+        wanted |= in_group
     if options.prunes:
         _prune(wanted, counts.df, counts.height, options)
     of_term, width = np.full(len(wanted), ABSENT, np.int32), 0
@@ -56,7 +59,7 @@ def choose_columns(counts: Counts, options: Options) -> Columns:
         width += len(terms)
 
     def named() -> Iterator[Named]:
-        group_names = np.array(snapshot.groups, object)
+        group_names = np.array(counts.groups, object)
         for terms in _places(of_term != ABSENT):
             groups, df = group_names[counts.term_groups[terms]], counts.df[terms].tolist()
             batch = terms.tolist()

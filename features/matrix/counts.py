@@ -21,7 +21,8 @@ class Counts:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.height = len(snapshot.pages)
-        self.term_groups = snapshot.term_groups
+        self.groups = snapshot.groups
+        self.term_groups = snapshot.term_groups  # each term's place in `groups`
 
     def batches(self) -> Iterator[csr_array]:
         return self.snapshot.batches()
@@ -54,7 +55,7 @@ class SummedCounts(Counts):
     def __init__(self, pages: Counts, units: Sequence[Unit]) -> None:
         super().__init__(pages.snapshot)
         self._pages, self._units = pages, units
-        self.height, self.term_groups = len(units), pages.term_groups
+        self.height, self.groups, self.term_groups = len(units), pages.groups, pages.term_groups
 
     def batches(self) -> Iterator[csr_array]:
         start, unfinished = 0, None  # the sum so far of a row whose pages span batches

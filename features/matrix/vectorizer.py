@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -15,6 +16,7 @@ from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.extraction.recipe import EXTRACTOR_VERSION
 from sitevec.features.groups.custom import CustomGroup
 from sitevec.features.matrix.assembly import Matrix
+from sitevec.features.matrix.derived import derived_among, derived_terms
 from sitevec.features.matrix.manifest import Scheme
 from sitevec.features.matrix.options import scheme_of
 from sitevec.features.matrix.weighting import weigh
@@ -57,9 +59,14 @@ class _Export:
         """The page's columns, rising, with their counts. Terms without a column are dropped."""
         if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
             raise InputError("PageVectorizer takes a sequence of (html, url) pairs")
-        groups = Extraction(parse_page(*pair), self.manifest.recipe).run().groups
-        found = (((g, term), n) for g, terms in groups.items() for term, n in terms.items())
-        return sorted((self.columns[name], count) for name, count in found if name in self.columns)
+        page, recipe = parse_page(*pair), self.manifest.recipe
+        groups = Extraction(page, recipe).run().groups
+        found = Counter({(g, term): n for g, terms in groups.items() for term, n in terms.items()})
+        if derived := derived_among(self.manifest.groups, recipe.group_names):
+            for name, count in derived_terms(page.url, groups):
+                if name[0] in derived:
+                    found[name] += count
+        return sorted((self.columns[name], n) for name, n in found.items() if name in self.columns)
 
 
 def _with_users_code(scheme: Scheme, given: Mapping[str, Any]) -> Scheme:

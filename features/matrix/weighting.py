@@ -12,6 +12,7 @@ class Weighting(StrEnum):
     COUNT = "count"
     TFIDF = "tfidf"
     BALANCED = "balanced"
+    UNIT = "unit"
 
     @property
     def dtype(self) -> type[np.floating]:
@@ -32,15 +33,17 @@ def weigh(
     count:    tf
     tfidf:    tf * idf, each row scaled to unit length
     balanced: tf * idf, each group of each row scaled to unit length
+    unit:     1, each group of each row scaled to unit length
     where idf = 1 + ln((1 + documents) / (1 + df)), as in scikit-learn.
     """
     data = counts.data
-    if weighting is Weighting.BINARY:
-        data = np.ones_like(data)
+    if weighting in (Weighting.BINARY, Weighting.UNIT):
+        data = np.ones_like(data, weighting.dtype)
     elif weighting is not Weighting.COUNT:
         data = data * (1 + np.log((1 + documents) / (1.0 + df[counts.indices])))
+    if weighting not in (Weighting.BINARY, Weighting.COUNT):
         part = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-        if weighting is Weighting.BALANCED:
+        if weighting is not Weighting.TFIDF:
             part += groups[counts.indices].astype(np.int64) * counts.shape[0]
         data /= np.sqrt(np.bincount(part, data * data))[part]
     data = data.astype(weighting.dtype, copy=False)
