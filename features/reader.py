@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self, TypedDict, Unpack
 
+from sitevec.features.labels.classification import Classification, classify
 from sitevec.features.listings import Listing, Record
 from sitevec.features.listings.changes import list_changes
 from sitevec.features.listings.pages import list_pages
@@ -65,6 +66,23 @@ class Store:
         others = {"like": like, "strip_templates": strip_templates, "by": by, "label": label}
         options = Options.parse(groups, weighting, **pruning, **chosen, **others)
         return read_matrix(self._db, options)
+
+    def classify(
+        self,
+        label: str,
+        *,
+        by: str | None = None,
+        groups: Iterable[str] | None = None,
+        weighting: str | None = None,
+        **chosen: Unpack[Chosen],
+    ) -> Classification:
+        """A list of each row's keys, `label`, `predicted` and `confidence`.
+
+        Its attributes are what the command prints: `accuracy`, `baseline`, `folds`, `held_out`,
+        `confusion` and `terms`.
+        """
+        method = {"by": by, "groups": groups, "weighting": weighting}
+        return classify(self._db, label=label, **method, **vars(Selection(**chosen)))
 
     def pages(
         self,

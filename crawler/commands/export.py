@@ -25,7 +25,7 @@ class Command(StoreCommand):
         add("--format", default="npz", help="npz (default), mtx, svmlight or parquet")
         add("--like", metavar="EARLIER_DIR", help="reuse an export's columns, weighting and IDF")
         add("--strip-templates", action="store_true", help="count repeated blocks as boilerplate")
-        add("--by", metavar="UNIT", help="a row for each page (default), seed, host, domain or site")
+        add("--by", metavar="UNIT", help="rows by page (default), seed, host, domain or site")
         add("--label", metavar="HEADING", help="the seeds' column that holds each row's label")
         add("--shard-rows", metavar="N", type=int, help="split the matrix into files of N rows")
         add_selection(parser)

@@ -17,7 +17,7 @@ from sitevec.features.matrix.manifest import Column, Scheme
 from sitevec.features.matrix.options import Options
 from sitevec.features.matrix.stripped import StrippedCounts
 from sitevec.features.matrix.target import Target
-from sitevec.features.matrix.units import choose_units
+from sitevec.features.matrix.units import Units, choose_units
 from sitevec.features.matrix.weighting import Weighting, weigh
 from sitevec.features.selection import select
 from sitevec.features.store.database import Database
@@ -47,7 +47,7 @@ class Assembly:
             kept = np.flatnonzero(mapped != ABSENT)
             # Sorting the columns moves the cells. Holding their places in the batch for now, they
             # then tell which count and term belong where.
-            parts = kept, mapped[kept], np.searchsorted(kept, batch.indptr)
+            parts = kept, mapped[kept], np.searchsorted(kept, batch.indptr).astype(np.int32)
             piece = csr_array(parts, shape=(batch.shape[0], columns.width))
             piece.sort_indices()
             parts = batch.data[piece.data], batch.indices[piece.data], piece.indptr
@@ -71,9 +71,12 @@ class Assembly:
 
 
 def assemble(snapshot: Snapshot, options: Options) -> Assembly:
-    check_groups(options.groups, (*snapshot.groups, *DERIVED_GROUPS))
-    chosen = choose_units(snapshot, options.by, options.label)
+    return assemble_units(choose_units(snapshot, options.by, options.label), options)
+
+
+def assemble_units(chosen: Units, options: Options) -> Assembly:
     snapshot, target = chosen.snapshot, None
+    check_groups(options.groups, (*snapshot.groups, *DERIVED_GROUPS))
     if options.label is not None:
         classes = options.like.classes if options.like else ()
         target = Target.of(chosen.origins, options.label, classes)

@@ -39,11 +39,7 @@ class Target:
         if not classes and all(map(_NUMBER.fullmatch, cells())):
             whole = all(cell.lstrip("+-").isdigit() for cell in cells())
             return cls(cells, int if whole else float, ())
-        classes = (*classes, *sorted(set(cells()) - set(classes)))
-        spellings: dict[str, str] = {}
-        for text in classes:
-            if (first := spellings.setdefault(text.casefold(), text)) != text:
-                logger.warning("%r and %r count as two classes", first, text)
+        classes = classes_of(cells(), classes)
         return cls(
             cells, {text: number for number, text in enumerate(classes)}.__getitem__, classes
         )
@@ -55,6 +51,16 @@ class Target:
         return np.array([*self.cells()], object) if self.classes else np.array([*self.numbers()])
 
 
+def classes_of(cells: Iterable[str], earlier: Sequence[str] = ()) -> tuple[str, ...]:
+    """The `earlier` classes, and then the new ones in order."""
+    classes = (*earlier, *sorted(set(cells) - set(earlier)))
+    spellings: dict[str, str] = {}
+    for text in classes:
+        if (first := spellings.setdefault(text.casefold(), text)) != text:
+            logger.warning("%r and %r count as two classes", first, text)
+    return classes
+
+
 def cell_of(origin: Origin, heading: str) -> str:
     """Empty if there is none. A heading need not be typed in its own case."""
     alike = (cell for name, cell in origin.labels.items() if name.casefold() == heading.casefold())
@@ -63,8 +69,8 @@ def cell_of(origin: Origin, heading: str) -> str:
 
 def check_label(
     origins: Iterable[Origin], heading: str, of_pages: Iterable[Origin], unit: str
-) -> bool:
-    """Whether every row has a cell under `heading`. It is an error if none has."""
+) -> int:
+    """How many rows have no cell under `heading`. It is an error if none has one."""
     headings = dict.fromkeys(name for origin in of_pages for name in origin.labels)
     if not headings:
         raise InputError("no page has labels: they are the other columns of a seeds spreadsheet")
@@ -72,9 +78,10 @@ def check_label(
         known = ", ".join(map(repr, headings))
         raise InputError(f"the seeds have no column {heading!r}; their headings are {known}")
     found = Counter(bool(cell_of(origin, heading)) for origin in origins)
-    why = "the cell is empty" + ("" if unit in ("page", "seed") else ", or their seeds disagree")
     if not found[True]:
-        raise InputError(f"no {unit} has a {heading!r}: {why}")
-    if missing := found[False]:
-        logger.warning("leaving out %d of the %ss, with no %r: %s", missing, unit, heading, why)
-    return not missing
+        raise InputError(f"no {unit} has a {heading!r}: {why_unlabelled(unit)}")
+    return found[False]
+
+
+def why_unlabelled(unit: str) -> str:
+    return "the cell is empty" + ("" if unit in ("page", "seed") else ", or their seeds disagree")

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from sitevec.features.base.scratch import DiskList, sorted_on_disk
 from sitevec.features.base.urls import domain_of, host_of
-from sitevec.features.matrix.target import cell_of, check_label
+from sitevec.features.matrix.target import cell_of, check_label, why_unlabelled
 from sitevec.features.selection.rows import rows
 from sitevec.features.sites.finding import find_sites
 from sitevec.features.store.origins import Origin
@@ -57,12 +57,15 @@ class Units:
         return (unit.origin for unit in self.units) if self.by else self.snapshot.origins
 
 
-def choose_units(snapshot: Snapshot, by: By | None, label: str | None) -> Units:
+def choose_units(snapshot: Snapshot, by: By | None, label: str | None = None) -> Units:
     """With a `label`, only those that have it."""
     chosen = _grouped(snapshot, by) if by else Units(snapshot, None, ())
-    if label is not None and not check_label(
-        chosen.origins(), label, snapshot.origins, by or "page"
+    unit_name = by or "page"
+    if label is not None and (
+        missing := check_label(chosen.origins(), label, snapshot.origins, unit_name)
     ):
+        why = why_unlabelled(unit_name)
+        logger.warning("leaving out %d of the %ss, with no %r: %s", missing, unit_name, label, why)
         chosen = _labelled(chosen, label)
     if by is By.SEED:
         for unit in chosen.units:

@@ -1,0 +1,1 @@
+"""From the labels of some rows to a prediction for every row."""
