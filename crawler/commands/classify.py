@@ -36,6 +36,7 @@ class Command(OutputCommand):
         if opts.json or opts.output:
             types = {name: field.type for name, field in ROW_FIELDS.items()}
             types |= {"site": int, "pages": int, "confidence": float}
+            types["labels"] = {heading: str for record in result for heading in record["labels"]}
             columns = {name: types.get(name, str) for name in result[0]}
             say(*summary)
             self.write_for_programs(Listing(columns, result), opts)

@@ -5,9 +5,23 @@ import json
 from scipy.sparse import load_npz
 
 from sitevec.features import open_store
+from sitevec.features.base.urls import url_key
 from sitevec.features.matrix.export import export
 from sitevec.features.matrix.options import Options
+from sitevec.features.store.origins import record_origins, record_seeds
 from sitevec.features.upgrades.opening import open_database
+
+from support.stores import add_run
+
+
+def labelled_store(location, pages, seeds):
+    """`seeds` maps URLs to labels. A page descends from the seed that its URL begins with."""
+    run = add_run(location, pages)
+    descent = {url_key(p): url_key(s) for p in pages for s in seeds if p.startswith(s)}
+    with open_database(location, write=True) as db, db.writing():
+        record_seeds(db, run, seeds)
+        record_origins(db, run, descent)
+    return location
 
 
 def export_to(store, folder, file_format="npz", **options):

@@ -13,11 +13,10 @@ from sklearn.feature_extraction.text import TfidfTransformer
 
 from sitevec.features import PageVectorizer
 from sitevec.features.base.errors import InputError
-from sitevec.features.base.urls import host_of, url_key
+from sitevec.features.base.urls import host_of
 from sitevec.features.matrix.weighting import Weighting
-from sitevec.features.store.origins import record_origins, record_seeds
-from sitevec.features.upgrades.opening import open_database
 
+from support import exports
 from support.exports import cells, export_to, matrix_of, read_export
 from support.server import word
 from support.stores import add_run, html_page
@@ -39,12 +38,7 @@ SEEDS = {
 
 
 def labelled_store(location, pages=PAGES, seeds=SEEDS):
-    run = add_run(location, pages)
-    descent = {url_key(p): url_key(s) for p in pages for s in seeds if p.startswith(s)}
-    with open_database(location, write=True) as db, db.writing():
-        record_seeds(db, run, seeds)
-        record_origins(db, run, descent)
-    return location
+    return exports.labelled_store(location, pages, seeds)
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ def exporter(tmp_path):
     return lambda **options: export_to(tmp_path / "sitevec.db", tmp_path / "out", **options)
 
 
-@pytest.mark.parametrize("weighting", ["binary", "count", "tfidf", "balanced"])
+@pytest.mark.parametrize("weighting", ["binary", "count", "tfidf", "balanced", "unit"])
 @pytest.mark.parametrize("options", [{}, {"min_df": 2}, {"groups": ["lead", "body"]}])
 def test_stored_pages_come_out_as_they_were_exported(exporter, weighting, options):
     out = exporter(weighting=weighting, **options)
