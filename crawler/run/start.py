@@ -24,10 +24,10 @@ from sitevec.crawler.frontier.tables import seed_table
 from sitevec.crawler.output.terminal import say
 from sitevec.crawler.stand_ins.screening import StandInScreen
 from sitevec.crawler.web.scope import Scope, ScopeKind
-from sitevec.crawler.web.seeds.address import unwrap
 from sitevec.features.base.errors import StoreError
 from sitevec.features.extraction import VIEWS
 from sitevec.features.extraction.recipe import EXTRACTOR_VERSION, Recipe
+from sitevec.features.spreadsheets.address import unwrap
 from sitevec.features.store.database import Database, Lock
 from sitevec.features.store.locations import absolute_location, protect, real_path, store_location
 from sitevec.features.store.runs import Run, RunState, latest_run, stored_recipe, take_run_lock

@@ -6,8 +6,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 from openpyxl import Workbook
 
-from sitevec.crawler.web.seeds import read_seeds, table
+from sitevec.crawler.web.seeds import read_seeds
 from sitevec.features.base.errors import InputError
+from sitevec.features.spreadsheets import table
 
 A, B = "https://a.org/", "https://b.com/x"
 

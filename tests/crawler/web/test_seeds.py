@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sitevec.crawler.web.seeds import Seed, read_seeds, table
+from sitevec.crawler.web.seeds import Seed, read_seeds
 from sitevec.features.base.errors import InputError
+from sitevec.features.spreadsheets import table
 
 A, B = "https://a.org/", "https://b.com/x"
 

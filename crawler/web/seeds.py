@@ -4,16 +4,10 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from sitevec.crawler.web.seeds.address import Seed, shown, split_addresses, to_seed, unwrap
-from sitevec.crawler.web.seeds.table import (
-    is_workbook,
-    read_bytes,
-    seeds_in,
-    seeds_in_workbook,
-    to_text,
-)
 from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import url_key
+from sitevec.features.spreadsheets.address import Seed, shown, split_addresses, to_seed, unwrap
+from sitevec.features.spreadsheets.table import read_file
 
 __all__ = ["Seed", "read_seeds", "typed_seed"]
 
@@ -29,7 +23,7 @@ def read_seeds(argument: str) -> list[Seed]:
     """The seeds in the order given, each page once. Raises InputError, naming what is wrong."""
     if path := _existing(argument):
         try:
-            seeds = _in_file(path)
+            seeds = read_file(path)
         except InputError as error:
             raise InputError(f"seeds file {str(path)!r}: {error}") from None
     else:
@@ -41,17 +35,6 @@ def read_seeds(argument: str) -> list[Seed]:
         if seed.login and not first.login:
             distinct[key] = replace(first, login=seed.login)
     return list(distinct.values())
-
-
-def _in_file(path: Path) -> list[Seed]:
-    data = read_bytes(path)
-    if is_workbook(data):
-        seeds = seeds_in_workbook(data)
-    else:
-        seeds = seeds_in(to_text(data), named_csv=path.suffix.lower() == ".csv")
-    if not seeds:
-        raise InputError("it holds no URL")
-    return seeds
 
 
 def _existing(argument: str) -> Path | None:

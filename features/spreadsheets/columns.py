@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from unicodedata import normalize
 
-from sitevec.crawler.web.seeds.address import (
+from sitevec.features.base.errors import InputError
+from sitevec.features.spreadsheets.address import (
     Seed,
     has_scheme,
     shown,
@@ -15,7 +16,6 @@ from sitevec.crawler.web.seeds.address import (
     unwrap,
     without_logins,
 )
-from sitevec.features.base.errors import InputError
 
 SAMPLE_ROWS = 200
 _HEADING = re.compile(

@@ -12,11 +12,13 @@ from itertools import islice, takewhile
 from pathlib import Path
 from zipfile import ZipFile
 
-from sitevec.crawler.web.seeds.address import (
+from sitevec.features.base.errors import InputError, SitevecError, import_extra
+from sitevec.features.page.encoding import decode
+from sitevec.features.spreadsheets.address import (
     Seed,
     to_seed,
 )
-from sitevec.crawler.web.seeds.columns import (
+from sitevec.features.spreadsheets.columns import (
     BROKEN_URL,
     SAMPLE_ROWS,
     Row,
@@ -26,8 +28,6 @@ from sitevec.crawler.web.seeds.columns import (
     seeds_in_rows,
     seeds_of,
 )
-from sitevec.features.base.errors import InputError, SitevecError, import_extra
-from sitevec.features.page.encoding import decode
 
 MAX_FILE_BYTES = 64 * 2**20
 
@@ -47,6 +47,17 @@ _BULLET = re.compile(r"^\s*([-*•]|\d+[.)])\s+")
 logger = logging.getLogger(__name__)
 
 MAX_UNPACKED_BYTES = 512 * 2**20
+
+
+def read_file(path: Path) -> list[Seed]:
+    data = read_bytes(path)
+    if is_workbook(data):
+        seeds = seeds_in_workbook(data)
+    else:
+        seeds = seeds_in(to_text(data), named_csv=path.suffix.lower() == ".csv")
+    if not seeds:
+        raise InputError("it holds no URL")
+    return seeds
 
 
 def read_bytes(path: Path) -> bytes:
