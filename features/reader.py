@@ -54,6 +54,7 @@ class Store:
         unique: bool = False,
         by: str | None = None,
         label: str | None = None,
+        labels: str | os.PathLike[str] | None = None,
     ) -> Matrix:
         """What `export` would write with the same options: by default nine groups, binary.
 
@@ -64,13 +65,14 @@ class Store:
         pruning = {"min_df": min_df, "max_df": max_df, "max_features": max_features}
         chosen = {"run": run, "match": match, "min_relevance": min_relevance, "unique": unique}
         others = {"like": like, "strip_templates": strip_templates, "by": by, "label": label}
-        options = Options.parse(groups, weighting, **pruning, **chosen, **others)
+        options = Options.parse(groups, weighting, **pruning, **chosen, **others, labels=labels)
         return read_matrix(self._db, options)
 
     def classify(
         self,
         label: str,
         *,
+        labels: str | os.PathLike[str] | None = None,
         by: str | None = None,
         groups: Iterable[str] | None = None,
         weighting: str | None = None,
@@ -82,7 +84,7 @@ class Store:
         `confusion` and `terms`.
         """
         method = {"by": by, "groups": groups, "weighting": weighting}
-        return classify(self._db, label=label, **method, **vars(Selection(**chosen)))
+        return classify(self._db, label=label, labels=labels, **method, **vars(Selection(**chosen)))
 
     def pages(
         self,

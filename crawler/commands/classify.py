@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from sitevec.crawler.cli.listing import OutputCommand, add_selection
 from sitevec.crawler.output.terminal import counted, print_table, printable, say, table
 from sitevec.features.listings import Listing
+from sitevec.features.store.locations import protect
 from sitevec.features.upgrades.opening import open_database
 
 if TYPE_CHECKING:
@@ -19,12 +20,15 @@ class Command(OutputCommand):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument
         add("--label", metavar="HEADING", required=True, help="the column of labels to predict")
-        add(
-            "--by", metavar="UNIT", help="rows by page (default), seed, host, domain or site"
-        )
+        add("--labels", metavar="FILE", help="a spreadsheet of URLs, in place of the seeds' labels")
+        add("--by", metavar="UNIT", help="rows by page (default), seed, host, domain or site")
         add("--groups", metavar="A,B", help="default: title,body,boilerplate,url,link_word")
         add("--weighting", metavar="NAME", help="as for export (default: unit)")
         add_selection(parser)
+
+    def check_files(self, opts: argparse.Namespace, outputs: list[str | None]) -> None:
+        super().check_files(opts, outputs)
+        protect([*outputs, opts.output], inputs=[opts.labels])
 
     def execute(self, opts: argparse.Namespace) -> None:
         from sitevec.features.labels.classification import classify

@@ -26,7 +26,8 @@ class Command(StoreCommand):
         add("--like", metavar="EARLIER_DIR", help="reuse an export's columns, weighting and IDF")
         add("--strip-templates", action="store_true", help="count repeated blocks as boilerplate")
         add("--by", metavar="UNIT", help="rows by page (default), seed, host, domain or site")
-        add("--label", metavar="HEADING", help="the seeds' column that holds each row's label")
+        add("--label", metavar="HEADING", help="the column that holds each row's label")
+        add("--labels", metavar="FILE", help="a spreadsheet of URLs, in place of the seeds' labels")
         add("--shard-rows", metavar="N", type=int, help="split the matrix into files of N rows")
         add_selection(parser)
 

@@ -46,7 +46,7 @@ def classify(db: Database, **given: Any) -> Classification:
         raise InputError("classify needs a label: the heading of the column to predict")
     result = Classification()
     with select(db, options.selection, on_disk=True) as snapshot:
-        chosen, unit = choose_units(snapshot, options.by), options.by or "page"
+        chosen, unit = choose_units(snapshot, options.by, options.labels), options.by or "page"
         check_label(chosen.origins(), options.label, chosen.snapshot.origins, unit)
         labels = [cell_of(origin, options.label) for origin in chosen.origins()]
         sizes = Counter(filter(None, labels))
@@ -75,9 +75,7 @@ def classify(db: Database, **given: Any) -> Classification:
 
 def _check_sizes(sizes: Counter[str], heading: str, unit: str) -> None:
     if len(sizes) == 1:
-        raise InputError(
-            f"every {heading!r} is {min(sizes)!r}: two classes are needed"
-        )
+        raise InputError(f"every {heading!r} is {min(sizes)!r}: two classes are needed")
     lone = [name for name, size in sizes.items() if size == 1]
     named = ", ".join(map(repr, lone[:5])) + ", …" * (len(lone) > 5)
     if len(sizes) - len(lone) < 2:

@@ -71,7 +71,8 @@ class Assembly:
 
 
 def assemble(snapshot: Snapshot, options: Options) -> Assembly:
-    return assemble_units(choose_units(snapshot, options.by, options.label), options)
+    chosen = choose_units(snapshot, options.by, options.labels, options.label)
+    return assemble_units(chosen, options)
 
 
 def assemble_units(chosen: Units, options: Options) -> Assembly:

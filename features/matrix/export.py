@@ -122,6 +122,7 @@ def _manifest(
             "strip_templates": options.strip_templates,
             "by": options.by,
             "label": options.label,
+            **({"labels": str(options.labels)} if options.labels else {}),
             **({"shard_rows": options.shard_rows} if options.shard_rows else {}),
         },
         "classes": (assembly.target and assembly.target.classes) or None,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from sitevec.features.base import checks
@@ -30,6 +31,7 @@ class Options:
     strip_templates: bool = False
     by: By | None = None
     label: str | None = None
+    labels: Path | None = None
     shard_rows: int | None = None  # only for an export
 
     @classmethod
@@ -100,7 +102,13 @@ def _unit(name: str, given: object) -> By | None:
 def _heading(name: str, given: object) -> str:
     if isinstance(given, str):
         return " ".join(given.split())
-    raise InputError(f"{name} must be a heading of the seeds' spreadsheet, not {given!r}")
+    raise InputError(f"{name} must be a heading of a spreadsheet, not {given!r}")
+
+
+def _file(name: str, given: object) -> Path:
+    if isinstance(given, str | os.PathLike):
+        return Path(os.path.expanduser(given))  # noqa: PTH111
+    raise InputError(f"{name} must be the path of a spreadsheet, not a {type(given).__name__}")
 
 
 def _frequency(name: str, given: object) -> float:
@@ -116,4 +124,5 @@ _CHECKS: dict[str, Callable[[str, object], Any]] = {
     **dict.fromkeys(("max_features", "shard_rows"), checks.positive),
     "by": _unit,
     "label": _heading,
+    "labels": _file,
 }

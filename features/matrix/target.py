@@ -1,17 +1,22 @@
-"""One column of the seeds' spreadsheet as the target of a model."""
+"""Labels, from the seeds or from a file, and one column of them as the target of a model."""
 
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sitevec.features.base.errors import InputError
+from sitevec.features.base.urls import spellings, url_key
+from sitevec.features.spreadsheets.table import read_file
 from sitevec.features.store.origins import Origin
+from sitevec.features.store.snapshot import Snapshot
+from sitevec.features.store.urls import Redirects
 
 logger = logging.getLogger(__name__)
 
@@ -51,12 +56,54 @@ class Target:
         return np.array([*self.cells()], object) if self.classes else np.array([*self.numbers()])
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Relabelled(Snapshot):
+    listed: Mapping[int, Mapping[str, str]]  # labels by the key of a URL
+    of_seeds: bool  # whether a seed's labels hold for all its pages
+
+    @property
+    def origins(self) -> Iterator[Origin]:
+        for page, (seed, _) in zip(self.pages, super().origins, strict=True):
+            inherited = self.listed.get(url_key(seed)) if seed and self.of_seeds else None
+            yield Origin(seed, inherited or self.listed.get(page.key, {}))
+
+
+def with_labels(snapshot: Snapshot, path: Path, *, of_seeds: bool) -> Snapshot:
+    """The same pages, with the labels of a spreadsheet in place of their seeds'."""
+    try:
+        rows = read_file(path)
+    except InputError as error:
+        raise InputError(f"labels file {str(path)!r}: {error}") from None
+    known = {page.key for page in snapshot.pages}
+    if of_seeds:
+        known.update(url_key(origin.seed) for origin in snapshot.origins if origin.seed)
+    redirects = Redirects(snapshot.db)
+    listed: dict[int, Mapping[str, str]] = {}
+    missing, overruled = [], []
+    for row in rows:
+        # A cell without a scheme was read as https, and may mean http.
+        meant = [row.url, *spellings(row.url.partition("://")[2])]
+        if not (keys := next(filter(None, (redirects.chain(u).keys() & known for u in meant)), ())):
+            missing.append(row.url)
+        if [key for key in keys if listed.setdefault(key, row.labels) != row.labels]:
+            overruled.append(row.url)
+    absent = f"among the chosen pages of {snapshot.db.name}"
+    if not listed:
+        raise InputError(f"no URL of {path} is {absent}: crawl them first, such as {missing[0]}")
+    for urls, fault in ((missing, f"not {absent}"), (overruled, "labelled by an earlier row")):
+        if urls:
+            some = ", ".join(urls[:3]) + ", …" * (len(urls) > 3)
+            logger.warning("ignoring %d of the rows of %s, %s: %s", len(urls), path, fault, some)
+    parts = {field.name: getattr(snapshot, field.name) for field in fields(Snapshot)}
+    return _Relabelled(**parts, listed=listed, of_seeds=of_seeds)
+
+
 def classes_of(cells: Iterable[str], earlier: Sequence[str] = ()) -> tuple[str, ...]:
     """The `earlier` classes, and then the new ones in order."""
     classes = (*earlier, *sorted(set(cells) - set(earlier)))
-    spellings: dict[str, str] = {}
+    spelt: dict[str, str] = {}
     for text in classes:
-        if (first := spellings.setdefault(text.casefold(), text)) != text:
+        if (first := spelt.setdefault(text.casefold(), text)) != text:
             logger.warning("%r and %r count as two classes", first, text)
     return classes
 
@@ -73,10 +120,11 @@ def check_label(
     """How many rows have no cell under `heading`. It is an error if none has one."""
     headings = dict.fromkeys(name for origin in of_pages for name in origin.labels)
     if not headings:
-        raise InputError("no page has labels: they are the other columns of a seeds spreadsheet")
+        source = "a seeds spreadsheet, or of one given as --labels"
+        raise InputError(f"no page has labels: they are the other columns of {source}")
     if heading.casefold() not in map(str.casefold, headings):
         known = ", ".join(map(repr, headings))
-        raise InputError(f"the seeds have no column {heading!r}; their headings are {known}")
+        raise InputError(f"the labels have no column {heading!r}; their headings are {known}")
     found = Counter(bool(cell_of(origin, heading)) for origin in origins)
     if not found[True]:
         raise InputError(f"no {unit} has a {heading!r}: {why_unlabelled(unit)}")
@@ -84,4 +132,4 @@ def check_label(
 
 
 def why_unlabelled(unit: str) -> str:
-    return "the cell is empty" + ("" if unit in ("page", "seed") else ", or their seeds disagree")
+    return "the cell is empty" + ("" if unit in ("page", "seed") else ", or their labels disagree")

@@ -10,11 +10,12 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import chain, compress, groupby, islice, repeat
 from operator import itemgetter
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from sitevec.features.base.scratch import DiskList, sorted_on_disk
 from sitevec.features.base.urls import domain_of, host_of
-from sitevec.features.matrix.target import cell_of, check_label, why_unlabelled
+from sitevec.features.matrix.target import cell_of, check_label, why_unlabelled, with_labels
 from sitevec.features.selection.rows import rows
 from sitevec.features.sites.finding import find_sites
 from sitevec.features.store.origins import Origin
@@ -57,8 +58,12 @@ class Units:
         return (unit.origin for unit in self.units) if self.by else self.snapshot.origins
 
 
-def choose_units(snapshot: Snapshot, by: By | None, label: str | None = None) -> Units:
-    """With a `label`, only those that have it."""
+def choose_units(
+    snapshot: Snapshot, by: By | None, labels: Path | None, label: str | None = None
+) -> Units:
+    """With a `label`, only those that have it. `labels` is a file to take them from."""
+    if labels:
+        snapshot = with_labels(snapshot, labels, of_seeds=by is not None)
     chosen = _grouped(snapshot, by) if by else Units(snapshot, None, ())
     unit_name = by or "page"
     if label is not None and (
@@ -122,14 +127,12 @@ def _by_name(snapshot: Snapshot, by: By) -> Iterator[tuple[Key, StoredPage]]:
 
 
 def _shared(origins: Iterable[Origin]) -> Origin:
-    by_seed = {origin.seed: origin for origin in origins if origin.seed}
-    if len(by_seed) == 1:
-        return by_seed.popitem()[1]
-    cells = defaultdict(set)
-    for origin in by_seed.values():
+    seeds, cells = set(), defaultdict(set)
+    for origin in origins:
+        seeds.add(origin.seed or "")
         for heading, cell in origin.labels.items():
             cells[heading].add(cell)
-    return Origin(None, {heading: _sole(found) for heading, found in cells.items()})
+    return Origin(_sole(seeds) or None, {heading: _sole(found) for heading, found in cells.items()})
 
 
 def _sole(cells: Iterable[str]) -> str:
