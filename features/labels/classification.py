@@ -40,7 +40,7 @@ def classify(db: Database, **given: Any) -> Classification:
     import_extra("sklearn", "sklearn", "classify")
     from sitevec.features.labels.model import GROUP_WEIGHTS, cross_fit, features_of
 
-    defaults = {"groups": GROUP_WEIGHTS, "weighting": Weighting.UNIT, "min_df": 2}
+    defaults: dict[str, Any] = {"groups": GROUP_WEIGHTS, "weighting": Weighting.UNIT, "min_df": 2}
     options = Options.parse(**defaults | {k: v for k, v in given.items() if v is not None})
     if options.label is None:
         raise InputError("classify needs a label: the heading of the column to predict")
