@@ -127,7 +127,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", choices=parts)
-    parser.add_argument("--draws", type=int, default=5, help="sets of labels for each topic")
+    parser.add_argument("--draws", type=int, default=3, help="sets of labels for each topic")
     args = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
     for name in [args.only] if args.only else parts:

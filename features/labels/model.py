@@ -63,7 +63,8 @@ def _topics(pieces: list[csr_array], is_word: Array) -> list[Array]:
     if not len(words):
         return [np.zeros((piece.shape[0], 0), np.float32) for piece in pieces]
     tfidf = TfidfTransformer(sublinear_tf=True)
-    *_, axes = randomized_svd(tfidf.fit_transform(sample[:, words]), _TOPICS, random_state=0)
+    weights = tfidf.fit_transform(sample[:, words])
+    *_, axes = randomized_svd(weights, _TOPICS, n_iter=2, random_state=0)
     return [normalize(tfidf.transform(piece[:, words]) @ axes.T) for piece in pieces]
 
 
