@@ -2,7 +2,7 @@ import argparse
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from sitevec.crawler.cli.listing import OutputCommand, add_selection
+from sitevec.crawler.cli.command import OutputCommand, add_selection
 from sitevec.crawler.output.terminal import counted, print_table, printable, say, table
 from sitevec.features.listings import Listing
 from sitevec.features.store.locations import protect

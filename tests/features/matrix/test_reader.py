@@ -185,4 +185,14 @@ def test_wrong_options_are_named(corpus, options, message):
 def test_the_store_offers_only_its_public_methods(corpus):
     with open_store(corpus[0]) as store:
         public = [name for name in dir(store) if not name.startswith("_")]
-    assert public == ["changes", "links", "matrix", "pages", "remove", "search", "urls"]
+    assert public == [
+        "accept",
+        "changes",
+        "classify",
+        "links",
+        "matrix",
+        "pages",
+        "remove",
+        "search",
+        "urls",
+    ]
