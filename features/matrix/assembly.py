@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, csr_matrix
 
+from sitevec.features.groups import check_groups
 from sitevec.features.matrix.columns import Columns, Named, choose_columns
 from sitevec.features.matrix.counts import ABSENT, Counts, SummedCounts
-from sitevec.features.matrix.labels import Target
+from sitevec.features.matrix.derived import DERIVED_GROUPS, DerivedCounts, derived_among
+from sitevec.features.matrix.manifest import Column, Scheme
 from sitevec.features.matrix.options import Options
-from sitevec.features.matrix.scheme import Column, Scheme
 from sitevec.features.matrix.stripped import StrippedCounts
-from sitevec.features.matrix.units import choose_units
+from sitevec.features.matrix.target import Target
+from sitevec.features.matrix.units import Units, choose_units
 from sitevec.features.matrix.weighting import Weighting, weigh
 from sitevec.features.selection import select
 from sitevec.features.store.database import Database
@@ -43,8 +45,9 @@ class Assembly:
         for batch in self.counts.batches():
             mapped = columns.of_term[batch.indices]
             kept = np.flatnonzero(mapped != ABSENT)
-            # Each cell first holds its place in the batch, which survives the sorting.
-            parts = kept, mapped[kept], np.searchsorted(kept, batch.indptr)
+            # Sorting the columns moves the cells. Holding their places in the batch for now, they
+            # then tell which count and term belong where.
+            parts = kept, mapped[kept], np.searchsorted(kept, batch.indptr).astype(np.int32)
             piece = csr_array(parts, shape=(batch.shape[0], columns.width))
             piece.sort_indices()
             parts = batch.data[piece.data], batch.indices[piece.data], piece.indptr
@@ -54,7 +57,7 @@ class Assembly:
 
     @cached_property
     def X(self) -> csr_matrix:
-        """All of it in memory. The first pass gives the size, so it is never copied."""
+        """All of it in memory. The frequencies tell its size, so it is filled in place."""
         size = int(self.counts.df.sum(where=self.columns.of_term != ABSENT))
         index = np.int32 if size < 2**31 else np.int64
         data, indices = np.empty(size, self.weighting.dtype), np.empty(size, index)
@@ -68,13 +71,19 @@ class Assembly:
 
 
 def assemble(snapshot: Snapshot, options: Options) -> Assembly:
-    snapshot.places(options.groups)  # a misspelt group fails before the long work
-    chosen = choose_units(snapshot, options.by, options.label)
+    chosen = choose_units(snapshot, options.by, options.labels, options.label)
+    return assemble_units(chosen, options)
+
+
+def assemble_units(chosen: Units, options: Options) -> Assembly:
     snapshot, target = chosen.snapshot, None
+    check_groups(options.groups, (*snapshot.groups, *DERIVED_GROUPS))
     if options.label is not None:
         classes = options.like.classes if options.like else ()
         target = Target.of(chosen.origins, options.label, classes)
     counts = StrippedCounts(snapshot) if options.strip_templates else Counts(snapshot)
+    if derived := derived_among(options.groups, snapshot.groups):
+        counts = DerivedCounts(counts, derived)
     if options.by:
         counts = SummedCounts(counts, chosen.units)
     columns = choose_columns(counts, options)
@@ -124,6 +133,6 @@ def read_matrix(db: Database, options: Options) -> Matrix:
         rows, held = list(map(Record, assembly.rows())), list(assembly.columns.named())
         y, classes = (target.array(), target.classes) if target else (None, ())
     method = options.groups, options.weighting, options.strip_templates, snapshot.recipe
-    scheme = _HeldScheme(assembly.columns.documents, *method, held, classes=classes)
+    scheme = _HeldScheme(assembly.columns.documents, *method, held, classes=classes, by=options.by)
     columns = [Record(zip(Column._fields, each, strict=True)) for each in held]
     return Matrix(X, rows, columns, y, scheme)

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sitevec.features.matrix.pieces import Spool
 from sitevec.features.matrix.units import Unit
 from sitevec.features.store.snapshot import Snapshot
 from sitevec.features.store.vocabulary import term_ids, term_texts
@@ -22,7 +21,8 @@ class Counts:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.height = len(snapshot.pages)
-        self.term_groups = snapshot.term_groups
+        self.groups = snapshot.groups
+        self.term_groups = snapshot.term_groups  # each term's place in `groups`
 
     def batches(self) -> Iterator[csr_array]:
         return self.snapshot.batches()
@@ -52,10 +52,10 @@ class Counts:
 class SummedCounts(Counts):
     """Each row adds up the pages of one of the `units`."""
 
-    def __init__(self, pages: Counts, units: Spool[Unit]) -> None:
+    def __init__(self, pages: Counts, units: Sequence[Unit]) -> None:
         super().__init__(pages.snapshot)
         self._pages, self._units = pages, units
-        self.height, self.term_groups = len(units), pages.term_groups
+        self.height, self.groups, self.term_groups = len(units), pages.groups, pages.term_groups
 
     def batches(self) -> Iterator[csr_array]:
         start, unfinished = 0, None  # the sum so far of a row whose pages span batches

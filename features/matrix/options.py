@@ -4,15 +4,14 @@ import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import partial
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from sitevec.features.base import checks
 from sitevec.features.base.errors import InputError
 from sitevec.features.groups import DEFAULT_GROUPS
-from sitevec.features.matrix.manifest import Manifest
-from sitevec.features.matrix.scheme import Scheme
+from sitevec.features.matrix.manifest import Manifest, Scheme
 from sitevec.features.matrix.units import By
 from sitevec.features.matrix.weighting import Weighting
 from sitevec.features.selection import Selection
@@ -32,6 +31,7 @@ class Options:
     strip_templates: bool = False
     by: By | None = None
     label: str | None = None
+    labels: Path | None = None
     shard_rows: int | None = None  # only for an export
 
     @classmethod
@@ -41,6 +41,8 @@ class Options:
         """What is None takes its default, or with `like`, the earlier export's choice."""
         earlier = None if given.get("like") is None else scheme_of(given["like"])
         default = cls(earlier.groups, earlier.weighting) if earlier else cls()
+        if earlier and given.get("by") is None:
+            given["by"] = earlier.by
         checked = {n: read(n, given[n]) for n, read in _CHECKS.items() if given.get(n) is not None}
         options = cls(
             groups=default.groups if groups is None else checks.names("groups", groups),
@@ -93,10 +95,20 @@ def _one_of(choices: type[_Choice], name: str, given: object) -> _Choice:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {given!r}") from None
 
 
+def _unit(name: str, given: object) -> By | None:
+    return None if given == "page" else _one_of(By, f"{name}, if it is not page,", given)
+
+
 def _heading(name: str, given: object) -> str:
     if isinstance(given, str):
         return " ".join(given.split())
-    raise InputError(f"{name} must be a heading of the seeds' spreadsheet, not {given!r}")
+    raise InputError(f"{name} must be a heading of a spreadsheet, not {given!r}")
+
+
+def _file(name: str, given: object) -> Path:
+    if isinstance(given, str | os.PathLike):
+        return Path(os.path.expanduser(given))  # noqa: PTH111
+    raise InputError(f"{name} must be the path of a spreadsheet, not a {type(given).__name__}")
 
 
 def _frequency(name: str, given: object) -> float:
@@ -110,6 +122,7 @@ def _frequency(name: str, given: object) -> float:
 _CHECKS: dict[str, Callable[[str, object], Any]] = {
     **dict.fromkeys(("min_df", "max_df"), _frequency),
     **dict.fromkeys(("max_features", "shard_rows"), checks.positive),
-    "by": partial(_one_of, By),
+    "by": _unit,
     "label": _heading,
+    "labels": _file,
 }

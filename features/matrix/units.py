@@ -1,20 +1,21 @@
 """What a row stands for: a page, or all the pages of a seed, host, domain or site."""
 
+import json
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
 from functools import lru_cache
 from itertools import chain, compress, groupby, islice, repeat
 from operator import itemgetter
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from sitevec.features.base.scratch import sorted_on_disk
+from sitevec.features.base.scratch import DiskList, sorted_on_disk
 from sitevec.features.base.urls import domain_of, host_of
-from sitevec.features.matrix.labels import cell_of, check_label
-from sitevec.features.matrix.pieces import Spool
+from sitevec.features.matrix.target import cell_of, check_label, why_unlabelled, with_labels
 from sitevec.features.selection.rows import rows
 from sitevec.features.sites.finding import find_sites
 from sitevec.features.store.origins import Origin
@@ -36,7 +37,7 @@ class By(StrEnum):
 class Unit(NamedTuple):
     key: Key
     size: int  # how many pages it has
-    origin: Origin  # as far as its pages agree
+    origin: Origin  # the seed and the labels on which its pages agree
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Units:
 
     snapshot: Snapshot
     by: By | None
-    units: Spool[Unit]  # empty if each page is a row
+    units: Sequence[Unit]  # empty if each page is a row
 
     def rows(self) -> Iterator[dict[str, Any]]:
         pages = rows(self.snapshot)
@@ -57,12 +58,19 @@ class Units:
         return (unit.origin for unit in self.units) if self.by else self.snapshot.origins
 
 
-def choose_units(snapshot: Snapshot, by: By | None, label: str | None) -> Units:
-    """With a `label`, only those that have it."""
-    chosen = _grouped(snapshot, by) if by else Units(snapshot, None, Spool())
-    if label is not None and not check_label(
-        chosen.origins(), label, snapshot.origins, by or "page"
+def choose_units(
+    snapshot: Snapshot, by: By | None, labels: Path | None, label: str | None = None
+) -> Units:
+    """With a `label`, only those that have it. `labels` is a file to take them from."""
+    if labels:
+        snapshot = with_labels(snapshot, labels, of_seeds=by is not None)
+    chosen = _grouped(snapshot, by) if by else Units(snapshot, None, ())
+    unit_name = by or "page"
+    if label is not None and (
+        missing := check_label(chosen.origins(), label, snapshot.origins, unit_name)
     ):
+        why = why_unlabelled(unit_name)
+        logger.warning("leaving out %d of the %ss, with no %r: %s", missing, unit_name, label, why)
         chosen = _labelled(chosen, label)
     if by is By.SEED:
         for unit in chosen.units:
@@ -75,26 +83,23 @@ def _labelled(chosen: Units, label: str) -> Units:
     cells = (cell_of(origin, label) for origin in chosen.origins())
     sizes = (unit.size for unit in chosen.units) if chosen.by else repeat(1)
     pages = compress(chosen.snapshot.pages, chain.from_iterable(map(repeat, cells, sizes)))
-    units = Spool(unit for unit in chosen.units if cell_of(unit.origin, label))
+    units = _on_disk(unit for unit in chosen.units if cell_of(unit.origin, label))
     return Units(chosen.snapshot.with_pages(pages), chosen.by, units)
 
 
 def _grouped(snapshot: Snapshot, by: By) -> Units:
-    sizes: Spool[tuple[Key, int]] = Spool()
-
-    def counted_pages() -> Iterator[StoredPage]:
-        keyed = _by_site(snapshot) if by is By.SITE else _by_name(snapshot, by)
-        for key, members in groupby(keyed, itemgetter(0)):
-            size = 0
-            for _, page in members:
-                size += 1
-                yield page
-            sizes.append((key, size))
-
-    grouped = snapshot.with_pages(counted_pages())
+    found = _by_site(snapshot) if by is By.SITE else _by_name(snapshot, by)
+    keyed = DiskList(((key, *page) for key, page in found), tuple)
+    grouped = snapshot.with_pages(StoredPage._make(row[1:]) for row in keyed)
+    sizes = ((key, sum(1 for _ in pages)) for key, pages in groupby(keyed, itemgetter(0)))
     origins = grouped.origins
-    units = Spool(Unit(key, size, _shared(islice(origins, size))) for key, size in sizes)
+    units = _on_disk(Unit(key, size, _shared(islice(origins, size))) for key, size in sizes)
     return Units(grouped, by, units)
+
+
+def _on_disk(units: Iterable[Unit]) -> Sequence[Unit]:
+    flat = ((key, size, json.dumps(origin)) for key, size, origin in units)
+    return DiskList(flat, lambda row: Unit(row[0], row[1], Origin(*json.loads(row[2]))))
 
 
 def _by_site(snapshot: Snapshot) -> Iterator[tuple[Key, StoredPage]]:
@@ -122,14 +127,12 @@ def _by_name(snapshot: Snapshot, by: By) -> Iterator[tuple[Key, StoredPage]]:
 
 
 def _shared(origins: Iterable[Origin]) -> Origin:
-    by_seed = {origin.seed: origin for origin in origins if origin.seed}
-    if len(by_seed) == 1:
-        return by_seed.popitem()[1]
-    cells = defaultdict(set)
-    for origin in by_seed.values():
+    seeds, cells = set(), defaultdict(set)
+    for origin in origins:
+        seeds.add(origin.seed or "")
         for heading, cell in origin.labels.items():
             cells[heading].add(cell)
-    return Origin(None, {heading: _sole(found) for heading, found in cells.items()})
+    return Origin(_sole(seeds) or None, {heading: _sole(found) for heading, found in cells.items()})
 
 
 def _sole(cells: Iterable[str]) -> str:

@@ -2,7 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -13,9 +14,11 @@ from scipy.sparse import csr_array, csr_matrix
 from sitevec.features.base.errors import InputError, import_extra
 from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.extraction.recipe import EXTRACTOR_VERSION
+from sitevec.features.groups.custom import CustomGroup
 from sitevec.features.matrix.assembly import Matrix
+from sitevec.features.matrix.derived import derived_among, derived_terms
+from sitevec.features.matrix.manifest import Scheme
 from sitevec.features.matrix.options import scheme_of
-from sitevec.features.matrix.scheme import Scheme
 from sitevec.features.matrix.weighting import weigh
 
 import_extra("sklearn", "sklearn", "PageVectorizer")
@@ -34,8 +37,8 @@ class _Export:
     groups: NDArray[np.int16]
 
     @classmethod
-    def read(cls, source: Source) -> Self:
-        manifest = scheme_of(source)
+    def read(cls, source: Source, custom_groups: Mapping[str, Any]) -> Self:
+        manifest = _with_users_code(scheme_of(source), custom_groups)
         name = manifest.name
         if manifest.recipe.version != EXTRACTOR_VERSION:
             message = f"{name} was extracted by another release of sitevec: some terms may differ"
@@ -56,9 +59,32 @@ class _Export:
         """The page's columns, rising, with their counts. Terms without a column are dropped."""
         if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
             raise InputError("PageVectorizer takes a sequence of (html, url) pairs")
-        groups = Extraction(parse_page(*pair), self.manifest.recipe).run().groups
-        found = (((g, term), n) for g, terms in groups.items() for term, n in terms.items())
-        return sorted((self.columns[name], count) for name, count in found if name in self.columns)
+        page, recipe = parse_page(*pair), self.manifest.recipe
+        groups = Extraction(page, recipe).run().groups
+        found = Counter({(g, term): n for g, terms in groups.items() for term, n in terms.items()})
+        if derived := derived_among(self.manifest.groups, recipe.group_names):
+            for name, count in derived_terms(page.url, groups):
+                if name[0] in derived:
+                    found[name] += count
+        return sorted((self.columns[name], n) for name, n in found.items() if name in self.columns)
+
+
+def _with_users_code(scheme: Scheme, given: Mapping[str, Any]) -> Scheme:
+    """An export may come from anyone, so a function that it names is never imported."""
+    custom = []
+    for group in scheme.recipe.custom:
+        if group.name not in scheme.groups:
+            continue
+        if group.name in given:
+            custom.append(CustomGroup.parse(group.name, given[group.name]))
+        elif group.kind != "function":
+            custom.append(group)
+        else:
+            raise InputError(
+                f"{scheme.name} has a group that is made by code: if you trust that code, "
+                f"give PageVectorizer custom_groups={ {group.name: group.source}!r}"
+            )
+    return replace(scheme, recipe=replace(scheme.recipe, custom=tuple(custom)))
 
 
 class PageVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -66,14 +92,16 @@ class PageVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     `export_dir` is an export's folder, or the result of `store.matrix()`. It learns nothing from
     the pages. `fit`, or else the first use, reads the export; from then on the transformer and its
-    pickle no longer depend on the folder.
+    pickle no longer depend on the folder. `custom_groups` gives the function of each group that is
+    made by one, as for `extract()`.
     """
 
-    def __init__(self, export_dir: Source) -> None:
+    def __init__(self, export_dir: Source, custom_groups: Mapping[str, Any] | None = None) -> None:
         self.export_dir = export_dir
+        self.custom_groups = custom_groups
 
     def fit(self, X: object = None, y: object = None) -> Self:
-        self._export = _Export.read(self.export_dir)
+        self._export = _Export.read(self.export_dir, self.custom_groups or {})
         return self
 
     def transform(self, X: Iterable[Pair]) -> csr_matrix:
