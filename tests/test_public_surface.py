@@ -30,7 +30,8 @@ COMMANDS = {
     "demo": "",
     "duplicates": "--store --json --output",
     "explain": "--store --json --html --url --run",
-    "export": "--store --groups --weighting --min-df --max-df --max-features --format --like --run --match --unique --min-relevance --strip-templates --by --label --shard-rows",
+    "export": "--store --groups --weighting --min-df --max-df --max-features --format --like --run --match --unique --min-relevance --strip-templates --by --label --labels --shard-rows",
+    "classify": "--store --json --output --run --match --min-relevance --unique --label --labels --by --groups --weighting",
     "forget": "--store --keep",
     "links": "--store --json --output --run --match --min-relevance --unique",
     "pages": "--store --json --output --run --match --min-relevance --unique --fields --set-aside",
@@ -39,7 +40,7 @@ COMMANDS = {
     "report": "--store",
     "schedule": "--store --json --every --cron --tz -a --export --export-options --on-change --atom -o -O --once",
     "search": "--store --json --output --run --match --min-relevance --unique --top",
-    "similar": "--store --json --output --top",
+    "similar": "--store --json --output --top --by",
     "sites": "--store --json --output --groups",
     "status": "--store --json",
     "urls": "--store --json --output --run --match --min-relevance --unique --failed",
@@ -81,7 +82,7 @@ def test_python_names():
         == "(html, url, noise='model', *, threshold=None, stop_words=(), stem=False, custom_groups=None, content_type='', digits=False)"
     )
     assert parameters(open_store) == "(location=None)"
-    assert parameters(PageVectorizer) == "(export_dir)"
+    assert parameters(PageVectorizer) == "(export_dir, custom_groups=None)"
     assert list(vars(extract("", "http://a.example/"))) == [
         "url",
         "title",

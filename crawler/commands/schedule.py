@@ -114,12 +114,13 @@ class Command(StoreCommand):
         return parser.parse_args(words)
 
     def _check_export(self, words: list[str], groups: tuple[str, ...]) -> None:
+        from sitevec.features.matrix.derived import DERIVED_GROUPS
         from sitevec.features.matrix.formats import writer_for
 
         opts = self._parse(export_command.Command(), words)
         opts.like = None  # That export may be yet to come.
         writer_for(opts.format)
-        check_groups(export_command.options_of(opts).groups, groups)
+        check_groups(export_command.options_of(opts).groups, (*groups, *DERIVED_GROUPS))
 
     def _run(self, opts: argparse.Namespace) -> None:
         with open_database(opts.store, write=True) as db:

@@ -9,12 +9,15 @@ from sitevec.features.store.database import Database
 
 
 class Command(ListingCommand):
-    """List the stored pages that are nearest to one, with the terms that they share."""
+    """List the stored pages that are nearest to some, with the terms that they share."""
 
-    usage = "URL [options]"
+    usage = "URL [URL ...] [options]"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("url", metavar="URL", help="a stored page")
+        parser.add_argument("urls", metavar="URL", nargs="+", help="a stored page")
+        parser.add_argument(
+            "--by", metavar="UNIT", help="page (default), seed, host, domain or site"
+        )
         parser.add_argument("--top", metavar="N", type=int, default=10, help="default: 10")
 
     def listing(self, db: Database, opts: argparse.Namespace) -> Listing:
@@ -24,9 +27,9 @@ class Command(ListingCommand):
         if opts.top < 1:
             raise InputError(f"--top must be 1 or more, not {opts.top}")
         with read_snapshot(db) as snapshot:
-            listing = list_similar(snapshot, opts.url, opts.top)
+            listing = list_similar(snapshot, opts.urls, opts.top, opts.by)
         if not listing.records:
-            say("No other page shares a term with this one.")
+            say(f"No other {opts.by or 'page'} shares a term with this one.")
         return listing
 
     def show(self, records: Iterable[Record]) -> None:

@@ -1,15 +1,19 @@
 """Similar pages, duplicates and sites, as records."""
 
+from bisect import bisect
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sitevec.features.base import checks
 from sitevec.features.groups import DEFAULT_GROUPS
 from sitevec.features.listings import Listing
-from sitevec.features.matrix.assembly import Assembly, assemble
+from sitevec.features.matrix.assembly import Assembly, assemble_units
 from sitevec.features.matrix.options import Options
+from sitevec.features.matrix.units import By, choose_units
 from sitevec.features.matrix.weighting import Weighting
 from sitevec.features.selection.duplicates import find_duplicates
 from sitevec.features.sites.finding import Site, find_sites, site_of
@@ -29,29 +33,35 @@ class Match:
     shared: list[str]  # `group:term`, by falling share of the score
 
 
-def find_similar(snapshot: Snapshot, url: str, top: int) -> list[Match]:
-    """The `top` other pages by the cosine of their balanced weights, if they share anything."""
-    row = snapshot.row_of(url)
-    groups = _WORDS if snapshot.counts(_WORDS, [row]).nnz else DEFAULT_GROUPS
-    assembly = assemble(snapshot, Options(groups, Weighting.BALANCED))
-    X = assembly.X
-    products = X @ X[row].toarray().ravel()
-    products[row] = 0
+def find_similar(
+    snapshot: Snapshot, urls: Sequence[str], top: int, by: By | None = None
+) -> list[Match]:
+    """The `top` other rows, by the cosine of their balanced weights to the mean of the URLs."""
+    units = choose_units(snapshot, by, None)
+    pages = sorted({units.snapshot.row_of(url) for url in urls})
+    has_words = units.snapshot.counts(_WORDS, pages).nnz
+    options = Options(_WORDS if has_words else DEFAULT_GROUPS, Weighting.BALANCED, by=by)
+    assembly = assemble_units(units, options)
+    X, ends = assembly.X, list(accumulate(unit.size for unit in units.units))
+    asked = sorted({bisect(ends, page) for page in pages}) if by else pages
+    lengths = np.sqrt([np.square(X.data[a:b]).sum() for a, b in pairwise(X.indptr)])
+    query = X[asked].T @ (1 / np.maximum(lengths[asked], np.finfo(float).tiny))
+    products = X @ query
+    products[asked] = 0
     others = np.flatnonzero(products)
-    squares = np.array([np.square(X.data[a:b]).sum() for a, b in pairwise(X.indptr)])
-    # Rounded, so that pages which tie come in URL order whatever the order of their terms.
-    scores = (products[others] / np.sqrt(squares[others] * squares[row])).round(6)
-    best = np.argsort(-scores, kind="stable")[:top]
-    matches = []
-    for other, score in zip(others[best].tolist(), scores[best].tolist(), strict=True):
-        page = snapshot.pages[other]
-        matches.append(Match(page.url, page.title, score, _shared(assembly, row, other)))
-    return matches
+    # Rounded, so that rows which tie come in URL order whatever the order of their terms.
+    scores = (products[others] / lengths[others] / np.linalg.norm(query)).round(6)
+    places = np.argsort(-scores, kind="stable")[:top]
+    best = dict(zip(others[places].tolist(), scores[places].tolist(), strict=True))
+    about = {n: (row["url"], row["title"]) for n, row in enumerate(units.rows()) if n in best}
+    return [Match(*about[row], score, _shared(assembly, row, query)) for row, score in best.items()]
 
 
-def _shared(assembly: Assembly, row: int, other: int) -> list[str]:
-    products = assembly.X[row].multiply(assembly.X[other])
-    columns = products.indices[np.argsort(-products.data, kind="stable")[:_SHARED]]
+def _shared(assembly: Assembly, row: int, query: NDArray[np.float64]) -> list[str]:
+    own = assembly.X[row]
+    products = own.data * query[own.indices]
+    strongest = np.argsort(-products, kind="stable")[:_SHARED]
+    columns = own.indices[strongest[products[strongest] > 0]]
     terms = assembly.columns.terms[columns].tolist()
     names = name_terms(assembly.snapshot.db, terms)
     return [":".join(names[term]) for term in terms]
@@ -62,9 +72,10 @@ def list_duplicates(snapshot: Snapshot) -> Listing:
     return Listing(columns, list(map(asdict, find_duplicates(snapshot))))
 
 
-def list_similar(snapshot: Snapshot, url: str, top: int) -> Listing:
+def list_similar(snapshot: Snapshot, urls: Sequence[str], top: int, by: str | None) -> Listing:
     columns = {"url": str, "title": str, "score": float, "shared": [str]}
-    return Listing(columns, list(map(asdict, find_similar(snapshot, url, top))))
+    matches = find_similar(snapshot, urls, top, Options.parse(by=by).by)
+    return Listing(columns, list(map(asdict, matches)))
 
 
 def list_sites(snapshot: Snapshot, groups: str | None) -> Listing:
