@@ -1,19 +1,19 @@
 """A snapshot to a matrix, in two passes: count the pages of each term, then weight the rows."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, csr_matrix
 
 from sitevec.features.groups import check_groups
-from sitevec.features.matrix.columns import Columns, Named, choose_columns
+from sitevec.features.matrix.columns import Columns, choose_columns
 from sitevec.features.matrix.counts import ABSENT, Counts, SummedCounts
 from sitevec.features.matrix.derived import DERIVED_GROUPS, DerivedCounts, derived_among
-from sitevec.features.matrix.manifest import Column, Scheme
+from sitevec.features.matrix.manifest import Column, HeldScheme, Scheme
 from sitevec.features.matrix.options import Options
 from sitevec.features.matrix.stripped import StrippedCounts
 from sitevec.features.matrix.target import Target
@@ -102,18 +102,6 @@ class Record(dict[str, Any]):
             raise AttributeError(name) from None
 
 
-@dataclass(frozen=True)
-class _HeldScheme(Scheme):
-    held: list[Named] = field(repr=False)
-
-    @property
-    def name(self) -> str:
-        return "the given matrix"
-
-    def columns(self) -> Iterator[Column]:
-        return map(Column._make, self.held)
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Matrix:
     X: csr_matrix
@@ -121,6 +109,10 @@ class Matrix:
     columns: list[Record]
     y: NDArray[Any] | None  # each row's label, if one was asked for
     _scheme: Scheme
+
+    @classmethod
+    def without_rows(cls, scheme: HeldScheme) -> Self:
+        return cls(csr_matrix((0, len(scheme.held))), [], _named(scheme), None, scheme)
 
     def __repr__(self) -> str:
         return f"<Matrix of {self.X.shape[0]:,} rows by {self.X.shape[1]:,} terms>"
@@ -133,6 +125,9 @@ def read_matrix(db: Database, options: Options) -> Matrix:
         rows, held = list(map(Record, assembly.rows())), list(assembly.columns.named())
         y, classes = (target.array(), target.classes) if target else (None, ())
     method = options.groups, options.weighting, options.strip_templates, snapshot.recipe
-    scheme = _HeldScheme(assembly.columns.documents, *method, held, classes=classes, by=options.by)
-    columns = [Record(zip(Column._fields, each, strict=True)) for each in held]
-    return Matrix(X, rows, columns, y, scheme)
+    scheme = HeldScheme(assembly.columns.documents, *method, held, classes=classes, by=options.by)
+    return Matrix(X, rows, _named(scheme), y, scheme)
+
+
+def _named(scheme: HeldScheme) -> list[Record]:
+    return [Record(zip(Column._fields, each, strict=True)) for each in scheme.held]

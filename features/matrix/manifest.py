@@ -1,5 +1,6 @@
 """What it takes to make rows like those of an earlier matrix, and reading that from an export."""
 
+import dataclasses
 import json
 import os
 from abc import ABC, abstractmethod
@@ -43,6 +44,36 @@ class Scheme(ABC):
 
     @abstractmethod
     def columns(self) -> Iterator[Column]: ...
+
+
+@dataclass(frozen=True)
+class HeldScheme(Scheme):
+    """With its columns in memory."""
+
+    held: list[tuple[int, str, str, int]] = field(repr=False)
+
+    @classmethod
+    def of(cls, scheme: Scheme) -> Self:
+        held = [(each.id, each.group, each.term, each.df) for each in scheme.columns()]
+        return cls(
+            **{f.name: getattr(scheme, f.name) for f in dataclasses.fields(Scheme)}, held=held
+        )
+
+    @classmethod
+    def from_dict(cls, plain: dict[str, Any]) -> Self:
+        recipe, weighting = Recipe.from_dict(plain["recipe"]), Weighting(plain["weighting"])
+        return cls(**plain | {"recipe": recipe, "weighting": weighting})
+
+    def to_dict(self) -> dict[str, Any]:
+        texts = {"weighting": str(self.weighting), "by": self.by and str(self.by)}
+        return vars(self) | texts | {"recipe": self.recipe.to_dict()}
+
+    @property
+    def name(self) -> str:
+        return "the given matrix"
+
+    def columns(self) -> Iterator[Column]:
+        return map(Column._make, self.held)
 
 
 @dataclass(frozen=True)

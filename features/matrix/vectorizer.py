@@ -17,7 +17,7 @@ from sitevec.features.extraction.recipe import EXTRACTOR_VERSION
 from sitevec.features.groups.custom import CustomGroup
 from sitevec.features.matrix.assembly import Matrix
 from sitevec.features.matrix.derived import derived_among, derived_terms
-from sitevec.features.matrix.manifest import Scheme
+from sitevec.features.matrix.manifest import HeldScheme, Scheme
 from sitevec.features.matrix.options import scheme_of
 from sitevec.features.matrix.weighting import weigh
 
@@ -31,38 +31,37 @@ Source = str | os.PathLike[str] | Matrix
 
 @dataclass(frozen=True)
 class _Export:
-    manifest: Scheme
+    scheme: HeldScheme
     columns: dict[tuple[str, str], int]
     df: NDArray[np.int32]
     groups: NDArray[np.int16]
 
     @classmethod
-    def read(cls, source: Source, custom_groups: Mapping[str, Any]) -> Self:
-        manifest = _with_users_code(scheme_of(source), custom_groups)
-        name = manifest.name
-        if manifest.recipe.version != EXTRACTOR_VERSION:
+    def of(cls, source: Scheme, custom_groups: Mapping[str, Any] | None) -> Self:
+        scheme = HeldScheme.of(_with_users_code(source, custom_groups or {}))
+        name, columns = source.name, list(scheme.columns())
+        if scheme.recipe.version != EXTRACTOR_VERSION:
             message = f"{name} was extracted by another release of sitevec: some terms may differ"
             warnings.warn(message, stacklevel=3)
-        if manifest.strip_templates:
+        if scheme.strip_templates:
             message = f"{name} has site templates stripped, which a single page does not show"
             warnings.warn(message, stacklevel=3)
-        manifest.recipe.check()
-        columns = list(manifest.columns())
+        scheme.recipe.check()
         return cls(
-            manifest,
+            scheme,
             {(column.group, column.term): place for place, column in enumerate(columns)},
             np.array([column.df for column in columns], np.int32),
-            np.array([manifest.groups.index(column.group) for column in columns], np.int16),
+            np.array([scheme.groups.index(column.group) for column in columns], np.int16),
         )
 
     def counts(self, pair: Pair) -> list[tuple[int, int]]:
         """The page's columns, rising, with their counts. Terms without a column are dropped."""
         if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
             raise InputError("PageVectorizer takes a sequence of (html, url) pairs")
-        page, recipe = parse_page(*pair), self.manifest.recipe
+        page, recipe = parse_page(*pair), self.scheme.recipe
         groups = Extraction(page, recipe).run().groups
         found = Counter({(g, term): n for g, terms in groups.items() for term, n in terms.items()})
-        if derived := derived_among(self.manifest.groups, recipe.group_names):
+        if derived := derived_among(self.scheme.groups, recipe.group_names):
             for name, count in derived_terms(page.url, groups):
                 if name[0] in derived:
                     found[name] += count
@@ -101,7 +100,7 @@ class PageVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.custom_groups = custom_groups
 
     def fit(self, X: object = None, y: object = None) -> Self:
-        self._export = _Export.read(self.export_dir, self.custom_groups or {})
+        self._export = _Export.of(scheme_of(self.export_dir), self.custom_groups)
         return self
 
     def transform(self, X: Iterable[Pair]) -> csr_matrix:
@@ -112,8 +111,8 @@ class PageVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         columns, counts = np.concatenate([np.empty((0, 2), np.int32), *rows]).T.copy()
         ends = np.cumsum([0, *map(len, rows)])
         raw = csr_array((counts, columns, ends), shape=(len(rows), len(export.df)))
-        manifest = export.manifest
-        weighted = weigh(raw, manifest.weighting, export.df, manifest.documents, export.groups)
+        scheme = export.scheme
+        weighted = weigh(raw, scheme.weighting, export.df, scheme.documents, export.groups)
         return csr_matrix((weighted.data, columns, ends), shape=raw.shape)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
@@ -124,11 +123,20 @@ class PageVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self._export if hasattr(self, "_export") else self.fit()._export
 
     def __getstate__(self) -> dict[str, Any]:
-        """A saved model needs a matrix's columns, and should not carry its training data."""
+        """Plain data, so that a later release can load it. A matrix's rows are left out."""
         state = dict(super().__getstate__())
         if isinstance(matrix := self.export_dir, Matrix):
-            state["export_dir"] = replace(matrix, X=matrix.X[:0], rows=[], y=None)
+            state["export_dir"] = HeldScheme.of(scheme_of(matrix)).to_dict()
+        if export := state.get("_export"):
+            state["_export"] = export.scheme.to_dict()
         return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if isinstance(state["export_dir"], dict):
+            self.export_dir = Matrix.without_rows(HeldScheme.from_dict(state["export_dir"]))
+        if "_export" in state:
+            self._export = _Export.of(HeldScheme.from_dict(state["_export"]), self.custom_groups)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

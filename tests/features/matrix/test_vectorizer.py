@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 import shutil
 import sys
 
@@ -53,6 +54,8 @@ def test_a_pickled_pipeline_scores_new_pages_without_the_export(exporter):
     shutil.rmtree(out)
     new = [(b"<p>unseen owl nests", "http://c.test/"), ("<p>quick fox", "http://c.test/")]
     assert pickle.loads(saved).predict(new).tolist() == ["owl", "fox"]
+    # Any other class of ours would tie the pickle to this release's layout.
+    assert re.findall(rb"sitevec\.[a-z_.]+", saved) == [b"sitevec.features.matrix.vectorizer"]
 
 
 def test_a_model_trained_on_the_export_needs_no_further_fit(exporter):
