@@ -44,7 +44,7 @@ _MANY_SHELLS = 0.3
 def stand_in_lines(failed: Sequence[Tally], set_aside: int, store: str) -> list[str]:
     """`store` is the option that names the store, if one is needed."""
     lines = [
-        f"{counted(tally.urls, 'URL')} gave a {tally.cause.text}, which was not stored. {advice}"
+        f"{counted(tally.urls, 'URL')} gave a {tally.cause.text}, which was set aside. {advice}"
         for tally in failed
         if (advice := _ADVICE.get(tally.cause))
     ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from sitevec.features.base.errors import InputError
-from sitevec.features.groups import BUILT_IN_GROUPS
+from sitevec.features.groups import BUILT_IN_GROUPS, PIPELINE_GROUPS
 from sitevec.features.groups.custom import CustomGroup
 from sitevec.features.noise.verdicts import DEFAULT_THRESHOLD, Noise
 from sitevec.features.text.analyzer import Analyzer
@@ -31,13 +31,16 @@ class Recipe:
         stop_words = given.get("stop_words", ())
         if isinstance(stop_words, str):
             stop_words = stop_words.split()
+        # Whole pipelines are on or off, so an older store also gets a group that one has gained.
+        named = set(given.get("groups", BUILT_IN_GROUPS))
+        groups = (name for made in PIPELINE_GROUPS if named.intersection(made) for name in made)
         return cls(
             noise=_noise(given.get("noise", Noise.MODEL)),
             threshold=_threshold(given.get("threshold", DEFAULT_THRESHOLD)),
             analyzer=Analyzer(
                 frozenset(stop_words), bool(given.get("stem")), bool(given.get("digits"))
             ),
-            groups=frozenset(given.get("groups", BUILT_IN_GROUPS)),
+            groups=frozenset(groups),
             custom=tuple(CustomGroup.parse(name, definition) for name, definition in custom),
             version=given.get("version", EXTRACTOR_VERSION),
         )

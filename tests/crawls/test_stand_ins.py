@@ -103,7 +103,7 @@ def test_a_wall_leaves_the_stored_page_and_lends_no_validators(sitevec, serve, a
     done = sitevec.crawl(site.url())
     assert sitevec.features() == before
     assert sitevec.causes("failed") == {cause: 1}
-    assert f"1 URL gave a {cause}, which was not stored." in done.stderr
+    assert f"1 URL gave a {cause}, which was set aside." in done.stderr
     site.routes |= magazine(3)
     site.hits.clear()
     sitevec.crawl(site.url())

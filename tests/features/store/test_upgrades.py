@@ -10,6 +10,7 @@ import pytest
 from sitevec.features import open_store
 from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import absolute, fingerprint, url_key
+from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.removal import removed_among
 from sitevec.features.store.runs import stored_recipe
 from sitevec.features.upgrades import format_1
@@ -110,3 +111,8 @@ def test_a_list_of_keywords_is_refused_and_not_shown(location, tmp_path, monkeyp
     assert "hush" not in str(error.value)
     assert list(tmp_path.iterdir()) == []
     open_database("host=a.db", create=True).close()
+
+
+def test_a_stored_recipe_gets_the_groups_that_its_pipelines_have_gained():
+    earlier = Recipe.from_dict({"version": 1, "groups": ["title", "image"]})
+    assert earlier.groups == {"title", "image", "resource", "script"}
