@@ -10,6 +10,7 @@ from sitevec.features.listings.changes import list_changes
 from sitevec.features.listings.pages import list_pages
 from sitevec.features.listings.removal import remove_pages
 from sitevec.features.listings.search import list_hits
+from sitevec.features.listings.seeds import list_seeds
 from sitevec.features.listings.set_aside import accept, list_set_aside
 from sitevec.features.listings.urls import list_links, list_urls
 from sitevec.features.matrix.assembly import Matrix, read_matrix
@@ -22,6 +23,7 @@ from sitevec.features.upgrades.opening import open_database
 
 class Chosen(TypedDict, total=False):
     run: int | None
+    since: int | None
     match: str | None
     min_relevance: float | None
     unique: bool
@@ -30,8 +32,9 @@ class Chosen(TypedDict, total=False):
 class Store:
     """Each method is the twin of a command, and takes its options.
 
-    `run`, `match`, `min_relevance` and `unique` choose the pages. An iterator yields the dicts that
-    `--json` prints, from the store as it was at the call. A wrong argument raises `ValueError`.
+    `run`, `since`, `match`, `min_relevance` and `unique` choose the pages. An iterator yields the
+    dicts that `--json` prints, from the store as it was at the call. A wrong argument raises
+    `ValueError`.
     """
 
     def __init__(self, db: Database, location: str) -> None:
@@ -55,6 +58,7 @@ class Store:
         by: str | None = None,
         label: str | None = None,
         labels: str | os.PathLike[str] | None = None,
+        since: int | None = None,
     ) -> Matrix:
         """What `export` would write with the same options: by default nine groups, binary.
 
@@ -64,6 +68,7 @@ class Store:
         """
         pruning = {"min_df": min_df, "max_df": max_df, "max_features": max_features}
         chosen = {"run": run, "match": match, "min_relevance": min_relevance, "unique": unique}
+        chosen["since"] = since
         others = {"like": like, "strip_templates": strip_templates, "by": by, "label": label}
         options = Options.parse(groups, weighting, **pruning, **chosen, **others, labels=labels)
         return read_matrix(self._db, options)
@@ -108,6 +113,13 @@ class Store:
     def urls(self, *, failed: bool = False, **chosen: Unpack[Chosen]) -> Iterator[Record]:
         """The latest run's: `url`, `outcome`, `cause`, `redirects_to` and `linked_from`."""
         return self._records(lambda db: list_urls(db, Selection(**chosen), failed))
+
+    def seeds(self, run: int | None = None, *, failed: bool = False) -> Iterator[Record]:
+        """A record for each line of a run's list, in its order.
+
+        It has `line`, `cell`, `seed`, `url`, `outcome`, `cause`, `pages`, `last_seen` and `labels`.
+        """
+        return self._records(lambda db: list_seeds(db, run, failed))
 
     def links(self, **chosen: Unpack[Chosen]) -> Iterator[Record]:
         """`source` and `target`, after known redirects."""

@@ -51,6 +51,6 @@ class Command(ListingCommand):
     def _lift(self, db: Database, opts: argparse.Namespace) -> None:
         from sitevec.features.store.removal import lift
 
-        if opts.run or opts.min_relevance or opts.unique or opts.json or opts.output:
+        if any((opts.run, opts.since, opts.min_relevance, opts.unique, opts.json, opts.output)):
             raise InputError("--lift takes only --match")
         say(f"The next run may store {counted(lift(db, opts.match), 'removed page')} again.")

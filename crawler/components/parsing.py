@@ -28,6 +28,8 @@ from sitevec.crawler.items import PageItem, PageResponse, ParsedPage
 from sitevec.crawler.run.watchdog import TimeLimit
 from sitevec.crawler.stand_ins.signs import Signs, read_signs
 from sitevec.crawler.web.directives import read_directives
+from sitevec.crawler.web.entrances import language_choices, onward_url
+from sitevec.features.base.urls import is_probe
 from sitevec.features.extraction import Extraction, judge_together
 from sitevec.features.formats import pdf
 from sitevec.features.groups import BUILT_IN_GROUPS
@@ -106,11 +108,23 @@ class ParsePipeline(Component):
         assert reporter is not None
         reporter.watch(lease)
         parsed = arrival.parsed or parse(response, self.job.extraction)
+        if lease.is_seed and self.job.plan.online and not is_probe(lease.url):
+            parsed.directives.refresh = parsed.directives.refresh or self._site_behind(parsed)
         reporter.expect(self._unless_recorded(parsed, lease))
         if parsed.is_refused:
             raise DropItem("noindex" if parsed.directives.noindex else "a redirect")
         begin_item(item, parsed)
         return item
+
+    def _site_behind(self, parsed: ParsedPage) -> str | None:
+        """Where a seed leads, if it is only an entrance."""
+        page, plan = parsed.extraction.page, self.job.plan
+        if target := onward_url(page, parsed.directives.delayed_refresh):
+            return target
+        choices = language_choices(page)
+        # A crawl that can follow a chooser's links gets every language through them.
+        is_followed = not plan.max_pages_per_seed and any(map(plan.scope.contains, choices))
+        return choices[0] if choices and not is_followed else None
 
     def _unless_recorded(self, parsed: ParsedPage, lease: Lease) -> Outcome:
         """How the lease ends if the page does not get as far as VectorPipeline."""

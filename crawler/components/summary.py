@@ -2,6 +2,7 @@
 
 import shlex
 import time
+from collections import Counter
 from collections.abc import Sequence
 
 from scrapy.crawler import Crawler
@@ -20,6 +21,7 @@ from sitevec.features.store import causes
 from sitevec.features.store.changes import change_counts, muted_counts
 from sitevec.features.store.pages import Change, page_count
 from sitevec.features.store.runs import Run, RunState, find_run
+from sitevec.features.store.seed_lines import read_lines
 from sitevec.features.store.set_aside import count_set_aside
 from sitevec.features.store.urls import Result, Tally, read_tallies
 from sitevec.features.store.vocabulary import term_count
@@ -122,6 +124,7 @@ def _summarise(job: Job, seconds: float) -> list[str]:
         f"Run {run.id} {'finished' if finished else 'stopped'} after {seconds:.1f} s: "
         f"{counted(run.pages, 'page')}{' (' + ', '.join(parts) + ')' if parts else ''}.",
         f"{db.name} holds {counted(page_count(db), 'page')} and {counted(term_count(db), 'term')}.",
+        *_seed_lines(job, store),
         *(f"Site-wide: {line}." for line in site_wide),
         *_muted_lines(muted_counts(db)[run.id], store),
         *problem_lines(failed),
@@ -142,6 +145,20 @@ def _summarise(job: Job, seconds: float) -> list[str]:
     if run.id == 1:
         return [*lines, f"Next: {program()} export out{store}"]
     return [*lines, f"Next: {program()} changes{store}", f"      {program()} export out{store}"]
+
+
+def _seed_lines(job: Job, store: str) -> list[str]:
+    """How the lines of the list ended, if there are several."""
+    if len(read_lines(job.db, job.run)) < 2:
+        return []
+    # It takes a while to import, and most crawls have one seed.
+    from sitevec.features.listings.seeds import SeedOutcome, list_seeds
+
+    counts = Counter(each["outcome"] for each in list_seeds(job.db, job.run).records)
+    parts = ", ".join(f"{counts[each]:,} {each}" for each in SeedOutcome if counts[each])
+    line = f"Seeds: {counted(counts.total(), 'line')} ({parts})."
+    is_whole = counts[SeedOutcome.STORED] == counts.total()
+    return [line if is_whole else f"{line} For each: {program()} seeds{store}"]
 
 
 def _muted_lines(pages: int, store: str) -> list[str]:

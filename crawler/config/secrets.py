@@ -13,7 +13,7 @@ from sitevec.crawler.config.settings import is_customised
 from sitevec.crawler.web.addresses import is_loopback
 from sitevec.crawler.web.seeds import Seed
 from sitevec.features.base.errors import InputError
-from sitevec.features.base.urls import absolute, host_of, origin_of, without_port
+from sitevec.features.base.urls import absolute, host_of, origin_of, twins, without_port
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -38,6 +38,11 @@ _FROM_ENVIRONMENT = re.compile(rf"([^:= ]*[:= ])?{_VARIABLE}(; *[^=]*={_VARIABLE
 class Credentials:
     def __init__(self, settings: BaseSettings, seeds: Iterable[str]) -> None:
         self._headers: dict[str, dict[str, str]] = {}
+        # Scrapy's own middlewares send these.
+        defaults = settings.getdict("DEFAULT_REQUEST_HEADERS")
+        self._has_others = bool(settings["HTTPAUTH_PASS"]) or not all(
+            map(_HARMLESS_HEADER.fullmatch, defaults)
+        )
         # A link must not move a secret from https to http.
         self._plain_origins = {origin_of(url) for url in seeds if url.startswith("http:")}
         for host, headers in settings.getdict("SITEVEC_HEADERS").items():
@@ -62,6 +67,13 @@ class Credentials:
         if url.startswith("http:"):
             self._plain_origins.add(origin_of(url))
         self._headers.setdefault(host_of(url), {}).update(headers)
+
+    def may_go_to(self, url: str) -> bool:
+        """Whether a request for the URL, or for it without or with `www.`, may carry a secret."""
+        names = {
+            name for host in map(host_of, [url, *twins(url)]) for name in (host, without_port(host))
+        }
+        return self._has_others or any(name in self._headers for name in names)
 
     def headers(self, url: str) -> Mapping[str, str]:
         host = host_of(url)

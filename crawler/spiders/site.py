@@ -28,13 +28,15 @@ from sitevec.crawler.run.start import start_job
 from sitevec.crawler.run.watchdog import TimeLimit
 from sitevec.crawler.spiders.base import FrontierSpider
 from sitevec.crawler.web.directives import header_directives
-from sitevec.crawler.web.seeds import read_seeds
+from sitevec.crawler.web.seeds import distinct_seeds, read_list
 from sitevec.crawler.web.sitemaps import has_sitemap_root, may_be_sitemap, read_sitemap
 from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import fingerprint, host_of, url_key
+from sitevec.features.spreadsheets.columns import Line
 from sitevec.features.store import causes
 from sitevec.features.store.origins import record_seeds
 from sitevec.features.store.pages import Download, stored_download, stored_links
+from sitevec.features.store.seed_lines import SeedLine, record_lines
 from sitevec.settings.components import SITE
 
 
@@ -46,13 +48,14 @@ class SiteSpider(FrontierSpider):
     def start_job(self, arguments: Arguments) -> Job:
         if not arguments.seeds:
             raise InputError("no seeds: add -a seeds=URL, or -a seeds=FILE")
-        seeds, settings = read_seeds(arguments.seeds), self.settings
+        lines, settings = read_list(arguments.seeds), self.settings
+        seeds = distinct_seeds(lines)
         if arguments.max_depth is None:
             arguments = replace(arguments, max_depth=settings.getint("DEPTH_LIMIT") or None)
         adopt_logins(settings, seeds)
         urls = [seed.url for seed in seeds]
         # A fault in any of these is reported before the run begins.
-        Credentials(settings, urls)
+        credentials = Credentials(settings, urls)
         proxy_url(settings)
         check_extras(settings, arguments)
         starts = [
@@ -66,6 +69,7 @@ class SiteSpider(FrontierSpider):
         job = start_job(self.name, arguments, settings, urls, identity, lambda plan: starts)
         with job.db.writing():
             record_seeds(job.db, job.run, {seed.url: seed.labels for seed in seeds})
+            record_lines(job.db, job.run, storable(lines, credentials))
         return job
 
     def read(self, response: Response, lease: Lease) -> Download | Outcome:
@@ -99,3 +103,15 @@ class SiteSpider(FrontierSpider):
             links = [] if asked.nofollow else next(stored_links(db, [lease.key]))
             return Skipped(lease, causes.NOINDEX, links)
         return Unchanged(lease, asked.nofollow)
+
+
+def storable(lines: list[Line], credentials: Credentials) -> list[SeedLine]:
+    """A secret must not go to an address that was guessed, so a seed with one has no twins."""
+    found = []
+    for line in lines:
+        for seed in line.seeds:
+            has_twins = seed.is_bare and not credentials.may_go_to(seed.url)
+            found.append(SeedLine(line.number, line.cell, seed.url, has_twins, line.labels))
+        if not line.seeds:
+            found.append(SeedLine(line.number, line.cell, None, False, line.labels))
+    return found

@@ -22,6 +22,7 @@ class Directives:
     noindex: bool = False
     nofollow: bool = False
     refresh: str | None = None  # only an immediate refresh is a redirect
+    delayed_refresh: str | None = None
     feeds: list[str] = field(default_factory=list)
     links: list[str] = field(default_factory=list)  # those that no `<a>` need hold
 
@@ -69,6 +70,7 @@ def _read_refresh(directives: Directives, page: Page, content: str) -> None:
     if (target := page.resolve("".join(reference).strip())) and target != page.url:
         if seconds.strip("0"):
             directives.links.append(target)
+            directives.delayed_refresh = directives.delayed_refresh or target
         else:
             directives.refresh = directives.refresh or target
 

@@ -7,9 +7,10 @@ from pathlib import Path
 from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import url_key
 from sitevec.features.spreadsheets.address import Seed, shown, split_addresses, to_seed, unwrap
+from sitevec.features.spreadsheets.columns import Line, line_of
 from sitevec.features.spreadsheets.table import read_file
 
-__all__ = ["Seed", "read_seeds", "typed_seed"]
+__all__ = ["Seed", "distinct_seeds", "read_list", "read_seeds", "typed_seed"]
 
 # Some of these are top-level domains too; with a scheme or "www." they are taken as such.
 _FILE_NAME = re.compile(
@@ -21,16 +22,22 @@ _FILE_NAME = re.compile(
 
 def read_seeds(argument: str) -> list[Seed]:
     """The seeds in the order given, each page once. Raises InputError, naming what is wrong."""
+    return distinct_seeds(read_list(argument))
+
+
+def read_list(argument: str) -> list[Line]:
+    """A file's lines, or one for each address that was typed. Only a file may have bad ones."""
     if path := _existing(argument):
         try:
-            seeds = read_file(path)
+            return read_file(path)
         except InputError as error:
             raise InputError(f"seeds file {str(path)!r}: {error}") from None
-    else:
-        seeds = _typed(argument)
+    return _typed(argument)
 
+
+def distinct_seeds(lines: list[Line]) -> list[Seed]:
     distinct: dict[int, Seed] = {}
-    for seed in seeds:
+    for seed in (seed for line in lines for seed in line.seeds):
         first = distinct.setdefault(key := url_key(seed.url), seed)
         if seed.login and not first.login:
             distinct[key] = replace(first, login=seed.login)
@@ -47,21 +54,21 @@ def _existing(argument: str) -> Path | None:
         return None
 
 
-def _typed(argument: str) -> list[Seed]:
+def _typed(argument: str) -> list[Line]:
     text = argument.strip()
     if text[1:-1].count(text[:1] or " ") == 0:  # One pair of quotes around them all.
         text = unwrap(text)
     pieces = split_addresses(text)
     if not pieces:
         raise InputError("seeds is empty: give URLs, or the path of a file of them")
-    seeds = []
+    lines = []
     for position, piece in enumerate(pieces, 1):
         if (seed := typed_seed(piece)) is None:
             # A space or a comma in a password would put part of it into this piece.
             secret = "@" not in piece and any("@" in later for later in pieces[position:])
             raise InputError(_complaint(piece, f"item {position}" if secret else shown(piece)))
-        seeds.append(seed)
-    return seeds
+        lines.append(line_of(position, piece, [seed], {}))
+    return lines
 
 
 def typed_seed(text: str) -> Seed | None:

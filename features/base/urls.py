@@ -79,6 +79,17 @@ def spellings(typed: str) -> list[str]:
     return list(filter(None, map(absolute, urls)))
 
 
+def twins(url: str) -> list[str]:
+    """Where else a site that was typed without a scheme may be: by scheme, and by `www.`."""
+    scheme, _, rest = url.partition("://")
+    other, name = "http" if scheme == "https" else "https", without_port(host_of(url))
+    found = [f"{other}://{rest}"]
+    if "." in name and name[-1].isalpha():  # An IP address or a machine's name has no www.
+        rest = rest[4:] if name.startswith("www.") and name.count(".") > 1 else f"www.{rest}"
+        found += [f"{scheme}://{rest}", f"{other}://{rest}"]
+    return list(filter(None, map(absolute, found)))
+
+
 def resolver(base: str, encoding: str = "utf-8") -> Callable[[str], str | None]:
     """A function that resolves the references of one page against its base, as `absolute` would."""
     scheme, origin = base.partition("/")[0], origin_of(base)

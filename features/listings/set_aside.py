@@ -43,7 +43,7 @@ def list_set_aside(
     if unknown := [name for name in names if name not in _FIELDS]:
         choice = f"choose among {', '.join(_FIELDS)}"
         raise InputError(f"what is set aside has no field {unknown[0]!r}: {choice}")
-    if selection.unique or selection.min_relevance is not None:
+    if selection.unique or selection.since or selection.min_relevance is not None:
         raise InputError("what is set aside can be chosen only by run and match")
     replies = _matching(db, find_run(db, selection.run).id, selection.match)
     records = ({name: each[name] for name in names} for each in map(_record, replies))

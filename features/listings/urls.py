@@ -52,7 +52,7 @@ def list_urls(db: Database, selection: Selection, failed: bool = False) -> Listi
     met = {each.key: each for each in met_urls(db, run, failed) if matches(each.url)}
     with select(db, replace(selection, match=None), empty=True) as snapshot:
         referrers = _referrers(snapshot, met) if met else {}
-        if selection.min_relevance is not None or selection.unique:
+        if replace(selection, run=None, match=None) != Selection():
             chosen = {page.key for page in snapshot.pages}
             met = {
                 key: each
@@ -81,7 +81,7 @@ def _records(
     snapshot: Snapshot, met: Collection[MetURL], referrers: "dict[int, array[int]]"
 ) -> Iterator[Record]:
     pages = snapshot.pages
-    for *values, key, found_on in sorted(met):
+    for *values, key, found_on, _ in sorted(met):
         linked_from = [pages[row].url for row in referrers.get(key, ())]
         if found_on:
             insort(linked_from, found_on)

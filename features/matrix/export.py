@@ -117,6 +117,7 @@ def _manifest(
             "format": file_format,
             "like": options.like and options.like.name,
             "match": options.selection.match,
+            "since": options.selection.since,
             "min_relevance": options.selection.min_relevance,
             "unique": options.selection.unique,
             "strip_templates": options.strip_templates,

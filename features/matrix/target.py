@@ -71,7 +71,7 @@ class _Relabelled(Snapshot):
 def with_labels(snapshot: Snapshot, path: Path, *, of_seeds: bool) -> Snapshot:
     """The same pages, with the labels of a spreadsheet in place of their seeds'."""
     try:
-        rows = read_file(path)
+        rows = [seed for line in read_file(path) for seed in line.seeds]
     except InputError as error:
         raise InputError(f"labels file {str(path)!r}: {error}") from None
     known = {page.key for page in snapshot.pages}

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from sitevec.features.base.scratch import DiskList, sorted_on_disk
 from sitevec.features.base.urls import domain_of, host_of
 from sitevec.features.matrix.target import cell_of, check_label, why_unlabelled, with_labels
+from sitevec.features.selection.parts import own_parts
 from sitevec.features.selection.rows import rows
 from sitevec.features.sites.finding import find_sites
 from sitevec.features.store.origins import Origin
@@ -62,6 +63,10 @@ def choose_units(
     snapshot: Snapshot, by: By | None, labels: Path | None, label: str | None = None
 ) -> Units:
     """With a `label`, only those that have it. `labels` is a file to take them from."""
+    if by is By.SEED:
+        whole, snapshot = snapshot, own_parts(snapshot)
+        if outside := len(whole.pages) - len(snapshot.pages):
+            logger.warning("leaving out %d of the pages, outside their seed's folder", outside)
     if labels:
         snapshot = with_labels(snapshot, labels, of_seeds=by is not None)
     chosen = _grouped(snapshot, by) if by else Units(snapshot, None, ())
@@ -142,10 +147,12 @@ def _sole(cells: Iterable[str]) -> str:
 
 def _summary(by: By, unit: Unit, pages: Iterator[dict[str, Any]]) -> dict[str, Any]:
     home = next(pages)
+    last_seen = ""
     languages: Counter[str] = Counter()
     latest, rated, relevance = "", 0, Fraction()  # A sum of floats would drift.
     for page in chain([home], pages):
         latest = max(latest, page["fetched_at"])
+        last_seen = max(last_seen, page["last_seen"])
         if page["language"]:
             languages[page["language"]] += 1
         if page["relevance"] is not None:
@@ -154,6 +161,7 @@ def _summary(by: By, unit: Unit, pages: Iterator[dict[str, Any]]) -> dict[str, A
         "url": (by is By.SEED and unit.key) or home["url"],
         "language": max(languages, key=languages.__getitem__, default=None),
         "fetched_at": latest,
+        "last_seen": last_seen,
         "relevance": float(relevance) / rated if rated else None,
         "duplicate_of": None,
         "seed": unit.origin.seed,

@@ -23,15 +23,15 @@ def is_script_shell(tree: LexborHTMLParser) -> bool:
     """Whether a page has a script, and next to no text of its own."""
     if tree.body is None or tree.css_first(_SCRIPTS) is None:
         return False
-    if _has_more_text(tree.body, _FRAME_CHARACTERS):
+    if has_more_text(tree.body, _FRAME_CHARACTERS):
         return False
-    if not _has_more_text(tree.body, BARE_CHARACTERS):
+    if not has_more_text(tree.body, BARE_CHARACTERS):
         return True
     mounts = tree.css(_MOUNT_POINTS)[:_MAX_MOUNT_POINTS]
-    return not all(_has_more_text(node, _LOADING_CHARACTERS) for node in mounts)
+    return not all(has_more_text(node, _LOADING_CHARACTERS) for node in mounts)
 
 
-def _has_more_text(element: LexborNode, characters: int) -> bool:
+def has_more_text(element: LexborNode, characters: int) -> bool:
     """Stops as soon as it has, so a usual page is read only as far as its first paragraphs."""
     length, pending = -1, [element.first_child]
     while pending and length <= characters:

@@ -16,12 +16,13 @@ from sitevec.features.store.snapshot import Snapshot, read_snapshot
 
 @dataclass(frozen=True)
 class Selection:
-    """The pages as of a run, narrowed by each of the other fields in turn."""
+    """The pages as of a run, narrowed by each of the other fields."""
 
     run: int | None = None
     match: str | None = None  # a regular expression, searched for in the URL
     min_relevance: float | None = None
     unique: bool = False  # whether one page stands for its copies and near-copies
+    since: int | None = None  # only what this run or a later one downloaded or confirmed
 
     @classmethod
     def among(cls, options: Mapping[str, Any]) -> Self:
@@ -34,7 +35,12 @@ class Selection:
                 object.__setattr__(self, name, check(name, given))
 
 
-_CHECKS = {"run": checks.positive, "match": checks.pattern, "min_relevance": checks.finite}
+_CHECKS = {
+    "run": checks.positive,
+    "since": checks.positive,
+    "match": checks.pattern,
+    "min_relevance": checks.finite,
+}
 
 
 @contextmanager
@@ -50,6 +56,13 @@ def narrow(snapshot: Snapshot, selection: Selection, *, empty: bool = False) -> 
     floor = selection.min_relevance
     if floor is not None and all(page.relevance is None for page in snapshot.pages):
         raise InputError("no page has a relevance: only a crawl with a topic gives one")
+    if (since := selection.since) is not None:
+        if since > snapshot.run.id:
+            raise InputError(f"since is {since}, but the pages are those of run {snapshot.run.id}")
+        is_recent = (seen.run >= since for seen in snapshot.sightings)
+        snapshot = snapshot.with_pages(compress(snapshot.pages, is_recent))
+        if not (snapshot.pages or empty):
+            raise InputError(f"no page was seen in run {since} or later")
     if selection.match is not None:
         matches = re.compile(selection.match).search
         snapshot = snapshot.where(lambda page: matches(page.url))

@@ -14,7 +14,7 @@ class Field(NamedTuple):
     values: Callable[[Snapshot], Iterable[Any]]  # one for each page
 
 
-def _timestamp(seconds: float) -> str:
+def iso_time(seconds: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
@@ -32,7 +32,8 @@ ROW_FIELDS = {
     "title": Field(str, lambda s: (page.title for page in s.pages)),
     "domain": Field(str, lambda s: (domain_of(host_of(page.url)) for page in s.pages)),
     "language": Field(str, lambda s: (page.language for page in s.pages)),
-    "fetched_at": Field(str, lambda s: (_timestamp(page.fetched_at) for page in s.pages)),
+    "fetched_at": Field(str, lambda s: (iso_time(page.fetched_at) for page in s.pages)),
+    "last_seen": Field(str, lambda s: (iso_time(seen.at) for seen in s.sightings)),
     "relevance": Field(float, lambda s: (page.relevance for page in s.pages)),
     "duplicate_of": Field(str, _originals),
     "seed": Field(str, lambda s: (origin.seed for origin in s.origins)),

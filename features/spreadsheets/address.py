@@ -34,6 +34,7 @@ class Seed:
     url: str
     login: tuple[str, str] | None = field(default=None, repr=False)
     labels: dict[str, str] = field(default_factory=dict)  # the other cells of its row, by heading
+    is_bare: bool = field(default=False, compare=False)  # typed without a scheme
 
 
 def to_seed(text: str) -> Seed | None:
@@ -41,7 +42,7 @@ def to_seed(text: str) -> Seed | None:
     if not _MAY_BE_ADDRESS.search(text):  # Most cells of a spreadsheet stop here.
         return None
     text = unwrap(text)
-    if not has_scheme(text):
+    if is_bare := not has_scheme(text):
         authority = _AUTHORITY.match(text)
         if authority is None or "://" in text.partition("?")[0][: authority.end() + 3]:
             return None
@@ -58,7 +59,7 @@ def to_seed(text: str) -> Seed | None:
     if not _HOST.fullmatch(parts.hostname) or parts.hostname in ("http", "https"):
         return None
     login = (unquote(parts.username), unquote(parts.password))
-    return Seed(url, login if any(login) else None)
+    return Seed(url, login if any(login) else None, is_bare=is_bare)
 
 
 def has_scheme(text: str) -> bool:
@@ -115,11 +116,16 @@ def without_logins(text: str) -> str:
     return _LOGIN.sub("", text)
 
 
+def masked(text: str) -> str:
+    """A text that is no address, without what may be a password. An e-mail address stays."""
+    before, _, after = text.rpartition("@")
+    if ":" not in before.removeprefix("mailto:"):
+        return text
+    scheme = re.match(r"\W?[a-zA-Z]{1,10}://", before)
+    return f"{scheme[0] if scheme else ''}…@{after}"
+
+
 def shown(text: str) -> str:
-    """Text for an error message: on one line, short, and without what may be a login."""
-    before, at, after = text.rpartition("@")
-    if at:
-        scheme = re.match(r"\W?[a-zA-Z]{1,10}://", before)
-        text = f"{scheme[0] if scheme else ''}…@{after}"
-    quoted = repr(text[:100])
+    """Text for an error message: on one line, short, and without what may be a password."""
+    quoted = repr(masked(text)[:100])
     return quoted if len(quoted) <= 100 else quoted[:98] + "…" + quoted[0]

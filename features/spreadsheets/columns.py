@@ -1,16 +1,17 @@
-"""The seeds in the rows of a spreadsheet: one column's addresses, labelled by the other cells."""
+"""The lines in the rows of a spreadsheet: one column's addresses, labelled by the other cells."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from unicodedata import normalize
 
-from sitevec.features.base.errors import InputError
 from sitevec.features.spreadsheets.address import (
     Seed,
     has_scheme,
-    shown,
+    masked,
     split_addresses,
     to_seed,
     unwrap,
@@ -26,6 +27,9 @@ _HEADING = re.compile(
 _BEST_HEADING = re.compile(r"((seed|start)[ _-]?)?urls?|seeds?", re.IGNORECASE)
 _NO_HEADING = re.compile(r"\w\.[a-z]|\bnot?\b", re.IGNORECASE)  # "site.con", "not a URL"
 BROKEN_URL = re.compile(r"://|^(h?t+ps?[:;/]|www\.)", re.IGNORECASE)
+_SECOND_ADDRESS = re.compile(r"\n|\s(/\s|www\.|https?://)", re.IGNORECASE)
+# The headings of a file that `seeds -o` wrote.
+_LISTED = ["line", "cell", "seed", "url", "outcome", "cause", "pages", "last_seen", "labels"]
 
 
 @dataclass(frozen=True)
@@ -37,30 +41,70 @@ class Row:
         return self.cells[column] if column < len(self.cells) else ""
 
 
-def seeds_in_rows(rows: list[Row]) -> Iterator[Seed]:
+@dataclass(frozen=True)
+class Line:
+    """One entry of a list. It has no seeds if its cell holds anything but addresses."""
+
+    number: int
+    cell: str  # as typed, but without a login
+    seeds: list[Seed]
+    labels: dict[str, str]
+
+
+def line_of(number: int, cell: str, seeds: list[Seed] | None, labels: dict[str, str]) -> Line:
+    if not seeds:
+        cell = masked(cell)
+    elif any(seed.login for seed in seeds):
+        cell = " ".join(seed.url for seed in seeds)
+    return Line(number, cell, [replace(seed, labels=labels) for seed in seeds or ()], labels)
+
+
+def lines_in_rows(rows: list[Row]) -> Iterator[Line]:
+    if rows and rows[0].cells == _LISTED:
+        yield from map(_listed_line, rows[1:])
+        return
     first = next((n for n, row in enumerate(rows) if has_url(row)), None)
     if first is None:
         return
     column = _url_column(rows[:first], rows[first : first + SAMPLE_ROWS])
     header = _header(rows[:first], column)
-    # Under a heading such as "URL", every row must hold one. Else titles may reach to the first.
-    start = rows.index(header) + 1 if header and is_heading(header.cell(column)) else first
+    start = first  # Without a header, titles may reach to the first URL.
+    if header or (header := _lone_heading(rows[:first], column)):
+        start = rows.index(header) + 1
     headings = _headings(header, rows[start:], column)
     for number, row in enumerate(rows):
         cell = row.cell(column)
         if number < start and not BROKEN_URL.search(cell):
             continue
-        seeds = seeds_of(cell)
-        if seeds is None and has_scheme(cell) and "\n" not in cell and (seed := to_seed(cell)):
-            seeds = [seed]  # A cell's bounds are known, so its URL may hold a space.
+        seeds = _seeds_in_cell(cell)
         labels = {
             heading: without_logins(_plain(row.cell(place))) for place, heading in headings.items()
         }
-        if not cell and len(row.cells) == 1:
-            seeds, labels = seeds_of(cell := row.cells[0]), dict.fromkeys(labels, "")
-        if seeds is None and (number >= start or BROKEN_URL.match(cell)):
-            raise no_url(row.line, cell)
-        yield from (replace(seed, labels=labels) for seed in seeds or ())
+        if not cell and len(row.cells) == 1 and (seeds := seeds_of(row.cells[0])):
+            cell, labels = row.cells[0], dict.fromkeys(labels, "")
+        if seeds or number >= start or BROKEN_URL.match(cell):
+            yield line_of(row.line, cell, seeds, labels)
+
+
+def _seeds_in_cell(cell: str) -> list[Seed] | None:
+    seeds = seeds_of(cell)
+    # A cell's bounds are known, so its URL may hold a space, unless a second address follows.
+    is_one = seeds is None and has_scheme(cell) and not _SECOND_ADDRESS.search(cell)
+    return [seed] if is_one and (seed := to_seed(cell)) else seeds
+
+
+def _listed_line(row: Row) -> Line:
+    """The cell as it was first typed, with the labels that it had."""
+    cell, labels = row.cell(_LISTED.index("cell")), {}
+    with suppress(ValueError, AttributeError, RecursionError):
+        found = json.loads(row.cell(_LISTED.index("labels")))
+        labels = {heading: without_logins(str(text)) for heading, text in found.items()}
+    return line_of(row.line, cell, _seeds_in_cell(cell), labels)
+
+
+def _lone_heading(above: list[Row], column: int) -> Row | None:
+    """That of a sheet with one column."""
+    return next((row for row in reversed(above) if is_heading(row.cell(column))), None)
 
 
 def _plain(cell: str) -> str:
@@ -122,7 +166,3 @@ def _url_column(above: list[Row], rows: list[Row]) -> int:
         return best, any(map(_HEADING.search, headings)), votes[column], -column
 
     return max(votes, key=rank)
-
-
-def no_url(line: int, text: str) -> InputError:
-    return InputError(f"line {line} is not an http or https URL: {shown(text.strip())}")

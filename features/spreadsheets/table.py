@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, time
+from functools import partial
 from io import BytesIO
 from itertools import islice, takewhile
 from pathlib import Path
@@ -15,17 +16,18 @@ from zipfile import ZipFile
 from sitevec.features.base.errors import InputError, SitevecError, import_extra
 from sitevec.features.page.encoding import decode
 from sitevec.features.spreadsheets.address import (
-    Seed,
+    shown,
     to_seed,
 )
 from sitevec.features.spreadsheets.columns import (
     BROKEN_URL,
     SAMPLE_ROWS,
+    Line,
     Row,
     has_url,
     is_heading,
-    no_url,
-    seeds_in_rows,
+    line_of,
+    lines_in_rows,
     seeds_of,
 )
 
@@ -41,7 +43,10 @@ _JSON = re.compile(r'\s*(\[\s*["{]|\{\s*")')
 
 _SEPARATORS = "\t;|,"
 _MAX_LINE_LENGTH = 100_000
-_COMMENT = re.compile(r"\s*(#|//\s|```)")
+# A spreadsheet's error value, or a name such as "#1 Plumbing", begins no comment.
+_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z]+[!?]|\d)|//\s|```)")
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")  # how a workbook holds a control character
+_HYPERLINK = re.compile(r'=\s*HYPERLINK\(\s*(?:"([^"]*)"\s*[,;)])?', re.IGNORECASE)
 _BULLET = re.compile(r"^\s*([-*•]|\d+[.)])\s+")
 
 logger = logging.getLogger(__name__)
@@ -49,15 +54,17 @@ logger = logging.getLogger(__name__)
 MAX_UNPACKED_BYTES = 512 * 2**20
 
 
-def read_file(path: Path) -> list[Seed]:
+def read_file(path: Path) -> list[Line]:
+    """Raises InputError unless some line holds an address."""
     data = read_bytes(path)
     if is_workbook(data):
-        seeds = seeds_in_workbook(data)
+        lines = _lines_in_workbook(data)
     else:
-        seeds = seeds_in(to_text(data), named_csv=path.suffix.lower() == ".csv")
-    if not seeds:
-        raise InputError("it holds no URL")
-    return seeds
+        lines = _lines_in_text(to_text(data), named_csv=path.suffix.lower() == ".csv")
+    if not any(line.seeds for line in lines):
+        first = [f": line {line.number} is {shown(line.cell)}" for line in lines[:1]]
+        raise InputError("".join(["it holds no URL", *first]))
+    return lines
 
 
 def read_bytes(path: Path) -> bytes:
@@ -88,26 +95,26 @@ def to_text(data: bytes) -> str:
     return re.sub(r"\r\r?\n|[\r\x0b\x0c\x85\u2028\u2029]", "\n", text)
 
 
-def seeds_in(text: str, *, named_csv: bool) -> list[Seed]:
+def _lines_in_text(text: str, *, named_csv: bool) -> list[Line]:
     lines = text.split("\n")
     for number, line in enumerate(lines, 1):
         if len(line) > _MAX_LINE_LENGTH:
             raise InputError(f"line {number} is longer than {_MAX_LINE_LENGTH:,} characters")
     separator = _separator(lines, named_csv)
-    return list(seeds_in_rows(list(_rows(lines, separator))) if separator else _list(lines))
+    return list(lines_in_rows(list(_rows(lines, separator))) if separator else _list(lines))
 
 
-def _list(lines: list[str]) -> Iterator[Seed]:
-    kept = ((n, line) for n, line in enumerate(lines, 1) if line and not _COMMENT.match(line))
+def _list(lines: list[str]) -> Iterator[Line]:
+    kept = (
+        (n, line) for n, line in enumerate(lines, 1) if line.strip() and not _COMMENT.match(line)
+    )
     rows = [(number, _BULLET.sub("", _uncommented(line))) for number, line in kept]
-    # A heading and the title above it are passed over; a typo in the first URL is still named.
+    # A heading and the title above it are passed over; a typo in the first URL is still a line.
     top = rows[:SAMPLE_ROWS]
     above = takewhile(lambda row: not seeds_of(row[1]) and not BROKEN_URL.search(row[1]), top)
     start = max((n for n, (_, text) in enumerate(above, 1) if is_heading(text)), default=0)
     for number, text in rows[start:]:
-        if (seeds := seeds_of(text)) is None:
-            raise no_url(number, text)
-        yield from seeds
+        yield line_of(number, text.strip(), seeds_of(text), {})
 
 
 def _uncommented(line: str) -> str:
@@ -175,7 +182,7 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith(b"PK\x03\x04") and b"xl/workbook.xml" in data
 
 
-def seeds_in_workbook(data: bytes) -> list[Seed]:
+def _lines_in_workbook(data: bytes) -> list[Line]:
     """Those of the visible sheet that has the most rows with a URL."""
     try:
         sheets = _sheets(data)
@@ -189,10 +196,7 @@ def seeds_in_workbook(data: bytes) -> list[Seed]:
     best = max(urls, key=urls.__getitem__)
     if others := [repr(name) for name in urls if name != best]:
         logger.warning("the seeds are those of the sheet %r, not of %s", best, ", ".join(others))
-    try:
-        return list(seeds_in_rows(sheets[best]))
-    except InputError as error:
-        raise InputError(f"sheet {best!r}, {error}") from None
+    return list(lines_in_rows(sheets[best]))
 
 
 def _sheets(data: bytes) -> dict[str, list[Row]]:
@@ -201,21 +205,28 @@ def _sheets(data: bytes) -> dict[str, list[Row]]:
         raise InputError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MiB")
     sheets = {}
     with warnings.catch_warnings(action="ignore"):  # about styles and features that are not read
-        for sheet in openpyxl.load_workbook(BytesIO(data), read_only=True, data_only=True):
+        load = partial(openpyxl.load_workbook, read_only=True)
+        for sheet, typed in zip(
+            load(BytesIO(data), data_only=True), load(BytesIO(data)), strict=True
+        ):
             if sheet.sheet_state == "visible":
-                sheet.reset_dimensions()  # Some programs state a wrong size, which would cut rows.
-                rows = (Row(n, list(map(_text, row))) for n, row in enumerate(sheet.values, 1))
+                for each in (sheet, typed):
+                    each.reset_dimensions()  # Some programs state a wrong size, which cuts rows.
+                pairs = enumerate(zip(sheet.values, typed.values, strict=True), 1)
+                rows = (Row(n, list(map(_text, *pair))) for n, pair in pairs)
                 sheets[sheet.title] = [row for row in rows if not _is_blank_or_comment(row)]
     return sheets
 
 
 def _is_blank_or_comment(row: Row) -> bool:
-    return not any(row.cells[1:]) and row.cell(0)[:1] in ("", "#")
+    return not any(row.cells[1:]) and (not row.cell(0) or bool(_COMMENT.match(row.cell(0))))
 
 
-def _text(value: object) -> str:
+def _text(value: object, formula: object) -> str:
     """A cell as a CSV export of it reads, but with dates in ISO form."""
     match value:
+        case None if link := _HYPERLINK.match(str(formula)):
+            return link[1] or str(formula)  # The program that wrote it saved no result.
         case None:
             return ""
         case bool():
@@ -224,4 +235,9 @@ def _text(value: object) -> str:
             return f"{value:.15g}"
         case datetime() if value.time() == time.min:
             return str(value.date())
-    return str(value).strip()
+    return _ESCAPE.sub(_unescaped, str(value)).replace("\r\n", "\n").strip()
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    character = chr(int(escape[1], 16))
+    return character if character.isprintable() or character in "\r\n\t" else ""

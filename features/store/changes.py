@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sitevec.features.store.database import Database, Row
 from sitevec.features.store.pages import Change
+from sitevec.features.store.sightings import take_back
 
 _SUCCESSOR = "SELECT 1 FROM versions w WHERE w.page = v.page AND w.since_run = v.until_run"
 _REMOVED = f"v.outside = 0 AND v.until_run IS NOT NULL AND NOT EXISTS ({_SUCCESSOR})"
@@ -166,4 +167,5 @@ def undo(db: Database, run: int, keys: Iterable[int]) -> list[int]:
             # With the validators of the reply that is taken back, a 304 would confirm it.
             sql = "UPDATE pages SET version = ?, etag = NULL, modified = NULL WHERE key = ?"
             db.execute(sql, earlier, page)
+            take_back(db, run, page)
     return [page for page, _, _ in rows]

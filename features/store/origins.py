@@ -58,6 +58,11 @@ def origins_after(db: Database, run: int, pages: Sequence[int]) -> list[Origin]:
     return [seeds.get(seed_of.get(page), UNKNOWN) for page in pages]
 
 
+def has_several_seeds(db: Database, run: int) -> bool:
+    """Whether the runs up to this one had more than one seed between them."""
+    return len(db.rows("SELECT DISTINCT seed FROM labels WHERE run <= ? LIMIT 2", run)) > 1
+
+
 def forget_origins(db: Database, oldest: int) -> None:
     """Drop what no run from `oldest` on can show."""
     for table, key in (("origins", "page"), ("labels", "seed")):

@@ -112,9 +112,9 @@ class PageWriter:
         """Note that these pages, by key, are as they were. Returns the feeds that they announce."""
         self._db.among(_END_REDIRECTS, depths)
         found = self._db.value_of_each(
-            "UPDATE pages SET checked_at = ?, checked_run = ?, depth = ?, checks = checks + 1"
-            " WHERE key = ? RETURNING feeds",
-            [(checked_at, self._run, depth, key) for key, depth in depths.items()],
+            "UPDATE pages SET checked_at = ?, checked_run = ?, seen_run = ?, depth = ?,"
+            " checks = checks + 1 WHERE key = ? RETURNING feeds",
+            [(checked_at, self._run, self._run, depth, key) for key, depth in depths.items()],
         )
         return {key: (feeds or "").split() for key, feeds in zip(depths, found, strict=True)}
 
@@ -144,10 +144,11 @@ class PageWriter:
         ids, rows = self._db.value_of_each(_NEW_VERSION, versions), []
         for (record, _), version in zip(pages, ids, strict=True):
             row = record.key, version, record.etag, record.modified, record.depth, record.network
-            rows.append((*row, " ".join(record.feeds), record.fetched_at, record.fetched_at))
+            seen = record.fetched_at, record.fetched_at, self._run
+            rows.append((*row, " ".join(record.feeds), *seen))
         self._db.execute_many(
             "INSERT INTO pages (key, version, etag, modified, depth, network, feeds, first_at,"
-            " checked_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            " checked_at, seen_run) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             rows,
         )
 
@@ -169,9 +170,9 @@ class PageWriter:
                 self._db.execute("INSERT INTO comparisons VALUES (?, ?, ?, ?)", *row)
         self._db.execute(
             "UPDATE pages SET version = ?, etag = ?, modified = ?, depth = ?, checked_at = ?,"
-            " checks = checks + 1, checked_run = ?, feeds = ? WHERE key = ?",
+            " checks = checks + 1, checked_run = ?, seen_run = ?, feeds = ? WHERE key = ?",
             *(version, record.etag, record.modified, record.depth, record.fetched_at),
-            *(self._run, " ".join(record.feeds), record.key),
+            *(self._run, self._run, " ".join(record.feeds), record.key),
         )
 
     def _is_stored(self, record: PageRecord, vector: bytes, current: _Current) -> bool:

@@ -21,6 +21,7 @@ from sitevec.features.store.known import stored_keys
 from sitevec.features.store.origins import forget_origins
 from sitevec.features.store.ratings import forget_ratings
 from sitevec.features.store.runs import RunState, find_run
+from sitevec.features.store.seed_lines import erase_lines, forget_lines
 from sitevec.features.store.urls import Redirects, met_urls, start_keys
 from sitevec.features.store.vocabulary import name_terms, term_count, term_key, unpack
 
@@ -69,9 +70,11 @@ def forget_runs(db: Database, keep: int) -> tuple[int, int]:
         forget_origins(db, oldest)
         db.execute("DELETE FROM tallies WHERE run < ?", oldest)
         db.execute("DELETE FROM earlier_urls WHERE until_run <= ?", oldest)
+        db.execute("DELETE FROM absences WHERE until_run <= ?", oldest)
         db.execute("DELETE FROM set_aside WHERE run < ?", oldest)
         db.execute("DELETE FROM site_changes WHERE run < ?", oldest)
         runs = db.execute("DELETE FROM runs WHERE id < ?", oldest)
+        forget_lines(db)
     return runs, versions
 
 
@@ -120,14 +123,15 @@ def erase(db: Database, keys: set[int], pattern: str) -> None:
     _delete(db, Erasable.PAGE_KEY, keys)
     for table, _ in Erasable.REDONE.places(db):
         db.execute(f"DELETE FROM {table}")
-    _erase_urls(db, keys, links, pattern)
+    urls = _erase_urls(db, keys, links, pattern)
     _erase_items(db, keys)
     _erase_unused_terms(db)
+    childless = {*urls, *(seed for (seed,) in seeds)}
+    childless -= {seed for (seed,) in db.rows("SELECT DISTINCT seed FROM origins")}
+    erase_lines(db, childless, re.compile(pattern).search)
     if find_run(db, None).state is not RunState.UNFINISHED:
         for table, _ in Erasable.FOR_RESUMING.places(db):
             db.execute(f"DELETE FROM {table}")
-        childless = {*keys, *(seed for (seed,) in seeds)}
-        childless -= {seed for (seed,) in db.rows("SELECT DISTINCT seed FROM origins")}
         db.among("DELETE FROM labels WHERE seed IN (...)", childless)
     add_removed(db, keys, pattern)
 
@@ -148,8 +152,11 @@ def _delete_bodies(db: Database, pages: set[int]) -> set[str]:
     return {link for each in links for link in each.decode().splitlines()}
 
 
-def _erase_urls(db: Database, pages: set[int], links: set[str], pattern: str) -> None:
-    """Their own, and those that only they linked to, that redirect to them, or that match."""
+def _erase_urls(db: Database, pages: set[int], links: set[str], pattern: str) -> set[int]:
+    """Their own, and those that only they linked to, that redirect to them, or that match.
+
+    Returns their keys.
+    """
     reached_by, matches = lru_cache(2**18)(Redirects(db).chain), re.compile(pattern).search
     keys: set[int] = set().union(*map(reached_by, links))
     for others in read_all(db, Part.LINKS):
@@ -170,6 +177,7 @@ def _erase_urls(db: Database, pages: set[int], links: set[str], pattern: str) ->
             if any(matches(url) or url_key(url) in keys for url in _URL.findall(text or "")):
                 sql = f"UPDATE {table} SET {column} = ? WHERE {column} = ?"
                 db.execute(sql, _URL.sub("[removed]", text), text)
+    return keys
 
 
 def _keyed(db: Database, kind: Erasable) -> Iterator[Row]:

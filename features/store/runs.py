@@ -10,6 +10,7 @@ from typing import Any
 from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.database import Database, Lock
+from sitevec.features.store.sightings import note_start
 from sitevec.features.store.vocabulary import term_count
 
 PAGES_OF_RUN = "SELECT pages FROM runs WHERE id = ?"
@@ -73,11 +74,12 @@ def find_run(db: Database, run_id: int | None) -> Run:
 def new_run(db: Database, spider: str, identity: int = 0) -> int:
     """Needs a write transaction."""
     last = latest_run(db)
-    run_id = last.id + 1 if last else 1
+    run_id, now = last.id + 1 if last else 1, db.now()
+    note_start(db, run_id, spider, now)
     db.execute(
         "INSERT INTO runs (id, spider, identity, arguments, settings, owner, state, started_at)"
         " VALUES (?, ?, ?, '{}', '{}', ?, ?, ?)",
-        *(run_id, spider, identity, process_name(), RunState.UNFINISHED, db.now()),
+        *(run_id, spider, identity, process_name(), RunState.UNFINISHED, now),
     )
     return run_id
 

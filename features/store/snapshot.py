@@ -25,6 +25,7 @@ from sitevec.features.store.origins import Origin, origins_after
 from sitevec.features.store.pages import typed_keys
 from sitevec.features.store.ratings import ratings_after, topic_after
 from sitevec.features.store.runs import Run, current_recipe_id, find_run, stored_recipe
+from sitevec.features.store.sightings import Sighting, sightings
 from sitevec.features.store.vocabulary import counts_of, term_count, unpack
 
 logger = logging.getLogger(__name__)
@@ -102,6 +103,12 @@ class Snapshot:
         """Each page's seed and labels."""
         for keys in batched((page.key for page in self.pages), BATCH_ROWS):
             yield from origins_after(self.db, self.run.id, keys)
+
+    @property
+    def sightings(self) -> Iterator[Sighting]:
+        """When each page was last downloaded or confirmed."""
+        for pages in batched(self.pages, BATCH_ROWS):
+            yield from sightings(self.db, self.run.id, {p.key: p.fetched_at for p in pages})
 
     @cached_property
     def width(self) -> int:

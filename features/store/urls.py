@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from sitevec.features.base.urls import url_key, walk_redirects
 from sitevec.features.store.causes import Cause
-from sitevec.features.store.database import Database
-from sitevec.features.store.runs import Run, RunState, find_run
+from sitevec.features.store.database import Database, Row
+from sitevec.features.store.runs import Run, RunState
 
 _COLUMNS = (
     "key",
@@ -71,6 +71,7 @@ class MetURL(NamedTuple):
     redirects_to: str | None
     key: int
     found_on: str | None  # the noindex page that first linked to it, whose links are not stored
+    has_ended: bool  # False if it is queued, or was when its run ended
 
 
 def keep_urls(db: Database, run: int) -> None:
@@ -97,28 +98,36 @@ def has_urls(db: Database, run: Run) -> bool:
 
 
 def _is_latest(db: Database, run: Run) -> bool:
-    return run.id == find_run(db, None).id
+    return bool(run.id == db.value("SELECT max(id) FROM runs"))
 
 
 def met_urls(db: Database, run: Run, only_failed: bool = False) -> Iterator[MetURL]:
     """A URL that was met both as a sitemap and as a page comes last as a page."""
-    left_over: tuple[str, str | None] = "queued", None
-    if run.state is RunState.FINISHED:
-        is_full = run.pages >= (run.arguments.get("max_pages") or run.pages + 1)
-        left_over = "skipped", "past max_pages" if is_full else "below min_relevance"
-    is_latest = _is_latest(db, run)
-    source, given = ("latest_urls WHERE TRUE", ()) if is_latest else (_OF_RUN, (run.id, run.id))
+    sql, given = _query(db, run)
     which = f"AND outcome = '{Result.FAILED}'" if only_failed else ""
-    for key, url, is_sitemap, outcome, cause, target, found_on in db.stream(
-        "SELECT key, url, is_sitemap, outcome, cause, target, found_on"
-        f" FROM {source} {which} ORDER BY is_sitemap DESC",
-        *given,
-    ):
-        name = "sitemap" if outcome == Result.SITEMAP else outcome
-        name, cause = (name, cause or None) if outcome else left_over
-        yield MetURL(
-            url, name, cause, target or None, ~key if is_sitemap else key, found_on or None
-        )
+    return (_met(run, row) for row in db.stream(f"{sql} {which} ORDER BY is_sitemap DESC", *given))
+
+
+def met_url(db: Database, run: Run, key: int) -> MetURL | None:
+    sql, given = _query(db, run)
+    return _met(run, row) if (row := db.row(f"{sql} AND key = ?", *given, key)) else None
+
+
+def _query(db: Database, run: Run) -> tuple[str, Row]:
+    select = "SELECT key, url, is_sitemap, outcome, cause, target, found_on FROM"
+    if _is_latest(db, run):
+        return f"{select} latest_urls WHERE TRUE", ()
+    return f"{select} {_OF_RUN}", (run.id, run.id)
+
+
+def _met(run: Run, row: Row) -> MetURL:
+    key, url, is_sitemap, outcome, cause, target, found_on = row
+    name = "sitemap" if outcome == Result.SITEMAP else outcome or "queued"
+    if not outcome and run.state is RunState.FINISHED:
+        is_full = run.pages >= (run.arguments.get("max_pages") or run.pages + 1)
+        name, cause = "skipped", "past max_pages" if is_full else "below min_relevance"
+    key = ~key if is_sitemap else key
+    return MetURL(url, name, cause or None, target or None, key, found_on or None, bool(outcome))
 
 
 def start_keys(db: Database) -> set[int]:
@@ -127,14 +136,23 @@ def start_keys(db: Database) -> set[int]:
 
 
 class Redirects:
-    """Where each URL redirected when it was last fetched, or else in the given earlier run."""
+    """Where each URL redirected when it was last fetched, up to the given run."""
 
     def __init__(self, db: Database, run: Run | None = None) -> None:
         if run is None or _is_latest(db, run):
             rows = db.stream("SELECT key, target FROM redirects")
         else:
-            rows = db.stream(f"SELECT key, target FROM {_OF_RUN} AND target <> ''", run.id, run.id)
-        self._targets: dict[int, str] = dict(rows)
+            rows = db.stream(
+                "SELECT key, target FROM earlier_urls WHERE since_run <= ? AND (target <> '' OR"
+                f" outcome = '{Result.PAGE}') ORDER BY since_run",
+                run.id,
+            )
+        self._targets: dict[int, str] = {}
+        for key, target in rows:
+            if target:
+                self._targets[key] = target
+            else:
+                self._targets.pop(key, None)
 
     def chain(self, url: str) -> dict[int, str]:
         """The URL and those that it leads through, by key. A loop leads nowhere."""

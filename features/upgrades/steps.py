@@ -11,6 +11,7 @@ from sitevec.features.store.history import Part, delta, read_all
 from sitevec.features.store.pages import PageWriter
 from sitevec.features.store.removal import Erasable, has_removed
 from sitevec.features.store.runs import find_run
+from sitevec.features.store.sightings import work_out_sightings
 from sitevec.features.store.vocabulary import pack, unpack
 
 _SHARED = (
@@ -26,6 +27,7 @@ def upgrade_to_format_3(db: Database) -> None:
         _split_version(db, version)
     db.execute("DROP TABLE patches")
     _convert_comparisons(db)
+    work_out_sightings(db)
     _rekey_carets(db)
     if db.rows("SELECT 1 FROM versions LIMIT 1"):
         # Extraction and comparison take a while to import, and a new store needs neither.

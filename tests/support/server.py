@@ -82,6 +82,7 @@ class Site(ThreadingHTTPServer):
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.routes = dict(routes)
         self.delay = delay
+        self.tunnels = {}  # as a proxy: the port for https on each name under .test
         self.hits = []
         self.guesses = []
         self.host = f"{address}:{self.server_port}"
@@ -167,7 +168,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_CONNECT(self):
         """As a proxy, to loopback only."""
         self.server.hits.append(Hit(self.path, self.headers, time.monotonic(), 1, "CONNECT"))
-        with socket.create_connection(("127.0.0.1", int(self.path.split(":")[1]))) as far:
+        name, port = self.path.split(":")
+        if name.endswith(".test") and not (port := self.server.tunnels.get(name)):
+            self.send_error(502)
+            return
+        with socket.create_connection(("127.0.0.1", int(port))) as far:
             self.send_response(200)
             self.end_headers()
             other = {far: self.connection, self.connection: far}

@@ -21,7 +21,7 @@ from sitevec.crawler.frontier.leases import (
     sitemap_key,
 )
 from sitevec.crawler.frontier.plan import FetchedPage, Plan
-from sitevec.crawler.frontier.policies import lineage, profiles, redirects, revisits
+from sitevec.crawler.frontier.policies import lineage, profiles, redirects, revisits, twins
 from sitevec.crawler.frontier.policies.links import LinkFilter, Outlinks
 from sitevec.crawler.frontier.policies.patterns import PatternCounter
 from sitevec.crawler.frontier.tables import host_table, robots, url_table
@@ -64,6 +64,8 @@ class Committer:
             return bool(outcomes)
         for outcome in outcomes:
             match outcome:
+                case _ if plan.online and twins.may_take_part(outcome):
+                    return True
                 case Redirected() if outcome.lease.is_seed or plan.keeps_cookies:
                     return True
                 case SitemapRead() if plan.arguments.revisit is Revisit.DUE:
@@ -80,6 +82,7 @@ class Committer:
         if self._plan.screen:
             outcomes = self._plan.screen.screen(batch, outcomes)
         if self._plan.online:
+            outcomes = twins.try_twins(batch, outcomes)
             is_capped = bool(self._plan.max_pages_per_seed)
             seeds = lineage.trace(self._db, self._run, outcomes, is_capped)
             if is_capped:

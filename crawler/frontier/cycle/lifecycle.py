@@ -172,7 +172,7 @@ def finish_if_done(db: Database, plan: Plan, run_id: int) -> bool:
             return finish_if_done(db, plan, run_id)
     elif checks_all and not run.swept and not is_full:
         runs.mark_swept(db, run_id)
-        plan.scope.widen(seed_table.landings(db))
+        plan.scope.widen(seed_table.landings(db).values())
         with FrontierBatch(db, run_id, plan) as batch:
             revisits.queue_unlinked(batch)
         return finish_if_done(db, plan, run_id)

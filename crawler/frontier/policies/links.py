@@ -54,24 +54,28 @@ class LinkFilter:
         self._plan = plan
         self._traps = TrapDetector(db)
         self._max_depth = plan.arguments.max_depth
-        self._landings = 0
+        self._last_landing = 0
         # Most links repeat on every page, so we cache their keys (None if out of scope) and depths.
         self._keys: dict[str, int | None] = {}
         self._depths: dict[int, int] = {}
 
     def clear_cache(self) -> None:
+        self._last_landing = 0  # The id of one that was rolled back may be used again.
+        self._clear_urls()
+
+    def _clear_urls(self) -> None:
         self._keys.clear()
         self._depths.clear()
         self._traps = TrapDetector(self._db)
 
     def refresh_scope(self) -> None:
         """Take in the seeds' redirects, which any worker may have found."""
-        if landings := seed_table.landings(self._db, known=self._landings):
-            self._plan.scope.widen(landings)
-            self._landings = len(landings)
+        if landings := seed_table.landings(self._db, after=self._last_landing):
+            self._plan.scope.widen(landings.values())
+            self._last_landing = max(landings)
             self._keys.clear()
         if len(self._keys) > _CACHED_URLS:
-            self.clear_cache()
+            self._clear_urls()
 
     def in_scope(self, urls: Iterable[str]) -> dict[str, int]:
         keys, links = self._keys, {}

@@ -48,12 +48,17 @@ def record_rules(db: Database, read: RobotsRead, now: float) -> None:
     db.execute_in_turn(_SAVE, origin_of(read.lease.url), read.body, now, 0, None)
 
 
+def failures(db: Database, url: str) -> int:
+    """How often in a row the robots.txt for a URL could not be read."""
+    return int(db.value("SELECT failures FROM robots WHERE origin = ?", origin_of(url)) or 0)
+
+
 def record_failure(db: Database, failure: RobotsFailed, now: float, tries: int) -> bool:
     """Returns whether the origin is unreachable, with no tries left."""
     if not failure.contacted:
         return True
     origin = origin_of(failure.lease.url)
-    earlier = db.value("SELECT failures FROM robots WHERE origin = ?", origin) or 0
+    earlier = failures(db, origin)
     cause = failure.cause.text if earlier + 1 >= tries or not failure.transient else None
     db.execute_in_turn(_SAVE, origin, None, now, earlier + 1, cause)
     return cause is not None

@@ -59,13 +59,12 @@ def rank_in_turn(db: Database, candidates: Sequence[Candidate]) -> None:
 
 
 def add_landing(db: Database, url: str) -> None:
-    db.execute("INSERT INTO landings VALUES (?)", url)
+    db.execute("INSERT INTO landings (url) VALUES (?)", url)
 
 
-def landings(db: Database, known: int = 0) -> list[str]:
-    """All of them, unless there are only as many as are `known` already."""
-    more = db.value("SELECT count(*) FROM landings") != known
-    return [url for (url,) in db.rows("SELECT url FROM landings")] if more else []
+def landings(db: Database, after: int = 0) -> dict[int, str]:
+    """By id. Only a transaction that is alone adds one, so the ids rise in commit order."""
+    return dict(db.rows("SELECT id, url FROM landings WHERE id > ?", after))
 
 
 def reset(db: Database) -> None:

@@ -5,6 +5,7 @@ CREATE VIEW erasable (kind, table_name, column_name) AS VALUES
     ('page_key', 'versions', 'page'),
     ('page_key', 'ratings', 'page'),
     ('page_key', 'origins', 'page'),
+    ('page_key', 'absences', 'page'),
     ('page_key', 'comparisons', 'page'),
     ('page_key', 'waiting_items', 'page'),
     ('page_key', 'site_changes', 'example'),

@@ -6,7 +6,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 from openpyxl import Workbook
 
-from sitevec.crawler.web.seeds import read_seeds
+from sitevec.crawler.web.seeds import read_list, read_seeds
 from sitevec.features.base.errors import InputError
 from sitevec.features.spreadsheets import table
 
@@ -75,13 +75,22 @@ def test_a_workbook(tmp_path, caplog):
     assert "sheet 'sites', not of 'cover'" in caplog.text
 
 
-@pytest.mark.parametrize(
-    ("rows", "message"),
-    [([["url", "x"], [A], [], ["n/a", 1]], "sheet 'sites', line 4 is not"), ([["url"]], "no URL")],
-)
-def test_a_workbook_that_is_refused(rows, message, tmp_path):
-    with pytest.raises(InputError, match=message):
-        labels(saved_workbook(tmp_path / "s.xlsx", sites=rows))
+def test_a_workbook_without_a_url_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no URL"):
+        labels(saved_workbook(tmp_path / "s.xlsx", sites=[["url"], ["n/a"]]))
+
+
+def test_a_workbooks_escapes_formulas_and_bad_cells(tmp_path):
+    rows = [["url", "x"], ["a.org_x000D_", "one_x000D_\ntwo"], [], ["n/a", 1]]
+    rows += [[f'=HYPERLINK("{B}", "B")', 2], ["=HYPERLINK(Z1)", 3], ["#N/A"]]
+    lines = read_list(str(saved_workbook(tmp_path / "s.xlsx", sites=rows)))
+    assert [(each.number, each.cell, len(each.seeds), each.labels["x"]) for each in lines] == [
+        (2, "a.org", 1, "one\ntwo"),
+        (4, "n/a", 0, "1"),
+        (5, B, 1, "2"),
+        (6, "=HYPERLINK(Z1)", 0, "3"),
+        (7, "#N/A", 0, ""),
+    ]
 
 
 def test_a_damaged_or_swollen_workbook(tmp_path, monkeypatch):

@@ -1,14 +1,22 @@
 import csv
 import io
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scrapy.settings import Settings
 
-from sitevec.crawler.web.seeds import Seed, read_seeds
+from sitevec.crawler.config.secrets import Credentials
+from sitevec.crawler.spiders.site import storable
+from sitevec.crawler.web.seeds import Seed, read_list, read_seeds
 from sitevec.features.base.errors import InputError
+from sitevec.features.listings.seeds import list_seeds
 from sitevec.features.spreadsheets import table
+from sitevec.features.store.runs import new_run
+from sitevec.features.store.seed_lines import record_lines
+from sitevec.features.upgrades.opening import open_database
 
 A, B = "https://a.org/", "https://b.com/x"
 
@@ -105,7 +113,8 @@ def test_login():
     ],
 )
 def test_no_message_shows_a_login(text):
-    for argument in (text, saved(f"{A}\n{text}\n")):
+    assert "secret" not in repr(read_list(saved(f"{A}\n{text}\n")))
+    for argument in (text, saved(f"{text}\n")):
         with pytest.raises(InputError) as error:
             read_seeds(argument)
         assert "secret" not in str(error.value)
@@ -168,12 +177,26 @@ def test_commas_inside_the_urls_of_a_list(heading):
         (f"{A}\n{B} ftp://c.net\n", 2),
         (f"name,url\nA,oops\nB,{B}", 2),
         (f'name,url\n"A\nA",{A}\nB,n/a', 4),
+        (f"name,url\nA,\nB,{B}", 2),
+        (f"name,internet\nA,n/a\nB,{B}", 2),
+        (f"url,name\n#N/A,A\n{B},B", 2),
+        (f"name,url\n#1 Taxis,{A} / {B}\nB,{B}", 2),
+    ],
+)
+def test_a_bad_cell_is_a_line_without_seeds(text, line):
+    assert [each.number for each in read_list(saved(text)) if not each.seeds] == [line]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("url\nn/a\n", 2),
         (f'name,url\nA,{A}\n"B,{B}\nC,{A}c\n', 3),
         (f"{A}\n\x1b[31m{B}", 2),
         pytest.param(f"{A}\n{B}{',a' * 60_000}", 2, id="long"),
     ],
 )
-def test_a_bad_line_is_named(text, line):
+def test_a_file_that_cannot_be_read_names_the_line(text, line):
     with pytest.raises(InputError, match=rf"seeds\.txt.*line {line} "):
         read_seeds(saved(text))
 
@@ -214,3 +237,30 @@ def test_any_spreadsheet_export(notes, separator, url_first):
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows(r if url_first else r[::-1] for r in rows)
     assert urls(saved(text.getvalue())) == expected
+
+
+BAD_CELLS = ["", "n/a", "-", "#N/A", "me@a.org", "a.com / b.com", "no website", "htp://a.org", "?"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(
+    cells=st.lists(st.sampled_from([*BAD_CELLS, A, B, "a.org", "www.c.net", "a.org, d.org"])),
+    place=st.integers(0, 20),
+    heading=st.sampled_from(["Website", "Internet"]),
+    separator=st.sampled_from(",;\t"),
+    url_first=st.booleans(),
+)
+def test_lines_in_equal_records_out(cells, place, heading, separator, url_first):
+    cells.insert(place, "e.org")
+    rows = [(heading, "Name"), *((cell, f"Firm {n}") for n, cell in enumerate(cells))]
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(r if url_first else r[::-1] for r in rows)
+    with TemporaryDirectory() as folder, open_database(f"{folder}/s.db", create=True) as db:
+        lines = storable(read_list(saved(text.getvalue())), Credentials(Settings(), []))
+        with db.writing():
+            record_lines(db, new_run(db, "site"), lines)
+        records = list(list_seeds(db).records)
+    assert [(r["line"], r["cell"], r["labels"], r["outcome"]) for r in records] == [
+        (n + 2, cell, {"Name": f"Firm {n}"}, "invalid" if cell in BAD_CELLS else "pending")
+        for n, cell in enumerate(cells)
+    ]

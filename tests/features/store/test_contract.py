@@ -43,12 +43,12 @@ def test_term_ids_are_dense_shared_and_never_change(store):
 def test_a_failed_transaction_leaves_nothing_and_a_reader_sees_one_snapshot(store):
     with open_database(store, create=True) as writer, open_database(store) as reader:
         with pytest.raises(StoreError), writer.writing():
-            writer.execute("INSERT INTO landings VALUES ('lost')")
-            writer.execute("INSERT INTO landings VALUES (NULL)")
+            writer.execute("INSERT INTO landings (url) VALUES ('lost')")
+            writer.execute("INSERT INTO landings (url) VALUES (NULL)")
         with reader.reading():
             assert reader.rows("SELECT url FROM landings") == []
             with writer.writing():
-                writer.execute("INSERT INTO landings VALUES ('kept')")
+                writer.execute("INSERT INTO landings (url) VALUES ('kept')")
             assert list(reader.stream("SELECT url FROM landings")) == []
         assert reader.rows("SELECT url FROM landings") == [("kept",)]
 

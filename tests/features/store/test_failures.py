@@ -60,7 +60,7 @@ def test_reading_a_read_only_store_leaves_nothing_that_blocks_a_crawl(released):
             another_program.execute("SELECT * FROM runs").fetchall()
         store.chmod(0o644)
         with open_database(store, write=True) as db, db.writing():
-            db.execute("INSERT INTO landings VALUES ('written')")
+            db.execute("INSERT INTO landings (url) VALUES ('written')")
 
     # The user may not be able to reach the source, so the child gets it ready.
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:

@@ -12,7 +12,7 @@ from sitevec.features.upgrades.opening import open_database
 from support.server import page, redirect
 
 ODD = ["'; DROP TABLE robots; --", "100%s?", "東京", '{a,"b"}\\', "NULL", "", "a\nb"]
-LAND = "INSERT INTO landings VALUES (?)"
+LAND = "INSERT INTO landings (url) VALUES (?)"
 
 
 @pytest.mark.parametrize("alone", [True, False])
@@ -38,7 +38,7 @@ def test_a_statement_that_fails_in_turn_takes_the_whole_transaction_back(store):
     with open_database(store, create=True) as db:
         with pytest.raises(StoreError), db.writing(alone=False):
             db.execute(LAND, "lost")
-            db.insert_in_turn("landings", [("lost too",), (None,)], "DO NOTHING")
+            db.insert_in_turn("landings (url)", [("lost too",), (None,)], "DO NOTHING")
         with db.writing(alone=False):
             db.execute_in_turn(LAND, "kept")
         assert db.rows("SELECT url FROM landings") == [("kept",)]
