@@ -40,9 +40,8 @@ class Credentials:
         self._headers: dict[str, dict[str, str]] = {}
         # Scrapy's own middlewares send these.
         defaults = settings.getdict("DEFAULT_REQUEST_HEADERS")
-        self._has_others = bool(settings["HTTPAUTH_PASS"]) or not all(
-            map(_HARMLESS_HEADER.fullmatch, defaults)
-        )
+        is_harmless = all(map(_HARMLESS_HEADER.fullmatch, defaults))
+        self._has_others = bool(settings["HTTPAUTH_PASS"]) or not is_harmless
         # A link must not move a secret from https to http.
         self._plain_origins = {origin_of(url) for url in seeds if url.startswith("http:")}
         for host, headers in settings.getdict("SITEVEC_HEADERS").items():

@@ -23,6 +23,7 @@ _TOKEN = re.compile(rb"[\w!#$%&'*+.^`|~-]+")
 _LENGTH = re.compile(rb"\d[\d, ]*")
 _FRAMING = (b"content-length", b"transfer-encoding")
 _MAX_LINE_BYTES = 256 * 2**10  # Chromium's limit on all headers together
+_IDLE_SECONDS = 30  # With Twisted's 240, a list of small sites keeps thousands of connections open.
 
 # Scrapy's default handler cannot reach an https site through an https proxy, and this one can.
 _TLS_IN_TLS_HANDLER = "scrapy.core.downloader.handlers._aiohttp.AiohttpDownloadHandler"
@@ -82,6 +83,7 @@ class AbortableHandler(AbortableComponent):
             self._handlers[name] = build_from_crawler(load_object(name), self.crawler)
             if pool := getattr(self._handlers[name], "_pool", None):  # aiohttp's has none
                 _tolerate_faulty_headers(pool)
+                pool.cachedConnectionTimeout = _IDLE_SECONDS
         try:
             return await self.unless_aborted(self._handlers[name].download_request(request))
         except DownloadCancelledError:

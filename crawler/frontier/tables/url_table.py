@@ -318,8 +318,8 @@ def missed(db: Database, causes: Iterable[Cause]) -> dict[int, int]:
 
 
 def pages_on(db: Database, host: str) -> list[int]:
-    sql = "SELECT key FROM frontier WHERE host = ? AND outcome = ?"
-    return [key for (key,) in db.rows(sql, host, Result.PAGE)]
+    sql = f"SELECT key FROM frontier WHERE host = ? AND outcome = '{Result.PAGE}'"
+    return [key for (key,) in db.rows(sql, host)]
 
 
 def deferred_failures(db: Database) -> list[tuple[str, Cause, int]]:

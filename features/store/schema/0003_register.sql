@@ -26,6 +26,9 @@ CREATE TABLE landings (id SERIAL_KEY, url TEXT NOT NULL);
 INSERT INTO landings (url) SELECT url FROM unnumbered_landings;
 DROP TABLE unnumbered_landings;
 
+-- In a long list, many hosts have a stand-in or a loss to weigh against their own pages.
+CREATE INDEX frontier_pages ON frontier (host) WHERE outcome = 'page';
+
 -- The last run that downloaded or confirmed a page (features/store/sightings.py).
 ALTER TABLE pages ADD COLUMN seen_run BIGINT NOT NULL DEFAULT 0;
 
