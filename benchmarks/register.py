@@ -47,8 +47,9 @@ def html(site: int, path: str) -> str:
     menu = "".join(f'<li><a href="/{name}">{name}</a>' for name in _MENU)
     start = site * 7 + sum(path.encode()) * 131
     text = " ".join(f"the {word((start + n * n) % 30_000)} and" for n in range(60))
-    parts = f"<nav><ul>{menu}</ul></nav><main><h1>{word(site)} {path}</h1><p>{text}.</p></main>"
-    return f'<!doctype html><html lang="en"><title>{word(site)} {path}</title>{parts}'
+    title = f"{word(site)} {word(start)}"
+    parts = f"<nav><ul>{menu}</ul></nav><main><h1>{title}</h1><p>{text}.</p></main>"
+    return f'<!doctype html><html lang="en"><title>{title}</title>{parts}'
 
 
 def on_all_loopback_addresses() -> socket.socket:

@@ -3,7 +3,7 @@
 from sitevec.features import open_store
 
 from support.cli import wait_until
-from support.server import Reply, free_port, page, redirect
+from support.server import Reply, free_port, page, redirect, tree
 
 ONE_TRY = {"RETRY_TIMES": 0}
 
@@ -148,6 +148,19 @@ def test_the_site_behind_a_cell_is_found(serve, tls, sitevec_on_each_store):
     }
     assert "http://shy.test/" not in asked
     assert sum(sitevec.causes("failed").values()) == len(sitevec.json("urls", "--failed")) == 3
+
+
+def test_a_site_goes_to_the_first_line_that_leads_there_even_if_that_is_slow(serve, sitevec):
+    site, quick = serve(tree(20, 2), delay=0.2), serve({})
+
+    def late(hit):
+        wait_until(lambda: sitevec.page_count() >= 3)
+        return redirect(site.url())
+
+    slow, quick.routes["/"] = serve({"/": late}), redirect(site.url())
+    sitevec.crawl([slow.url(), quick.url()], max_pages_per_seed=9)
+    assert outcomes(sitevec.json("seeds")) == [("stored", 9), ("same_site", 0)]
+    assert sitevec.page_count() == 9
 
 
 def test_entrances_are_followed_as_redirects(serve, sitevec):

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sitevec.crawler.frontier.leases import NO_SEED, Lease, Outcome, Redirected, Stored, Unchanged
-from sitevec.crawler.frontier.tables import seed_table
+from sitevec.crawler.frontier.tables import prospect_table, seed_table, url_table
 from sitevec.crawler.frontier.tables.seed_table import RunSeed
 from sitevec.features.base.folders import folder_of, folders_around
-from sitevec.features.base.urls import fingerprint, url_key
+from sitevec.features.base.urls import fingerprint, host_of, url_key
 from sitevec.features.store.database import Database
 from sitevec.features.store.origins import record_origins, seed_keys
 
@@ -24,11 +24,16 @@ def trace(db: Database, run: int, outcomes: Sequence[Outcome], is_capped: bool) 
     hands: any other URL was settled before it was counted against a cap.
     """
     leases = [outcome.lease for outcome in outcomes]
+    linked = [lease for lease in leases if lease.seed != NO_SEED and not lease.is_seed]
     _recall(db, [lease for lease in leases if lease.seed == NO_SEED])
     moved = [each for each in outcomes if isinstance(each, Redirected) and each.lease.is_seed]
     settle(db, [each.lease for each in moved])
     for each in moved:
         seed_table.set_landing(db, each.lease.seed, each.target)
+        _take_over(db, run, each.lease.seed, each.target)
+    heirs = seed_table.heirs(db, {lease.seed for lease in linked})
+    for lease in linked:
+        lease.seed = heirs.get(lease.seed, lease.seed)
     # A seed's target may be stored already, through a link from another seed.
     targets = [replace(each.lease, key=url_key(each.target), url=each.target) for each in moved]
     seeded = [*(lease for lease in leases if lease.is_seed), *targets]
@@ -38,6 +43,15 @@ def trace(db: Database, run: int, outcomes: Sequence[Outcome], is_capped: bool) 
     keys = {number: url_key(seed.url) for number, seed in seeds.items()}
     record_origins(db, run, {page.key: keys[page.seed] for page in pages if page.seed in keys})
     return seeded
+
+
+def _take_over(db: Database, run: int, seed: int, landing: str) -> None:
+    """Of the seeds that redirect to one site, the first in the list has it, even if it is slow."""
+    if later := seed_table.yield_to(db, seed, landing):
+        heir = url_key(seed_table.by_id(db, [seed])[seed].url)
+        pages = seed_keys(db, url_table.pages_on(db, host_of(landing)))
+        record_origins(db, run, {page: heir for page, key in pages.items() if key in later})
+        prospect_table.hand_over(db, later, heir)
 
 
 def _recall(db: Database, leases: list[Lease]) -> None:

@@ -50,6 +50,10 @@ def pass_on(db: Database, targets: Mapping[int, int]) -> None:
     save(db, [(targets[key], *row) for key, *row in db.among(sql, targets)])
 
 
+def hand_over(db: Database, seeds: Iterable[int], heir: int) -> None:
+    db.among("UPDATE prospects SET seed = ? WHERE seed IN (...)", seeds, heir)
+
+
 def of_seeds(db: Database, seeds: Iterable[int]) -> dict[int, list[Entry]]:
     """By the seed's key, in the order in which they were met."""
     entries = defaultdict(list)

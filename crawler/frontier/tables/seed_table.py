@@ -48,6 +48,16 @@ def set_landing(db: Database, seed: int, url: str) -> None:
     db.execute(sql, url, folder_key(url), seed)
 
 
+def yield_to(db: Database, seed: int, landing: str) -> list[int]:
+    """Make a seed the heir of the later ones that redirected there first. Returns their keys."""
+    sql = "UPDATE seeds SET heir = ? WHERE landing_folder = ? AND id > ? RETURNING key"
+    return [key for (key,) in db.rows(sql, seed, folder_key(landing), seed)]
+
+
+def heirs(db: Database, ids: Iterable[int]) -> dict[int, int]:
+    return db.mapping("SELECT id, heir FROM seeds WHERE heir IS NOT NULL AND id IN (...)", ids)
+
+
 def rank_in_turn(db: Database, candidates: Sequence[Candidate]) -> None:
     """The n-th URL found from each seed gets rank n: breadth first, with seeds taking turns."""
     seeds = Counter(each.seed for each in candidates)

@@ -14,11 +14,14 @@ CREATE INDEX seed_lines_by_key ON seed_lines (key);
 ALTER TABLE runs ADD COLUMN list BIGINT;
 
 -- Earlier formats kept the seeds of the latest run, without their lines.
-UPDATE runs SET list = id WHERE id = (SELECT max(id) FROM runs) AND EXISTS (SELECT 1 FROM seeds);
+UPDATE runs SET list = id WHERE id = (SELECT max(id) FROM runs) AND spider = 'site';
 INSERT INTO seed_lines
 SELECT runs.id, seeds.id, seeds.id + 1, url, url, key, 0, coalesce(
     (SELECT labels FROM labels WHERE seed = seeds.key ORDER BY run DESC LIMIT 1), '{}')
 FROM runs, seeds WHERE list IS NOT NULL;
+
+-- The earlier seed that has turned out to redirect to the same site, and takes this one's pages.
+ALTER TABLE seeds ADD COLUMN heir INTEGER;
 
 -- A number for each landing, so that a worker reads only those that are new to it.
 ALTER TABLE landings RENAME TO unnumbered_landings;
