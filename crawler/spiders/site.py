@@ -32,7 +32,7 @@ from sitevec.crawler.web.seeds import distinct_seeds, read_list
 from sitevec.crawler.web.sitemaps import has_sitemap_root, may_be_sitemap, read_sitemap
 from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import fingerprint, host_of, url_key
-from sitevec.features.spreadsheets.columns import Line
+from sitevec.features.spreadsheets.columns import ListEntry
 from sitevec.features.store import causes
 from sitevec.features.store.origins import record_seeds
 from sitevec.features.store.pages import Download, stored_download, stored_links
@@ -105,7 +105,7 @@ class SiteSpider(FrontierSpider):
         return Unchanged(lease, asked.nofollow)
 
 
-def storable(lines: list[Line], credentials: Credentials) -> list[SeedLine]:
+def storable(lines: list[ListEntry], credentials: Credentials) -> list[SeedLine]:
     """A secret must not go to an address that was guessed, so a seed with one has no twins."""
     found = []
     for line in lines:

@@ -7,7 +7,7 @@ from pathlib import Path
 from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import url_key
 from sitevec.features.spreadsheets.address import Seed, shown, split_addresses, to_seed, unwrap
-from sitevec.features.spreadsheets.columns import Line, line_of
+from sitevec.features.spreadsheets.columns import ListEntry, line_of
 from sitevec.features.spreadsheets.table import read_file
 
 __all__ = ["Seed", "distinct_seeds", "read_list", "read_seeds", "typed_seed"]
@@ -25,7 +25,7 @@ def read_seeds(argument: str) -> list[Seed]:
     return distinct_seeds(read_list(argument))
 
 
-def read_list(argument: str) -> list[Line]:
+def read_list(argument: str) -> list[ListEntry]:
     """A file's lines, or one for each address that was typed. Only a file may have bad ones."""
     if path := _existing(argument):
         try:
@@ -35,7 +35,7 @@ def read_list(argument: str) -> list[Line]:
     return _typed(argument)
 
 
-def distinct_seeds(lines: list[Line]) -> list[Seed]:
+def distinct_seeds(lines: list[ListEntry]) -> list[Seed]:
     distinct: dict[int, Seed] = {}
     for seed in (seed for line in lines for seed in line.seeds):
         first = distinct.setdefault(key := url_key(seed.url), seed)
@@ -54,7 +54,7 @@ def _existing(argument: str) -> Path | None:
         return None
 
 
-def _typed(argument: str) -> list[Line]:
+def _typed(argument: str) -> list[ListEntry]:
     text = argument.strip()
     if text[1:-1].count(text[:1] or " ") == 0:  # One pair of quotes around them all.
         text = unwrap(text)

@@ -71,9 +71,12 @@ class _Relabelled(Snapshot):
 def with_labels(snapshot: Snapshot, path: Path, *, of_seeds: bool) -> Snapshot:
     """The same pages, with the labels of a spreadsheet in place of their seeds'."""
     try:
-        rows = [seed for line in read_file(path) for seed in line.seeds]
+        lines = read_file(path)
     except InputError as error:
         raise InputError(f"labels file {str(path)!r}: {error}") from None
+    if bad := [line.number for line in lines if not line.seeds]:
+        logger.warning("%s: %d of its lines hold no URL, such as line %d", path, len(bad), bad[0])
+    rows = [seed for line in lines for seed in line.seeds]
     known = {page.key for page in snapshot.pages}
     if of_seeds:
         known.update(url_key(origin.seed) for origin in snapshot.origins if origin.seed)

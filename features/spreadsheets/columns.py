@@ -42,7 +42,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Line:
+class ListEntry:
     """One entry of a list. It has no seeds if its cell holds anything but addresses."""
 
     number: int
@@ -51,15 +51,15 @@ class Line:
     labels: dict[str, str]
 
 
-def line_of(number: int, cell: str, seeds: list[Seed] | None, labels: dict[str, str]) -> Line:
+def line_of(number: int, cell: str, seeds: list[Seed] | None, labels: dict[str, str]) -> ListEntry:
     if not seeds:
         cell = masked(cell)
     elif any(seed.login for seed in seeds):
         cell = " ".join(seed.url for seed in seeds)
-    return Line(number, cell, [replace(seed, labels=labels) for seed in seeds or ()], labels)
+    return ListEntry(number, cell, [replace(seed, labels=labels) for seed in seeds or ()], labels)
 
 
-def lines_in_rows(rows: list[Row]) -> Iterator[Line]:
+def lines_in_rows(rows: list[Row]) -> Iterator[ListEntry]:
     if rows and rows[0].cells == _LISTED:
         yield from map(_listed_line, rows[1:])
         return
@@ -93,7 +93,7 @@ def _seeds_in_cell(cell: str) -> list[Seed] | None:
     return [seed] if is_one and (seed := to_seed(cell)) else seeds
 
 
-def _listed_line(row: Row) -> Line:
+def _listed_line(row: Row) -> ListEntry:
     """The cell as it was first typed, with the labels that it had."""
     cell, labels = row.cell(_LISTED.index("cell")), {}
     with suppress(ValueError, AttributeError, RecursionError):

@@ -22,7 +22,7 @@ from sitevec.features.spreadsheets.address import (
 from sitevec.features.spreadsheets.columns import (
     BROKEN_URL,
     SAMPLE_ROWS,
-    Line,
+    ListEntry,
     Row,
     has_url,
     is_heading,
@@ -54,7 +54,7 @@ logger = logging.getLogger(__name__)
 MAX_UNPACKED_BYTES = 512 * 2**20
 
 
-def read_file(path: Path) -> list[Line]:
+def read_file(path: Path) -> list[ListEntry]:
     """Raises InputError unless some line holds an address."""
     data = read_bytes(path)
     if is_workbook(data):
@@ -95,7 +95,7 @@ def to_text(data: bytes) -> str:
     return re.sub(r"\r\r?\n|[\r\x0b\x0c\x85\u2028\u2029]", "\n", text)
 
 
-def _lines_in_text(text: str, *, named_csv: bool) -> list[Line]:
+def _lines_in_text(text: str, *, named_csv: bool) -> list[ListEntry]:
     lines = text.split("\n")
     for number, line in enumerate(lines, 1):
         if len(line) > _MAX_LINE_LENGTH:
@@ -104,7 +104,7 @@ def _lines_in_text(text: str, *, named_csv: bool) -> list[Line]:
     return list(lines_in_rows(list(_rows(lines, separator))) if separator else _list(lines))
 
 
-def _list(lines: list[str]) -> Iterator[Line]:
+def _list(lines: list[str]) -> Iterator[ListEntry]:
     kept = (
         (n, line) for n, line in enumerate(lines, 1) if line.strip() and not _COMMENT.match(line)
     )
@@ -182,7 +182,7 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith(b"PK\x03\x04") and b"xl/workbook.xml" in data
 
 
-def _lines_in_workbook(data: bytes) -> list[Line]:
+def _lines_in_workbook(data: bytes) -> list[ListEntry]:
     """Those of the visible sheet that has the most rows with a URL."""
     try:
         sheets = _sheets(data)

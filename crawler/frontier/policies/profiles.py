@@ -13,7 +13,7 @@ from sitevec.crawler.frontier.leases import Candidate, Lease, Outcome, Redirecte
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.policies import lineage
 from sitevec.crawler.frontier.tables import prospect_table, seed_table, url_table
-from sitevec.crawler.frontier.tables.prospect_table import Entry
+from sitevec.crawler.frontier.tables.prospect_table import ProspectRow
 from sitevec.crawler.frontier.tables.url_table import State
 from sitevec.crawler.web.profile import BEST_SECTION, Anchor, Prospect, best, prospects
 from sitevec.features.base.batches import batched
@@ -100,11 +100,11 @@ def fill(batch: FrontierBatch, seeds: Iterable[int] | None = None) -> bool:
     return bool(queued)
 
 
-def _bonus(entry: Entry) -> float:
+def _bonus(entry: ProspectRow) -> float:
     return _TOPIC_WEIGHT * entry.relevance + _CHOSEN_BEFORE * entry.was_chosen
 
 
-def _fill(batch: FrontierBatch, seed: int, entries: list[Entry]) -> int:
+def _fill(batch: FrontierBatch, seed: int, entries: list[ProspectRow]) -> int:
     if any(each.state in _UNDER_WAY for each in entries) or not any(e.state for e in entries):
         return 0
     taken = [each.subject for each in entries if each.takes_room]

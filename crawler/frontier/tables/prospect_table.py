@@ -10,7 +10,7 @@ from sitevec.features.store.database import Database, Row
 from sitevec.features.store.urls import Result
 
 
-class Entry(NamedTuple):
+class ProspectRow(NamedTuple):
     """A prospect, and what has become of it in this run. Its `state` is None if nothing has."""
 
     key: int
@@ -54,7 +54,7 @@ def hand_over(db: Database, seeds: Iterable[int], heir: int) -> None:
     db.among("UPDATE prospects SET seed = ? WHERE seed IN (...)", seeds, heir)
 
 
-def of_seeds(db: Database, seeds: Iterable[int]) -> dict[int, list[Entry]]:
+def of_seeds(db: Database, seeds: Iterable[int]) -> dict[int, list[ProspectRow]]:
     """By the seed's key, in the order in which they were met."""
     entries = defaultdict(list)
     for seed, *row in db.among(
@@ -63,7 +63,7 @@ def of_seeds(db: Database, seeds: Iterable[int]) -> dict[int, list[Entry]]:
         " WHERE prospects.seed IN (...) ORDER BY id, key",
         seeds,
     ):
-        entries[seed].append(Entry(*row))
+        entries[seed].append(ProspectRow(*row))
     return entries
 
 

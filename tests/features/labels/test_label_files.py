@@ -48,7 +48,7 @@ def test_rows_that_count_for_nothing_are_told(labelled, caplog):
     [
         ("https://c.org/,x", {}, "no URL of .* crawl them first, such as https://c.org/"),
         (f"{A},x", {"label": "old"}, "no column 'old'; their headings are 'kind'"),
-        (f"{A},x nonsense,y", {}, "labels file .* line 3 is not an http"),
+        ("nonsense,y", {}, "labels file .* holds no URL"),
     ],
 )
 def test_refused(labelled, lines, options, message):
@@ -89,3 +89,8 @@ def test_the_commands_follow_a_crawls_redirects(serve, sitevec):
     assert [record["label"] for record in records] == [*labels.values(), None, None]
     assert [record["predicted"] for record in records] == ["food", "wild"] * 3
     assert "input" in sitevec.run("classify", *words, "-o", file, status=2).stderr
+
+
+def test_a_bad_cell_is_passed_over_as_in_a_list_of_seeds(labelled, caplog):
+    labelled(f"{A},x nonsense,y")
+    assert "1 of its lines hold no URL, such as line 3" in caplog.text

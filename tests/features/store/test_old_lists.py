@@ -19,7 +19,9 @@ def test_the_latest_run_has_a_list_and_every_page_a_last_sighting(version, tmp_p
         assert (first["line"], first["cell"], first["outcome"]) == (1, first["seed"], "stored")
         with pytest.raises(ValueError, match="none that was kept"):
             store.seeds(run=1)
-        changed = {each["url"] for each in store.changes(2) if each["change"] in ("added", "changed")}
+        changed = {
+            each["url"] for each in store.changes(2) if each["change"] in ("added", "changed")
+        }
         seen = list(store.pages(["url", "fetched_at", "last_seen"], run=2, since=2))
         assert changed
         assert changed <= {each["url"] for each in seen}
