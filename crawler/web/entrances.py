@@ -134,7 +134,8 @@ def _language(link: LexborNode, url: str) -> str | None:
         if named := next(filter(None, map(names.get, re.findall(r"[^\s()]+", label)[:3])), None):
             return named
     in_url = None if text else _CODE_IN_URL.search(url)
-    return code if in_url and (code := in_url[1] or in_url[2]) in names.values() else None
+    language = (in_url[1] or in_url[2]) if in_url else None
+    return language if language in names.values() else None
 
 
 @cache
