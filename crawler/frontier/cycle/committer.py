@@ -64,7 +64,7 @@ class Committer:
             return bool(outcomes)
         for outcome in outcomes:
             match outcome:
-                case _ if plan.online and twins.may_take_part(outcome):
+                case _ if plan.online and twins.takes_part(self._db, self._run, outcome):
                     return True
                 case Redirected() if outcome.lease.is_seed or plan.keeps_cookies:
                     return True

@@ -23,6 +23,7 @@ from sitevec.crawler.frontier.leases import (
 from sitevec.crawler.frontier.tables import robots, url_table
 from sitevec.features.base.urls import host_of, origin_of, twins, url_key
 from sitevec.features.store import causes
+from sitevec.features.store.database import Database
 from sitevec.features.store.known import stored_keys
 from sitevec.features.store.seed_lines import has_twins
 from sitevec.features.store.urls import Result
@@ -32,27 +33,25 @@ _NO_ANSWER = (causes.NETWORK, causes.NO_ROBOTS)
 _NO_SITE = (causes.GONE, causes.DEFAULT_PAGE)  # from a server that has the site under another name
 
 
-def may_take_part(outcome: Outcome) -> bool:
+def takes_part(db: Database, run: int, outcome: Outcome) -> bool:
     """Whether `try_twins` may act on it, which needs a transaction that is alone."""
     lease = outcome.lease
-    return lease.is_seed and not lease.hops and bool(lease.source or isinstance(outcome, Failed))
+    if not lease.is_seed or lease.hops or isinstance(outcome, Returned | RobotsRead):
+        return False
+    is_twin_or_failed = bool(lease.source) or isinstance(outcome, Failed)
+    return is_twin_or_failed and has_twins(db, run, lease.source or lease.key)
 
 
 def try_twins(batch: FrontierBatch, outcomes: Sequence[Outcome]) -> list[Outcome]:
     """The outcomes that are left to record, with a redirect for each seed that has been found."""
-    return [
-        each
-        for outcome in outcomes
-        for each in (_go_on(batch, outcome) if may_take_part(outcome) else [outcome])
-    ]
+    left: list[Outcome] = []
+    for outcome in outcomes:
+        left += _go_on(batch, outcome) if takes_part(batch.db, batch.run, outcome) else [outcome]
+    return left
 
 
 def _go_on(batch: FrontierBatch, outcome: Outcome) -> list[Outcome]:
     db, lease = batch.db, outcome.lease
-    if isinstance(outcome, Returned | RobotsRead):
-        return [outcome]
-    if not has_twins(db, batch.run, lease.source or lease.key):
-        return [outcome]
     seed = next((end.lease for end in url_table.ends_of(db, [lease.source or lease.key])), lease)
     spellings = [seed.url, *twins(seed.url)]
     if lease.url not in spellings:

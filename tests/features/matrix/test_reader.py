@@ -8,9 +8,6 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sitevec.features import extract, open_store
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.groups import DEFAULT_GROUPS
-from sitevec.features.selection.rows import iso_time
-from sitevec.features.store.runs import find_run
-from sitevec.features.upgrades.opening import open_database
 
 from support.exports import cells, export_to, matrix_of
 from support.stores import add_run, html_page
@@ -50,15 +47,13 @@ def test_rows_and_columns_are_plain_records(store):
     first = "http://www.example.co.uk/"
     add_run(store, {first: html, f"{first}copy": html}, relevance={first: 0.25})
     matrix = pickle.loads(pickle.dumps(matrix_of(store, groups=["title"])))
-    with open_database(store) as db:
-        started_at = find_run(db, 1).started_at
     assert matrix.rows[0] == {
         "url": first,
         "title": "Fox",
         "domain": "example.co.uk",
         "language": "en",
         "fetched_at": "2023-11-14T22:13:20Z",
-        "last_seen": iso_time(started_at),
+        "last_seen": "2023-11-14T22:13:20Z",
         "relevance": 0.25,
         "duplicate_of": None,
         "seed": None,
