@@ -54,7 +54,7 @@ def add_run(
             "INSERT INTO tallies (run, outcome, cause, urls, example) VALUES (?, ?, ?, ?, ?)",
             [(run, *tally) for tally in tallies],
         )
-        db.execute("UPDATE run_starts SET started_at = ? WHERE run = ?", START, run)
+        db.execute("UPDATE run_starts SET started_at = ? WHERE run = ?", now, run)
         writer = PageWriter(db, run)
         writer.save(records)
         rate(db, run, 0, {url_key(url): score for url, score in (relevance or {}).items()})
