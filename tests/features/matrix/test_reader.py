@@ -53,6 +53,7 @@ def test_rows_and_columns_are_plain_records(store):
         "domain": "example.co.uk",
         "language": "en",
         "fetched_at": "2023-11-14T22:13:20Z",
+        "last_seen": "2023-11-14T22:13:20Z",
         "relevance": 0.25,
         "duplicate_of": None,
         "seed": None,
@@ -194,5 +195,6 @@ def test_the_store_offers_only_its_public_methods(corpus):
         "pages",
         "remove",
         "search",
+        "seeds",
         "urls",
     ]
