@@ -102,7 +102,7 @@ class Command(StoreCommand):
         assert self.settings is not None
         extraction = extraction_of(opts.page, opts.url, opts.store, opts.run, self.settings)
         features = extraction.run()
-        judged = judgement(extraction.verdicts, extraction.recipe.noise)
+        judged = judgement(extraction.page, extraction.verdicts, extraction.recipe.noise)
         if opts.html:
             from sitevec.features.noise.view import render_html
 
@@ -110,7 +110,7 @@ class Command(StoreCommand):
             Path(opts.html).write_text(view, "utf-8")
             say(f"Wrote {opts.html}.")
         if opts.json:
-            blocks = [{**verdict._asdict(), "why": why} for verdict, why in judged.blocks]
+            blocks = [verdict._asdict() | reason._asdict() for verdict, reason in judged.blocks]
             how = {"method": judged.method, "cut": judged.cut}
             print_json({**vars(features), **how, "blocks": blocks})
         elif not opts.html:
@@ -127,12 +127,12 @@ def _show(features: Features, judged: Judgement) -> None:
         rows.append((name, len(terms), _cut(commonest)))
     print_table(rows, ("group", "terms", "commonest"))
     print(f"\n{judged.summary}\n")
-    # The rules give no score but 0 or 1, so their column says which part of the rule decided.
+    # The rules give no score but 0 or 1.
     by_model, blocks = judged.method is Noise.MODEL, []
-    for block, why in judged.blocks:
-        verdict, ground = "kept" if block.kept else "stripped", block.score if by_model else why
-        blocks.append((verdict, float(block.density), ground, _cut(block.text)))
-    print_table(blocks, ("verdict", "density", "score" if by_model else "why", "text"))
+    for block, reason in judged.blocks:
+        verdict, score = "kept" if block.kept else "stripped", [block.score] * by_model
+        blocks.append((verdict, float(block.density), *score, reason.why, _cut(block.text)))
+    print_table(blocks, ("verdict", "density", *["score"] * by_model, "why", "text"))
 
 
 def _cut(text: str) -> str:

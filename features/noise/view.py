@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from sitevec.features.noise.reasons import BlockReason, model_reasons
 from sitevec.features.noise.verdicts import (
     MAX_MODEL_BLOCKS,
     MAX_MODEL_DEPTH,
@@ -14,6 +15,7 @@ from sitevec.features.noise.verdicts import (
     Verdicts,
 )
 from sitevec.features.page.blocks import visible_blocks
+from sitevec.features.page.document import Page
 
 VISIBLE_TERMS = 24
 """A group's most frequent terms are shown at once; the rest are collapsed."""
@@ -23,13 +25,17 @@ class Judgement(NamedTuple):
     method: Noise | None  # the one that judged
     cut: float | None
     summary: str
-    blocks: list[tuple[Verdict, str]]  # each with its reason
+    blocks: list[tuple[Verdict, BlockReason]]
 
 
-def judgement(verdicts: Verdicts | None, asked: Noise) -> Judgement:
+def judgement(page: Page, verdicts: Verdicts | None, asked: Noise) -> Judgement:
     if verdicts is None:
         return Judgement(None, None, "The body pipeline is off, so no text was judged.", [])
-    blocks = list(zip(verdicts, _reasons(verdicts), strict=True))
+    if verdicts.method is Noise.MODEL:
+        reasons = model_reasons(page, verdicts)
+    else:
+        reasons = [BlockReason(why, {}) for why in _rule_reasons(verdicts)]
+    blocks = list(zip(verdicts, reasons, strict=True))
     return Judgement(verdicts.method, verdicts.cut, _summary(verdicts, asked), blocks)
 
 
@@ -43,7 +49,8 @@ def _summary(verdicts: Verdicts, asked: Noise) -> str:
     if verdicts.method is Noise.MODEL:
         return (
             f"Judged by the model: a block is kept at a score of {verdicts.cut:.2f} or more, "
-            "the cut that promises the best F1 on this page."
+            "the cut that promises the best F1 on this page. Each block has the signals, of its "
+            "own or of the boxes around it, that did most to set it apart from the other side."
         )
     rule = (
         f"Judged by the density rule: a block is kept at over {verdicts.cut:g} characters per tag, "
@@ -56,9 +63,7 @@ def _summary(verdicts: Verdicts, asked: Noise) -> str:
     return f"{rule} The page's boxes nest over {MAX_MODEL_DEPTH} levels, too deep for the model."
 
 
-def _reasons(verdicts: Verdicts) -> list[str]:
-    if verdicts.method is Noise.MODEL:
-        return ["score" if kept else "low score" for kept in verdicts.kept]
+def _rule_reasons(verdicts: Verdicts) -> list[str]:
     reasons = []
     for block, visible in zip(verdicts, visible_blocks(verdicts.layout), strict=True):
         if not block.kept:
@@ -97,7 +102,7 @@ def render_html(
         blocks=blocks,
         method=judged.summary,
         by_model=judged.method is Noise.MODEL,
-        reasons=[why for _, why in judged.blocks],
+        reasons=[reason.why for _, reason in judged.blocks],
         kept_count=len(kept),
         kept_length=sum(len(block.text) for block in kept),
         length=sum(len(block.text) for block in blocks),

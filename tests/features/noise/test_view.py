@@ -4,12 +4,15 @@ from selectolax.lexbor import LexborHTMLParser
 
 from sitevec.features.extraction import parse_page
 from sitevec.features.noise import verdicts
+from sitevec.features.noise.reasons import BLOCK_COLUMNS, BOX_COLUMNS
+from sitevec.features.noise.signals import about, extract_signals
 from sitevec.features.noise.verdicts import Noise, judge
 from sitevec.features.noise.view import VISIBLE_TERMS, judgement, render_html
 from sitevec.features.page.blocks import segment
 
 URL = "https://example.org/"
 STORY = "A long story, which goes on for a good many characters in one paragraph. " * 3
+CHAPTERS = "".join(f"<p>{n}. {STORY}</p>" for n in range(4))
 HTML = f"<title>Otters</title><nav><a href=/>Home</a></nav><h1>Otters</h1><p>{STORY}</p><div hidden><p>x</div>"
 
 
@@ -18,12 +21,16 @@ def verdicts_on(html, asked):
     return judge(page, segment(page), asked)
 
 
+def judged(html, asked):
+    return judgement(parse_page(html, URL), verdicts_on(html, asked), asked)
+
+
 def reasons(html, asked):
-    return [why for _, why in judgement(verdicts_on(html, asked), asked).blocks]
+    return [reason.why for _, reason in judged(html, asked).blocks]
 
 
 def view(html=HTML, asked=Noise.MODEL, title="Title", groups=None):
-    return render_html(URL, title, groups or {}, judgement(verdicts_on(html, asked), asked))
+    return render_html(URL, title, groups or {}, judged(html, asked))
 
 
 def cells(html):
@@ -34,7 +41,40 @@ def test_the_models_cut_is_shown_and_parts_the_scores():
     verdicts, html = verdicts_on(HTML, Noise.MODEL), view()
     assert verdicts.kept == [score >= verdicts.cut for score in verdicts.scores]
     assert f"model: a block is kept at a score of {verdicts.cut:.2f}" in html
-    assert cells(html)[0] == ["stripped", f"{verdicts.scores[0]:.2f}", "2.0", "Home"]
+    why = reasons(HTML, Noise.MODEL)[0]
+    assert cells(html)[0] == ["stripped", f"{verdicts.scores[0]:.2f}", why, "2.0", "Home"]
+    assert "markup (nav)" in why
+
+
+def test_the_signals_that_are_named_are_those_that_decide():
+    remark = "<p>I saw {} of them by the weir last week, and they did not mind me at all.</p>"
+    remarks = remark.format(2) + remark.format(3)
+    html = (
+        "<title>Otters</title><nav class=menu><a href=/>Home</a></nav>"
+        f"<div class=post><h1>Otters</h1><div class=text>{CHAPTERS}</div></div>"
+        f"<div class=comments>{remarks}</div><footer class=site><a href=/a>Terms</a></footer>"
+    )
+    block, reason = judged(html, Noise.MODEL).blocks[-2]
+    assert (block.kept, reason.why.split(", ")[0]) == (False, "markup (div.comments)")
+    assert max(reason.signals, key=reason.signals.get) == "markup"
+    renamed, _ = judged(html.replace("comments", "entry-content"), Noise.MODEL).blocks[-2]
+    assert renamed.kept
+
+
+def test_every_column_of_the_model_has_a_kind():
+    page = parse_page(HTML, URL)
+    signals = extract_signals([about(page)], [segment(page)])
+    assert (signals.blocks.shape[1], signals.boxes.shape[1]) == tuple(
+        map(len, (BLOCK_COLUMNS, BOX_COLUMNS))
+    )
+
+
+def test_a_rule_that_overrules_the_network_is_named():
+    pointer = "<p>Read more: <a href=/x>How the otters came back to the river</a></p>"
+    html = f"<title>Otters</title><h1>Otters</h1>{CHAPTERS}{pointer}<p>{STORY}"
+    assert (
+        reasons(html + "<ul><li><a href=/a>Friends</a>", Noise.MODEL)[5] == "points to another page"
+    )
 
 
 def test_the_density_rule_gives_its_reasons():
@@ -52,11 +92,11 @@ def test_the_density_rule_gives_its_reasons():
 
 
 def test_a_page_that_the_model_cannot_judge_says_so():
-    deep = verdicts_on("<div><p>Some words</p>" * 100, Noise.MODEL)
+    deep = judged("<div><p>Some words</p>" * 100, Noise.MODEL)
     assert (deep.method, deep.cut) == (Noise.DENSITY, 30)
-    assert "too deep for the model" in judgement(deep, Noise.MODEL).summary
-    long = verdicts_on("<p>a" * (verdicts.MAX_MODEL_BLOCKS + 1), Noise.MODEL)
-    assert "too many for the model" in judgement(long, Noise.MODEL).summary
+    assert "too deep for the model" in deep.summary
+    long = judged("<p>a" * (verdicts.MAX_MODEL_BLOCKS + 1), Noise.MODEL)
+    assert "too many for the model" in long.summary
 
 
 def test_the_command_names_the_method_that_judged(sitevec):
@@ -78,12 +118,10 @@ def test_all_terms_are_there_with_the_most_frequent_first():
 
 def test_text_from_the_web_stays_text():
     text = '"></title><script>alert(1)</script><img src=x>{{ 7 * 7 }}'
-    verdicts = verdicts_on(f"<p>{escape(text)}", Noise.OFF)
-    tree = LexborHTMLParser(
-        render_html(text, text, {text: {text: 2}}, judgement(verdicts, Noise.OFF))
-    )
+    html = f"<nav><a href=/>Home</a></nav><p class='<img/src=x>'>{escape(text)}<p>{STORY}"
+    tree = LexborHTMLParser(render_html(text, text, {text: {text: 2}}, judged(html, Noise.MODEL)))
     assert not tree.css("script, [src], [href]:not([href^='#'])")
-    assert [tree.css_first(each).text() for each in ("h1", "td[dir]", "bdi")] == [text] * 3
+    assert [tree.css_first(each).text() for each in ("h1", "#block-2 td[dir]", "bdi")] == [text] * 3
 
 
 def test_a_phone_gives_the_text_most_of_its_width(visit, tmp_path):
