@@ -8,20 +8,22 @@ smaller ones, and a later report of the same store shows mostly the same pages.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from sitevec.features.base.batches import batched
 from sitevec.features.base.urls import host_of
 from sitevec.features.matrix.weighting import Weighting, weigh
+from sitevec.features.report.legend import LabelIndex
+from sitevec.features.report.script_data import clip, size_of, to_json
 from sitevec.features.sites.finding import Site, find_sites
-from sitevec.features.store.snapshot import Snapshot, StoredPage
+from sitevec.features.store.snapshot import BATCH_ROWS, Snapshot, StoredPage
 
 Floats = NDArray[np.float32]
 
@@ -33,7 +35,6 @@ SITE_PAGES = 7_500
 RELEVANT_PAGES = 5_000  # the most relevant are in the table, whatever the sample
 TABLE_BYTES = 6_500_000
 NAMED_SITES = 1000
-TITLE_LENGTH = 160
 _HOST_SHARE = 0.9
 
 
@@ -127,19 +128,20 @@ class PageMap:
     sizes: Counter[int | None]  # of the sites, by number
     dots: list[Dot]
     line_of: dict[str, int]  # by URL, for the pages in the table
-    table: Markup  # JSON: a list of URL, title, language, relevance and site for each page
+    table: Markup  # JSON: a list of URL, title, language, relevance, site and labels for each page
 
 
-def make_page_map(snapshot: Snapshot) -> PageMap:
-    pages = snapshot.pages
+def make_page_map(snapshot: Snapshot, labels: LabelIndex) -> PageMap:
+    if not (pages := snapshot.pages):
+        return PageMap([], SiteIndex([], []), Counter(), [], {}, to_json([]))
     sampled = sorted(range(len(pages)), key=lambda row: pages[row].key)
     sites = find_sites(snapshot, rows=sampled[:SITE_PAGES])
     site_of = SiteIndex(sites, pages)
     relevant = sorted(sampled, key=lambda row: -(pages[row].relevance or 0))[:RELEVANT_PAGES]
     lines, size = {}, 0
-    for row in dict.fromkeys([*sampled[:MAP_PAGES], *relevant, *sampled]):
-        line = _table_line(pages[row], site_of(pages[row].url))
-        if (size := size + len(line.encode()) + 1) > TABLE_BYTES:
+    rows = dict.fromkeys([*sampled[:MAP_PAGES], *relevant, *sampled])
+    for row, line in _table_lines(snapshot, rows, site_of, labels):
+        if (size := size + size_of(line)) > TABLE_BYTES:
             break
         lines[row] = line
     line_of = {pages[row].url: line for line, row in enumerate(sorted(lines))}
@@ -161,11 +163,12 @@ def make_page_map(snapshot: Snapshot) -> PageMap:
     )
 
 
-def _table_line(page: StoredPage, site: int | None) -> str:
-    relevance = None if page.relevance is None else round(page.relevance, 3)
-    return to_json([page.url, page.title[:TITLE_LENGTH], page.language, relevance, site])
-
-
-def to_json(value: object) -> Markup:
-    """For a `<script>` element, which no text in it can close."""
-    return htmlsafe_json_dumps(value, ensure_ascii=False, separators=(",", ":"))
+def _table_lines(
+    snapshot: Snapshot, rows: Iterable[int], site_of: SiteIndex, labels: LabelIndex
+) -> Iterator[tuple[int, str]]:
+    for batch in batched(rows, BATCH_ROWS):
+        chosen = snapshot.with_pages(snapshot.pages[row] for row in batch)
+        for row, page, origin in zip(batch, chosen.pages, chosen.origins, strict=True):
+            relevance = None if page.relevance is None else round(page.relevance, 3)
+            facts = page.url, clip(page.title), page.language, relevance, site_of(page.url)
+            yield row, to_json([*facts, *labels.numbers(origin.labels)])

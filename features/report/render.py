@@ -6,6 +6,7 @@ from base64 import b64encode
 from collections import Counter
 from hashlib import sha256
 from importlib import resources
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -17,14 +18,18 @@ from sitevec.features.base.urls import host_of
 from sitevec.features.changes.records import RunChanges
 from sitevec.features.noise.view import jinja_environment
 from sitevec.features.report import history
-from sitevec.features.report.lists import Lists
-from sitevec.features.report.page_map import NAMED_SITES, make_page_map
+from sitevec.features.report.legend import LabelIndex, palette
+from sitevec.features.report.lists import SETS_SHOWN, Lists
+from sitevec.features.report.page_map import NAMED_SITES, TABLE_BYTES, make_page_map
+from sitevec.features.report.script_data import size_of, to_json
+from sitevec.features.report.seed_table import latest_seeds, make_seed_table
 from sitevec.features.selection.duplicates import THRESHOLD, find_duplicates
 from sitevec.features.store.database import Database
 from sitevec.features.store.snapshot import Snapshot, read_snapshot
 from sitevec.features.store.status import run_statuses
 
 _PACKAGE = "sitevec.features.report"
+_SCRIPTS = ("map.js", "table.js", "rows.js")
 _RUNS_SHOWN = 30
 
 
@@ -36,7 +41,7 @@ def write_report(db: Database, file: str | os.PathLike[str]) -> int:
     path = Path(os.path.realpath(Path(file).expanduser()))
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        with read_snapshot(db) as snapshot:
+        with read_snapshot(db, empty=True) as snapshot:
             path.parent.mkdir(parents=True, exist_ok=True)
             draft.touch()  # an unwritable folder fails before the long work
             try:
@@ -51,9 +56,15 @@ def write_report(db: Database, file: str | os.PathLike[str]) -> int:
 
 def render(snapshot: Snapshot) -> str:
     db = snapshot.db
-    style, script = _read("report.css"), _read("map.js") + _read("table.js")
+    style, script = _read("report.css"), "".join(map(_read, _SCRIPTS))
     template, runs = _environment().get_template("report.jinja"), run_statuses(db)
-    page_map, shown_runs = make_page_map(snapshot), runs[::-1][:_RUNS_SHOWN]
+    seed_run, seeds = latest_seeds(db)
+    of_seeds = (seed["labels"] for seed in seeds)
+    labels = LabelIndex(chain(of_seeds, (origin.labels for origin in snapshot.origins)))
+    page_map, shown_runs = make_page_map(snapshot, labels), runs[::-1][:_RUNS_SHOWN]
+    duplicates = find_duplicates(snapshot) if snapshot.pages else []
+    spare_bytes = max(TABLE_BYTES - size_of(page_map.table), 0)
+    colours = max([len(page_map.sites[:NAMED_SITES]), *map(len, labels.choices.values())])
     return template.render(
         style=Markup(style),
         script=Markup(script),
@@ -64,17 +75,23 @@ def render(snapshot: Snapshot) -> str:
         hosts=Counter(host_of(page.url) for page in snapshot.pages).most_common(),
         page_map=page_map,
         named_sites=NAMED_SITES,
+        colours=palette(colours),
+        headings=list(labels.choices),
+        labels=to_json(labels.for_script()),
+        seeds=make_seed_table(seeds, labels),
+        seed_run=seed_run,
         runs=shown_runs,
         run_count=len(runs),
-        lists=Lists(db, shown_runs, page_map),
+        lists=Lists(db, shown_runs, page_map, duplicates, spare_bytes),
         site_changes=RunChanges(db, runs[-1].run.id).of_sites(),
         failed=history.causes([run.failed for run in runs]),
         skipped=history.causes([run.skipped for run in runs]),
         terms=_terms_by_group(snapshot),
-        growth=history.vocabulary_growth(db),
+        growth=history.vocabulary_growth(db) if snapshot.pages else None,
         stripping=history.stripping(db),
         harvest=history.harvest(db),
-        duplicates=find_duplicates(snapshot),
+        duplicates=duplicates,
+        sets_shown=SETS_SHOWN,
         threshold=THRESHOLD,
     )
 

@@ -1,9 +1,5 @@
+// Tables that search, filter and sort, and the history entry that holds what the reader has chosen.
 
-// The table of pages. Its four controls are its whole state, so the browser's Back restores it.
-
-const lists = JSON.parse(find("#lists").textContent);
-const [search, site, list, order] = ["#search", "#site", "#list", "#order"].map((id) => find(id));
-const siteNames = [...site.options].slice(1).map((option) => option.text);
 const number = (count) => count.toLocaleString("en");
 
 // Letters that Unicode does not take apart, and signs that keyboards lack.
@@ -16,120 +12,130 @@ function fold(text) {
   return bare.replace(UNPLAIN, (letter) => PLAIN[letter]).normalize("NFC");
 }
 
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
-  return made;
-}
-
-function linkTo(url) {
-  const link = element("a", "url", readable(url));
-  if (/^https?:/.test(url)) link.href = url;
-  return link;
-}
-
-function passage(pieces, side, tag) {
-  if (!pieces) return "";
-  const marked = pieces.map((piece, place) => (place % 2 ? element(tag, "", piece) : piece));
-  return Object.assign(element("p", side, ...marked), { dir: "auto" });
-}
-
-function details({ diff = [], from, more, note }) {
-  const parts = diff.map(([before, after]) => [passage(before, "before", "del"), passage(after, "after", "ins")]);
-  if (from) parts.push(from.length ? ["Linked from", ...from.map(linkTo)] : ["No stored page links to it."]);
-  if (more) parts.at(-1).push(`and ${number(more)} more`);
-  if (note) parts.push([note]);
-  return parts.map((part) => element("div", "said", ...part));
-}
-
-function rowOf(page) {
-  const row = find("#pages template").content.firstElementChild.cloneNode(true);
-  if (page.site !== null) find(".dot", row).classList.add(`site${Math.min(page.site, 10)}`);
-  find("b", row).textContent = titleOf(page);
-  row.cells[0].append(linkTo(page.url), ...details(page.said ?? {}));
-  row.cells[1].textContent = siteNames[page.site];
-  row.cells[2].textContent = page.language;
-  row.cells[3].textContent = page.relevance?.toFixed(2);
-  return row;
-}
-
-function pagesIn(key) {
-  if (!key) return pages;
-  const own = lists[key].entries.map(([page, said]) =>
-    Array.isArray(page) ? { url: page[0], title: page[1], site: page[2], said } : { ...pages[page], said },
-  );
-  return own.concat(lists[key].parts.flatMap(pagesIn));
-}
-
-// Pages that lack the value come last in either direction.
-function sorted(unsorted, field, sign) {
+// Items that lack the value come last in either direction.
+function sorted(items, valueOf, sign) {
   const { compare } = new Intl.Collator("en", { numeric: true });
-  const lacks = (page) => (page[field] ?? "") === "";
+  const lacks = (item) => (valueOf(item) ?? "") === "";
   const difference = (a, b) => (typeof a === "string" ? compare(a, b) : a - b);
-  const having = unsorted.filter((page) => !lacks(page));
-  return having.sort((a, b) => sign * difference(a[field], b[field])).concat(unsorted.filter(lacks));
+  const having = items.filter((item) => !lacks(item));
+  return having.sort((a, b) => sign * difference(valueOf(a), valueOf(b))).concat(items.filter(lacks));
 }
 
-function shortfall(held) {
-  const chosen = lists[list.value];
-  if (!chosen || held >= chosen.total) return "";
-  const rest = chosen.command ? `“sitevec ${chosen.command}” lists them all` : "of earlier runs the store keeps an example for each cause";
-  return ` The report holds ${number(held)} of the ${number(chosen.total)}; ${rest}.`;
-}
-
-function setUpTable() {
-  const [body, more, headers] = [find("#pages tbody"), find("#more"), document.querySelectorAll("#pages th")];
-  let [candidates, matches] = [[], []];
-
-  function show(count) {
-    body.append(...matches.slice(body.rows.length, body.rows.length + count).map(rowOf));
-    more.hidden = body.rows.length === matches.length;
-    const found = matches.length ? `Showing ${number(body.rows.length)} of ${number(matches.length)}.` : "No page matches.";
-    find("#found").textContent = found + shortfall(candidates.length);
+// A subclass says which items there are, which of them pass its filters, and how one is shown.
+class Table {
+  constructor(section, firstRows) {
+    Object.assign(this, { section, firstRows, matches: [], body: find("tbody", section) });
+    [this.search, this.order, this.label] = ["input", ".order", ".by-label"].map((each) => find(each, section));
+    this.more = find(".show-more", section);
+    this.more.addEventListener("click", () => this.show(this.body.rows.length + 200));
+    section.addEventListener("input", () => this.update());
+    for (const header of findAll("th", section)) {
+      const { field } = header.dataset;
+      const [first, second] = header.matches(".relevance") ? [`-${field}`, field] : [field, `-${field}`];
+      header.addEventListener("click", () => {
+        this.order.value = this.order.value === first ? second : first;
+        this.order.dispatchEvent(new Event("input", { bubbles: true }));
+      });
+    }
   }
 
-  function filter() {
-    const words = fold(search.value).split(/\s+/).filter(Boolean);
-    const textOf = (page) => (page.text ??= fold(`${page.title} ${page.url} ${readable(page.url)}`));
-    const isOnSite = (page) => !site.value || page.site === Number(site.value);
-    matches = candidates.filter((page) => isOnSite(page) && words.every((word) => textOf(page).includes(word)));
-    body.replaceChildren();
-    show(25);
+  value(item, field) {
+    return item[field];
   }
 
-  function arrange() {
-    const [field, reversed] = [order.value.replace("-", ""), order.value.startsWith("-")];
-    candidates = sorted(pagesIn(list.value), field, reversed ? -1 : 1);
-    for (const header of headers) {
+  shortfall() {
+    return "";
+  }
+
+  update(rows = this.firstRows) {
+    const [field, reversed] = [this.order.value.replace("-", ""), this.order.value.startsWith("-")];
+    const items = this.items();
+    // Sorting is the slow step, so it is not repeated for each letter typed.
+    if (items !== this.unsorted || this.order.value !== this.sortedBy) {
+      [this.unsorted, this.sortedBy] = [items, this.order.value];
+      this.sorted = sorted(items, (item) => this.value(item, field), reversed ? -1 : 1);
+    }
+    for (const header of findAll("th", this.section)) {
       header.ariaSort = header.dataset.field !== field ? null : reversed ? "descending" : "ascending";
     }
-    filter();
+    const words = fold(this.search.value).split(/\s+/).filter(Boolean);
+    const hasWords = (item) => words.every((word) => (item.text ??= fold(this.textOf(item))).includes(word));
+    const [heading, value] = this.label.value.split(":").map(Number);
+    const hasLabel = this.label.value ? (item) => item.labels?.[heading] === value : () => true;
+    this.matches = this.sorted.filter(this.test()).filter(hasLabel).filter(hasWords);
+    this.body.replaceChildren();
+    this.show(rows);
   }
 
-  for (const control of [search, site]) control.addEventListener("input", filter);
-  for (const control of [list, order]) control.addEventListener("input", arrange);
-  more.addEventListener("click", () => show(200));
-  for (const header of headers) {
-    const { field } = header.dataset;
-    const [first, second] = field === "relevance" ? [`-${field}`, field] : [field, `-${field}`];
-    header.addEventListener("click", () => {
-      order.value = order.value === first ? second : first;
-      arrange();
-    });
+  show(rows) {
+    const template = find("template", this.section).content.firstElementChild;
+    for (const item of this.matches.slice(this.body.rows.length, rows)) {
+      this.fill(this.body.appendChild(template.cloneNode(true)), item);
+    }
+    const [shown, all] = [this.body.rows.length, this.matches.length];
+    this.more.hidden = shown === all;
+    const found = all ? `Showing ${number(shown)} of ${number(all)}.` : "Nothing matches.";
+    find("[role=status]", this.section).textContent = found + this.shortfall();
   }
-  for (const opener of document.querySelectorAll(".opens")) {
-    opener.addEventListener("click", () => {
-      [search.value, site.value, list.value] = ["", opener.dataset.site ?? "", opener.dataset.list ?? ""];
-      arrange();
-      find("#pages").scrollIntoView();
-      list.focus({ preventScroll: true });
-    });
-  }
-  // After Back, the browser fills the controls in again once this script has run, with no event.
-  const state = () => [search, site, list, order].map((control) => control.value).join();
-  const atFirst = state();
-  window.addEventListener("pageshow", () => setTimeout(() => state() === atFirst || arrange()));
-  arrange();
 }
 
-setUpTable();
+// The history entry holds the controls' values, the rows shown, the open folds and the scroll
+// position. The browser's own restoring is off: it goes astray among rows that a script has made.
+const tables = [];
+const controls = findAll("input, select");
+
+function currentState() {
+  return {
+    values: Object.fromEntries(controls.map((control) => [control.id, control.value])),
+    rows: tables.map((table) => table.body.rows.length),
+    open: findAll("details[open]").map((each) => each.id),
+    scroll: scrollY,
+  };
+}
+
+function remember() {
+  history.replaceState(currentState(), "");
+}
+
+function restore({ values, rows, open, scroll }) {
+  for (const control of controls) {
+    control.value = values[control.id] ?? "";
+    // The report may have been written anew since, without that option.
+    if (control.selectedIndex < 0) control.selectedIndex = 0;
+  }
+  colourMap();
+  tables.forEach((table, place) => table.update(Math.max(rows[place] ?? 0, table.firstRows)));
+  for (const each of findAll("details")) each.open = open.includes(each.id);
+  scrollTo(0, scroll);
+}
+
+// A click on a count is a step that Back undoes. Its data attributes set the table's filters.
+function openList({ outcome, site = "", list = "", label = "" }) {
+  const table = outcome ? tables[1] : tables[0];
+  const values = outcome ? { outcome } : { site, list, label };
+  history.pushState(null, "");
+  for (const control of findAll("input, select:not(.order)", table.section)) control.value = values[control.id] ?? "";
+  table.update();
+  table.section.scrollIntoView();
+  find(outcome ? "#outcome" : "#list").focus({ preventScroll: true });
+  remember();
+}
+
+function start(...all) {
+  tables.push(...all);
+  let resting;
+  history.scrollRestoration = "manual";
+  window.addEventListener("scroll", () => {
+    clearTimeout(resting);
+    resting = setTimeout(remember, 200);
+  });
+  restore(history.state ?? currentState());
+  window.addEventListener("popstate", ({ state }) => state && restore(state));
+  document.addEventListener("input", remember);
+  document.addEventListener("toggle", remember, { capture: true });
+  document.addEventListener("click", ({ target }) => {
+    remember();
+    const opener = target.closest(".opens");
+    if (opener) openList(opener.dataset);
+  });
+}

@@ -7,28 +7,15 @@ from selectolax.lexbor import LexborHTMLParser
 
 from sitevec.features.base.errors import InputError
 from sitevec.features.extraction.recipe import Recipe
-from sitevec.features.report import lists, page_map
+from sitevec.features.report import lists, page_map, render
 from sitevec.features.report.history import curve, vocabulary_growth
 from sitevec.features.report.page_map import embed
-from sitevec.features.report.render import write_report
 from sitevec.features.upgrades.opening import open_database
 
+from support.reports import HOSTILE, report_on, shown, site
 from support.server import Reply
 from support.server import page as served_page
 from support.stores import add_run, html_page
-
-HOSTILE = "</script><!--<script><img src=x onerror=window.hit=1>\"'&amp; {{ 7*7 }} \u2028"
-ANIMALS = ["badger", "beaver", "heron", "otter", "stoat", "vole"]
-
-
-def site(host, name):
-    menu = [f"http://{host}/", *(f"http://{host}/{animal}" for animal in ANIMALS)]
-    style = f"<link rel=stylesheet href=/{name}.css><script src=/{name}.js></script>"
-    topics = ["home", *ANIMALS]
-    return {
-        url: html_page(f"{topic} {name}", f"{topic} {topic}s {name}", menu) + style
-        for url, topic in zip(menu, topics, strict=True)
-    }
 
 
 def fill(store):
@@ -47,12 +34,6 @@ def fill(store):
         remove=["http://b.test/vole"],
         tallies=[("failed", "HTTP 404", 1, "http://b.test/vole")],
     )
-
-
-def report_on(store, path):
-    with open_database(store) as db:
-        write_report(db, path)
-    return path
 
 
 def texts(report, selector):
@@ -147,7 +128,7 @@ def test_hovering_searching_and_paging(visit, tmp_path):
     add_run(store, {f"http://c.test/caf%C3%A9/{n}": html_page(f"Menu {n}") for n in range(20)})
     page = visit(report_on(store, tmp_path / "report.html"))
     page.locator("circle[data-line='1']").hover(force=True)
-    assert page.inner_text("#tip").split("\n") == ["badger marsh", "a.test/badger"]
+    assert page.inner_text("#tip").split("\n") == ["badger marsh", "a.test/badger", "marsh"]
     page.mouse.move(0, 0)
     assert page.is_hidden("#tip")
 
@@ -158,10 +139,6 @@ def test_hovering_searching_and_paging(visit, tmp_path):
     for query, titles in {"RIVER otter": ["otter river"], "café/19": ["Menu 19"], "(": []}.items():
         page.fill("#search", query)
         assert rows.all_inner_texts() == titles
-
-
-def shown(page, selector="b"):
-    return page.locator(f"#pages tbody {selector}").all_inner_texts()
 
 
 @pytest.mark.parametrize("width", [1280, 360])
@@ -186,7 +163,7 @@ def test_each_count_opens_its_pages(visit, serve, sitevec_on_each_store, width):
     assert shown(page, ".after") == [story.format("")]
     assert page.locator("#pages tbody b").bounding_box()["y"] < 800
     page.click("#runs [data-list='removed 2']")
-    assert shown(page) == ["Old"]
+    assert (shown(page), shown(page, ".said")) == (["Old"], ["Removed: HTTP 410"])
     page.click("#runs [data-list='added 1']")
     assert shown(page) == ["Home", "Old", "Terms"]
     page.click(".figures button")
@@ -243,6 +220,7 @@ def test_every_site_is_named_and_lists_are_bounded(visit, tmp_path, monkeypatch)
         tmp_path / "s.db", {u: h for n in names for u, h in site(f"{n.lower()}.test", n).items()}
     )
     monkeypatch.setattr(lists, "LIST_BYTES", 400)
+    monkeypatch.setattr(render, "TABLE_BYTES", 0)  # the table leaves the lists no room
     monkeypatch.setattr(page_map, "SITE_PAGES", 70)
     monkeypatch.setattr(page_map, "MAP_PAGES", 20)
     page = visit(report_on(tmp_path / "s.db", tmp_path / "report.html"))
