@@ -1,13 +1,15 @@
 """How well `boundary` and `scope=site` find sites in a mixed web, by real crawls.
 
-Usage: python -m benchmarks.boundary SITE_DIR... [--groups] [--whole] [--scale FOLDER]
+Usage: python -m benchmarks.boundary SITE_DIR... [--groups] [--whole] [--living] [--scale FOLDER]
 
 The sites are manuals as Debian ships them, each under its own licence. --groups adds the table
-of feature groups, --whole crawls each site unmixed, and --scale times a generated store.
+of feature groups, --whole crawls each site unmixed, --living does so for MediaWiki and WordPress,
+and --scale times a generated store.
 """
 
 import argparse
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -16,9 +18,14 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks import mixed_web
+from benchmarks.living.articles import write
+from benchmarks.living.daemons import require
+from benchmarks.living.mediawiki import MediaWiki
+from benchmarks.living.wordpress import WordPress
 from benchmarks.commands import cost_of
 from benchmarks.generated_store import ensure_store
 from benchmarks.servers import Served, nginx
+from sitevec.features.base.urls import host_of
 from sitevec.features.groups import BUILT_IN_GROUPS, DEFAULT_GROUPS
 from sitevec.features.sites.finding import find_sites, site_of
 from sitevec.features.store.snapshot import read_snapshot
@@ -44,9 +51,10 @@ def sitevec(*words: object) -> str:
     return finished.stdout
 
 
-def crawl(store: Path, seeds: object, scope: str) -> set[str]:
-    """The pages that an export would hold."""
-    arguments = [f"seeds={seeds}", f"store={store}", f"scope={scope}", r"allow=^http://127\."]
+def crawl(store: Path, seeds: object, scope: str, hosts: Sequence[str]) -> set[str]:
+    """The pages that an export would hold. No host is asked but those in `hosts`."""
+    allow = f"^http://({'|'.join(map(re.escape, hosts))})/"
+    arguments = [f"seeds={seeds}", f"store={store}", f"scope={scope}", f"allow={allow}"]
     sitevec("crawl", "site", *(word for argument in arguments for word in ("-a", argument)))
     with open_database(store) as db, read_snapshot(db) as snapshot:
         return {page.url for page in snapshot.pages}
@@ -68,7 +76,7 @@ def score_sites(work: Path, served: Served, sites: dict[str, list[str]]) -> None
         lines = sitevec("boundary", pages[0], "--store", work / "all.db", "--json").splitlines()
         bounded = {json.loads(line)["url"] for line in lines}
         before = downloads(served)
-        kept = crawl(work / f"{number}.db", pages[0], "site")
+        kept = crawl(work / f"{number}.db", pages[0], "site", [host_of(pages[0])])
         cost = (downloads(served) - before) / len(kept)
         rows.append((f1(bounded, set(pages)), f1(kept, set(pages)), cost))
         print(f"| {name} | {len(pages)} |", *(f"{x:.3f} |" for x in rows[-1]), flush=True)
@@ -86,15 +94,27 @@ def score_groups(store: Path, sites: dict[str, list[str]]) -> None:
             print(f"| {','.join(groups)} | {mean(scores):.3f} | {len(found)} |", flush=True)
 
 
+def _score_one(work: Path, name: str, seed: str) -> None:
+    store, hosts = work / f"{name}.db", [host_of(seed)]
+    pages = crawl(store, seed, "host", hosts)
+    kept = crawl(work / f"{name}-kept.db", seed, "site", hosts)
+    sites = len(sitevec("sites", "--store", store, "--json").splitlines())
+    print(f"| {name} | {len(pages)} | {len(kept)} | {sites} |", flush=True)
+
+
 def score_whole(work: Path, roots: Sequence[Path]) -> None:
     print("\n| Site | Pages | Kept by `scope=site` | Sites found |\n|---|---|---|---|")
     for number, root in enumerate(roots):
-        store = work / f"whole{number}.db"
         with nginx(root) as served:
-            pages = crawl(store, f"{served.urls[0]}index.html", "host")
-            kept = crawl(work / f"kept{number}.db", f"{served.urls[0]}index.html", "site")
-        sites = len(sitevec("sites", "--store", store, "--json").splitlines())
-        print(f"| {root.name} | {len(pages)} | {len(kept)} | {sites} |", flush=True)
+            _score_one(work, f"manual {number + 1}", f"{served.urls[0]}index.html")
+
+
+def score_living(work: Path, articles: int = 60) -> None:
+    print("\n| Site | Pages | Kept by `scope=site` | Sites found |\n|---|---|---|---|")
+    for application in (MediaWiki, WordPress):
+        require(application.packages)
+        with application.running(write(articles, None)) as site:
+            _score_one(work, application.__name__, f"{site.origin}/")
 
 
 def score_mix(work: Path, roots: list[Path], *, groups: bool) -> None:
@@ -106,7 +126,7 @@ def score_mix(work: Path, roots: list[Path], *, groups: bool) -> None:
         sites = {site["site"]: [origin + page for page in site["pages"]] for site in truth}
         # Some pages are named only by a <link>, so the store is seeded with all of them.
         (work / "seeds").write_text("\n".join(url for urls in sites.values() for url in urls))
-        crawl(work / "all.db", work / "seeds", "host")
+        crawl(work / "all.db", work / "seeds", "host", [host_of(origin)])
         score_sites(work, served, sites)
     if groups:
         score_groups(work / "all.db", sites)
@@ -117,6 +137,7 @@ def main() -> None:
     parser.add_argument("sites", type=Path, nargs="*")
     parser.add_argument("--groups", action="store_true")
     parser.add_argument("--whole", action="store_true")
+    parser.add_argument("--living", action="store_true")
     parser.add_argument("--scale", type=Path)
     options = parser.parse_args()
     if options.scale:
@@ -126,6 +147,8 @@ def main() -> None:
             score_mix(Path(work), options.sites, groups=options.groups)
         if options.whole:
             score_whole(Path(work), options.sites)
+        if options.living:
+            score_living(Path(work))
 
 
 if __name__ == "__main__":

@@ -35,12 +35,12 @@ def resolve(page: str, reference: str) -> str | None:
     return posixpath.normpath(posixpath.join(posixpath.dirname(page), unquote(parts.path)))
 
 
-def read_site(root: Path) -> dict[str, str]:
+def read_site(root: Path, home: str = "index.html", size: int = PAGES_PER_SITE) -> dict[str, str]:
     """The first pages met on a breadth-first walk from the home page, by path."""
     pages: dict[str, str] = {}
-    queue = ["index.html"]
+    queue = [home]
     for page in queue:
-        if len(pages) == PAGES_PER_SITE:
+        if len(pages) == size:
             break
         if page in pages or page.startswith(("/", "..")) or not (root / page).is_file():
             continue

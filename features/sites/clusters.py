@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sitevec.features.sites.traits import Indices, Traits
+from sitevec.features.sites.folders import FolderTree
+from sitevec.features.sites.traits import Indices, Mask, Traits
 
 Shares = NDArray[np.float64]
 
@@ -23,8 +24,9 @@ class Clusters:
     keep those that most have.
     """
 
-    def __init__(self, traits: Traits, labels: Indices) -> None:
+    def __init__(self, traits: Traits, tree: FolderTree, labels: Indices) -> None:
         self.traits = traits
+        self.tree = tree
         self.labels = labels
         self.sizes = np.bincount(labels)
         self._members = _membership(labels)
@@ -45,9 +47,12 @@ class Clusters:
         one_group = np.zeros(self.links.shape[1], np.int16)
         return np.nan_to_num(_fits(self.links, rows, self.menu, others, one_group, 1)[:, 0])
 
-    @cached_property
-    def domains(self) -> csr_array:
-        return self._members @ self.traits.domains
+    def meet(self, ours: csr_array, rows: Indices, theirs: csr_array, others: Indices) -> Mask:
+        """For each pair, whether a page of one has a column in `ours` that one of the other has
+        in `theirs`."""
+        common = (self._members @ ours)[rows].multiply((self._members @ theirs)[others])
+        found: Mask = common.sum(axis=1) > 0
+        return found
 
     @cached_property
     def _page_links(self) -> csr_array:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os.path import commonprefix
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from sitevec.features.sites.clusters import TEMPLATE_SHARE, Clusters, shares_of
+from sitevec.features.sites.folders import FolderTree
 from sitevec.features.sites.merging import group_pages
 from sitevec.features.sites.pairs import RELIABLE, mean_fit
 from sitevec.features.sites.traits import (
@@ -89,7 +90,8 @@ def find_sites(
     term_groups = snapshot.term_groups[ids]
     addresses = _addresses(snapshot, ids)
     traits = find_traits(urls, titles, terms, snapshot.groups, term_groups, addresses)
-    clusters = Clusters(traits, group_pages(traits))
+    tree = FolderTree(replace(traits, has_paths={"url", "hyperlink"} <= set(groups)))
+    clusters = Clusters(traits, tree, group_pages(traits, tree))
     pages, labels = np.arange(len(rows)), clusters.labels
     scores = mean_fit(clusters.fit(traits.terms, pages, labels), traits.groups).round(3)
     referrers = clusters.links[labels, pages].round(1)

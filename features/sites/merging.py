@@ -8,24 +8,25 @@ from scipy.sparse import csr_array
 
 from sitevec.features.base.graphs import merge_labels
 from sitevec.features.sites.clusters import Clusters, Shares
-from sitevec.features.sites.pairs import Mask, Pairs
-from sitevec.features.sites.traits import Indices, Traits
+from sitevec.features.sites.folders import FolderTree
+from sitevec.features.sites.pairs import Pairs
+from sitevec.features.sites.traits import Indices, Mask, Traits
 
 _MOST_LINKED = 3
 _MAX_ROUNDS = 30
 _NEAR_BEST = 0.8
 
 
-def group_pages(traits: Traits) -> Indices:
+def group_pages(traits: Traits, tree: FolderTree) -> Indices:
     """A label for each page, equal within a site."""
-    rounds = merge_rounds(traits, np.arange(traits.terms.shape[0]))
+    rounds = merge_rounds(traits, tree, tree.labels())
     return deque(rounds, maxlen=1).pop()
 
 
-def merge_rounds(traits: Traits, start: Indices) -> Iterator[Indices]:
+def merge_rounds(traits: Traits, tree: FolderTree, start: Indices) -> Iterator[Indices]:
     """The labels in `start`, then those after each round. Pages with one label stay together."""
     yield start
-    clusters = Clusters(traits, start)
+    clusters = Clusters(traits, tree, start)
     pairs = _pairs(clusters)
     for rule in (Pairs.connected, Pairs.connected_or_orphan):
         for _ in range(_MAX_ROUNDS):
@@ -35,7 +36,7 @@ def merge_rounds(traits: Traits, start: Indices) -> Iterator[Indices]:
             if labels.max() + 1 == len(clusters):
                 break
             yield labels
-            clusters = Clusters(traits, labels)
+            clusters = Clusters(traits, tree, labels)
             pairs = _pairs(clusters)
 
 

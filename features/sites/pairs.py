@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sitevec.features.sites.clusters import HUB_LINKS, Clusters, Shares
-from sitevec.features.sites.traits import SITE_NAME, Indices
-
-Mask = NDArray[np.bool_]
+from sitevec.features.sites.traits import SITE_NAME, Indices, Mask
 
 # These say more about a page's subject than about its site.
 _TOPICAL_GROUPS = ("body", "anchor", "url")
@@ -46,7 +43,19 @@ class Pairs:
         self.menu = clusters.menu_fit(small, large)
         # The share of all the small cluster's links, in and out, that join it to the large.
         self.link_share = (self._up + self._down) / clusters.degree[small].clip(min=1)
-        self.same_domain = clusters.domains[small].multiply(clusters.domains[large]).sum(axis=1) > 0
+        tree, domains = clusters.tree, clusters.traits.domains
+        self.same_domain = clusters.meet(domains, small, domains, large)
+        self.near = clusters.meet(tree.around, small, tree.own, large)
+        self.near |= clusters.meet(tree.own, small, tree.around, large)
+        self.same_style = np.minimum(*self._fits("resource")) >= _HALF
+        same_name = self._reliable & (self._fits(SITE_NAME)[0] >= _HALF)
+        long_menu = self._reliable & (self.menu * np.diff(clusters.menu.indptr)[large] >= HUB_LINKS)
+        linked = self._up + self._down > 0
+        most = (_MOST * clusters.sizes).clip(min=2)
+        woven = clusters.referrers[small, large] >= most[small]
+        woven &= clusters.referrers[large, small] >= most[large]
+        self.woven = woven
+        self.same_design = ((self.same_style | same_name) & linked) | long_menu | woven
         self.other_name = np.maximum(*self._fits(SITE_NAME)) < _LITTLE
         self.other_titles = self.other_name | self._other_title_words()
         self.other_style = self._other_style()
@@ -67,14 +76,30 @@ class Pairs:
         shares_menu = (self.menu >= _MOST) & (self._reliable | ~self.other_titles)
         linked = shares_menu | joins_hub | (self._navigable() & ~self.other_titles)
         alike = (self.same_domain & (self.similarity >= _SOME)) | self.very_similar
-        connected: Mask = self._mirrors() | (linked & alike & ~self.other_style)
+        alike &= self.near | self.same_design
+        connected: Mask = self._mirrors() | (self.woven & (self.similarity >= _SOME) & ~self.other_name & ~self.other_style) | (linked & alike & ~self.other_style)
         return connected
 
     def connected_or_orphan(self) -> Mask:
         """An orphan is a cluster without hubs. It may join another on weaker evidence."""
         evidence = self._mostly_linked() | self._resembles() | self._front_page()
         orphan: Mask = evidence & ~self._clusters.has_hubs[self.small]
-        return self.connected() | orphan | self._subjects_of_one_site()
+        below = self._below(self.small, self.large) | self._below(self.large, self.small)
+        weak = orphan & (self.near | (self.same_design & self.same_style & self.very_similar))
+        return self.connected() | weak | below | self._subjects_of_one_site()
+
+    def _below(self, part: Indices, whole: Indices) -> Mask:
+        """One lies in the other's folder and is reached only from it. It may have any design."""
+        clusters, tree = self._clusters, self._clusters.tree
+        counts = clusters.link_counts
+        links = counts[whole, part]
+        only = links == (counts.sum(axis=0) - counts.diagonal())[part]
+        loose = ~clusters.has_hubs[part] & (np.bincount(clusters.labels, tree.root_depths) == 0)[part]
+        inside = clusters.meet(tree.above, part, tree.own, whole) & (only | loose)
+        entries = tree.own.multiply(tree.is_entry[:, None]).tocsr()
+        beside = clusters.meet(tree.own, part, entries, whole) & loose & ~self.other_name
+        below: Mask = (links > 0) & (inside | beside)
+        return below
 
     def _fits(self, group: str) -> tuple[Shares, Shares]:
         place = self._groups.index(group)
@@ -96,8 +121,11 @@ class Pairs:
 
     def _mirrors(self) -> Mask:
         """No group tells their templates apart, as with a site and its mirror."""
-        both_ways = np.fmin(self._fit, self._back_fit)[:, ~np.isin(self._groups, _TOPICAL_GROUPS)]
-        return ~(both_ways < 0.9).any(axis=1) & (self.similarity > _HALF)
+        differ = np.fmin(self._fit, self._back_fit) < 0.9
+        same_look = ~differ[:, ~np.isin(self._groups, _TOPICAL_GROUPS)].any(axis=1)
+        same_text = self._reliable & ~differ[:, self._groups.index("body")] & ~self.same_domain
+        mirrors: Mask = same_look & (self.near | same_text) & (self.similarity > _HALF)
+        return mirrors
 
     def _navigable(self) -> Mask:
         """Most pages of one link to the other, or a small cluster's hub has a mutual link."""

@@ -33,7 +33,7 @@ GROUP_BITS = 0b1111
 @dataclass(frozen=True, slots=True)
 class Sketch:
     key: int
-    domain: int
+    url: str
     terms: NDArray[np.uint32]
     links: NDArray[np.int64]  # those on its own host
     far_links: NDArray[np.int64]
@@ -44,8 +44,17 @@ class Sketch:
         links = {link: target for link, target in links.items() if target != key}
         near = dict.fromkeys(target for link, target in links.items() if host_of(link) == host)
         far = [target for target in links.values() if target not in near]
-        domain = fingerprint(domain_key(url))
-        return cls(key, domain, terms, np.array([*near], LINK), np.array(far, LINK))
+        return cls(key, url, terms, np.array([*near], LINK), np.array(far, LINK))
+
+    @property
+    def domain(self) -> int:
+        return fingerprint(domain_key(self.url))
+
+    @property
+    def is_plain(self) -> bool:
+        """It has neither a style sheet nor a site's name in its title."""
+        marks = GROUPS.index("resource"), GROUPS.index(SITE_NAME)
+        return not np.isin(self.terms & GROUP_BITS, marks).any()
 
     def all_links(self) -> list[int]:
         return [*self.links.tolist(), *self.far_links.tolist()]
@@ -76,4 +85,5 @@ def traits_of(sketches: Sequence[Sketch]) -> Traits:
     )
     domains = incidence([sketch.domain] for sketch in sketches)
     term_groups = (hashes & GROUP_BITS).astype(np.int16)
-    return Traits(GROUPS, terms, term_groups, incidence(targets, pages), domains)
+    urls = [sketch.url for sketch in sketches]
+    return Traits(urls, GROUPS, terms, term_groups, incidence(targets, pages), domains)

@@ -11,12 +11,14 @@ from scipy.sparse import csr_array, hstack
 from sitevec.features.base.urls import domain_of, host_of, url_key, without_port
 
 Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 ADDRESS_GROUPS = ("hyperlink", "image", "resource", "script")
 # Only a page's most frequent terms in these groups are used. The rest are costly and add little.
 LONG_GROUPS = ("body", "anchor")
 LONG_GROUP_TERMS = 32
 SITE_NAME = "site name"  # a group made from titles; the space keeps it apart from users' groups
+FRONT_PAGE = re.compile(r"((index|default)\.\w+)?", re.IGNORECASE)
 _SEPARATOR = re.compile(r" (?:[-–—|·•»:]|::) ")
 
 
@@ -24,11 +26,13 @@ _SEPARATOR = re.compile(r" (?:[-–—|·•»:]|::) ")
 class Traits:
     """A row for each page. Both matrices are binary."""
 
+    urls: Sequence[str]
     groups: Sequence[str]
     terms: csr_array
     term_groups: NDArray[np.int16]  # each column's place in `groups`
     links: csr_array  # to the pages, then to the other URLs on the linking page's own domain
     domains: csr_array  # a column for each `domain_key`
+    has_paths: bool = True  # whether the URLs count, beyond their domains
 
 
 def domain_key(url: str) -> str:
@@ -72,13 +76,17 @@ def find_traits(
     domains = incidence([domain_key(url)] for url in urls)
     hosts = dict(zip(map(host_of, urls), domains.indices.tolist(), strict=True))
     targets = {url_key(url): row for row, url in enumerate(urls)}
+    # A link to /ann or /ann/index.html leads to the page that is stored as /ann/, and so on.
+    entries = {_entry_key(url): row for row, url in enumerate(urls)}
     paths: dict[tuple[str, str], int] = {}
     folded = np.arange(len(term_groups), dtype=np.int32)
     target_of, term_domains = np.full((2, len(term_groups)), -1, np.int32)
     for term, group, url in addresses:
         folded[term] = paths.setdefault((group, path_of(url)), term)
         if group == "hyperlink" and (domain := hosts.get(host_of(url))) is not None:
-            target_of[term] = targets.setdefault(url_key(url), len(targets))
+            key = url_key(url)
+            row = None if key in targets else entries.get(_entry_key(url))
+            target_of[term] = targets.setdefault(key, len(targets)) if row is None else row
             term_domains[term] = domain
 
     link_terms = np.flatnonzero(target_of >= 0)
@@ -92,7 +100,12 @@ def find_traits(
     counts = csr_array((counts.data, folded[counts.indices], counts.indptr), shape=counts.shape)
     terms = hstack([counts, names], format="csr")
     term_groups = np.r_[term_groups, np.full(names.shape[1], len(groups), np.int16)]
-    return Traits((*groups, SITE_NAME), _binary(terms), term_groups, _binary(links), domains)
+    return Traits(urls, (*groups, SITE_NAME), _binary(terms), term_groups, _binary(links), domains)
+
+
+def _entry_key(url: str) -> int:
+    folder, _, name = url.partition("://")[2].rpartition("/")
+    return hash(folder if FRONT_PAGE.fullmatch(name) else f"{folder}/{name}")
 
 
 def _binary(matrix: csr_array) -> csr_array:

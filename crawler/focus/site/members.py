@@ -12,7 +12,7 @@ Referrers = Mapping[int, tuple[int, int]]
 """For each URL, the first member that linked to it, and that member's site."""
 
 _CACHED_LINKS = 200_000
-_MEMBERS = "SELECT site, key, home, terms, links, far_links FROM site_members"
+_MEMBERS = "SELECT site, key, url, terms, links, far_links FROM site_members"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +30,8 @@ class SiteMembers:
 
     def add(self, members: Collection[Member]) -> None:
         self._db.execute_many(
-            "INSERT INTO site_members (site, key, home, terms, links, far_links)"
-            " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO NOTHING",
+            "INSERT INTO site_members (site, key, url, home, terms, links, far_links)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO NOTHING",
             [_row(member) for member in members],
         )
         if len(self._known_links) > _CACHED_LINKS:
@@ -75,12 +75,20 @@ class SiteMembers:
         site: int | None = self._db.value(sql, domain)
         return site
 
+    def shared_folders(self) -> set[int]:
+        return {key for (key,) in self._db.rows("SELECT key FROM shared_folders")}
+
+    def add_shared_folders(self, keys: Iterable[int]) -> None:
+        sql = "INSERT INTO shared_folders VALUES (?) ON CONFLICT DO NOTHING"
+        self._db.execute_many(sql, [(key,) for key in keys])
+
     def is_empty(self) -> bool:
         return not self._db.rows("SELECT 1 FROM site_members LIMIT 1")
 
     def clear(self) -> None:
         self._db.execute("DELETE FROM site_members")
         self._db.execute("DELETE FROM site_links")
+        self._db.execute("DELETE FROM shared_folders")
         self.clear_cache()
 
     def clear_cache(self) -> None:
@@ -90,10 +98,10 @@ class SiteMembers:
 def _row(member: Member) -> Row:
     sketch = member.sketch
     arrays = (sketch.terms, sketch.links, sketch.far_links)
-    return (member.site, sketch.key, sketch.domain, *(array.tobytes() for array in arrays))
+    return (member.site, sketch.key, sketch.url, sketch.domain, *(array.tobytes() for array in arrays))
 
 
 def _member(row: Row) -> Member:
-    site, key, domain, terms, links, far_links = row
+    site, key, url, terms, links, far_links = row
     near, far = np.frombuffer(links, LINK), np.frombuffer(far_links, LINK)
-    return Member(site, Sketch(key, domain, np.frombuffer(terms, TERM), near, far))
+    return Member(site, Sketch(key, url, np.frombuffer(terms, TERM), near, far))

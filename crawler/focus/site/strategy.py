@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 
 from sitevec.crawler.focus.site.members import Member, Referrers, SiteMembers
 from sitevec.crawler.frontier.plan import FetchedPage, PageScore
+from sitevec.features.base.graphs import merge_labels
 from sitevec.features.base.urls import host_of
 from sitevec.features.extraction import Features
 from sitevec.features.page.document import Page
+from sitevec.features.sites.folders import FolderTree, is_beside
 from sitevec.features.sites.merging import merge_rounds
 from sitevec.features.sites.sketches import LINK, Sketch, hash_terms, traits_of
 from sitevec.features.sites.templates import Template
@@ -55,7 +57,10 @@ class SiteStrategy:
             accepted = self._cluster(uncertain, referrers)
             self._members.add(accepted)
             members += accepted
-        inside = {member.sketch.key for member in members}
+        inside = {member.sketch.key: member for member in members}
+        for page in pages:
+            if page.key in inside and inside[page.key].sketch.is_plain:
+                self._drop_stray_links(page, inside[page.key].site)
         return [
             PageScore(link_scores=_link_scores(page))
             if page.key in inside
@@ -79,6 +84,16 @@ class SiteStrategy:
     def clear_cache(self) -> None:
         self._members.clear_cache()
         self._templates.clear()
+
+    def _drop_stray_links(self, page: FetchedPage[Terms], site: int) -> None:
+        """Only a menu can join a plain page to pages beside its seed's folder, so a link to one is
+        not worth a download until a second page has it."""
+        for seed in self._members.members([site], 1):
+            beside = {url: key for url, key in page.links.items() if is_beside(url, seed.sketch.url)}
+            referrers = self._members.referrers(beside.values())
+            for url, key in beside.items():
+                if key in referrers and referrers[key][0] == page.key:
+                    del page.links[url]
 
     def _matching_site(self, sketch: Sketch, referrers: Referrers) -> int | None:
         for site in self._likely_sites(sketch, referrers):
@@ -114,8 +129,14 @@ class SiteStrategy:
         sites = np.unique([member.site for member in context], return_inverse=True)[1]
         start = np.r_[sites, sites.max() + 1 + np.arange(len(uncertain))]
         sketches = [member.sketch for member in context] + uncertain
+        traits, shared = traits_of(sketches), self._members.shared_folders()
+        seeds = [row for row, member in enumerate(context) if member.sketch.key == member.site]
+        tree = FolderTree(traits, seeds, shared)
+        self._members.add_shared_folders(tree.shared - shared)
+        roots = tree.labels()
+        start = merge_labels(start, start, start[np.unique(roots, return_index=True)[1]][roots])
         joined: dict[int, int] = {}  # the site, by the page's key
-        for labels in merge_rounds(traits_of(sketches), start):
+        for labels in merge_rounds(traits, tree, start):
             clusters: dict[int, list[Member]] = {}
             for label, member in zip(labels.tolist(), context, strict=False):
                 clusters.setdefault(label, []).append(member)
