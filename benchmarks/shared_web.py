@@ -25,7 +25,9 @@ SCHEMES: dict[str, Callable[[str, str, str], str]] = {
     "people": lambda host, name, path: f"http://{host}/people/{name}/{path}",
     "folder": lambda host, name, path: f"http://{host}/{name}/{path}",
     "subdomain": lambda host, name, path: f"http://{name}.{host}/{path}",
-    "query": lambda host, name, path: f"http://{host}/view?site={name}" + (path and f"&page={path}"),
+    "query": lambda host, name, path: (
+        f"http://{host}/view?site={name}" + (path and f"&page={path}")
+    ),
     "suffix": lambda host, name, path: f"http://{host}/{path}?site={name}",
 }
 _KINDS = {"package": 10, "several": 2, "one page": 3, "two hosts": 0.6}
@@ -70,7 +72,9 @@ def _owners(packages: dict[str, dict[str, str]], chance: random.Random) -> list[
             files = {HOME: _plain_page(title, text, [])}
         elif kind == "several":
             parts = [sites.pop() for _ in range(min(chance.randint(1, 4), len(sites)))]
-            folders = chance.sample(["notes", "software", "talks", "courses/one", "old"], len(parts))
+            folders = chance.sample(
+                ["notes", "software", "talks", "courses/one", "old"], len(parts)
+            )
             entries = [f"{at}/{next(iter(part))}" for at, part in zip(folders, parts, strict=True)]
             files = {HOME: _plain_page(title, text, ["cv.html", *entries])}
             files["cv.html"] = _plain_page("Curriculum vitae", text[len(text) // 2 :], [])

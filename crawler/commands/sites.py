@@ -8,7 +8,7 @@ from sitevec.features.store.database import Database
 
 
 class Command(ListingCommand):
-    """Group all stored pages into sites, by their features and links rather than their hosts."""
+    """Group all stored pages into sites, by their features, links and folders."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("--groups", metavar="A,B", help="feature groups (default: all)")
@@ -21,5 +21,8 @@ class Command(ListingCommand):
             return list_sites(snapshot, opts.groups)
 
     def show(self, records: Iterable[Record]) -> None:
-        rows = [(s["site"], s["size"], s["url"], " ".join(s["shared"][:3])) for s in records]
-        print_table(rows, ["site", "pages", "url", "shared"])
+        rows = [
+            (s["site"], s["size"], s["url"], ", ".join(s["why"]), " ".join(s["shared"][:3]))
+            for s in records
+        ]
+        print_table(rows, ["site", "pages", "url", "why", "shared"])

@@ -11,6 +11,7 @@ from sitevec.features.sites.traits import Indices, Mask, Traits
 
 Shares = NDArray[np.float64]
 
+RELIABLE = 3  # pages; with fewer, much of a template is chance
 TEMPLATE_SHARE = 0.55  # a term is template when this share of a cluster's pages have it
 _RARE_SHARE = 0.2  # below this a term counts as absent, which bounds the length of a row
 HUB_LINKS = 3  # inlinks that make a hub; any page in a previous/next chain already has two
@@ -47,26 +48,29 @@ class Clusters:
         one_group = np.zeros(self.links.shape[1], np.int16)
         return np.nan_to_num(_fits(self.links, rows, self.menu, others, one_group, 1)[:, 0])
 
+    def has(self, pages: Mask) -> Mask:
+        """For each cluster, whether it has any of these pages."""
+        return np.bincount(self.labels, pages) > 0
+
     def meet(self, ours: csr_array, rows: Indices, theirs: csr_array, others: Indices) -> Mask:
-        """For each pair, whether a page of one has a column in `ours` that one of the other has
-        in `theirs`."""
+        """For each pair: do one's pages in `ours` and the other's in `theirs` share a column?"""
         common = (self._members @ ours)[rows].multiply((self._members @ theirs)[others])
         found: Mask = common.sum(axis=1) > 0
         return found
 
     @cached_property
-    def _page_links(self) -> csr_array:
+    def page_links(self) -> csr_array:
         return self.traits.links[:, : len(self.labels)]
 
     @cached_property
     def link_counts(self) -> csr_array:
         """How many links lead from one cluster to another."""
-        return self._members @ self._page_links @ self._members.T
+        return self._members @ self.page_links @ self._members.T
 
     @cached_property
     def referrers(self) -> csr_array:
         """How many pages of one cluster link to another."""
-        return self._members @ (self._page_links @ self._members.T).sign()
+        return self._members @ (self.page_links @ self._members.T).sign()
 
     @cached_property
     def hubs(self) -> csr_array:
@@ -84,7 +88,7 @@ class Clusters:
     def mutual_links(self) -> csr_array:
         """How many links go both ways between a cluster's hubs, or its only page, and another."""
         hubs = self.hubs + self._members.multiply((self.sizes == 1)[:, None])
-        return hubs @ self._page_links.multiply(self._page_links.T) @ self._members.T
+        return hubs @ self.page_links.multiply(self.page_links.T) @ self._members.T
 
     @cached_property
     def cited(self) -> csr_array:

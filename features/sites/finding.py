@@ -10,15 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from sitevec.features.sites.clusters import TEMPLATE_SHARE, Clusters, shares_of
+from sitevec.features.sites.clusters import RELIABLE, TEMPLATE_SHARE, Clusters, shares_of
 from sitevec.features.sites.folders import FolderTree
 from sitevec.features.sites.merging import group_pages
-from sitevec.features.sites.pairs import RELIABLE, mean_fit
+from sitevec.features.sites.pairs import mean_fit
 from sitevec.features.sites.traits import (
     ADDRESS_GROUPS,
+    FRONT_PAGE,
     LONG_GROUP_TERMS,
     LONG_GROUPS,
+    SITE_NAME,
     Indices,
+    Mask,
     find_traits,
     site_names,
 )
@@ -28,8 +31,6 @@ from sitevec.features.store.vocabulary import name_terms
 _NEARLY_ALL = 0.9
 _PUNCTUATION = " -–—|·•»:,"
 _GREETING = re.compile(r"^welcome( to)?\b|\bhome ?page$|^(home|index)( [-–—|]|$)", re.IGNORECASE)
-_FRONT_PAGE = re.compile(r"((index|default)\.\w+)?", re.IGNORECASE)
-
 _FEATURES = 10
 
 
@@ -41,7 +42,7 @@ def site_name(urls: Sequence[str], titles: Sequence[str]) -> str:
     folder = commonprefix(addresses).partition("?")[0].rpartition("/")[0]  # noqa: RUF071
     folder = folder or addresses[0].partition("/")[0]
     for address, title in zip(addresses, titles, strict=True):
-        if len(urls) == 1 or _FRONT_PAGE.fullmatch(address.removeprefix(f"{folder}/")):
+        if len(urls) == 1 or FRONT_PAGE.fullmatch(address.removeprefix(f"{folder}/")):
             return _GREETING.sub("", title).strip(_PUNCTUATION) or folder
     return folder
 
@@ -64,7 +65,7 @@ def _shared_words(titles: Sequence[str]) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Member:
+class SitePage:
     row: int  # in the snapshot
     score: float  # how much of the site's template the page carries, from 0 to 1
     shared: tuple[str, ...]  # the site's features that the page has
@@ -73,9 +74,10 @@ class Member:
 @dataclass(frozen=True, slots=True)
 class Site:
     name: str
-    home: int  # the row of the page that most of the others link to
+    home: int  # the row of its home page
     features: tuple[str, ...]  # `group:term`, the most distinctive first
-    members: list[Member]  # by falling score
+    members: list[SitePage]  # by falling score
+    why: tuple[str, ...]  # what holds its pages together, in words
 
 
 def find_sites(
@@ -94,27 +96,68 @@ def find_sites(
     clusters = Clusters(traits, tree, group_pages(traits, tree))
     pages, labels = np.arange(len(rows)), clusters.labels
     scores = mean_fit(clusters.fit(traits.terms, pages, labels), traits.groups).round(3)
-    referrers = clusters.links[labels, pages].round(1)
+    homes = _homes(clusters)
     distinctive = list(_distinctive_terms(terms, term_groups, labels))
     names = name_terms(snapshot.db, ids[np.unique(np.concatenate(distinctive))])
 
     sites = []
     by_site = np.split(np.lexsort((-scores, labels)), clusters.sizes.cumsum()[:-1])
-    for members, columns in zip(by_site, distinctive, strict=True):
+    reasons = _reasons(clusters)
+    for members, columns, home, why in zip(by_site, distinctive, homes, reasons, strict=True):
         features = {column: ":".join(names[ids[column]]) for column in columns.tolist()}
-        home = min(members, key=lambda page: (-referrers[page], len(urls[page])))
         listed = [
-            Member(rows[page], float(scores[page]), _shared(terms, page, features))
+            SitePage(rows[page], float(scores[page]), _shared(terms, page, features))
             for page in members.tolist()
         ]
-        named = [snapshot.pages[rows[page]] for page in sorted(members, key=home.__ne__)]
+        named = [snapshot.pages[rows[page]] for page in sorted(members.tolist(), key=home.__ne__)]
         name = site_name([page.url for page in named], [page.title for page in named])
-        sites.append(Site(name, rows[home], tuple(features.values()), listed))
+        sites.append(Site(name, rows[home], tuple(features.values()), listed, why))
     return sorted(sites, key=lambda site: (-len(site.members), site.home))
 
 
 def site_of(sites: Sequence[Site], row: int) -> Site:
     return next(site for site in sites if any(member.row == row for member in site.members))
+
+
+def _homes(clusters: Clusters) -> list[int]:
+    """The entry page of the top folder that holds most of a site, else the page that most of the
+    others link to, else the one that links to most of them."""
+    tree, labels, pages = clusters.tree, clusters.labels, np.arange(len(clusters.labels))
+    held = shares_of((tree.above + tree.around).sign(), labels)[labels, tree.folder_of]
+    depths = np.where(tree.is_entry & (held >= 0.5), tree.depths, np.inf)
+    referrers = clusters.links[labels, pages].round(1)
+    source, target = clusters.page_links.tocoo().coords
+    outlinks = np.bincount(source, labels[source] == labels[target], len(pages))
+    lengths = np.array([len(url) for url in clusters.traits.urls])
+    # Where every page of a folder counts as its entry, as with ?site=ann, the shortest URL is.
+    order = np.lexsort(
+        (lengths, -outlinks, -referrers, lengths * (depths < np.inf), depths, labels)
+    )
+    homes: list[int] = order[clusters.sizes.cumsum() - clusters.sizes].tolist()
+    return homes
+
+
+def _reasons(clusters: Clusters) -> Iterator[tuple[str, ...]]:
+    tree, traits, labels = clusters.tree, clusters.traits, clusters.labels
+    parts = tree.labels()
+    in_folder = np.zeros(len(clusters), np.intp)
+    np.maximum.at(in_folder, labels, np.bincount(parts)[parts])
+
+    def has_template(*groups: str) -> Mask:
+        wanted = np.isin(traits.groups, groups)[traits.term_groups]
+        found: Mask = clusters.template @ wanted > 0
+        return found
+
+    found = {
+        "one folder": in_folder > np.maximum(1, clusters.sizes / 2),
+        "a common menu": np.diff(clusters.menu.indptr) > 0,
+        "a common design": has_template("resource", "script", "image"),
+        "a common name": has_template(SITE_NAME),
+        "links between its pages": clusters.link_counts.diagonal() >= clusters.sizes / 2,
+    }
+    for site, size in enumerate(clusters.sizes):
+        reasons = tuple(reason for reason, holds in found.items() if holds[site])
+        yield (reasons or ("similar pages",)) if size > 1 else ("a single page",)
 
 
 def _read_terms(

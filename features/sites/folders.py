@@ -3,20 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from sitevec.features.base.urls import canonical, fingerprint
-from sitevec.features.sites.traits import FRONT_PAGE, Indices, Mask, Traits, domain_key
+from sitevec.features.sites.traits import FRONT_PAGE, Indices, Traits, domain_key
 
 _HOST = 1  # a host's depth in the tree, below its domain
-_MAX_DEPTH = 10
-_SHARED_POINTS = 16  # what the sub-folders of a host must score for it to count as shared
-_KEPT_SHARE = 0.25
+_MAX_DEPTH = 12
+_LEVELS = np.arange(_MAX_DEPTH + 1)
+_SHARED_POINTS = 16  # what its sub-folders must score for a folder with no owner to be shared
+_SIGNS_IN_SITE = 5  # for a folder inside a site, such as that of a course's lectures
+_KEPT_SHARE = 0.25  # of the links between URLs with a parameter, if it is to name a site
 _PARAMETERS_TRIED = 8
+_FOLDER = re.compile(f"/{FRONT_PAGE.pattern}$", re.IGNORECASE)
 _PARAMETER = re.compile(r"[?&]([^&=]+)=")
 
 
@@ -29,107 +31,97 @@ class FolderTree:
     def __init__(
         self, traits: Traits, seeds: Sequence[int] = (), shared: Collection[int] = ()
     ) -> None:
-        self._links = traits.links[:, : len(traits.urls)].tocoo().coords
-        leading = _leading_parameters(traits.urls, *self._links)
+        urls, links = traits.urls, traits.links[:, : len(traits.urls)].tocoo().coords
+        leading = _leading_parameters(urls, *links)
         places: dict[tuple[int, str], int] = {}
-        # A row lists a page's folders from the top down, and ends in -1s.
-        self._paths = np.full((len(traits.urls), _MAX_DEPTH + 1), -1, np.int32)
-        self.is_entry = np.zeros(len(traits.urls), bool)  # of the page's own folder
-        for page, url in enumerate(traits.urls):
-            steps, is_entry = _steps(url, leading) if traits.has_paths else ([domain_key(url)], False)
+        # A row lists a page's folders from the top down, and is filled up with -1.
+        self._paths = np.full((len(urls), _MAX_DEPTH + 1), -1, np.int32)
+        self.is_entry = np.zeros(len(urls), bool)  # of the page's own folder
+        for page, url in enumerate(urls):
+            steps, is_entry = _steps(url, leading)
             folder = -1
-            for depth, step in enumerate(steps[:_MAX_DEPTH]):
+            for depth, step in enumerate(steps[: _MAX_DEPTH if traits.has_paths else 1]):
                 folder = self._paths[page, depth] = places.setdefault((folder, step), len(places))
-            self.is_entry[page] = is_entry and len(steps) <= _MAX_DEPTH
+            self.is_entry[page] = is_entry and depth == len(steps) - 1
         self._keys: list[int] = []
         for parent, step in places:
             self._keys.append(fingerprint(f"{self._keys[parent] if parent >= 0 else ''} {step}"))
         self.depths = (self._paths >= 0).sum(axis=1) - 1
-        self.folder_of = self._paths[np.arange(len(self.depths)), self.depths]
+        self.folder_of = self._at(self.depths)
+        # /a/b and /a/b?c are the entry pages of their own folders, but also files in /a/.
+        self._is_file = self.is_entry & [not _FOLDER.search(url) for url in urls]
         self.shared: set[int] = set()
-        # For each page: the depth that only a common design leads above, and that of its site's
-        # folder, or 0 if the tree does not tell.
-        self._limits, self.root_depths = np.zeros((2, len(self.depths)), np.intp)
-        self._find_roots(_styles(traits), seeds, np.isin(self._keys, list(shared)))
+        # For each page, the depth of the folder that is its whole site, or 0; and the depth of the
+        # folder that a link alone cannot lead its site out of.
+        self.root_depths, self._limits = np.zeros((2, len(urls)), np.intp)
+        self._find_roots(self._crossings(*links, _styles(traits)), seeds, shared)
+
+        # These have a row for each page and a column for each folder.
+        depths, top = self.depths, np.maximum(self._limits, self.root_depths)
+        self.domains, self.hosts = self._between(0, 0), self._between(_HOST, depths.clip(max=_HOST))
+        self.own = self._between(np.maximum(top, depths - self._is_file), depths)
+        self.entries = self._between(depths + ~self.is_entry, depths)
+        self.around = self._between(top, depths)  # its own, and those above it within its site
+        self.above = self._between(self._limits, depths - 1)  # whose site it may be a part of
 
     def labels(self) -> Indices:
         """A label for each page, equal within a folder that is one site."""
-        pages = np.arange(len(self.depths))
-        roots = np.where(self.root_depths > 0, self._paths[pages, self.root_depths], -1 - pages)
+        own_labels = -1 - np.arange(len(self.depths))
+        roots = np.where(self.root_depths > 0, self._at(self.root_depths), own_labels)
         return np.unique(roots, return_inverse=True)[1]
 
-    @cached_property
-    def own(self) -> csr_array:
-        """The folder that each page is in."""
-        return self._between(self.depths, self.depths)
+    def _at(self, depths: Indices) -> Indices:
+        return self._paths[np.arange(len(depths)), depths].astype(np.intp)
 
-    @cached_property
-    def around(self) -> csr_array:
-        """Each page's folder, and those above it as far as its site's."""
-        return self._between(np.maximum(self._limits, self.root_depths), self.depths)
-
-    @cached_property
-    def above(self) -> csr_array:
-        """The folders above each page's own whose site it may be a part of."""
-        return self._between(self._limits, self.depths - 1)
-
-    def _between(self, top: Indices, bottom: Indices) -> csr_array:
-        levels = np.arange(_MAX_DEPTH + 1)
-        pages, depths = np.nonzero((levels >= top[:, None]) & (levels <= bottom[:, None]))
+    def _between(self, top: Indices | int, bottom: Indices | int) -> csr_array:
+        wanted = (np.c_[top] <= _LEVELS) & (np.c_[bottom] >= _LEVELS) & (self._paths >= 0)
+        pages, depths = np.nonzero(wanted)
         entries = np.ones(len(pages), np.float32), (pages, self._paths[pages, depths])
-        return csr_array(entries, shape=(len(top), len(self._keys)))
+        return csr_array(entries, shape=(len(self._paths), len(self._keys)))
 
-    def _count(self, pages: Mask) -> Indices:
-        """How many of these pages each folder has, in it or below it."""
-        folders = self._paths[pages]
-        return np.bincount(folders[folders >= 0], minlength=len(self._keys))
-
-    def _crossings(self, styles: Indices) -> tuple[Indices, Indices, Indices]:
-        """For each folder, how many of its pages link out to a page in the same style, are linked
-        from a folder beside it, and are linked from outside by a page in another style."""
-        source, target = self._links
-        fork = np.zeros(len(source), np.int8)  # the depth at which a link's ends part
+    def _crossings(self, source: Indices, target: Indices, styles: Indices) -> list[Indices]:
+        """For each folder, how many pages in or below it: are there; link out to a page in their
+        style; are linked from a folder beside it; are linked from outside in another style."""
+        fork = np.zeros(len(source), np.int8)  # the depth at which the ends of a link part
         for folders in self._paths.T[: self.depths.max() + 1]:
             fork += (folders[source] == folders[target]) & (folders[source] >= 0)
-        same_style = styles[source] == styles[target]
-
-        def count(ends: NDArray[np.int32], links: Mask) -> Indices:
+        alike, sideways = styles[source] == styles[target], self.depths[source] >= fork
+        counts = [self._between(0, self.depths).sum(axis=0)]
+        for ends, links in ((source, alike), (target, sideways), (target, ~alike)):
             highest = np.full(len(styles), _MAX_DEPTH, np.int8)
             np.minimum.at(highest, ends[links], fork[links])
-            crossed = self._paths[np.arange(_MAX_DEPTH + 1) >= highest[:, None]]
-            return np.bincount(crossed[crossed >= 0], minlength=len(self._keys))
+            counts.append(self._between(highest.astype(np.intp), self.depths).sum(axis=0))
+        return counts
 
-        sideways = self.depths[source] >= fork
-        return count(source, same_style), count(target, sideways), count(target, ~same_style)
-
-    def _find_roots(self, styles: Indices, seeds: Sequence[int], shared: Mask) -> None:
+    def _find_roots(
+        self, crossings: list[Indices], seeds: Sequence[int], shared: Collection[int]
+    ) -> None:
         """Walk down the tree, and find the first folder above each page that is one site."""
-        sizes = self._count(self.depths >= 0)
-        leaving, cited, unlike = self._crossings(styles)
+        sizes, leaving, cited, unlike = crossings
         closed = leaving < sizes / 2
         points = closed * (1 + (cited > 0) + (unlike > 0))
-        has_entry, has_pages, is_seeded = np.zeros((3, len(sizes)), bool)
-        has_entry[self.folder_of[self.is_entry]] = has_pages[self.folder_of] = True
-        is_seeded[self.folder_of[list(seeds)]] = True
-        in_shared = np.zeros(len(self.depths), bool)  # the folder above is shared
-        for depth in range(self.depths.max() + 1):
-            folders, below = self._paths[:, depth], self._paths[:, depth + 1]
-            here = folders >= 0
+        own, known = self.folder_of, np.isin(self._keys, list(shared))
+        has_pages, has_entry, has_seed = np.zeros((3, len(sizes)), bool)
+        has_pages[own] = has_entry[own[self.is_entry]] = has_seed[own[list(seeds)]] = True
+        # A seed's folder is a site even if the few pages that are known so far all link out.
+        is_whole = has_entry & (has_seed | closed) & (sizes > 1)
+        is_whole[[own[seed] for seed in seeds if self.is_entry[seed] > self._is_file[seed]]] = True
+        in_shared = np.zeros(len(own), bool)  # for each page, whether the folder above is shared
+        for depth, (folders, below) in enumerate(pairwise(self._paths.T[: self.depths.max() + 2])):
+            here, in_host = folders >= 0, depth > _HOST
             children, first = np.unique(below, return_index=True)
             children, first = children[children >= 0], first[children >= 0]
             scores = np.bincount(folders[first], points[children], len(sizes))[folders]
             # One owner has sub-folders too, so each sign of an owner raises the score needed.
-            owned = has_pages[folders] * (1 * in_shared + (depth > _HOST) * (1 + is_seeded[folders]))
-            needed = _SHARED_POINTS * np.where(self.root_depths > 0, 6, 1 + owned)
-            is_shared = here & (shared[folders] | (scores >= needed))
+            signs = has_pages[folders] * (1 * in_shared + in_host * (1 + has_seed[folders]))
+            signs[(self.root_depths > 0) & has_pages[self._at(self.root_depths)]] = _SIGNS_IN_SITE
+            is_shared = here & (known[folders] | (scores >= _SHARED_POINTS * (1 + signs)))
             self.shared.update(self._keys[folder] for folder in np.unique(folders[is_shared]))
 
-            # A seed's folder is a site even if its few pages so far all link out.
-            by_links = is_seeded[folders] | (closed[folders] & (sizes[folders] > 1))
-            is_site = here & (in_shared | (has_entry[folders] & by_links & (depth > _HOST)))
-            self._limits[here & (in_shared | (is_seeded[folders] & (depth > _HOST)))] = depth
-            self.root_depths[is_site & ~is_shared & (self.root_depths == 0)] = depth
+            is_site = here & ~is_shared & (in_shared | (in_host & is_whole[folders]))
+            self.root_depths[is_site & (self.root_depths == 0)] = depth
             self.root_depths[is_shared & (below >= 0)] = 0
+            self._limits[here & (in_shared | (in_host & has_seed[folders]))] = depth
             in_shared = is_shared
 
 

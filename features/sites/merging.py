@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from sitevec.features.base.graphs import merge_labels
 from sitevec.features.sites.clusters import Clusters, Shares
 from sitevec.features.sites.folders import FolderTree
-from sitevec.features.sites.pairs import Pairs
+from sitevec.features.sites.pairs import LIKELY, SURE, Pairs
 from sitevec.features.sites.traits import Indices, Mask, Traits
 
 _MOST_LINKED = 3
@@ -28,9 +28,9 @@ def merge_rounds(traits: Traits, tree: FolderTree, start: Indices) -> Iterator[I
     yield start
     clusters = Clusters(traits, tree, start)
     pairs = _pairs(clusters)
-    for rule in (Pairs.connected, Pairs.connected_or_orphan):
+    for threshold in (SURE, LIKELY):
         for _ in range(_MAX_ROUNDS):
-            if pairs is None or not (passed := rule(pairs)).any():
+            if pairs is None or not (passed := pairs.scores >= threshold).any():
                 break
             labels = _merge(clusters, pairs, passed)
             if labels.max() + 1 == len(clusters):
@@ -47,7 +47,7 @@ def _pairs(clusters: Clusters) -> Pairs | None:
 
 def _merge(clusters: Clusters, pairs: Pairs, passed: Mask) -> Indices:
     """The pages' labels after one round."""
-    small, large, score = pairs.small[passed], pairs.large[passed], pairs.affinity()[passed]
+    small, large, score = pairs.small[passed], pairs.large[passed], pairs.scores[passed]
     one, other = np.r_[small, large], np.r_[large, small]
     score = np.r_[score, score]
     best = _best(one, score, 1)

@@ -1,4 +1,4 @@
-"""A page's traits as hashes, so that a crawl can compare pages before they have term ids."""
+"""Pages and sites as hashes, so that a crawl can compare them before their terms have ids."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,6 +12,8 @@ from xxhash import xxh32_intdigest
 from sitevec.features.base.urls import fingerprint, host_of
 from sitevec.features.extraction import Features
 from sitevec.features.groups import BUILT_IN_GROUPS
+from sitevec.features.sites.clusters import HUB_LINKS, TEMPLATE_SHARE, Shares
+from sitevec.features.sites.pairs import mean_fit
 from sitevec.features.sites.traits import (
     ADDRESS_GROUPS,
     LONG_GROUP_TERMS,
@@ -28,6 +30,8 @@ TERM = np.dtype("<u4")  # a hash, whose last four bits give the group
 LINK = np.dtype("<i8")  # a URL's key
 GROUPS = (*BUILT_IN_GROUPS, SITE_NAME)
 GROUP_BITS = 0b1111
+_MATCH_SHARE = 0.75
+_SIMILAR = 0.5  # more than clustering asks of a page that has a site's menu and domain
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +87,49 @@ def traits_of(sketches: Sequence[Sketch]) -> Traits:
         [*sketch.links.tolist(), *(key for key in sketch.far_links.tolist() if key in pages)]
         for sketch in sketches
     )
-    domains = incidence([sketch.domain] for sketch in sketches)
     term_groups = (hashes & GROUP_BITS).astype(np.int16)
     urls = [sketch.url for sketch in sketches]
-    return Traits(urls, GROUPS, terms, term_groups, incidence(targets, pages), domains)
+    return Traits(urls, GROUPS, terms, term_groups, incidence(targets, pages))
+
+
+@dataclass(frozen=True)
+class SiteTemplate:
+    """What most pages of a site have. A page that matches it needs no clustering."""
+
+    terms: frozenset[int]
+    menu: frozenset[int]
+    domains: frozenset[int]
+
+    @classmethod
+    def of(cls, sketches: Sequence[Sketch]) -> Self:
+        terms = Counter(term for sketch in sketches for term in sketch.terms.tolist())
+        links = Counter(key for sketch in sketches for key in sketch.links.tolist())
+        floor = TEMPLATE_SHARE * len(sketches)
+        template, menu = (
+            frozenset(each for each, count in held.items() if count >= floor)
+            for held in (terms, links)
+        )
+        return cls(template, menu, frozenset(sketch.domain for sketch in sketches))
+
+    def tells_site(self, sketches: Sequence[Sketch]) -> bool:
+        """A link or two to others' pages, such as the host's portal, is no menu of the site's."""
+        return len(self.menu) >= HUB_LINKS or any(sketch.key in self.menu for sketch in sketches)
+
+    def matches(self, sketch: Sketch) -> bool:
+        if len(self.menu.intersection(sketch.links.tolist())) <= _MATCH_SHARE * len(self.menu):
+            return False
+        carried = self.terms.intersection(sketch.terms.tolist())
+        if len(carried) > _MATCH_SHARE * len(self.terms):
+            return True
+        return sketch.domain in self.domains and self._is_similar(carried)
+
+    def _is_similar(self, carried: Iterable[int]) -> bool:
+        """Group by group, since the words of a few pages' text can outnumber all other terms."""
+        wanted = _by_group(self.terms)
+        fit = _by_group(carried) / np.where(wanted, wanted, np.nan)
+        other_style = fit[GROUPS.index("resource")] < _SIMILAR
+        return bool(mean_fit(fit[None], GROUPS)[0] >= _SIMILAR and not other_style)
+
+
+def _by_group(terms: Iterable[int]) -> Shares:
+    return np.bincount([term & GROUP_BITS for term in terms], minlength=len(GROUPS)).astype(float)

@@ -1,4 +1,4 @@
-"""The input of site clustering: each page's terms, links and domain, as sparse matrices."""
+"""The input of clustering: each page's URL, and its terms and links as sparse matrices."""
 
 import re
 from collections.abc import Hashable, Iterable, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from sitevec.features.base.urls import domain_of, host_of, url_key, without_port
+from sitevec.features.base.urls import domain_of, fingerprint, host_of, url_key, without_port
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -31,7 +31,6 @@ class Traits:
     terms: csr_array
     term_groups: NDArray[np.int16]  # each column's place in `groups`
     links: csr_array  # to the pages, then to the other URLs on the linking page's own domain
-    domains: csr_array  # a column for each `domain_key`
     has_paths: bool = True  # whether the URLs count, beyond their domains
 
 
@@ -100,12 +99,12 @@ def find_traits(
     counts = csr_array((counts.data, folded[counts.indices], counts.indptr), shape=counts.shape)
     terms = hstack([counts, names], format="csr")
     term_groups = np.r_[term_groups, np.full(names.shape[1], len(groups), np.int16)]
-    return Traits(urls, (*groups, SITE_NAME), _binary(terms), term_groups, _binary(links), domains)
+    return Traits(urls, (*groups, SITE_NAME), _binary(terms), term_groups, _binary(links))
 
 
 def _entry_key(url: str) -> int:
     folder, _, name = url.partition("://")[2].rpartition("/")
-    return hash(folder if FRONT_PAGE.fullmatch(name) else f"{folder}/{name}")
+    return fingerprint(folder if FRONT_PAGE.fullmatch(name) else f"{folder}/{name}")
 
 
 def _binary(matrix: csr_array) -> csr_array:

@@ -6,7 +6,7 @@ import pytest
 
 from support.cli import wait_until
 from support.server import Reply, redirect
-from support.webs import addresses, link, mixed, themed_site
+from support.webs import addresses, link, mixed, shared_host, themed_site
 
 SITE = {"scope": "site", "allow": r"^http://127\."}
 
@@ -63,6 +63,26 @@ def test_a_site_is_followed_to_its_other_host_and_no_further(serve, sitevec):
     sitevec.crawl(home(acme), **SITE)
     assert sitevec.urls() == sorted(acme)
     assert 0 < len(third.paths()) <= 4
+
+
+def test_a_crawl_from_a_home_page_stays_in_its_owners_folder(serve, sitevec_on_each_store):
+    server, sitevec = serve({}), sitevec_on_each_store
+    portal, *owners = shared_host(server.url(), server.url("/people/") + "{}/{}")
+    for site in (portal, *owners):
+        publish(site, server)
+    wanted = owners[3] | owners[8]
+    sitevec.crawl([home(owners[3]), home(owners[8])], **SITE)
+    assert sitevec.urls() == sorted(wanted)
+    assert len(server.paths()) <= len(wanted) + 1  # the portal, which both link to
+
+
+def test_a_crawl_from_a_portal_leaves_out_the_sites_that_it_lists(serve, sitevec):
+    server = serve({})
+    portal, *owners = shared_host(server.url(), server.url() + "{}/{}", owners=35)
+    for site in (portal, *owners):
+        publish(site, server)
+    sitevec.crawl(home(portal), **SITE)
+    assert sitevec.urls() == sorted(portal)
 
 
 def test_a_dead_end_behind_a_redirect_is_inside(serve, sitevec):

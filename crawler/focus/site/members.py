@@ -98,7 +98,13 @@ class SiteMembers:
 def _row(member: Member) -> Row:
     sketch = member.sketch
     arrays = (sketch.terms, sketch.links, sketch.far_links)
-    return (member.site, sketch.key, sketch.url, sketch.domain, *(array.tobytes() for array in arrays))
+    return (
+        member.site,
+        sketch.key,
+        sketch.url,
+        sketch.domain,
+        *(array.tobytes() for array in arrays),
+    )
 
 
 def _member(row: Row) -> Member:

@@ -14,8 +14,7 @@ from sitevec.features.extraction import Features
 from sitevec.features.page.document import Page
 from sitevec.features.sites.folders import FolderTree, is_beside
 from sitevec.features.sites.merging import merge_rounds
-from sitevec.features.sites.sketches import LINK, Sketch, hash_terms, traits_of
-from sitevec.features.sites.templates import Template
+from sitevec.features.sites.sketches import LINK, SiteTemplate, Sketch, hash_terms, traits_of
 from sitevec.features.sites.traits import domain_key
 from sitevec.features.store.database import Database
 
@@ -33,7 +32,7 @@ class SiteStrategy:
 
     def __init__(self, db: Database) -> None:
         self._members = SiteMembers(db)
-        self._templates: dict[int, tuple[int, Template]] = {}  # each with its number of pages
+        self._templates: dict[int, tuple[int, SiteTemplate | None]] = {}  # with their sizes
 
     def observe(self, page: Page, features: Features) -> Terms:
         return hash_terms(features)
@@ -89,7 +88,9 @@ class SiteStrategy:
         """Only a menu can join a plain page to pages beside its seed's folder, so a link to one is
         not worth a download until a second page has it."""
         for seed in self._members.members([site], 1):
-            beside = {url: key for url, key in page.links.items() if is_beside(url, seed.sketch.url)}
+            beside = {
+                url: key for url, key in page.links.items() if is_beside(url, seed.sketch.url)
+            }
             referrers = self._members.referrers(beside.values())
             for url, key in beside.items():
                 if key in referrers and referrers[key][0] == page.key:
@@ -109,13 +110,14 @@ class SiteStrategy:
         if (first := self._members.first_site_on(sketch.domain)) not in (None, linking):
             yield first
 
-    def _template(self, site: int) -> Template | None:
+    def _template(self, site: int) -> SiteTemplate | None:
         used, template = self._templates.get(site, (0, None))
         if used < _SAMPLE_PAGES:
             count = self._members.count(site, _SAMPLE_PAGES)
             if sizes := [size for size in _TEMPLATE_PAGES if used < size <= count]:
-                sample = self._members.first_members(site, sizes[-1])
-                template = Template.of([member.sketch for member in sample])
+                sample = [each.sketch for each in self._members.first_members(site, sizes[-1])]
+                template = SiteTemplate.of(sample)
+                template = template if template.tells_site(sample) else None
                 if len(self._templates) == _CACHED_TEMPLATES:
                     self._templates.clear()
                 self._templates[site] = sizes[-1], template

@@ -10,7 +10,16 @@ from sitevec.features.upgrades.opening import open_database
 
 from support.server import word
 from support.stores import add_run, html_page
-from support.webs import SHAPES, addresses, link, mixed, themed_site
+from support.webs import (
+    SHAPES,
+    addresses,
+    generated_notes,
+    link,
+    mixed,
+    plain_page,
+    shared_host,
+    themed_site,
+)
 
 A, B = "http://a.test/", "http://b.test/"
 
@@ -106,6 +115,15 @@ def test_two_subjects_of_one_encyclopedia_are_one_site(sites_in, hub_share):
     assert sites_in(web) == exactly(web)
 
 
+def test_a_shared_footer_does_not_join_editions(sites_in):
+    footer = "".join(link(A + name) for name in ("about", "terms", "jobs", "press"))
+    sites = [
+        themed_site("Acme", urls, extra=footer + "".join(map(link, urls[:12])))
+        for urls in on_one_host(30, 30)
+    ]
+    assert sites_in(mixed(*sites)) == exactly(*sites)
+
+
 def test_links_on_every_page_do_not_join_sites_that_look_different(sites_in):
     first, second = on_one_host(15, 15)
     acme = themed_site("Acme", first, "light", extra=link(second[0]))
@@ -121,6 +139,72 @@ def test_a_front_page_and_a_dead_end_need_not_look_like_their_site(sites_in):
     site[urls[5]] += link(f"{A}licence")
     site[f"{A}licence"] = html_page("Licence", "Permission is granted")
     assert sites_in(site) == exactly(site)
+
+
+SCHEMES = [
+    "http://uni.edu/~{}/{}",
+    "http://uni.edu/people/{}/{}",
+    "http://{}.uni.edu/{}",
+    "http://uni.edu/view?page={1}&site={0}",
+    "http://uni.edu/{1}?site={0}",
+]
+
+
+def joined(*sites):
+    return {url: html for site in sites for url, html in site.items()}
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_each_owner_on_a_shared_host_has_one_site(sites_in, scheme):
+    sites = shared_host("http://uni.edu/", scheme)
+    assert sites_in(joined(*sites)) == exactly(*sites)
+
+
+@pytest.mark.parametrize("owners", [4, 20])
+def test_owners_come_apart_without_their_portal(sites_in, owners):
+    _, *sites = shared_host(A, A + "{}/{}", owners)
+    assert sites_in(joined(*sites)) == exactly(*sites)
+
+
+def test_a_shared_folder_may_lie_in_another(sites_in):
+    portal, *departments = shared_host(A, A + "{}/{}")
+    _, *people = shared_host(A, A + "staff/people/{}/{}")
+    assert sites_in(joined(portal, *departments, *people)) == exactly(portal, *departments, *people)
+
+
+def test_an_owner_keeps_many_sub_folders(sites_in):
+    portal, owner, *others = shared_host(A, A + "~{}/{}")
+    home = next(iter(owner))
+    for n in range(22):
+        owner |= generated_notes(f"{home}talk{n}/{{}}".format, word(n))
+        owner[home] += link(f"{home}talk{n}/")
+    assert sites_in(joined(portal, owner, *others)) == exactly(portal, owner, *others)
+
+
+def test_what_is_reached_only_from_a_site_belongs_to_it_whatever_it_looks_like(sites_in):
+    site = themed_site("Acme", [A, *addresses(8, A)])
+    manual = themed_site("Tool", [f"{A}tool/", *addresses(12, f"{A}tool/")], "dark")
+    site[A] += link(f"{A}tool/index.html")
+    assert sites_in(site | manual) == exactly(site | manual)
+
+
+def test_a_menu_that_runs_across_many_folders_makes_them_one_site(sites_in):
+    site = themed_site("Acme", [A, *(f"{A}{word(n // 2)}/{'x' * (n % 2)}" for n in range(80))])
+    assert sites_in(site) == exactly(site)
+
+
+def test_neither_a_lack_of_template_nor_one_generator_joins_sites(sites_in):
+    sites = [generated_notes(f"{A}{name}/{{}}".format, "Notes") for name in ("ann", "bob")]
+    sites += [{f"{A}{name}.html": plain_page(f"Home page of {name}")} for name in ("cy", "di")]
+    sites[0][f"{A}ann/node2.html"] += link(f"{A}bob/index.html")
+    assert sites_in(joined(*sites)) == exactly(*sites)
+
+
+def test_sites_on_two_domains_with_one_theme_and_a_blogroll_stay_apart(sites_in):
+    first, second = addresses(12, A), addresses(12, B)
+    acme = themed_site("Acme", first, extra=link(second[0]))
+    zenith = themed_site("Zenith", second, extra=link(first[0]))
+    assert sites_in(acme | zenith) == exactly(acme, zenith)
 
 
 def test_only_the_chosen_groups_count(sites_in):
@@ -157,6 +241,18 @@ def test_a_site_names_its_home_and_what_sets_it_apart(store):
     scores = [member.score for member in site.members]
     assert scores == sorted(scores, reverse=True)
     assert scores[0] == 1 > scores[-1] > 0.5
+
+
+def test_a_site_gives_its_entry_page_and_why_its_pages_belong_together(tmp_path):
+    portal, *owners = shared_host(A, A + "~{}/{}")
+    add_run(tmp_path / "web.db", joined(portal, *owners))
+    with open_database(tmp_path / "web.db") as db, read_snapshot(db) as snapshot:
+        why = {snapshot.pages[site.home].url: site.why for site in find_sites(snapshot)}
+    homes = [next(iter(site)) for site in owners]
+    assert why.keys() == {A, *homes}
+    assert why[A] == ("a common menu", "a common design", "a common name", "links between its pages")
+    assert why[homes[0]] == ("a single page",)
+    assert why[homes[1]] == ("one folder", "links between its pages")
 
 
 def test_no_feature_tells_two_sites(tmp_path):
