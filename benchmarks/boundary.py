@@ -18,12 +18,12 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks import mixed_web
+from benchmarks.commands import cost_of
+from benchmarks.generated_store import ensure_store
 from benchmarks.living.articles import write
 from benchmarks.living.daemons import require
 from benchmarks.living.mediawiki import MediaWiki
 from benchmarks.living.wordpress import WordPress
-from benchmarks.commands import cost_of
-from benchmarks.generated_store import ensure_store
 from benchmarks.servers import Served, nginx
 from sitevec.features.base.urls import host_of
 from sitevec.features.groups import BUILT_IN_GROUPS, DEFAULT_GROUPS

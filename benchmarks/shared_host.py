@@ -32,8 +32,7 @@ from sitevec.features.groups.links import find_links, followable
 from sitevec.features.sites.finding import find_sites
 from sitevec.features.sites.sketches import hash_terms
 from sitevec.features.store.pages import Download, PageWriter
-from sitevec.features.store.recipes import adopt_recipe
-from sitevec.features.store.runs import RunState, end_run, new_run
+from sitevec.features.store.runs import RunState, adopt_recipe, end_run, new_run
 from sitevec.features.store.snapshot import read_snapshot
 from sitevec.features.upgrades.opening import open_database
 
@@ -172,9 +171,8 @@ def main() -> None:
         ]:
             print("  {}: F1 {:.3f}, site-mates {:.3f}".format(method, *score(labels, sites)))
         line = "  scope=site, {}: F1 {:.3f}, downloads a page {:.2f} (mean crawl {:.2f})"
-        with tempfile.TemporaryDirectory() as work:
-            with open_database(Path(work, "replay.db"), create=True) as db, db.writing():
-                crawls = [replay(SiteStrategy(db), urls[0], observed) for urls in sites]
+        with open_database(options.work / "replay.db", create=True) as db, db.writing():
+            crawls = [replay(SiteStrategy(db), urls[0], observed) for urls in sites]
         print(line.format("replayed", *crawl_scores(owners, crawls)), flush=True)
         # Loopback has no subdomains.
         if options.crawls and scheme != "subdomain":

@@ -1,1 +1,1 @@
-"""Grouping pages into sites, by their templates and links."""
+"""Grouping pages into sites, by their templates, links and folders."""

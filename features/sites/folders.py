@@ -31,8 +31,9 @@ class FolderTree:
     def __init__(
         self, traits: Traits, seeds: Sequence[int] = (), shared: Collection[int] = ()
     ) -> None:
-        urls, links = traits.urls, traits.links[:, : len(traits.urls)].tocoo().coords
-        leading = _leading_parameters(urls, *links)
+        urls = traits.urls
+        source, target = traits.links[:, : len(urls)].tocoo().coords
+        leading = _leading_parameters(urls, source, target)
         places: dict[tuple[int, str], int] = {}
         # A row lists a page's folders from the top down, and is filled up with -1.
         self._paths = np.full((len(urls), _MAX_DEPTH + 1), -1, np.int32)
@@ -54,7 +55,7 @@ class FolderTree:
         # For each page, the depth of the folder that is its whole site, or 0; and the depth of the
         # folder that a link alone cannot lead its site out of.
         self.root_depths, self._limits = np.zeros((2, len(urls)), np.intp)
-        self._find_roots(self._crossings(*links, _styles(traits)), seeds, shared)
+        self._find_roots(self._crossings(source, target, _styles(traits)), seeds, shared)
 
         # These have a row for each page and a column for each folder.
         depths, top = self.depths, np.maximum(self._limits, self.root_depths)
@@ -80,14 +81,19 @@ class FolderTree:
         return csr_array(entries, shape=(len(self._paths), len(self._keys)))
 
     def _crossings(self, source: Indices, target: Indices, styles: Indices) -> list[Indices]:
-        """For each folder, how many pages in or below it: are there; link out to a page in their
-        style; are linked from a folder beside it; are linked from outside in another style."""
+        """Four counts of the pages in or below each folder.
+
+        They are: all of them, those that link out to a page in their own style, those linked from
+        a folder that is not above it, and those linked from outside by a page in another style.
+        """
         fork = np.zeros(len(source), np.int8)  # the depth at which the ends of a link part
         for folders in self._paths.T[: self.depths.max() + 1]:
             fork += (folders[source] == folders[target]) & (folders[source] >= 0)
         alike, sideways = styles[source] == styles[target], self.depths[source] >= fork
+        # Plain pages have no style in common, so between them only a link upwards counts.
+        ties = alike & ((styles[source] > 0) | (self.depths[target] < fork))
         counts = [self._between(0, self.depths).sum(axis=0)]
-        for ends, links in ((source, alike), (target, sideways), (target, ~alike)):
+        for ends, links in ((source, ties), (target, sideways), (target, ~alike)):
             highest = np.full(len(styles), _MAX_DEPTH, np.int8)
             np.minimum.at(highest, ends[links], fork[links])
             counts.append(self._between(highest.astype(np.intp), self.depths).sum(axis=0))
@@ -98,14 +104,15 @@ class FolderTree:
     ) -> None:
         """Walk down the tree, and find the first folder above each page that is one site."""
         sizes, leaving, cited, unlike = crossings
-        closed = leaving < sizes / 2
+        closed = leaving < sizes / 2  # most of its pages keep their links within it
         points = closed * (1 + (cited > 0) + (unlike > 0))
         own, known = self.folder_of, np.isin(self._keys, list(shared))
         has_pages, has_entry, has_seed = np.zeros((3, len(sizes)), bool)
         has_pages[own] = has_entry[own[self.is_entry]] = has_seed[own[list(seeds)]] = True
         # A seed's folder is a site even if the few pages that are known so far all link out.
         is_whole = has_entry & (has_seed | closed) & (sizes > 1)
-        is_whole[[own[seed] for seed in seeds if self.is_entry[seed] > self._is_file[seed]]] = True
+        is_front = self.is_entry & ~self._is_file
+        is_whole[[own[seed] for seed in seeds if is_front[seed]]] = True
         in_shared = np.zeros(len(own), bool)  # for each page, whether the folder above is shared
         for depth, (folders, below) in enumerate(pairwise(self._paths.T[: self.depths.max() + 2])):
             here, in_host = folders >= 0, depth > _HOST

@@ -14,7 +14,7 @@ WEIGHTS = {
     "navigation": 4,
     "links": 4,
     "near": 1,
-    "plain_link": 2,
+    "plain_link": 1,
     "citations": 8,
     "mirror": 8,
     "other_name": -5,
@@ -28,10 +28,10 @@ SURE, LIKELY = 6, 3
 _TOPICAL_GROUPS = ("body", "anchor", "url")
 _TOPICAL_WEIGHT = 0.25
 _SAME = 0.8  # the fit from which a group counts as the same in two templates
-_SIMILAR = 0.5  # as similar
-_DIFFERENT = 0.2  # and below which it counts as different
-_MOST_PAGES = 0.6
-_COMMON_CITATIONS = 0.05
+_SIMILAR = 0.5  # the fit from which it counts as similar
+_DIFFERENT = 0.2  # the fit below which it counts as different
+_MOST_PAGES = 0.6  # the share of a cluster's pages
+_COMMON_CITATIONS = 0.05  # the share of what the small cluster cites
 _SECTION_PAGES = 25  # a larger cluster needs more than a link or two to join another
 
 
@@ -69,16 +69,18 @@ class Pairs:
         style, script = (np.minimum(*self._fits(g)) >= _SIMILAR for g in ("resource", "script"))
         name = self._fits(SITE_NAME)[0] >= _SIMILAR
         menu_links = (signals["menu"] * np.diff(clusters.menu.indptr)[large]).round()
-        nearby = signals["near"] & ((self._links > 0) | (menu_links > 0) | name | style | script)
-        # Many hosts have a /style.css, and the owners on one host may all use the same.
+        linked = self._links > 0
+        nearby = signals["near"] & (linked | (menu_links > 0) | name | style | script)
+        # Many hosts have a /style.css, so a style sheet alone counts only on one host. Its owners
+        # may all use the same, so a folder that is a site by itself must share navigation too.
         theme = style & clusters.meet(clusters.tree.hosts, small, clusters.tree.hosts, large)
         rooted = self._rooted[small] | self._rooted[large]
         theme &= ~rooted | (menu_links > 1) | self._most_link(small, large)
-        design = (self._links > 0) & (theme | (name & (style | self._reliable)))
+        design = linked & (theme | (name & (style | self._reliable)))
         long_menu = self._reliable & (menu_links >= HUB_LINKS)
-        interwoven = self._most_link(small, large, 2) & self._most_link(large, small, 2)
-        found: Mask = nearby | design | long_menu | interwoven
-        found |= signals["mirror"] | signals["citations"]
+        mutual = self._most_link(small, large, 2) & self._most_link(large, small, 2)
+        alike = signals["mirror"] | signals["citations"]
+        found: Mask = nearby | design | long_menu | mutual | alike
         return found
 
     def template(self) -> Shares:

@@ -85,8 +85,10 @@ class SiteStrategy:
         self._templates.clear()
 
     def _drop_stray_links(self, page: FetchedPage[Terms], site: int) -> None:
-        """Only a menu can join a plain page to pages beside its seed's folder, so a link to one is
-        not worth a download until a second page has it."""
+        """Take a plain page's links out of its seed's folder off the list that is followed.
+
+        Only a menu could make their targets members, so each waits until a second page has it.
+        """
         for seed in self._members.members([site], 1):
             beside = {
                 url: key for url, key in page.links.items() if is_beside(url, seed.sketch.url)
@@ -135,6 +137,7 @@ class SiteStrategy:
         seeds = [row for row, member in enumerate(context) if member.sketch.key == member.site]
         tree = FolderTree(traits, seeds, shared)
         self._members.add_shared_folders(tree.shared - shared)
+        # Pages start in one cluster if they are of one site, or in a folder that is one.
         roots = tree.labels()
         start = merge_labels(start, start, start[np.unique(roots, return_index=True)[1]][roots])
         joined: dict[int, int] = {}  # the site, by the page's key

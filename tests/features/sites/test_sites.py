@@ -250,7 +250,12 @@ def test_a_site_gives_its_entry_page_and_why_its_pages_belong_together(tmp_path)
         why = {snapshot.pages[site.home].url: site.why for site in find_sites(snapshot)}
     homes = [next(iter(site)) for site in owners]
     assert why.keys() == {A, *homes}
-    assert why[A] == ("a common menu", "a common design", "a common name", "links between its pages")
+    assert why[A] == (
+        "a common menu",
+        "a common design",
+        "a common name",
+        "links between its pages",
+    )
     assert why[homes[0]] == ("a single page",)
     assert why[homes[1]] == ("one folder", "links between its pages")
 
