@@ -83,9 +83,10 @@ def list_sites(snapshot: Snapshot, groups: str | None) -> Listing:
     for number, site in enumerate(_sites(snapshot, groups), start=1):
         home, urls = pages[site.home], sorted(pages[each.row].url for each in site.members)
         about = {"site": number, "size": len(urls), "url": home.url, "title": home.title}
-        records.append(about | {"shared": list(site.features), "pages": urls, "name": site.name})
+        about |= {"shared": list(site.features), "pages": urls}
+        records.append(about | {"name": site.name, "why": list(site.why)})
     columns = {"site": int, "size": int, "url": str, "title": str, "shared": [str], "pages": [str]}
-    return Listing(columns | {"name": str}, records)
+    return Listing(columns | {"name": str, "why": [str]}, records)
 
 
 def list_boundary(snapshot: Snapshot, url: str, groups: str | None) -> Listing:

@@ -118,6 +118,7 @@ def test_boundary_and_sites_read_a_crawl_of_the_whole_host(neighbours, sitevec):
     assert all("title:zenith" in line["shared"] for line in lines)
     found = sitevec.json("sites")
     assert sorted(site["pages"] for site in found) == sorted(map(sorted, sites))
+    assert all("a common menu" in site["why"] for site in found)
     assert len(sitevec.run("sites", "--groups", "script,resource").stdout.splitlines()) == 1 + 1
     assert "40 of the store's 120 pages" in sitevec.run("boundary", home(sites[0])).stderr
     assert "nearest" in sitevec.run("boundary", home(sites[0]) + "x", status=2).stderr
