@@ -1,4 +1,4 @@
-"""`scope=site`: keep a crawl within its seeds' sites, which are told by features, links and folders."""
+"""`scope=site`: keep a crawl within its seeds' sites, told by features, links and folders."""
 
 from sitevec.crawler.focus.site.strategy import SiteStrategy
 
