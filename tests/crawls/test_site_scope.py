@@ -6,7 +6,7 @@ import pytest
 
 from support.cli import wait_until
 from support.server import Reply, redirect
-from support.webs import addresses, link, mixed, themed_site
+from support.webs import addresses, link, mixed, shared_host, themed_site
 
 SITE = {"scope": "site", "allow": r"^http://127\."}
 
@@ -65,6 +65,26 @@ def test_a_site_is_followed_to_its_other_host_and_no_further(serve, sitevec):
     assert 0 < len(third.paths()) <= 4
 
 
+def test_a_crawl_from_a_home_page_stays_in_its_owners_folder(serve, sitevec_on_each_store):
+    server, sitevec = serve({}), sitevec_on_each_store
+    portal, *owners = shared_host(server.url(), server.url("/people/") + "{}/{}")
+    for site in (portal, *owners):
+        publish(site, server)
+    wanted = owners[3] | owners[8]
+    sitevec.crawl([home(owners[3]), home(owners[8])], **SITE)
+    assert sitevec.urls() == sorted(wanted)
+    assert len(server.paths()) <= len(wanted) + 1  # the portal, which both link to
+
+
+def test_a_crawl_from_a_portal_leaves_out_the_sites_that_it_lists(serve, sitevec):
+    server = serve({})
+    portal, *owners = shared_host(server.url(), server.url() + "{}/{}", owners=35)
+    for site in (portal, *owners):
+        publish(site, server)
+    sitevec.crawl(home(portal), **SITE)
+    assert sitevec.urls() == sorted(portal)
+
+
 def test_a_dead_end_behind_a_redirect_is_inside(serve, sitevec):
     server = serve({"/old": redirect("/licence"), "/licence": "<title>Licence</title>Granted"})
     acme = themed_site("Acme", addresses(12, server.url()))
@@ -98,6 +118,7 @@ def test_boundary_and_sites_read_a_crawl_of_the_whole_host(neighbours, sitevec):
     assert all("title:zenith" in line["shared"] for line in lines)
     found = sitevec.json("sites")
     assert sorted(site["pages"] for site in found) == sorted(map(sorted, sites))
+    assert all("a common menu" in site["why"] for site in found)
     assert len(sitevec.run("sites", "--groups", "script,resource").stdout.splitlines()) == 1 + 1
     assert "40 of the store's 120 pages" in sitevec.run("boundary", home(sites[0])).stderr
     assert "nearest" in sitevec.run("boundary", home(sites[0]) + "x", status=2).stderr
