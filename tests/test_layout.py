@@ -45,7 +45,15 @@ def test_each_table_is_named_in_one_package(db):
 
 def test_remove_knows_every_table_that_can_hold_a_pages_text_or_url(db):
     """Add a new table to the view `erasable`, or list it here."""
-    numbers_and_hashes = {"counters", "echoes", "removed", "run_starts", "url_patterns", "workers"}
+    numbers_and_hashes = {
+        "counters",
+        "echoes",
+        "removed",
+        "run_starts",
+        "shared_folders",
+        "url_patterns",
+        "workers",
+    }
     given_by_the_user = {"recipes", "runs", "schedules"}
     erased_when_unused = {"bodies", "labels", "seed_lines", "terms"}
     erasable = db.rows("SELECT kind, table_name, column_name FROM erasable")

@@ -26,24 +26,25 @@ COMMANDS = {
     "accept": "--store --json --output --match",
     "boundary": "--store --json --output --groups",
     "changes": "--store --json --output --run --csv --exit-code --all",
+    "classify": "--store --json --output --run --since --match --min-relevance --unique --label --labels --by --groups --weighting",
     "crawl": "-a --output --overwrite-output",
     "demo": "",
     "duplicates": "--store --json --output",
     "explain": "--store --json --html --url --run",
-    "export": "--store --groups --weighting --min-df --max-df --max-features --format --like --run --match --unique --min-relevance --strip-templates --by --label --labels --shard-rows",
-    "classify": "--store --json --output --run --match --min-relevance --unique --label --labels --by --groups --weighting",
+    "export": "--store --groups --weighting --min-df --max-df --max-features --format --like --run --since --match --unique --min-relevance --strip-templates --by --label --labels --shard-rows",
     "forget": "--store --keep",
-    "links": "--store --json --output --run --match --min-relevance --unique",
-    "pages": "--store --json --output --run --match --min-relevance --unique --fields --set-aside",
+    "links": "--store --json --output --run --since --match --min-relevance --unique",
+    "pages": "--store --json --output --run --since --match --min-relevance --unique --fields --set-aside",
     "reextract": "--store",
-    "remove": "--store --json --output --run --match --min-relevance --unique --yes --lift",
+    "remove": "--store --json --output --run --since --match --min-relevance --unique --yes --lift",
     "report": "--store",
     "schedule": "--store --json --every --cron --tz -a --export --export-options --on-change --atom -o -O --once",
-    "search": "--store --json --output --run --match --min-relevance --unique --top",
+    "search": "--store --json --output --run --since --match --min-relevance --unique --top",
+    "seeds": "--store --json --output --run --failed",
     "similar": "--store --json --output --top --by",
     "sites": "--store --json --output --groups",
     "status": "--store --json",
-    "urls": "--store --json --output --run --match --min-relevance --unique --failed",
+    "urls": "--store --json --output --run --since --match --min-relevance --unique --failed",
     "work": "--store",
 }
 SETTINGS = """ALLOW_PRIVATE CHROMIUM CONTACT DENSITY_THRESHOLD DIGITS DISCOVERY EXTRACTION_TIMEOUT GROUPS
@@ -138,7 +139,7 @@ def test_the_keys_of_files_and_json_output(serve, sitevec):
     out = sitevec.folder / "out"
     (status,) = sitevec.json("status")
     records = {
-        "url title domain language fetched_at relevance duplicate_of seed labels": json.loads(
+        "url title domain language fetched_at last_seen relevance duplicate_of seed labels": json.loads(
             next((out / "rows.jsonl").open())
         ),
         "id group term df": json.loads(next((out / "columns.jsonl").open())),
@@ -157,6 +158,7 @@ def test_the_keys_of_files_and_json_output(serve, sitevec):
         "url copies": sitevec.json("duplicates")[0],
         "url title duplicate_of seed labels text": sitevec.json("pages")[0],
         "url outcome cause redirects_to linked_from": sitevec.json("urls")[0],
+        "line cell seed url outcome cause pages last_seen labels": sitevec.json("seeds")[0],
         "source target": sitevec.json("links")[0],
         "url title score snippet": sitevec.json("search", "copy")[0],
         "url title versions": sitevec.json("remove", "--match", "p2")[0],
@@ -172,6 +174,6 @@ def test_the_keys_of_files_and_json_output(serve, sitevec):
     with open_store(sitevec.store) as store:
         assert (
             parameters(store.matrix)
-            == "(groups=None, weighting=None, *, min_df=None, max_df=None, max_features=None, like=None, run=None, min_relevance=None, strip_templates=False, match=None, unique=False, by=None, label=None)"
+            == "(groups=None, weighting=None, *, min_df=None, max_df=None, max_features=None, like=None, run=None, min_relevance=None, strip_templates=False, match=None, unique=False, by=None, label=None, labels=None, since=None)"
         )
         assert list(vars(store.matrix()))[:4] == ["X", "rows", "columns", "y"]

@@ -31,7 +31,7 @@ class FetchedPage(Generic[Observed]):
     depth: int
     is_seed: bool  # also when a seed redirected here
     evidence: Observed
-    links: dict[str, int]  # its links that are in scope, each with its key
+    links: dict[str, int]  # those in scope, with their keys; a strategy deletes any not to follow
 
 
 @dataclass(frozen=True, slots=True)

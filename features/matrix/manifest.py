@@ -62,7 +62,8 @@ class HeldScheme(Scheme):
     @classmethod
     def from_dict(cls, plain: dict[str, Any]) -> Self:
         recipe, weighting = Recipe.from_dict(plain["recipe"]), Weighting(plain["weighting"])
-        return cls(**plain | {"recipe": recipe, "weighting": weighting})
+        given: dict[str, Any] = plain | {"recipe": recipe, "weighting": weighting}
+        return cls(**given)
 
     def to_dict(self) -> dict[str, Any]:
         texts = {"weighting": str(self.weighting), "by": self.by and str(self.by)}

@@ -1,7 +1,8 @@
 """What the noise model sees of a page: numbers and tokens for each block and each box.
 
-The weights in model.npz are trained on exactly these columns, so any change needs retraining. The
-constant divisors and offsets only scale each column to about unit size.
+The weights in model.npz are trained on exactly these columns, so any change needs retraining, and
+reasons.py lists their kinds in order. The constant divisors and offsets only scale each column to
+about unit size.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
