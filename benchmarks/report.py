@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.commands import cost_of
 from benchmarks.generated_store import ensure_store, url_of
-from sitevec.features.store.seed_lines import SeedLine, record_lines
+from sitevec.features.store.origins import SeedLine, record_lines
 from sitevec.features.upgrades.opening import open_database
 
 

@@ -12,8 +12,8 @@ from benchmarks.noise.corrections import corrected
 from benchmarks.noise.datasets import Sample
 from benchmarks.noise.labels import label
 from sitevec.features.noise.network import Neighbourhood, NeuralNetwork
-from sitevec.features.noise.scoring import score_pages
 from sitevec.features.noise.signals import About, Signals, about, extract_signals
+from sitevec.features.noise.verdicts import score_pages
 from sitevec.features.page.blocks import Layout, segment
 
 LETTERS_PER_WORD = 6

@@ -19,9 +19,9 @@ from sitevec.features.base.errors import SitevecError
 from sitevec.features.changes.records import RunChanges
 from sitevec.features.store import causes
 from sitevec.features.store.changes import change_counts, muted_counts
+from sitevec.features.store.origins import read_lines
 from sitevec.features.store.pages import Change, page_count
 from sitevec.features.store.runs import Run, RunState, find_run
-from sitevec.features.store.seed_lines import read_lines
 from sitevec.features.store.set_aside import count_set_aside
 from sitevec.features.store.urls import Result, Tally, read_tallies
 from sitevec.features.store.vocabulary import term_count

@@ -34,9 +34,8 @@ from sitevec.features.base.errors import InputError
 from sitevec.features.base.urls import fingerprint, host_of, url_key
 from sitevec.features.spreadsheets.columns import ListEntry
 from sitevec.features.store import causes
-from sitevec.features.store.origins import record_seeds
+from sitevec.features.store.origins import SeedLine, record_lines, record_seeds
 from sitevec.features.store.pages import Download, stored_download, stored_links
-from sitevec.features.store.seed_lines import SeedLine, record_lines
 from sitevec.settings.components import SITE
 
 

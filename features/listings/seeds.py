@@ -14,9 +14,14 @@ from sitevec.features.selection.parts import own_parts
 from sitevec.features.selection.rows import iso_time
 from sitevec.features.store import causes
 from sitevec.features.store.database import Database
-from sitevec.features.store.origins import origins_after
+from sitevec.features.store.origins import (
+    ERASED,
+    SeedLine,
+    last_run_with_list,
+    origins_after,
+    read_lines,
+)
 from sitevec.features.store.runs import Run, RunState, find_run
-from sitevec.features.store.seed_lines import ERASED, SeedLine, last_run_with_list, read_lines
 from sitevec.features.store.snapshot import read_snapshot
 from sitevec.features.store.urls import MetURL, Result, met_url
 

@@ -13,7 +13,7 @@ from sitevec.features.listings.seeds import SeedOutcome, list_seeds
 from sitevec.features.report.legend import LabelIndex
 from sitevec.features.report.script_data import clip, size_of, to_json
 from sitevec.features.store.database import Database
-from sitevec.features.store.seed_lines import last_run_with_list
+from sitevec.features.store.origins import last_run_with_list
 
 SEED_BYTES = 32_000_000
 

@@ -18,10 +18,9 @@ from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database, Row
 from sitevec.features.store.history import Part, read, read_all
 from sitevec.features.store.known import stored_keys
-from sitevec.features.store.origins import forget_origins
+from sitevec.features.store.origins import erase_lines, forget_lines, forget_origins
 from sitevec.features.store.ratings import forget_ratings
 from sitevec.features.store.runs import RunState, find_run
-from sitevec.features.store.seed_lines import erase_lines, forget_lines
 from sitevec.features.store.urls import Redirects, met_urls, start_keys
 from sitevec.features.store.vocabulary import name_terms, term_count, term_key, unpack
 

@@ -25,7 +25,7 @@ from sitevec.features.base.urls import host_of, origin_of, twins, url_key
 from sitevec.features.store import causes
 from sitevec.features.store.database import Database
 from sitevec.features.store.known import stored_keys
-from sitevec.features.store.seed_lines import has_twins
+from sitevec.features.store.origins import has_twins
 from sitevec.features.store.urls import Result
 
 _SLOW_SECONDS = 5  # A failure that took longer is not waited for again, where a twin may answer.

@@ -14,8 +14,8 @@ from sitevec.crawler.web.seeds import Seed, read_list, read_seeds
 from sitevec.features.base.errors import InputError
 from sitevec.features.listings.seeds import list_seeds
 from sitevec.features.spreadsheets import table
+from sitevec.features.store.origins import record_lines
 from sitevec.features.store.runs import new_run
-from sitevec.features.store.seed_lines import record_lines
 from sitevec.features.upgrades.opening import open_database
 
 A, B = "https://a.org/", "https://b.com/x"

@@ -6,9 +6,8 @@ import pytest
 from sitevec.features.noise import verdicts as noise_module
 from sitevec.features.noise.arrays import Batch
 from sitevec.features.noise.network import best_cuts, calibrated, sigmoid
-from sitevec.features.noise.scoring import score_pages
 from sitevec.features.noise.signals import About, extract_signals
-from sitevec.features.noise.verdicts import DEFAULT_THRESHOLD, Noise, judge
+from sitevec.features.noise.verdicts import DEFAULT_THRESHOLD, Noise, judge, score_pages
 from sitevec.features.page.blocks import segment
 from sitevec.features.page.document import Page
 

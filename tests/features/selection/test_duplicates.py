@@ -4,8 +4,13 @@ from itertools import combinations, product
 from types import SimpleNamespace
 
 from sitevec.features.selection import duplicates
-from sitevec.features.selection.duplicates import THRESHOLD, Copy, Duplicates, find_duplicates
-from sitevec.features.selection.lookalikes import _Content
+from sitevec.features.selection.duplicates import (
+    THRESHOLD,
+    Copy,
+    Duplicates,
+    _Content,
+    find_duplicates,
+)
 from sitevec.features.store.snapshot import read_snapshot
 from sitevec.features.upgrades.opening import open_database
 
