@@ -15,8 +15,9 @@ def main() -> None:
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "sitevec.settings")
     # Idle OpenBLAS threads sleep after 2**20 cycles. By default each spins for a tenth of a second.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
-    # Imports and pages make many objects and few cycles, so the collector can run seldom.
-    gc.set_threshold(50_000, 20, 20)
+    # Imports and pages make many objects and few cycles, so the collector can run seldom. It must
+    # still reach the old generations, since a closed connection is a cycle that has lived long.
+    gc.set_threshold(50_000, 1, 1)
     # A user's own groups and pipelines are found in the working folder, but shadow nothing.
     sys.path.append(str(Path.cwd()))
     try:
