@@ -49,7 +49,9 @@ class Zones:
         """For a block that both versions have, in other words."""
         tree, marks, text = self._tree, self._marks, self._tree.texts[block]
         is_text = tree.linked[block] < LINKED
-        if marks.is_advertisement(block) or self._is_in_new_card(block) or self._is_sum(block):
+        # A generated class name may spell "ad" by chance.
+        is_advertisement = self._scores[block] < _SURE and marks.is_advertisement(block)
+        if is_advertisement or self._is_in_new_card(block) or self._is_sum(block):
             return self._of_place(block)
         if marks.is_fact(block):
             return Standing.FACT

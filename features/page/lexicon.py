@@ -69,7 +69,7 @@ def _named(words: str) -> re.Pattern[str]:
 
 
 AD_BOX = _named(
-    """ads? adv advert\\w* adsbygoogle ad_(?:slot|unit|box) sponsor(?:ed)? dfp outbrain taboola
+    """ads? advert\\w* adsbygoogle ad_(?:slot|unit|box) sponsor(?:ed)? dfp outbrain taboola
     werbung anzeige"""
 )
 # Boxes of these names are no content, even where the model kept their text.

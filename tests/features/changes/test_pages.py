@@ -71,6 +71,12 @@ def test_links_in_a_sentence_or_to_a_release_are_no_menu(form, old, new):
     assert passages(article(top=form.format(old)), article(top=form.format(new)))
 
 
+@pytest.mark.parametrize("name", ["record-Zl4adYBa", "adv-heading"])
+def test_an_edited_paragraph_counts_whatever_its_class_happens_to_spell(name):
+    before = article().replace(f"<p>{PARAGRAPHS[1]}", f'<p class="{name}">{PARAGRAPHS[1]}')
+    assert passages(before, before.replace(PARAGRAPHS[1], f"{PARAGRAPHS[1]} This ends in May."))
+
+
 @pytest.mark.parametrize("host", ["www.city.go.jp", "go.example", "out.example"])
 def test_a_host_that_is_named_like_a_click_counter_is_none(host):
     link = '<div><a href="https://{}/forms/{}">Application form</a></div>'
