@@ -10,6 +10,7 @@ from support.living import CHALLENGE, CLOSED, LOGIN_FORM, article, magazine
 from support.server import Reply, page, redirect
 
 NOINDEX = '<meta name="robots" content="noindex">'
+LAST_SEEN = re.compile(rb'"last_seen": "[^"]*"')  # which a good day moves on
 NEWER = {"Last-Modified": "Fri, 01 Jan 2100 00:00:00 GMT"}
 BAD_DAYS = {
     "gone": {},
@@ -47,7 +48,9 @@ def test_a_bad_day_changes_nothing(sitevec, serve, day):
     assert "held back" in sitevec.run("changes").stderr
     site.routes = magazine()
     sitevec.crawl(site.url())
-    assert (exported(sitevec), sitevec.json("changes")) == (before, [])
+    rows, features = exported(sitevec)
+    assert (LAST_SEEN.sub(b"", rows), features) == (LAST_SEEN.sub(b"", before[0]), before[1])
+    assert sitevec.json("changes") == []
     assert sitevec.query("SELECT * FROM holds") == []
 
 
