@@ -1,6 +1,7 @@
 """Harvest rates of real focused crawls with default settings, beside breadth-first ones.
 
 Usage: python -m benchmarks.focus WIKISPEEDIA TOPIC_WEB [--sites SITES] [--plot FILE.png] [--quick]
+                                  [--examples-only]
 
 TOPIC_WEB is what topic_web.py wrote. focus_tasks.py credits the data.
 """
@@ -30,13 +31,22 @@ class Result:
     def harvest(self) -> float:
         return self.relevant.sum() / len(self.task.relevant)
 
+    @property
+    def finds(self) -> float:
+        """The harvest rate of the pages that the crawl chose itself."""
+        given = len(self.task.relevant.intersection(self.task.seeds))
+        return (self.relevant.sum() - given) / (len(self.task.relevant) - len(self.task.seeds))
+
 
 def crawl(task: Task, *, focused: bool) -> Result:
     with nginx(task.site) as served, tempfile.TemporaryDirectory() as folder:
         root, store = served.urls[0], f"{folder}/sitevec.db"
         seeds = [root + quote(seed) for seed in task.seeds]
         options = ["-L", "ERROR", "-a", f"max_pages={len(task.relevant)}"]
-        options += ["-a", f"topic={task.topic}"] if focused else []
+        options += ["-a", f"topic={task.topic}"] if focused and task.topic else []
+        if task.by_examples:
+            unwanted = " ".join(root + quote(path) for path in task.counterexamples)
+            options += ["-a", f"examples={' '.join(seeds)}", "-a", f"counterexamples={unwanted}"]
         spent = commands.measure(commands.crawl(store, seeds, *options), folder).cpu
         with open_database(store) as db:
             pages = db.rows(
@@ -73,6 +83,29 @@ def print_row(name: str, plain: list[Result], focused: list[Result]) -> None:
     print(f"| {name} |", *(f"{np.mean(column):.3f} |" for column in columns), flush=True)
 
 
+def measure_examples(tasks: list[Task]) -> None:
+    """Words and three seeds, beside eight examples and fifteen counter-examples of either kind."""
+    print("\n| Given | Harvest | Without those | Estimate | Error, mean | worst | Judged right |")
+    print("|---|---|---|---|---|---|---|")
+    for title, varied in {
+        "words": tasks,
+        "examples, any others": [focus_tasks.with_examples(task, near=False) for task in tasks],
+        "examples, linked others": [focus_tasks.with_examples(task, near=True) for task in tasks],
+    }.items():
+        results = [crawl(task, focused=True) for task in varied]
+        errors = [abs(each.relevance.mean() - each.harvest) for each in results]
+        chosen = [(r.relevance >= 0.5, r.relevant, len(r.task.seeds)) for r in results]
+        columns = [
+            [each.harvest for each in results],
+            [each.finds for each in results],
+            [each.relevance.mean() for each in results],
+            errors,
+            max(errors),
+            [(judged == truth)[given:].mean() for judged, truth, given in chosen],
+        ]
+        print(f"| {title} |", *(f"{np.mean(column):.3f} |" for column in columns), flush=True)
+
+
 def plot(plain: list[Result], focused: list[Result], file: Path) -> None:
     from matplotlib.figure import Figure
 
@@ -100,13 +133,20 @@ def main() -> None:
     parser.add_argument("--sites", type=Path, help="also crawl the handbook in this folder")
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--quick", action="store_true", help="stop after the first table")
+    parser.add_argument("--examples-only", action="store_true", help="only the table of examples")
     options = parser.parse_args()
-    tasks = focus_tasks.wikispeedia_tasks(options.wikispeedia / "tasks.json", options.topic_web)
-    results = measure("Topic", list(tasks))
+    tasks = list(
+        focus_tasks.wikispeedia_tasks(options.wikispeedia / "tasks.json", options.topic_web)
+    )
+    if options.examples_only:
+        measure_examples(tasks)
+        return
+    results = measure("Topic", tasks)
     if options.plot:
         plot(*results, options.plot)
     if options.quick:
         return
+    measure_examples(tasks)
     further = focus_tasks.wikispeedia_tasks(focus_tasks.FURTHER_TOPICS, options.topic_web)
     measure("Further topic", [task for task in further if task.name in focus_tasks.UNSEEN_TOPICS])
     if options.sites:

@@ -1,10 +1,12 @@
 """Fit the topic strategy's weights, by crawls that are simulated on files.
 
 Usage: python -m benchmarks.focus_fit TOPIC_WEB SITES [--manuals-only] [--score TASKS]
+                                      [--examples-only]
 
 It prints weights.json.
 Each round crawls with the weights of the round before, and fits new ones to all that was seen.
 The embeddings are added last, so that the other weights still suit pages in other languages.
+The weights for examples are fitted after all others, which --examples-only keeps as shipped.
 The topics of Wikispeedia's own tasks.json take no part. focus_tasks.py credits the data.
 """
 
@@ -48,7 +50,7 @@ _LINK = {
     "off-topic inlinks": (-3, 0.05),
     "context": (0.8, 0.4),
     "topic in all contexts": (0.4, 0.5),
-    "topic in URL": (1.5, 0.2),
+    "topic in anchor or URL": (1.5, 0.2),
     "highest Rocchio weight": (4, 0.05),
     "relevance of pages with words": (3, 0.1),
     "reward of best siblings": (4, 0.05),
@@ -58,6 +60,16 @@ _LINK = {
 INITIAL_WEIGHTS = Weights(
     words=_WORDS | {"bias": -0.7},
     page=_WORDS | {"similarity to core": 2, "similarity to off-topic pages": -1, "opening": 1},
+    examples={
+        "bias": 0.5,
+        "similarity to core": 2,
+        "similarity to seeds": 1.5,
+        "similarity to off-topic pages": -1,
+        "nearer to a counter-example": -1,
+        "opening": 1,
+        "links to relevant pages": 0.5,
+        "length, later": -0.5,
+    },
     link={"bias": -2} | {name: weight for name, (weight, _) in _LINK.items()},
     std={"bias": 1} | {name: std for name, (_, std) in _LINK.items()},
 )
@@ -103,19 +115,24 @@ class Crawl(Learner):
 
     pages: list[tuple[str, dict[str, float]]] = field(default_factory=list)
     queues: list[Queue] = field(default_factory=list)
+    unwanted: set[int] = field(default_factory=set)  # the keys of the counter-examples
 
     def classify(self, page, signals, *links):
-        if not page.is_seed:
+        if not page.is_seed and page.key not in self.unwanted:
             self.pages.append((path_of(page.url), signals))
         return super().classify(page, signals, *links)
 
     def run(self, task: Task, budget: int) -> list[str]:
         features, urls, fetched = LinkFeatures(), {}, []
         batch, rng = [ORIGIN + quote(seed) for seed in task.seeds], np.random.default_rng(0)
+        for path in task.counterexamples:
+            page = fetch(task.site, task.topic, ORIGIN + quote(path))
+            self.unwanted.add(page.key)
+            self.learn([replace(page, links={}, label=False)], features)
         while batch and len(fetched) < budget:
-            pages = [
-                replace(fetch(task.site, task.topic, url), is_seed=not fetched) for url in batch
-            ]
+            pages = [fetch(task.site, task.topic, url) for url in batch]
+            if not fetched:
+                pages = [replace(p, is_seed=True, label=task.by_examples or None) for p in pages]
             self.learn(pages, features)
             fetched += map(path_of, batch)
             urls |= {key: url for page in pages for url, key in page.links.items()}
@@ -171,21 +188,39 @@ def fit_ranking(queues: list[tuple[Queue, float]], penalty: float = 0.02) -> dic
     return dict(zip(names, (best.x / scale).tolist(), strict=True))
 
 
-def fit_pages(crawls: list[tuple[Task, Crawl]], old: Weights) -> Weights:
+def weighted_pages(crawls: list[tuple[Task, Crawl]]) -> list[tuple[dict, bool, float]]:
     """Longer crawls count for more, but not in proportion."""
-    pages = [
+    return [
         (signals, path in task.relevant, len(crawl.pages) ** -0.5)
         for task, crawl in crawls
         for path, signals in crawl.pages
     ]
-    words, page = fit_logistic(pages, list(old.words)), fit_logistic(pages, list(pages[0][0]))
-    return replace(old, words=words, page=page)
+
+
+def fit_pages(crawls: list[tuple[Task, Crawl]], old: Weights) -> Weights:
+    pages = weighted_pages(crawls)
+    names = [name for name in pages[0][0] if "counter-example" not in name]
+    return replace(old, words=fit_logistic(pages, list(old.words)), page=fit_logistic(pages, names))
+
+
+def fit_examples(tasks: list[Task], weights: Weights) -> Weights:
+    """Most tasks get eight examples and fifteen counter-examples, and the others fewer."""
+    sizes = [(8, 15), (8, 15), (3, 5), (8, 15), (8, 15), (5, 0), (2, 2)]
+    tasks = [
+        focus_tasks.with_examples(task, *sizes[number % len(sizes)], near=number % 2 == 1)
+        for number, task in enumerate(tasks)
+    ]
+    weights, pages = replace(weights, examples=INITIAL_WEIGHTS.examples), []
+    for _ in range(ROUNDS):
+        pages += weighted_pages(simulate(tasks, weights))
+        weights = replace(weights, examples=fit_logistic(pages, list(weights.examples)))
+    return weights
 
 
 def fit_links(crawls: list[tuple[Task, Crawl]], old: Weights) -> Weights:
     queues = weighted_queues(crawls)
     order = fit_ranking([(replace(q, signals=q.part(embeddings=False)), w) for q, w in queues])
-    return Weights(old.words, old.page, *calibrate(order, queues))
+    return Weights(old.words, old.page, old.examples, *calibrate(order, queues))
 
 
 def add_embeddings(crawls: list[tuple[Task, Crawl]], old: Weights) -> Weights:
@@ -199,7 +234,7 @@ def add_embeddings(crawls: list[tuple[Task, Crawl]], old: Weights) -> Weights:
     )
     scale = order.pop("rest")
     rest = {name: scale * weight for name, weight in old.link.items()} | {"bias": 0}
-    return Weights(old.words, old.page, *calibrate(rest | order, queues))
+    return Weights(old.words, old.page, old.examples, *calibrate(rest | order, queues))
 
 
 def weighted_queues(crawls: list[tuple[Task, Crawl]]) -> list[tuple[Queue, float]]:
@@ -252,22 +287,27 @@ def simulate(tasks: list[Task], weights: Weights) -> list[tuple[Task, Crawl]]:
     return crawls
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("topic_web", type=Path)
-    parser.add_argument("sites", type=Path)
-    parser.add_argument("--manuals-only", action="store_true")
-    parser.add_argument("--score", type=Path, help="a tasks.json to try the fitted weights on")
-    options = parser.parse_args()
-    tasks = list(focus_tasks.manual_tasks(options.sites))
-    tasks += [] if options.manuals_only else training_tasks(options.topic_web)
+def fit_words(tasks: list[Task]) -> Weights:
     weights, crawls = INITIAL_WEIGHTS, []
     for _ in range(ROUNDS):
         crawls += simulate(tasks, weights)
         weights = fit_links(crawls, fit_pages(crawls, weights))
     weights = add_embeddings(crawls, weights)
     # With embeddings a crawl meets other pages, and fewer off topic, so refit the page models.
-    weights = fit_pages(simulate(tasks, weights), weights)
+    return fit_pages(simulate(tasks, weights), weights)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("topic_web", type=Path)
+    parser.add_argument("sites", type=Path)
+    parser.add_argument("--manuals-only", action="store_true")
+    parser.add_argument("--examples-only", action="store_true")
+    parser.add_argument("--score", type=Path, help="a tasks.json to try the fitted weights on")
+    options = parser.parse_args()
+    tasks = list(focus_tasks.manual_tasks(options.sites))
+    tasks += [] if options.manuals_only else training_tasks(options.topic_web)
+    weights = fit_examples(tasks, Weights.shipped() if options.examples_only else fit_words(tasks))
     if options.score:
         simulate(list(focus_tasks.wikispeedia_tasks(options.score, options.topic_web)), weights)
     rounded = {

@@ -10,8 +10,9 @@ import json
 import random
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import unquote, urljoin
 
 FURTHER_TOPICS = Path(__file__).with_name("focus_topics.json")
 # Held out from both the fitting and the design.
@@ -49,6 +50,28 @@ class Task:
     topic: str
     seeds: list[str]
     relevant: frozenset[str]
+    by_examples: bool = False  # whether the seeds are given as examples
+    counterexamples: tuple[str, ...] = ()
+
+
+def with_examples(task: Task, examples: int = 8, counterexamples: int = 15, *, near: bool) -> Task:
+    """The task without its words. Random relevant pages fill up its seeds to make the examples.
+
+    The counter-examples are random other pages: any, or if `near`, those that the examples link to.
+    """
+    rng, wanted = random.Random(repr(task.seeds)), task.relevant
+    seeds = [seed for seed in task.seeds if seed in wanted][:examples]
+    seeds += rng.sample(sorted(wanted - set(seeds)), examples - len(seeds))
+    pool = {str(file.relative_to(task.site)) for file in task.site.rglob("*.html")} - wanted
+    if near:
+        pool &= {path for seed in seeds for path in _linked(task.site, seed)}
+    others = tuple(rng.sample(sorted(pool), min(counterexamples, len(pool))))
+    return replace(task, topic="", seeds=seeds, by_examples=True, counterexamples=others)
+
+
+def _linked(site: Path, path: str) -> Iterator[str]:
+    for href in re.findall(r'href="([^"#]+)', (site / path).read_text("utf-8")):
+        yield unquote(urljoin(path, href))
 
 
 def wikispeedia_tasks(topics: Path, site: Path) -> Iterator[Task]:

@@ -32,6 +32,7 @@ class FetchedPage(Generic[Observed]):
     is_seed: bool  # also when a seed redirected here
     evidence: Observed
     links: dict[str, int]  # those in scope, with their keys; a strategy deletes any not to follow
+    label: bool | None = None  # True for an example, and False for a counter-example
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """Classify pages, learn from them and score links. Nothing here touches the store."""
 
 import json
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,9 +15,9 @@ from sitevec.crawler.focus.topic import link_score, relevance
 from sitevec.crawler.focus.topic.document import Document, FetchedDocument
 from sitevec.crawler.focus.topic.lexicon import Floats, Lexicon
 from sitevec.crawler.focus.topic.link_features import LinkFeatures, Records, link_codes, link_keys
-from sitevec.crawler.focus.topic.statistics import Example, TopicStatistics, sigmoid
+from sitevec.crawler.focus.topic.statistics import TopicStatistics, TrainingPage, sigmoid
 
-_HALF_LIFE = 60  # pages: early examples mislead once most relevant pages have been fetched
+_HALF_LIFE = 60  # pages: early pages mislead once most relevant pages have been fetched
 _PAGES = 4 * _HALF_LIFE
 _NEWTON_STEPS = 3
 # The prior's standard deviations in log odds: for the bias, and for a typical change in a signal.
@@ -25,20 +26,23 @@ _BIAS_STD, _SIGNAL_STD = 1.0, 0.15
 _HOME = re.compile(r"https?://[^/]+/(index\.\w+)?")
 _SEED_BONUS, _SEED_FLOOR = 3.0, 0.5  # log odds
 _BY_SEEDS = {"bias": 0.5, "similarity to seeds": 7.0}
+_WORDS_SHARE = 0.3  # of a page's log odds, where there are both examples and topic words
+_NEAR_EXAMPLES = {"bias": 1.0, "similarity to seeds": 3.0}
+_NEARER_WEIGHT = -3.0  # with counter-examples and words, but no examples
 MAX_LINK_SCORE = 0.999  # Seeds and sitemaps go before any link.
 
 
-def adapt(prior: Floats, stds: Floats, recent: Sequence[Example]) -> Floats:
+def adapt(prior: Floats, stds: Floats, recent: Sequence[TrainingPage]) -> Floats:
     """Bayesian logistic regression of the latest pages' relevance on the signals of their links.
 
     Returns the most probable weights under a Gaussian prior. The first signal is the constant 1.
     """
-    examples = [example for example in recent[-_PAGES:] if len(example.link_signals)]
-    if not examples:
+    judged = [each for each in recent[-_PAGES:] if len(each.link_signals)]
+    if not judged:
         return prior
-    signals = np.array([example.link_signals for example in examples], float)
-    relevance = np.array([example.relevance for example in examples])
-    weights = 0.5 ** (np.arange(len(examples))[::-1] / _HALF_LIFE)
+    signals = np.array([each.link_signals for each in judged], float)
+    relevance = np.array([each.relevance for each in judged])
+    weights = 0.5 ** (np.arange(len(judged))[::-1] / _HALF_LIFE)
     offsets, means = signals @ prior, np.average(signals, 0, weights)
     # In these units the prior is a standard normal.
     scales = _SIGNAL_STD / stds
@@ -60,7 +64,8 @@ class Weights:
     """Linear models shared by all topics. `python -m benchmarks.focus_fit` fits them."""
 
     words: dict[str, float]  # a page's relevance, by the topic's words alone
-    page: dict[str, float]  # a page's relevance, by all signals
+    page: dict[str, float]  # a page's relevance, by the words and the pages so far
+    examples: dict[str, float]  # a page's relevance, by the user's examples and the pages so far
     link: dict[str, float]  # a link's score: the prior that `adapt` starts from
     std: dict[str, float]  # the standard deviation of each link signal
 
@@ -79,10 +84,15 @@ class Learner:
     lexicon: Lexicon
     weights: Weights = field(default_factory=Weights.shipped)
     stats: TopicStatistics = field(default_factory=TopicStatistics)
-    _adapted: tuple[int, Floats] | None = None  # an example's number, and the link weights then
+    _adapted: tuple[int, Floats] | None = None  # a page's number, and the link weights then
 
-    def learn(self, batch: Sequence[FetchedDocument], features: LinkFeatures) -> list[Example]:
+    def learn(self, batch: Sequence[FetchedDocument], features: LinkFeatures) -> list[TrainingPage]:
         """Classify a batch of pages, then update the statistics and the features of their links."""
+        # The pages after an example are judged by it, even if they came in one batch.
+        parts = groupby(batch, lambda page: page.label is None)
+        return [each for _, pages in parts for each in self._learn(list(pages), features)]
+
+    def _learn(self, batch: list[FetchedDocument], features: LinkFeatures) -> list[TrainingPage]:
         for language, pages in groupby(batch, lambda page: page.evidence.language):
             urls = {
                 url: key
@@ -92,46 +102,60 @@ class Learner:
             features.add_urls(urls, self.lexicon, language)
         rows = features.rows(page.key for page in batch)
         records = features.records[rows]
-        page_signals, examples = relevance.PageSignals(self.stats), []
+        page_signals, judged = relevance.PageSignals(self.stats), []
         for page, record, link in zip(batch, records, self._link_signals(records), strict=True):
             linked = features.records["relevance"][features.rows(set(page.links.values()))]
             signals = page_signals.signals(
                 page.evidence, len(linked), float(linked[linked > 0].sum())
             )
-            examples.append(self.classify(page, signals, record, link))
-        for example in examples:
-            self.stats.add(self.stats.last + 1, example)
-        features.records["relevance"][rows] = [example.relevance for example in examples]
-        features.add_links(batch, examples, self.stats)
-        return examples
+            judged.append(self.classify(page, signals, record, link))
+        for each in judged:
+            self.stats.add(self.stats.last + 1, each)
+        features.records["relevance"][rows] = [each.relevance for each in judged]
+        features.add_links(batch, judged, self.stats)
+        return judged
 
     def classify(
         self, page: FetchedDocument, signals: dict[str, float], record: Records, link: Floats
-    ) -> Example:
-        document, penalty = page.evidence, relevance.avoid_penalty(page.evidence)
-        by_words = weigh(self.weights.words, signals) - penalty
-        if not page.is_seed:
-            log_odds = weigh(self.weights.page, signals)
-            if self._seeds_lack_topic_words(document):
-                log_odds = max(log_odds, weigh(_BY_SEEDS, signals))
-            log_odds -= penalty
-        elif document.is_hub or _HOME.fullmatch(page.url):
-            log_odds = by_words  # Such a seed is a starting point, not a sample of the topic.
+    ) -> TrainingPage:
+        document = page.evidence
+        # Only a counter-example has no relevance at all, and it stays one if the crawl meets it.
+        label = False if page.label is None and record["relevance"] == 0 else page.label
+        if label is None:
+            log_odds, in_core = self._log_odds(page, signals)
         else:
-            log_odds = max(by_words + _SEED_BONUS, _SEED_FLOOR)
+            log_odds = in_core = math.inf if label else -math.inf
         probability = sigmoid(log_odds)
-        return Example(
+        return TrainingPage(
             log_odds,
-            seed_weight=probability * page.is_seed,
-            core_weight=probability * sigmoid(by_words),
-            pinned=probability > 0.5 and self.stats.has_room_to_pin(),
+            seed_weight=probability * (page.is_seed or bool(label)),
+            core_weight=probability * sigmoid(in_core),
+            pinned=label is not None or (probability > 0.5 and self.stats.has_room_to_pin()),
             terms=document.terms,
             counts=document.counts,
-            attributes=link_codes(record),
-            link_signals=link[:0] if page.is_seed else link,
+            attributes=link_codes(record)[: 0 if label is False else None],
+            link_signals=link[:0] if page.is_seed or label is not None else link,
             link_keys=link_keys(record),
             opening_keys=document.opening_keys,
         )
+
+    def _log_odds(self, page: FetchedDocument, signals: dict[str, float]) -> tuple[float, float]:
+        """That a page is on topic, and the same by only what the user gave, which cannot drift."""
+        document, penalty = page.evidence, relevance.avoid_penalty(page.evidence)
+        by_words = weigh(self.weights.words, signals) - penalty
+        log_odds = weigh(self.weights.page, signals)
+        if self.stats.examples:
+            share = _WORDS_SHARE if len(document.topic) else 0
+            log_odds = share * log_odds + (1 - share) * weigh(self.weights.examples, signals)
+            return log_odds - penalty, weigh(_NEAR_EXAMPLES, signals) - penalty
+        if not page.is_seed:
+            if self._seeds_lack_topic_words(document):
+                log_odds = max(log_odds, weigh(_BY_SEEDS, signals))
+            log_odds += _NEARER_WEIGHT * signals["nearer to a counter-example"]
+            return log_odds - penalty, by_words
+        if document.is_hub or _HOME.fullmatch(page.url):
+            return by_words, by_words  # Such a seed is a starting point, not a sample of the topic.
+        return max(by_words + _SEED_BONUS, _SEED_FLOOR), by_words
 
     def _seeds_lack_topic_words(self, document: Document) -> bool:
         """Whether several seeds define the topic, though none of them uses its words."""

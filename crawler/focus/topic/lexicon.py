@@ -112,7 +112,7 @@ class Lexicon:
         avoided = self._words(avoid)
         parts = {part for word in avoided if "-" in word for part in word.split("-")}
         self._avoid = list(dict.fromkeys(word for word in avoided if word not in parts))
-        if not self._topic:
+        if topic and not self._topic:
             hint = "; set SITEVEC_DIGITS=True for numbers" if has_digit(topic) else ""
             raise InputError(f"topic needs at least one word made of letters, not {topic!r}{hint}")
         if max(len(self._topic), len(self._avoid)) > MAX_TOPIC_WORDS:

@@ -10,7 +10,7 @@ from sitevec.crawler.focus.topic.contexts import score_contexts
 from sitevec.crawler.focus.topic.document import LINK_WORDS, OUTLINK, FetchedDocument, describe_url
 from sitevec.crawler.focus.topic.embeddings import EmbeddingKeys
 from sitevec.crawler.focus.topic.lexicon import BLANK, Codes, Floats, Lexicon, hash_code
-from sitevec.crawler.focus.topic.statistics import Example, TopicStatistics
+from sitevec.crawler.focus.topic.statistics import TopicStatistics, TrainingPage
 
 Records = NDArray[np.void]
 Rows = NDArray[np.intp]
@@ -86,7 +86,7 @@ class LinkFeatures:
     def add_links(
         self,
         parents: Sequence[FetchedDocument],
-        examples: Sequence[Example],
+        judged: Sequence[TrainingPage],
         stats: TopicStatistics,
     ) -> None:
         """Update the records of the unfetched URLs that pages link to."""
@@ -99,14 +99,14 @@ class LinkFeatures:
         sums = {name: values[chosen] for name, values in scores.items()}
         self._keep_best(rows, outlinks, sums.pop("quality"))
 
-        relevance = np.array([example.relevance for example in examples])
+        relevance = np.array([each.relevance for each in judged])
         groups, group_of, sizes = np.unique(
             pages << 32 | outlinks["group"], return_inverse=True, return_counts=True
         )
         sums |= {
             "votes": np.ones(len(rows)),
             "relevant": relevance[pages],
-            "soft": np.array([example.soft_relevance for example in examples])[pages],
+            "soft": np.array([each.soft_relevance for each in judged])[pages],
             "in_list": outlinks["in_list"],
             "siblings": np.log(sizes[group_of]),
             "position": outlinks["start"] / np.array([len(each) + 1 for each in streams])[pages],

@@ -16,6 +16,8 @@ from sitevec.crawler.focus.topic.lexicon import (
 from sitevec.crawler.focus.topic.link_features import Records, link_keys
 from sitevec.crawler.focus.topic.statistics import TopicStatistics
 
+_MAX_ROCCHIO = 0.1  # In pages of prose, hardly any word weighs more.
+
 
 def link_signals(records: Records, stats: TopicStatistics, lexicon: Lexicon) -> dict[str, Floats]:
     anchor, url = _columns(records["anchor"]), _columns(records["url"])
@@ -64,12 +66,15 @@ def _words(records: Records, words: Codes, stats: TopicStatistics) -> dict[str, 
     # A topic word counts for less when pages off topic use it too.
     topical = is_topical(words) * (1 - sums.df_off / (stats.totals.off + 2))
     has_anchor = records["anchor"][:, 0] != BLANK
+    in_anchor, in_url = topical[:LINK_WORDS].sum(axis=0), topical[LINK_WORDS:].sum(axis=0)
+    # A word that fills a short page, as "Post" does a list of posts, would outweigh the topic's.
+    rocchio = filled.max(sums.rocchio()).clip(0, _MAX_ROCCHIO)
     return {
-        "topic in anchor": np.sqrt(topical[:LINK_WORDS].sum(axis=0)) * has_anchor,
-        "topic in URL": np.sqrt(topical[LINK_WORDS:].sum(axis=0)),
+        "topic in anchor": np.sqrt(in_anchor) * has_anchor,
+        "topic in anchor or URL": np.sqrt(np.maximum(in_anchor, in_url)),
         "words on topic": filled.mean(ratio),
         "worst word": -filled.max(-ratio),
-        "highest Rocchio weight": np.sqrt(np.maximum(filled.max(sums.rocchio()), 0)),
+        "highest Rocchio weight": np.sqrt(rocchio),
         "highest IDF": filled.max(sums.idf()),
         "term frequency on topic": filled.mean(np.log((sums.tf_on + 1) / (sums.df_on + 1))),
         "relevance of pages with words": filled.mean(sums.relevance(stats.mean_reward())),

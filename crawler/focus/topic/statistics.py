@@ -11,7 +11,8 @@ import numpy as np
 from sitevec.crawler.focus.topic.embeddings import DIMENSIONS, EmbeddingKeys, Vectors, embed, unit
 from sitevec.crawler.focus.topic.lexicon import CODES, Codes, Floats
 
-# The columns of a word's row. The last four are the centroids.
+# The columns of a word's row. DF counts the pages that use the word, each by its relevance, by the
+# rest of it, and by its soft relevance. TF counts the word's uses. The last four are the centroids.
 DF_ON, DF_OFF, DF_SOFT, TF_ON, ON, CORE, SEEDS, OFF = COLUMNS = range(8)
 
 RECENT_PAGES = 1000
@@ -22,7 +23,7 @@ Number = TypeVar("Number", float, Floats)
 
 
 class Totals(NamedTuple):
-    """Sums over the examples, of their weights in each centroid and of their sizes."""
+    """Sums over the pages, of their weights in each centroid and of their sizes."""
 
     on: float = 0.0
     core: float = 0.0
@@ -33,7 +34,7 @@ class Totals(NamedTuple):
 
 
 class WordSums:
-    """The rows of some words. Fetching them is the dear part, so all weights share one copy."""
+    """The rows of some words. Looking them up is slow, so all weights share one copy."""
 
     def __init__(self, rows: Floats, totals: Totals) -> None:
         self._rows = rows
@@ -80,13 +81,13 @@ def log_tf_vector(counts: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Example:
-    """One fetched page as a training example, labelled with its estimated relevance."""
+class TrainingPage:
+    """One fetched page as training data, labelled with its estimated relevance."""
 
-    log_odds: float  # that it is on topic
+    log_odds: float  # that it is on topic; infinite for an example or a counter-example
     seed_weight: float  # its weight in the centroid of the seeds
     core_weight: float  # its weight in the centroid of the core: relevant pages with topic words
-    pinned: bool  # the first relevant pages never expire
+    pinned: bool  # the first relevant pages, and those that the user labelled, never expire
     terms: Codes
     counts: Floats
     attributes: Codes  # of the links that led to it
@@ -135,9 +136,11 @@ class TopicStatistics:
     """Each page counts as on topic by its relevance, and as off topic by the rest."""
 
     def __init__(self) -> None:
-        self.pinned: list[Example] = []
-        self._recent: dict[int, Example] = {}
-        self.last = 0  # the number of the latest example
+        self.pinned: list[TrainingPage] = []  # the first relevant pages, examples included
+        self.examples: list[TrainingPage] = []
+        self.counterexamples: list[TrainingPage] = []
+        self._recent: dict[int, TrainingPage] = {}
+        self.last = 0  # the number of the latest page
         self.totals = Totals()
         # The sums of one code lie side by side in memory, since they are used together.
         self._words = np.zeros((CODES, len(COLUMNS)))
@@ -145,37 +148,44 @@ class TopicStatistics:
         self._trials = self._rewards = 0.0
         self._embeddings_on = self._embeddings_off = np.zeros((2, DIMENSIONS), np.float32)
 
-    def add(self, number: int, example: Example) -> None:
+    def add(self, number: int, page: TrainingPage) -> None:
         self.last = number
-        self._count(example, 1)
-        self._recent[number] = example
-        if example.pinned:
-            self.pinned.append(example)
+        self._count(page, 1)
+        self._recent[number] = page
+        if page.pinned and page.relevance > 0.5:
+            self.pinned.append(page)
+        if math.isinf(page.log_odds):
+            (self.examples if page.log_odds > 0 else self.counterexamples).append(page)
         while (oldest := next(iter(self._recent))) <= number - RECENT_PAGES:
             if not (expired := self._recent.pop(oldest)).pinned:
                 self._count(expired, -1)
 
-    def _count(self, example: Example, sign: int) -> None:
-        on, off = sign * example.relevance, sign * (1 - example.relevance)
-        core, seeds = sign * example.core_weight, sign * example.seed_weight
-        soft, size = sign * example.soft_relevance, len(example.terms) / 500
-        once, vector = np.ones(len(example.terms)), example.vector
+    def _count(self, page: TrainingPage, sign: int) -> None:
+        on, off = sign * page.relevance, sign * (1 - page.relevance)
+        core, seeds = sign * page.core_weight, sign * page.seed_weight
+        soft, size = sign * page.soft_relevance, len(page.terms) / 500
+        once, vector = np.ones(len(page.terms)), page.vector
         # In the order of `COLUMNS`.
-        values = np.array([once, once, once, example.counts, vector, vector, vector, vector])
+        values = np.array([once, once, once, page.counts, vector, vector, vector, vector])
         values *= np.array([on, off, soft, on, on, core, seeds, off])[:, None]
-        _add_rows(self._words, example.terms, values.T)
-        _add_rows(self._links, example.attributes, np.array([sign, soft]))
-        # Rounding must not leave a sum below zero when its last example expires.
+        _add_rows(self._words, page.terms, values.T)
+        _add_rows(self._links, page.attributes, np.array([sign, soft]))
+        # Rounding must not leave a sum below zero when its last page expires.
         steps = zip(self.totals, (on, core, seeds, off, on * size, off * size), strict=True)
         self.totals = Totals(*(max(total + step, 0.0) for total, step in steps))
         self._trials, self._rewards = self._trials + sign, max(self._rewards + soft, 0.0)
-        self._embeddings_on = self._embeddings_on + on * example.embeddings
-        self._embeddings_off = self._embeddings_off + off * example.embeddings
+        self._embeddings_on = self._embeddings_on + on * page.embeddings
+        self._embeddings_off = self._embeddings_off + off * page.embeddings
 
     def has_room_to_pin(self) -> bool:
         return len(self.pinned) < _PINNED_PAGES
 
-    def latest(self) -> list[Example]:
+    @property
+    def unlabelled(self) -> int:
+        """How many pages there have been besides the examples and counter-examples."""
+        return self.last - len(self.examples) - len(self.counterexamples)
+
+    def latest(self) -> list[TrainingPage]:
         return list(self._recent.values())
 
     def words(self, codes: Codes) -> WordSums:

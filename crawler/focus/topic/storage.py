@@ -1,25 +1,25 @@
 """All SQL on the topic strategy's own tables."""
 
 from sitevec.crawler.focus.topic.link_features import LinkFeatures
-from sitevec.crawler.focus.topic.statistics import Example
+from sitevec.crawler.focus.topic.statistics import TrainingPage
 from sitevec.features.store.database import Database
 
 
 class TopicStore:
-    """Examples are in `topic_lessons`, and link features in `topic_leads`."""
+    """Training pages are in `topic_lessons`, and link features in `topic_leads`."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def examples_after(self, number: int) -> list[tuple[int, Example]]:
+    def pages_after(self, number: int) -> list[tuple[int, TrainingPage]]:
         sql = "SELECT id, lesson FROM topic_lessons WHERE id > ? ORDER BY id"
-        return [(n, Example.unpack(packed)) for n, packed in self._db.rows(sql, number)]
+        return [(n, TrainingPage.unpack(packed)) for n, packed in self._db.rows(sql, number)]
 
-    def add_examples(self, first: int, examples: list[Example]) -> None:
-        rows = [(n, int(each.pinned), each.pack()) for n, each in enumerate(examples, first)]
+    def add_pages(self, first: int, pages: list[TrainingPage]) -> None:
+        rows = [(n, int(each.pinned), each.pack()) for n, each in enumerate(pages, first)]
         self._db.execute_many("INSERT INTO topic_lessons VALUES (?, ?, ?)", rows)
 
-    def expire_examples(self, up_to: int) -> None:
+    def expire_pages(self, up_to: int) -> None:
         self._db.execute("DELETE FROM topic_lessons WHERE id <= ? AND pinned = 0", up_to)
 
     def load_features(self, keys: list[int]) -> LinkFeatures:

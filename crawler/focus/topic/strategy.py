@@ -43,14 +43,17 @@ class TopicStrategy:
         linked = {key for page in pages for key in page.links.values()}
         features = self._store.load_features([*fetched, *linked])
         first = self._learner.stats.last + 1
-        examples = self._learner.learn(pages, features)
-        self._store.add_examples(first, examples)
-        self._store.expire_examples(self._learner.stats.last - RECENT_PAGES)
+        judged = self._learner.learn(pages, features)
+        self._store.add_pages(first, judged)
+        self._store.expire_pages(self._learner.stats.last - RECENT_PAGES)
         scores = self._score_links(features)
         self._store.save_features(features, [*fetched, *scores])
         self._linked |= scores
         self._pages += len(pages)
-        return [PageScore(example.relevance, link_scores=scores) for example in examples]
+        for page, each in zip(pages, judged, strict=True):
+            if each.log_odds == -math.inf and not page.is_seed:
+                page.links.clear()  # A counter-example's are not followed.
+        return [PageScore(each.relevance, link_scores=scores) for each in judged]
 
     def score_urls(self, links: Mapping[str, int]) -> dict[int, float]:
         """Score URLs that no page links to, such as those of a sitemap."""
@@ -59,7 +62,7 @@ class TopicStrategy:
         features.add_urls(links, self._learner.lexicon, None)
         scores = self._score_links(features)
         self._store.save_features(features, list(scores))
-        if not self._learner.stats.last:
+        if not self._learner.stats.unlabelled:
             # Bare URLs score low, and `min_relevance` must not end a crawl before it starts.
             best = heapq.nlargest(self.batch_size, scores, key=scores.__getitem__)
             scores |= dict.fromkeys(best, MAX_LINK_SCORE)
@@ -83,7 +86,7 @@ class TopicStrategy:
                 break
             self._rerank(url_table.best_ranks(db, _HEAD), fresh)
         stats = self._learner.stats
-        if not stats.pinned and stats.last < _SEARCH_PAGES:
+        if len(stats.pinned) == len(stats.examples) and stats.unlabelled < _SEARCH_PAGES:
             self._keep_searching()
         self._linked, self._pages = {}, 0
 
@@ -102,9 +105,9 @@ class TopicStrategy:
         url_table.set_ranks(self._db, raised)
 
     def _catch_up(self) -> None:
-        """Load the examples of other workers, or of the process that was killed."""
-        for number, example in self._store.examples_after(self._learner.stats.last):
-            self._learner.stats.add(number, example)
+        """Load the training pages of other workers, or of the process that was killed."""
+        for number, each in self._store.pages_after(self._learner.stats.last):
+            self._learner.stats.add(number, each)
 
     def _score_links(self, features: LinkFeatures) -> dict[int, float]:
         keys, records = features.unfetched()

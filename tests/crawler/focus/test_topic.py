@@ -13,7 +13,7 @@ from sitevec.crawler.focus.topic.embeddings import embed, embedding_keys
 from sitevec.crawler.focus.topic.learner import Learner, adapt
 from sitevec.crawler.focus.topic.lexicon import AVOIDED, CODES, Lexicon, is_form_of, is_topical
 from sitevec.crawler.focus.topic.link_features import LINK_RECORD, LinkFeatures
-from sitevec.crawler.focus.topic.statistics import Example
+from sitevec.crawler.focus.topic.statistics import TrainingPage
 from sitevec.crawler.focus.topic.strategy import TopicStrategy
 from sitevec.crawler.frontier.plan import FetchedPage
 from sitevec.features import extract
@@ -158,6 +158,16 @@ def test_a_link_scores_higher_for_its_words_and_those_around_it(good, plain):
     assert scores["/x"] > scores["/y"]
 
 
+@pytest.mark.parametrize("sibling", ["Post {}", "Weiterlesen", "Beitrag vom {}. Mai"])
+@pytest.mark.parametrize("text", ["", "Hier geht es um Autos und den Garten. " * 30])
+def test_a_link_that_names_the_topic_comes_before_the_seed_s_own_frequent_words(sibling, text):
+    names = ["Imkerei und Honig" if n == 17 else sibling.format(n) for n in range(40)]
+    items = "".join(f'<li><a href="/p{n}">{name}</a></li>' for n, name in enumerate(names))
+    page = article("Blog", f"<p>{text}</p><ul>{items}</ul>", "de")
+    scores = link_scores(page, lexicon=Lexicon("Imkerei Honig"))
+    assert max(scores, key=scores.get) == "/p17"
+
+
 @pytest.mark.parametrize(
     ("topic", "near", "far"),
     [
@@ -206,6 +216,30 @@ def test_a_seed_of_prose_is_an_example_even_without_the_topic_words():
     assert relevance(trains[0]) < 0.5 < relevance(birds[2])
 
 
+def test_with_one_page_to_go_by_a_page_that_only_mentions_the_topic_is_not_relevant():
+    learner, features = Learner(Lexicon("bird")), LinkFeatures()
+    learner.learn([fetch(about("birds", prose("money", 20)), is_seed=True)], features)
+    pages = [fetch(about("money", prose("birds", 8)), "/1"), fetch(about("birds"), "/2")]
+    mention, sample = learner.learn(pages, features)
+    assert mention.relevance < 0.5 < sample.relevance
+
+
+def test_examples_outlast_the_recent_pages_and_reach_other_workers(db, monkeypatch):
+    monkeypatch.setattr(statistics_module, "RECENT_PAGES", 5)
+    monkeypatch.setattr(strategy_module, "RECENT_PAGES", 5)
+    pages = {p: fetch(html, p, lexicon=Lexicon("")) for p, html in MAGAZINE.routes.items()}
+    birds, trains = MAGAZINE.paths["birds"], MAGAZINE.paths["trains"]
+    first = TopicStrategy(db, "")
+    first.score_pages(
+        [replace(pages[path], label=path in birds) for path in birds[:3] + trains[:2]]
+    )
+    first.score_pages([pages[path] for path in MAGAZINE.paths["money"]])
+    second = TopicStrategy(db, "")
+    bird, train = second.score_pages([pages[birds[3]], pages[trains[2]]])
+    assert train.relevance < 0.5 < bird.relevance
+    assert len(second._learner.stats.counterexamples) == 2
+
+
 LINKS = [f"<a href='{href}'>" for href in ("/x", "/y", "/1", "//other.test/", "http://[", "")]
 PIECES = st.sampled_from([*LINKS, "</a>", "<nav>", "<p>", "<li>", " bird "]) | st.text(max_size=5)
 
@@ -216,7 +250,7 @@ def test_exactly_the_unfetched_links_in_scope_get_a_score_that_survives_packing(
     pages = [fetch(html, f"/{number}") for number, html in enumerate(htmls)]
     learner, features, restored = Learner(Lexicon("bird")), LinkFeatures(), Learner(Lexicon("bird"))
     for number, example in enumerate(learner.learn(pages, features), 1):
-        restored.stats.add(number, Example.unpack(example.pack()))
+        restored.stats.add(number, TrainingPage.unpack(example.pack()))
     keys, records = features.unfetched()
     linked = {key for page in pages for key in page.links.values()}
     assert set(keys) == linked - {page.key for page in pages}
@@ -262,7 +296,7 @@ def test_a_signal_gains_weight_when_it_predicts_relevance_and_loses_it_when_it_m
 
 def test_an_example_survives_packing():
     (example,) = Learner(Lexicon("bird")).learn([fetch(about("birds"))], LinkFeatures())
-    for name, value in vars(Example.unpack(example.pack())).items():
+    for name, value in vars(TrainingPage.unpack(example.pack())).items():
         assert np.array_equal(value, getattr(example, name))
 
 
