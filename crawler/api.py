@@ -19,6 +19,7 @@ from pathlib import Path
 from subprocess import PIPE, Popen
 from typing import IO, Any
 
+from sitevec.crawler.config.arguments import URL_LISTS
 from sitevec.crawler.output.result import RESULT_FILE, WATCHED, read_result
 from sitevec.crawler.run.workers import SITEVEC
 from sitevec.features.base.errors import InputError, SitevecError, StoreError
@@ -39,7 +40,7 @@ def argument_text(name: str, value: Any) -> str:
     for item in items:
         if not isinstance(item, str):
             raise InputError(f"{name} must hold only strings, not {item!r}")
-    if name == "seeds":
+    if name in URL_LISTS:
         items = [item.strip().replace(" ", "%20") for item in items]
     return _SEPARATORS.get(name, " ").join(items)
 
@@ -129,13 +130,14 @@ def _interruptible() -> Iterator[None]:
 
 
 def crawl(
-    seeds: str | PathLike[str] | Iterable[str] | None,
+    seeds: str | PathLike[str] | Iterable[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     **arguments: Any,
 ) -> dict[str, Any]:
     """Run `sitevec crawl`, and return the run's record as in `status --json`.
 
     `seeds` are URLs or the path of a file of them; give None and `source=` to read an archive.
+    `examples` and `counterexamples` are given as seeds are.
     `settings` are the command's `-s`, and `arguments` its `-a`.
 
     Raises `SitevecError`, which for a wrong argument or setting is also a `ValueError`. After a

@@ -127,7 +127,7 @@ class ProgressReporter(Component):
                 f"{(run.pages - before) / (now - then):.1f} pages/s, "
                 f"{count_urls(db, run.id, Result.FAILED):,} failed"
             )
-            if self.job.plan.arguments.topic and run.pages:
+            if self.job.plan.arguments.is_focused and run.pages:
                 text += f", harvest about {run.relevance / run.pages:.0%}"
             host = host_table.first_ready(db) if run.pages == before else None
             if host and (wait := host.ready_at - db.now()) > _LONG_WAIT:

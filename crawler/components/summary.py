@@ -15,6 +15,7 @@ from sitevec.crawler.frontier.tables.holds import Hold, holds
 from sitevec.crawler.output.result import report_result
 from sitevec.crawler.output.runs import CAUSES_SHOWN, problem_lines, shortened, site_lines
 from sitevec.crawler.output.terminal import counted, program, say
+from sitevec.crawler.run.examples import harvest_lines
 from sitevec.features.base.errors import SitevecError
 from sitevec.features.changes.records import RunChanges
 from sitevec.features.store import causes
@@ -167,9 +168,8 @@ def _muted_lines(pages: int, store: str) -> list[str]:
 
 
 def _remarks(job: Job, run: Run) -> list[str]:
-    remarks, arguments = [], job.plan.arguments
-    if arguments.topic and run.pages:
-        remarks.append(f"Estimated harvest rate: {run.relevance / run.pages:.0%}.")
+    arguments = job.plan.arguments
+    remarks = list(harvest_lines(job.db, run, arguments)) if arguments.is_focused else []
     if job.plan.online and not arguments.render and run.shells > _MANY_SHELLS * run.pages:
         remarks.append(
             f"{run.shells:,} of the pages look like empty script shells: "

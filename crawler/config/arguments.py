@@ -10,8 +10,9 @@ from typing import Any, Self
 from sitevec.crawler.web.scope import ScopeKind
 from sitevec.features.base.errors import InputError
 
+URL_LISTS = ("seeds", "examples", "counterexamples")
 _JOINING = {
-    "seeds": ": put spaces between the URLs, in one pair of quotes",
+    **dict.fromkeys(URL_LISTS, ": put spaces between the URLs, in one pair of quotes"),
     **dict.fromkeys(("allow", "deny"), ": join the patterns with |"),
 }
 
@@ -74,7 +75,7 @@ def _argument(meaning: str, read: Callable[[str], Any] = str, default: Any = Non
 
 @dataclass(frozen=True, repr=False)
 class Arguments:
-    seeds: str | None = _argument("URLs, or the path of a file of them (required)")
+    seeds: str | None = _argument("URLs, or the path of a file of them (required, or examples)")
     source: str | None = _argument("a WARC file, or a folder of them or of saved pages (required)")
     base: str | None = _argument("the URL of that folder, for pages that do not say theirs")
     store: str | None = _argument("SQLite path or postgresql:// URL (default: sitevec.db)")
@@ -83,6 +84,8 @@ class Arguments:
     )
     topic: str | None = _argument("words that say what to look for")
     avoid: str | None = _argument("words that say what not to look for")
+    examples: str | None = _argument("pages like those that are wanted, given as seeds are")
+    counterexamples: str | None = _argument("pages like those that are not")
     min_relevance: float | None = _argument("end when nothing this promising is left", _share)
     max_pages: int | None = _argument("the most pages in this run", _whole(1))
     max_pages_per_host: int | None = _argument("the most pages from one host", _whole(1))
@@ -122,11 +125,21 @@ class Arguments:
             except ValueError as error:
                 raise InputError(f"{name} {error}, not {text!r}") from None
         for name in ("avoid", "min_relevance"):
-            if name in values and "topic" not in values:
-                raise InputError(f'{name} needs a topic: add -a topic="a few words"')
+            if name in values and not cls(**values).is_focused:
+                raise InputError(f'{name} needs a topic: add -a topic="a few words", or examples')
         if "max_pages_per_seed" in values and values.get("revisit") is Revisit.DUE:
             raise InputError("max_pages_per_seed checks the same pages each time: drop revisit=due")
         return cls(**values)
+
+    @property
+    def is_focused(self) -> bool:
+        return bool(self.topic or self.examples or self.counterexamples)
+
+    @property
+    def labelled_urls(self) -> list[list[str]]:
+        """A run's examples and its counter-examples, or nothing if it has neither."""
+        urls = [sorted((each or "").split()) for each in (self.examples, self.counterexamples)]
+        return urls if any(urls) else []
 
     def storable(self) -> dict[str, Any]:
         """What differs from the defaults, but for those arguments that may hold a password."""

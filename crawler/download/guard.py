@@ -7,6 +7,7 @@ import asyncio
 import socket
 import time
 from collections import OrderedDict
+from itertools import chain
 from typing import Any, Self
 
 from scrapy import Request
@@ -86,7 +87,8 @@ def _installed_resolver() -> PinnedResolver | None:
 class AddressGuardMiddleware(AbortableComponent):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        seed_hosts = frozenset(map(host_of, self.job.seeds))
+        named = chain(self.job.seeds, *self.job.plan.arguments.labelled_urls)
+        seed_hosts = frozenset(map(host_of, named))
         self._guard = AddressGuard(seed_hosts, self.settings.getbool("SITEVEC_ALLOW_PRIVATE"))
         self._dns: dict[str, list[str]] = {}
         self._dns_expires = 0.0

@@ -18,10 +18,10 @@ def choose_strategy(
     # Imported here, so that a plain crawl does not wait for them.
     topic: CrawlStrategy[Any] | None = None
     site: CrawlStrategy[Any] | None = None
-    if arguments.topic:
+    if arguments.is_focused:
         from sitevec.crawler.focus.topic.strategy import TopicStrategy
 
-        topic = TopicStrategy(db, arguments.topic, arguments.avoid or "", digits)
+        topic = TopicStrategy(db, arguments.topic or "", arguments.avoid or "", digits)
     if arguments.scope is ScopeKind.SITE:
         from sitevec.crawler.focus.site import SiteStrategy
 
@@ -41,6 +41,9 @@ class TopicWithinSite:
         return self._topic.observe(page, features), self._site.observe(page, features)
 
     def score_pages(self, pages: Sequence[FetchedPage[Any]]) -> list[PageScore]:
+        if all(page.label is not None and not page.is_seed for page in pages):
+            # These are only learned from, and belong to no site of the crawl.
+            return self._topic.score_pages([replace(p, evidence=p.evidence[0]) for p in pages])
         site_pages = [replace(page, evidence=page.evidence[1]) for page in pages]
         outside = [score.outside for score in self._site.score_pages(site_pages)]
         topic_pages = [

@@ -12,6 +12,8 @@ from sitevec.features.store.causes import NONE, Cause
 from sitevec.features.store.pages import PageRecord
 
 SEED_RANK = -2.0  # The lowest rank goes first, and no link ranks below -1.
+EXAMPLE_RANK = -3.0  # a seed that is an example
+OUTSIDE_EXAMPLE_RANK, COUNTEREXAMPLE_RANK = -4.0, -5.0  # These are only learned from.
 NAMED, GUESSED = 1, 2  # The kinds of `is_sitemap`: a site named it, or it may well not exist.
 NO_SEED = -1  # for a known page that no link of this run led to
 
@@ -25,6 +27,11 @@ store_polled = object()  # several times a second, while the store answers
 def sitemap_key(url: str) -> int:
     """Differs from the URL's page key: what was named as a sitemap may turn out to be a page."""
     return ~url_key(url)
+
+
+def example_key(url: str) -> int:
+    """Differs too: a page that is only learned from may also be met by the crawl."""
+    return url_key(url) ^ 1
 
 
 @dataclass(slots=True)
@@ -71,6 +78,15 @@ class Lease:
     def is_seed(self) -> bool:
         """Whether this is a seed, or where one redirects."""
         return self.depth == 0 and not self.is_sitemap
+
+    @property
+    def label(self) -> bool | None:
+        """True for an example, and False for a counter-example."""
+        return None if self.rank > EXAMPLE_RANK else self.rank != COUNTEREXAMPLE_RANK
+
+    @property
+    def is_only_learned(self) -> bool:
+        return self.rank < EXAMPLE_RANK
 
 
 class Reply(NamedTuple):

@@ -157,9 +157,10 @@ class Plan:
 
     @property
     def topic_key(self) -> int:
-        """Runs that have the same one judge relevance by the same words."""
+        """Runs that have the same one judge relevance by the same words and examples."""
         given = self.arguments.topic, self.arguments.avoid
-        return fingerprint(repr([sorted(words_with_digits(each or "")) for each in given]))
+        words = [sorted(words_with_digits(each or "")) for each in given]
+        return fingerprint(repr(words + self.arguments.labelled_urls))
 
     @property
     def worst_rank(self) -> float:

@@ -10,7 +10,7 @@ from scrapy.settings import BaseSettings
 from w3lib.url import file_uri_to_path
 
 from sitevec.crawler.config import secrets
-from sitevec.crawler.config.arguments import Arguments
+from sitevec.crawler.config.arguments import URL_LISTS, Arguments
 from sitevec.crawler.config.extraction import ExtractionConfig
 from sitevec.crawler.config.politeness import Pace, Politeness
 from sitevec.crawler.config.secrets import has_session
@@ -39,12 +39,12 @@ def protect_crawl(
     settings: BaseSettings, given: Mapping[str, Any], others: Iterable[str | None] = ()
 ) -> None:
     """Refuse feeds, a WARC file or `others` that are a store or an input. `given` are the -a."""
-    store, seeds, source, warc = (
-        str(given.get(name) or "").strip() for name in ("store", "seeds", "source", "warc")
+    store, source, warc, *lists = (
+        str(given.get(name) or "").strip() for name in ("store", "source", "warc", *URL_LISTS)
     )
     outputs = [str(each) for each in (*others, *_feed_paths(settings), warc) if each]
     read = [each for each in outputs if source and is_read_from(real_path(source), real_path(each))]
-    inputs = [unwrap(seeds), source, *read]
+    inputs = [*map(unwrap, lists), source, *read]
     protect(outputs, store_location(store or settings["SITEVEC_STORE"]), inputs)
 
 

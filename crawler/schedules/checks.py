@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from scrapy.settings import Settings
 
-from sitevec.crawler.config.arguments import ARCHIVE_ARGUMENTS, SITE_ARGUMENTS, Arguments
+from sitevec.crawler.config.arguments import ARCHIVE_ARGUMENTS, SITE_ARGUMENTS, URL_LISTS, Arguments
 from sitevec.crawler.config.extraction import recipe_from, rules_from
 from sitevec.crawler.config.secrets import VARIABLE, environment_variable, holds_secret
 from sitevec.crawler.config.settings import (
@@ -15,6 +15,7 @@ from sitevec.crawler.config.settings import (
     check_settings,
     check_writable,
 )
+from sitevec.crawler.run.examples import StartPages
 from sitevec.crawler.run.start import protect_crawl
 from sitevec.crawler.schedules.schedule_table import Schedule
 from sitevec.crawler.web.seeds import read_seeds
@@ -78,7 +79,7 @@ def check_schedule(schedule: Schedule, settings: Settings) -> Recipe:
         raise InputError(f"a schedule's name is letters, digits, _ . and -, not {schedule.name!r}")
     accepted = SITE_ARGUMENTS if schedule.spider == "site" else ARCHIVE_ARGUMENTS
     arguments = Arguments.parse(schedule.arguments, accepted)
-    if not (arguments.seeds or arguments.source):
+    if not (arguments.seeds or arguments.examples or arguments.source):
         raise InputError("no seeds: add -a seeds=URL, or -a seeds=FILE")
     apply_preset(settings, settings["SITEVEC_PRESET"])
     check_settings(settings)
@@ -86,10 +87,13 @@ def check_schedule(schedule: Schedule, settings: Settings) -> Recipe:
     protect_crawl(settings, schedule.arguments)
     recipe = recipe_from(settings)
     rules_from(settings, recipe)
-    seeds = read_seeds(arguments.seeds) if arguments.seeds else []
-    # A seed file is read anew for each run, and so is not stored.
-    if any(seed.login for seed in seeds) and not _is_file(arguments.seeds or ""):
-        raise _secret("a seed")
+    if not arguments.source:
+        StartPages.read(arguments)
+    for name in URL_LISTS:
+        # A file is read anew for each run, and so is not stored.
+        text = getattr(arguments, name)
+        if text and not _is_file(text) and any(seed.login for seed in read_seeds(text)):
+            raise _secret("a seed" if name == "seeds" else name)
     for name, value in [*schedule.settings.items(), ("dask", arguments.dask)]:
         if holds_secret(name, value):
             raise _secret(name)

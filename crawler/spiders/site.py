@@ -14,8 +14,6 @@ from sitevec.crawler.download.responses import PAGE_STATUSES, download_of, outco
 from sitevec.crawler.frontier import leases
 from sitevec.crawler.frontier.job import Job
 from sitevec.crawler.frontier.leases import (
-    SEED_RANK,
-    Candidate,
     Failed,
     Lease,
     Outcome,
@@ -23,15 +21,13 @@ from sitevec.crawler.frontier.leases import (
     Skipped,
     Unchanged,
 )
-from sitevec.crawler.frontier.policies.traps import too_long
+from sitevec.crawler.run.examples import StartPages
 from sitevec.crawler.run.start import start_job
 from sitevec.crawler.run.watchdog import TimeLimit
 from sitevec.crawler.spiders.base import FrontierSpider
 from sitevec.crawler.web.directives import header_directives
-from sitevec.crawler.web.seeds import distinct_seeds, read_list
 from sitevec.crawler.web.sitemaps import has_sitemap_root, may_be_sitemap, read_sitemap
-from sitevec.features.base.errors import InputError
-from sitevec.features.base.urls import fingerprint, host_of, url_key
+from sitevec.features.base.urls import fingerprint
 from sitevec.features.spreadsheets.columns import ListEntry
 from sitevec.features.store import causes
 from sitevec.features.store.origins import SeedLine, record_lines, record_seeds
@@ -45,30 +41,27 @@ class SiteSpider(FrontierSpider):
     components = SITE
 
     def start_job(self, arguments: Arguments) -> Job:
-        if not arguments.seeds:
-            raise InputError("no seeds: add -a seeds=URL, or -a seeds=FILE")
-        lines, settings = read_list(arguments.seeds), self.settings
-        seeds = distinct_seeds(lines)
+        given, settings = StartPages.read(arguments), self.settings
+        arguments, seeds = given.spelled_out(arguments), given.seeds.values()
         if arguments.max_depth is None:
             arguments = replace(arguments, max_depth=settings.getint("DEPTH_LIMIT") or None)
-        adopt_logins(settings, seeds)
+        adopt_logins(settings, [*given.counterexamples.values(), *given.examples.values(), *seeds])
         urls = [seed.url for seed in seeds]
         # A fault in any of these is reported before the run begins.
         credentials = Credentials(settings, urls)
         proxy_url(settings)
         check_extras(settings, arguments)
-        starts = [
-            Candidate(url_key(url), url, host_of(url), 0, n, rank=SEED_RANK, skipped=too_long(url))
-            for n, url in enumerate(urls)
-        ]
+        starts = given.candidates()
         keys, topic = sorted(s.key for s in starts), (arguments.topic or "").casefold().split()
         # A run's URLs are counted against that cap from the start, so another cap is another run.
         cap = [arguments.max_pages_per_seed] if arguments.max_pages_per_seed else []
-        identity = fingerprint(json.dumps([keys, arguments.scope, topic, *cap]))
+        identity = fingerprint(
+            json.dumps([keys, arguments.scope, topic, *cap, *arguments.labelled_urls])
+        )
         job = start_job(self.name, arguments, settings, urls, identity, lambda plan: starts)
         with job.db.writing():
             record_seeds(job.db, job.run, {seed.url: seed.labels for seed in seeds})
-            record_lines(job.db, job.run, storable(lines, credentials))
+            record_lines(job.db, job.run, storable(given.lines, credentials))
         return job
 
     def read(self, response: Response, lease: Lease) -> Download | Outcome:

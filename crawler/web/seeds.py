@@ -25,14 +25,14 @@ def read_seeds(argument: str) -> list[Seed]:
     return distinct_seeds(read_list(argument))
 
 
-def read_list(argument: str) -> list[ListEntry]:
+def read_list(argument: str, name: str = "seeds") -> list[ListEntry]:
     """A file's lines, or one for each address that was typed. Only a file may have bad ones."""
     if path := _existing(argument):
         try:
             return read_file(path)
         except InputError as error:
-            raise InputError(f"seeds file {str(path)!r}: {error}") from None
-    return _typed(argument)
+            raise InputError(f"{name} file {str(path)!r}: {error}") from None
+    return _typed(argument, name)
 
 
 def distinct_seeds(lines: list[ListEntry]) -> list[Seed]:
@@ -54,19 +54,20 @@ def _existing(argument: str) -> Path | None:
         return None
 
 
-def _typed(argument: str) -> list[ListEntry]:
+def _typed(argument: str, name: str) -> list[ListEntry]:
     text = argument.strip()
     if text[1:-1].count(text[:1] or " ") == 0:  # One pair of quotes around them all.
         text = unwrap(text)
     pieces = split_addresses(text)
     if not pieces:
-        raise InputError("seeds is empty: give URLs, or the path of a file of them")
+        raise InputError(f"{name} is empty: give URLs, or the path of a file of them")
     lines = []
     for position, piece in enumerate(pieces, 1):
         if (seed := typed_seed(piece)) is None:
             # A space or a comma in a password would put part of it into this piece.
             secret = "@" not in piece and any("@" in later for later in pieces[position:])
-            raise InputError(_complaint(piece, f"item {position}" if secret else shown(piece)))
+            item = f"item {position}" if secret else shown(piece)
+            raise InputError(_complaint(piece, f"{name}: {item}"))
         lines.append(line_of(position, piece, [seed], {}))
     return lines
 
@@ -78,5 +79,5 @@ def typed_seed(text: str) -> Seed | None:
 
 def _complaint(piece: str, name: str) -> str:
     if "://" in piece:
-        return f"seeds: {name} is not a valid http or https URL"
-    return f"seeds: {name} is no file that exists, and no URL (for a host, put https:// before it)"
+        return f"{name} is not a valid http or https URL"
+    return f"{name} is no file that exists, and no URL (for a host, put https:// before it)"

@@ -21,7 +21,14 @@ from sitevec.crawler.frontier.leases import (
     sitemap_key,
 )
 from sitevec.crawler.frontier.plan import FetchedPage, Plan
-from sitevec.crawler.frontier.policies import lineage, profiles, redirects, revisits, twins
+from sitevec.crawler.frontier.policies import (
+    examples,
+    lineage,
+    profiles,
+    redirects,
+    revisits,
+    twins,
+)
 from sitevec.crawler.frontier.policies.links import LinkFilter, Outlinks
 from sitevec.crawler.frontier.policies.patterns import PatternCounter
 from sitevec.crawler.frontier.tables import host_table, robots, url_table
@@ -79,6 +86,10 @@ class Committer:
             depths = url_table.depths(self._db, [outcome.lease.key for outcome in outcomes])
             for outcome in outcomes:
                 outcome.lease.depth = depths[outcome.lease.key]
+        learned = examples.learn(
+            batch, self.links, [o for o in outcomes if o.lease.is_only_learned]
+        )
+        outcomes = [outcome for outcome in outcomes if not outcome.lease.is_only_learned]
         if self._plan.screen:
             outcomes = self._plan.screen.screen(batch, outcomes)
         if self._plan.online:
@@ -96,7 +107,7 @@ class Committer:
         stored = [outcome for outcome in outcomes if isinstance(outcome, Stored)]
         unchanged = [outcome for outcome in outcomes if isinstance(outcome, Unchanged)]
         outlinks = self._store(stored) | self._confirm(unchanged, batch.now)
-        found = [each for outcome in outcomes for each in self._end(batch, outcome, outlinks)]
+        found = [each for end in (*learned, *outcomes) for each in self._end(batch, end, outlinks)]
         batch.write_ends()
         if self._plan.online:
             self.links.admit(batch, found)
@@ -119,7 +130,9 @@ class Committer:
             page.record.depth, page.record.network = page.lease.depth, int(page.lease.network)
         if self._plan.strategy and pages:
             fetched = [
-                FetchedPage(at.key, at.url, at.depth, at.is_seed, page.evidence, found.links)
+                FetchedPage(
+                    at.key, at.url, at.depth, at.is_seed, page.evidence, found.links, at.label
+                )
                 for page, (at, found) in zip(pages, outlinks.items(), strict=True)
             ]
             for page, score in zip(pages, self._plan.strategy.score_pages(fetched), strict=True):

@@ -6,7 +6,7 @@ from typing import Any
 from sitevec.crawler.config.arguments import Revisit
 from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.cycle import registry
-from sitevec.crawler.frontier.leases import Candidate
+from sitevec.crawler.frontier.leases import EXAMPLE_RANK, Candidate
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.policies import losses, profiles, revisits
 from sitevec.crawler.frontier.policies.links import LinkFilter
@@ -106,7 +106,7 @@ def _begin(batch: FrontierBatch, starts: list[Candidate]) -> None:
     if plan.strategy:
         plan.strategy.reset()
     if plan.online:
-        seed_table.insert(db, starts)
+        seed_table.insert(db, [each for each in starts if (each.rank or 0) >= EXAMPLE_RANK])
 
 
 def _queue_starts(db: Database, run: int, plan: Plan, starts: list[Candidate]) -> None:

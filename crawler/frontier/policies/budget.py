@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Self
 
-from sitevec.crawler.frontier.leases import SEED_RANK
+from sitevec.crawler.frontier.leases import EXAMPLE_RANK, SEED_RANK
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.tables import host_table, url_table
 from sitevec.features.store.database import Database
@@ -87,6 +87,8 @@ def worst_rank(
         if not held.is_stalled(host.name, now - patience)
     }
     best = min([best_ready, *(rank for host, rank in ranks if host in sound)])
+    if best <= EXAMPLE_RANK:
+        return EXAMPLE_RANK  # No page can be judged until the examples have been read.
     if is_early and is_capped and best == SEED_RANK:
         return -1.0  # One seed's links cannot be weighed until the other seeds have answered.
     return min(plan.worst_rank, max(-_GOOD_SCORE, best + _WORTH_WAITING))

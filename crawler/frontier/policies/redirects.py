@@ -3,7 +3,7 @@
 import math
 
 from sitevec.crawler.frontier.batch import FrontierBatch
-from sitevec.crawler.frontier.leases import Candidate, Lease, Redirected, sitemap_key
+from sitevec.crawler.frontier.leases import Candidate, Lease, Redirected, example_key, sitemap_key
 from sitevec.crawler.frontier.policies.links import LinkFilter
 from sitevec.crawler.frontier.tables import seed_table, url_table
 from sitevec.features.base.urls import host_of, url_key
@@ -17,7 +17,7 @@ _NEEDS_COOKIES = " that sets a cookie (add -s COOKIES_ENABLED=True)"
 def follow(batch: FrontierBatch, links: LinkFilter, redirect: Redirected) -> bool:
     """Record a redirect. Returns whether the page now lives at another URL."""
     db, lease, target = batch.db, redirect.lease, redirect.target
-    key_of = sitemap_key if lease.is_sitemap else url_key
+    key_of = sitemap_key if lease.is_sitemap else example_key if lease.is_only_learned else url_key
     key = key_of(target)
     batch.write_ends()
     onward = [
@@ -78,6 +78,7 @@ def _in_scope(batch: FrontierBatch, links: LinkFilter, redirect: Redirected) -> 
     same_host = host_of(target).removeprefix("www.") == lease.host.removeprefix("www.")
     if scope.denies(target) or not (same_host or scope.permits(target)):
         return False
-    seed_table.add_landing(batch.db, target)
-    links.refresh_scope()
+    if not lease.is_only_learned:
+        seed_table.add_landing(batch.db, target)
+        links.refresh_scope()
     return True

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 
 from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.leases import (
-    SEED_RANK,
     Candidate,
     Failed,
     Lease,
@@ -107,7 +106,7 @@ def _queue_next(batch: FrontierBatch, seed: Lease, urls: Sequence[str]) -> list[
     for url in (url for url in urls if not batch.plan.scope.denies(url)):
         batch.write_ends()
         if not (chain := url_table.redirect_chain(batch.db, key := url_key(url))):
-            place = 0, seed.seed, 0, SEED_RANK
+            place = 0, seed.seed, 0, seed.rank
             batch.add([Candidate(key, url, host_of(url), *place, source=seed.key)])
             break
         # The run has met it already, perhaps as another line of the list.
