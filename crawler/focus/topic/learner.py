@@ -94,11 +94,8 @@ class Learner:
 
     def _learn(self, batch: list[FetchedDocument], features: LinkFeatures) -> list[TrainingPage]:
         for language, pages in groupby(batch, lambda page: page.evidence.language):
-            urls = {
-                url: key
-                for page in pages
-                for url, key in ({page.url: page.key} | page.links).items()
-            }
+            # Pairs, since an example may have another key than a link to it has.
+            urls = [pair for page in pages for pair in ((page.url, page.key), *page.links.items())]
             features.add_urls(urls, self.lexicon, language)
         rows = features.rows(page.key for page in batch)
         records = features.records[rows]

@@ -1,6 +1,6 @@
 """The features of a URL and of all links to it, in one record of fixed size per URL."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import compress
 
 import numpy as np
@@ -62,9 +62,11 @@ class LinkFeatures:
     def rows(self, keys: Iterable[int]) -> Rows:
         return np.array([self._rows[key] for key in keys], np.intp)
 
-    def add_urls(self, links: Mapping[str, int], lexicon: Lexicon, language: str | None) -> None:
+    def add_urls(
+        self, links: Iterable[tuple[str, int]], lexicon: Lexicon, language: str | None
+    ) -> None:
         """Create a record for each URL that has none."""
-        if urls := {key: url for url, key in links.items() if key not in self._rows}:
+        if urls := {key: url for url, key in links if key not in self._rows}:
             new = np.zeros(len(urls), LINK_RECORD)
             described = (describe_url(url, lexicon, language) for url in urls.values())
             new["relevance"], new["quality"] = np.nan, -np.inf

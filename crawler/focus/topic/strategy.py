@@ -59,7 +59,7 @@ class TopicStrategy:
         """Score URLs that no page links to, such as those of a sitemap."""
         self._catch_up()
         features = self._store.load_features(list(links.values()))
-        features.add_urls(links, self._learner.lexicon, None)
+        features.add_urls(links.items(), self._learner.lexicon, None)
         scores = self._score_links(features)
         self._store.save_features(features, list(scores))
         if not self._learner.stats.unlabelled:

@@ -269,7 +269,7 @@ def test_pages_leave_the_same_links_behind_together_as_one_by_one():
     learner, together, apart = Learner(Lexicon("bird")), LinkFeatures(), LinkFeatures()
     examples = learner.learn(pages, together)
     for page, example in zip(pages, examples, strict=True):
-        apart.add_urls({page.url: page.key} | page.links, learner.lexicon, "en")
+        apart.add_urls([(page.url, page.key), *page.links.items()], learner.lexicon, "en")
         apart.records["relevance"][apart.rows([page.key])] = example.relevance
         apart.add_links([page], [example], learner.stats)
     assert set(together.unfetched()[1]["parents"]) == {9}
