@@ -32,6 +32,7 @@ class FetchedPage(Generic[Observed]):
     is_seed: bool  # also when a seed redirected here
     evidence: Observed
     links: dict[str, int]  # those in scope, with their keys; a strategy deletes any not to follow
+    label: bool | None = None  # True for an example, and False for a counter-example
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,9 +157,10 @@ class Plan:
 
     @property
     def topic_key(self) -> int:
-        """Runs that have the same one judge relevance by the same words."""
+        """Runs that have the same one judge relevance by the same words and examples."""
         given = self.arguments.topic, self.arguments.avoid
-        return fingerprint(repr([sorted(words_with_digits(each or "")) for each in given]))
+        words = [sorted(words_with_digits(each or "")) for each in given]
+        return fingerprint(repr(words + self.arguments.labelled_urls))
 
     @property
     def worst_rank(self) -> float:
