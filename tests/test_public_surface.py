@@ -77,7 +77,7 @@ def test_python_names():
     ]
     assert addon.__all__ == ["Addon"]
     assert sitevec.crawler.__all__ == ["crawl"]
-    assert parameters(sitevec.crawler.crawl) == "(seeds, settings=None, **arguments)"
+    assert parameters(sitevec.crawler.crawl) == "(seeds=None, settings=None, **arguments)"
     assert (
         parameters(extract)
         == "(html, url, noise='model', *, threshold=None, stop_words=(), stem=False, custom_groups=None, content_type='', digits=False)"
@@ -104,7 +104,7 @@ def test_python_names():
 def test_arguments_and_settings_are_pinned_and_in_the_manual():
     assert (
         " ".join(SITE_ARGUMENTS)
-        == "seeds store scope topic avoid min_relevance max_pages max_pages_per_host max_pages_per_seed max_depth allow deny revisit accept_losses workers dask warc render pdf"
+        == "seeds store scope topic avoid examples counterexamples min_relevance max_pages max_pages_per_host max_pages_per_seed max_depth allow deny revisit accept_losses workers dask warc render pdf"
     )
     assert " ".join(ARCHIVE_ARGUMENTS) == "source base store max_pages allow deny workers dask pdf"
     ours = [name for name in dir(sitevec.settings) if name.startswith("SITEVEC_")]

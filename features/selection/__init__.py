@@ -55,7 +55,7 @@ def select(
 def narrow(snapshot: Snapshot, selection: Selection, *, empty: bool = False) -> Snapshot:
     floor = selection.min_relevance
     if floor is not None and all(page.relevance is None for page in snapshot.pages):
-        raise InputError("no page has a relevance: only a crawl with a topic gives one")
+        raise InputError("no page has a relevance: only a crawl with a topic or examples gives one")
     if (since := selection.since) is not None:
         if since > snapshot.run.id:
             raise InputError(f"since is {since}, but the pages are those of run {snapshot.run.id}")
