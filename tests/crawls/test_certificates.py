@@ -1,10 +1,13 @@
 """A server whose certificate comes from an intermediate, which it does not send."""
 
+import os
 import shutil
 import ssl
 import subprocess
 
 import pytest
+
+from sitevec.crawler.download.trust import use_system_roots
 
 from support.server import page
 
@@ -55,3 +58,14 @@ def test_a_system_without_roots_is_told_so(crawl):
 
 def test_a_certificate_for_another_host_is_told_apart(crawl):
     assert "for another host" in crawl("roots", "middle.pem", status=1, address="127.0.0.2")
+
+
+@pytest.mark.parametrize(("in_file", "is_kept"), [("AAAA", False), ("AAAA BBBB", True)])
+def test_a_bundle_is_read_only_if_it_adds_a_root(tmp_path, monkeypatch, in_file, is_kept):
+    pem = "-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n"
+    (tmp_path / "5ad8a5d6.0").write_text(pem.format("AAAA"))
+    (tmp_path / "bundle.crt").write_text("".join(map(pem.format, in_file.split())))
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "bundle.crt"))
+    use_system_roots()
+    assert ("SSL_CERT_FILE" in os.environ) is is_kept

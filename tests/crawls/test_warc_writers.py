@@ -6,6 +6,7 @@ import resource
 import signal
 import subprocess
 import sys
+from collections import Counter
 
 import psutil
 import pytest
@@ -35,7 +36,7 @@ def test_a_held_lock_stops_no_crawl_and_a_torn_end_is_mended(serve, sitevec):
     with file.open("ab") as killed_worker:
         killed_worker.write(gzip.compress(response("b", "B"))[:-30])
     sitevec.crawl(site.url(), warc=file.name)
-    assert [each.holder for each in scan(file)] == [Holder.WARC] * 9
+    assert Counter(each.holder for each in scan(file)) == {Holder.WARC: 9, Holder.GONE: 2}
     assert gzip.decompress(file.read_bytes())
     assert not list(sitevec.folder.glob(".*"))
 
