@@ -60,5 +60,5 @@ def test_digits_tell_names_apart_in_topics_and_search(serve, sitevec):
     for path, name in names.items():
         assert sitevec.json("search", name)[0]["url"] == site.url(path)
     assert "digits true, not false" in sitevec.crawl(site.url(), status=2).stderr
-    sitevec.run("reextract")
+    sitevec.run("reextract", "-s", "SITEVEC_DIGITS=False")
     assert sitevec.json("search", "3094") == []

@@ -6,7 +6,6 @@ import resource
 import signal
 import subprocess
 import sys
-from collections import Counter
 
 import psutil
 import pytest
@@ -18,6 +17,11 @@ from sitevec.crawler.download.archives.writer import Appender, cut_torn_end
 from support.cli import crawl_words, wait_until
 from support.server import tree
 from support.warc import SITE, response
+
+
+def captures(path):
+    """But for the sitemap that the sites here do not have."""
+    return [each for each in scan(path) if not each.url.endswith("/sitemap.xml")]
 
 
 def mended(path, data):
@@ -36,7 +40,7 @@ def test_a_held_lock_stops_no_crawl_and_a_torn_end_is_mended(serve, sitevec):
     with file.open("ab") as killed_worker:
         killed_worker.write(gzip.compress(response("b", "B"))[:-30])
     sitevec.crawl(site.url(), warc=file.name)
-    assert Counter(each.holder for each in scan(file)) == {Holder.WARC: 9, Holder.GONE: 2}
+    assert [each.holder for each in captures(file)] == [Holder.WARC] * 9
     assert gzip.decompress(file.read_bytes())
     assert not list(sitevec.folder.glob(".*"))
 
@@ -85,15 +89,15 @@ def test_the_others_go_on_when_a_worker_stops_halfway_through_a_record(serve, si
     wait_until(lambda: sitevec.page_count() == 20)
     sitevec.finish(crawl)
     assert not psutil.pid_exists(int((sitevec.folder / "stopped").read_text()))
-    assert sorted({each.url for each in scan(file)}) == sitevec.urls()
+    assert sorted({each.url for each in captures(file)}) == sitevec.urls()
     assert gzip.decompress(file.read_bytes())
 
 
 STOPS_ONCE = """
 import os, pathlib, signal
-from sitevec.crawler.download.archives import appending
+from sitevec.crawler.download.archives import writer
 
-append = appending._append
+append = writer._append
 
 def append_half_and_stop(file, data, undo_to):
     if undo_to > 2000 and not os.path.exists("stopped"):
@@ -104,7 +108,7 @@ def append_half_and_stop(file, data, undo_to):
 
 class Extension:
     def __init__(self):
-        appending._append = append_half_and_stop
+        writer._append = append_half_and_stop
 """
 
 
@@ -119,7 +123,7 @@ def test_a_full_disk_leaves_a_sound_file_and_a_run_that_resumes(serve, sitevec):
         "cannot write to a.warc"
         in sitevec.run(*words, status=1, preexec_fn=limit_file_sizes).stderr
     )
-    assert {each.holder for each in scan(file)} == {Holder.WARC}
+    assert {each.holder for each in captures(file)} == {Holder.WARC}
     sitevec.run(*words)
     assert sitevec.query("SELECT id, pages FROM runs") == [(1, 6)]
-    assert {each.url for each in scan(file)} == {f"{SITE}old", *sitevec.urls()}
+    assert {each.url for each in captures(file)} == {f"{SITE}old", *sitevec.urls()}
