@@ -79,7 +79,9 @@ class Zones:
         It `takes_turns` if as many blocks of its kind came as went, as in a box of teasers.
         """
         tree, marks, text = self._tree, self._marks, self._tree.texts[block]
-        if self._is_in_long_or_growing_list(block, takes_turns):
+        is_own_link = tree.is_link(block) and self._is_in_own_list(block)
+        is_named = marks.is_in_menu(block) or marks.is_in_teasers(block) or marks.is_outside(block)
+        if (is_own_link and not is_named) or self._is_in_long_or_growing_list(block, takes_turns):
             return Standing.MARGIN
         if isinstance(standing := self._of_place(block), Reason) or self._is_document(block):
             return standing
@@ -89,7 +91,7 @@ class Zones:
         is_usual = self._marks.share_of_kind(tree.owners[block]) or marks.card(block) is not None
         if is_usual and any(self._marks.share_of_kind(box) >= MUCH for box in boxes):
             return standing
-        if tree.is_link(block) and self._is_in_own_list(block):
+        if is_own_link:
             return Standing.MARGIN
         if any(map(self._leads_away, islice(boxes, 6))):
             return Reason.TEASER
@@ -123,7 +125,10 @@ class Zones:
         span = tree.spans[box]
         if self._marks.share(box) >= MUCH or marks.headline in span:
             return box != tree.body or not marks.inside
-        return self._of_place(span.start) in (Standing.FACT, Standing.CONTENT, Standing.MARGIN)
+        standing = self._of_place(span.start)
+        if standing is Standing.FRAME:
+            return span.start in marks.inside
+        return standing in (Standing.FACT, Standing.CONTENT, Standing.MARGIN)
 
     def row_of_links(self, block: int) -> tuple[set[str], str] | None:
         """For a menu that is written on one line: its items, and the rest of its letters."""

@@ -71,6 +71,15 @@ def test_links_in_a_sentence_or_to_a_release_are_no_menu(form, old, new):
     assert passages(article(top=form.format(old)), article(top=form.format(new)))
 
 
+def test_a_short_new_link_in_a_list_among_the_paragraphs_counts():
+    def with_list(*names):
+        items = "".join(f'<li><a href="/notices/{name[:4]}">{name}</a>' for name in names)
+        return article().replace(f"<p>{PARAGRAPHS[1]}", f"<ul>{items}</ul><p>{PARAGRAPHS[1]}")
+
+    stay = "Harbour budget", "Recycling days", "School meals"
+    assert passages(with_list(*stay, "Bus times"), with_list("Water recall", *stay))
+
+
 @pytest.mark.parametrize("name", ["record-Zl4adYBa", "adv-heading"])
 def test_an_edited_paragraph_counts_whatever_its_class_happens_to_spell(name):
     before = article().replace(f"<p>{PARAGRAPHS[1]}", f'<p class="{name}">{PARAGRAPHS[1]}')
