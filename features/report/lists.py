@@ -184,6 +184,8 @@ class Lists:
             for met in met_urls(db, run, only_failed=is_failed):
                 if met.outcome == result and (is_failed or len(found[met.cause]) < _SKIPPED_URLS):
                     found[met.cause].append((met.url, {}))
+            for urls in found.values():
+                urls.sort(key=lambda each: each[0])
         return found
 
     def _link(self, url: str) -> int | str:
