@@ -13,6 +13,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import Settings
 
+from sitevec.crawler.config.arguments import Arguments
 from sitevec.crawler.config.secrets import Credentials
 from sitevec.crawler.download.errors import Refused
 from sitevec.crawler.download.guard import AddressGuardMiddleware, PinnedResolver
@@ -65,7 +66,11 @@ class Receiver(list):
 
 def guard_middleware(**settings):
     crawler = Crawler(Spider, settings)
-    crawler.spider = SimpleNamespace(job=SimpleNamespace(seeds=["http://intranet.example/"]))
+    crawler.spider = SimpleNamespace(
+        job=SimpleNamespace(
+            plan=SimpleNamespace(arguments=Arguments()), seeds=["http://intranet.example/"]
+        )
+    )
     return AddressGuardMiddleware(crawler)
 
 
