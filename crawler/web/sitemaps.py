@@ -28,7 +28,7 @@ _ANY_ROOT = re.compile(f"{_ROOT.pattern}|{_OTHER_START}")
 _NOT_MARKUP = re.compile(
     r"<!\[CDATA\[(?P<literal>.*?)(?:\]\]>|\Z)"
     r"|(?P<reference>&(?:#?\w{1,8};)?|<(?![\w/!?]))"
-    r"|<!--.*?(?:-->|\Z)|[\0-\x08\x0b\x0c\x0e-\x1f]",
+    r"|<!--(?:(?!<!--|-->).)*+-->|[\0-\x08\x0b\x0c\x0e-\x1f]",
     re.DOTALL,
 )
 # After any error libxml2 drops `&amp;` and `&lt;`, but it still reads these.

@@ -94,6 +94,13 @@ def test_a_fault_in_one_entry_costs_no_other(fault):
     assert pages(feed) == [Entry(f"https://a.org/{n}?a&b") for n in range(4)]
 
 
+def test_a_comment_that_never_ends_costs_no_later_entry():
+    feed = (
+        "<rss><item><link>/1</link><title>Use <!-- here</title></item><item><link>/2</link></item>"
+    )
+    assert pages(feed) == [Entry("https://a.org/1"), Entry("https://a.org/2")]
+
+
 def test_markup_that_is_only_quoted_is_no_entry():
     quoted = "<item><link>/quoted</link></item>"
     assert pages(
