@@ -3,7 +3,6 @@ import random
 import shutil
 import subprocess
 import sys
-from collections import Counter
 
 import pytest
 
@@ -42,7 +41,7 @@ def test_a_warc_by_wget_is_read_around_a_damaged_record(serve, new_sitevec, tmp_
         ["wget", "-qr", "--no-proxy", "--warc-file=wget", site.url()], cwd=tmp_path, check=True
     )
     warc = tmp_path / "wget.warc.gz"
-    victim = [each for each in scan(warc) if each.holder is Holder.WARC][4]
+    victim = list(scan(warc))[4]
     data = bytearray(warc.read_bytes())
     data[victim.offset + 200 : victim.offset + 220] = bytes(20)
     warc.write_bytes(data)
@@ -59,8 +58,6 @@ def test_any_damage_costs_only_the_records_that_it_touches(serve, sitevec, name)
     sitevec.crawl(serve(tree(8)).url(), warc=name)
     warc, chance = sitevec.folder / name, random.Random(3)
     whole, captures = warc.read_bytes(), list(scan(warc))
-    # The eight pages, and the sitemap that the site does not have.
-    assert Counter(each.holder for each in captures) == {Holder.WARC: 8, Holder.GONE: 1}
     for _ in range(40):
         victim = chance.choice(captures)
         place = victim.offset + chance.randrange(0, 500)
@@ -68,10 +65,7 @@ def test_any_damage_costs_only_the_records_that_it_touches(serve, sitevec, name)
         found = {capture.url for capture in scan(warc)}
         assert {capture.url for capture in captures} - found <= {victim.url}
     warc.write_bytes(whole[: captures[-1].offset + 400])
-    assert [capture.holder for capture in scan(warc)] == [
-        *(capture.holder for capture in captures[:-1]),
-        Holder.DAMAGE,
-    ]
+    assert [capture.holder for capture in scan(warc)] == [Holder.WARC] * 7 + [Holder.DAMAGE]
     warc.write_bytes(gzip.compress(gzip.decompress(whole) if name.endswith("gz") else whole))
     assert [capture.url for capture in scan(warc)] == [capture.url for capture in captures]
 

@@ -88,6 +88,7 @@ def test_an_archive_gives_the_pages_that_a_crawl_would_have_left(sitevec):
         request("got", "GET", Concurrent_To="<urn:3>"),
         *(record(path, gone, day=2) for path in ("removed", "back", "never")),
         response("back", "Back", day=3),
+        record("before", b"HTTP/1.1 404 Not Found\r\n\r\n", day=3),
         record("private", HTML + two_tags + page("Private").encode()),
     ]
     (sitevec.folder / "a.warc").write_bytes(b"".join(records))

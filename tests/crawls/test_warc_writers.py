@@ -19,11 +19,6 @@ from support.server import tree
 from support.warc import SITE, response
 
 
-def captures(path):
-    """But for the sitemap that the sites here do not have."""
-    return [each for each in scan(path) if not each.url.endswith("/sitemap.xml")]
-
-
 def mended(path, data):
     path.write_bytes(data)
     with path.open("a+b") as file:
@@ -40,7 +35,7 @@ def test_a_held_lock_stops_no_crawl_and_a_torn_end_is_mended(serve, sitevec):
     with file.open("ab") as killed_worker:
         killed_worker.write(gzip.compress(response("b", "B"))[:-30])
     sitevec.crawl(site.url(), warc=file.name)
-    assert [each.holder for each in captures(file)] == [Holder.WARC] * 9
+    assert [each.holder for each in scan(file)] == [Holder.WARC] * 9
     assert gzip.decompress(file.read_bytes())
     assert not list(sitevec.folder.glob(".*"))
 
@@ -89,7 +84,7 @@ def test_the_others_go_on_when_a_worker_stops_halfway_through_a_record(serve, si
     wait_until(lambda: sitevec.page_count() == 20)
     sitevec.finish(crawl)
     assert not psutil.pid_exists(int((sitevec.folder / "stopped").read_text()))
-    assert sorted({each.url for each in captures(file)}) == sitevec.urls()
+    assert sorted({each.url for each in scan(file)}) == sitevec.urls()
     assert gzip.decompress(file.read_bytes())
 
 
@@ -123,7 +118,7 @@ def test_a_full_disk_leaves_a_sound_file_and_a_run_that_resumes(serve, sitevec):
         "cannot write to a.warc"
         in sitevec.run(*words, status=1, preexec_fn=limit_file_sizes).stderr
     )
-    assert {each.holder for each in captures(file)} == {Holder.WARC}
+    assert {each.holder for each in scan(file)} == {Holder.WARC}
     sitevec.run(*words)
     assert sitevec.query("SELECT id, pages FROM runs") == [(1, 6)]
-    assert {each.url for each in captures(file)} == {f"{SITE}old", *sitevec.urls()}
+    assert {each.url for each in scan(file)} == {f"{SITE}old", *sitevec.urls()}

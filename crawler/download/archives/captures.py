@@ -19,7 +19,7 @@ class Holder(StrEnum):
     DAMAGE = "damage"  # a stretch of a WARC file that cannot be read
     REVISIT = "revisit"  # says that a page was the same as in another record
     OTHER_REVISIT = "other revisit"  # the same, of something that does not say it is HTML
-    GONE = "gone"  # a reply with status 404 or 410
+    GONE = "gone"  # a reply with status 410
     NOT_GET = "not get"  # a request, such as a POST, whose reply is not the page at its URL
 
     @property

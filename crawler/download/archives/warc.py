@@ -25,10 +25,10 @@ from sitevec.features.page.encoding import is_html
 from sitevec.features.store import causes
 
 _CHUNK = 2**20
-_GONE = ("404", "410")
+_GONE = "410"  # A 404 may be a bad day, and an archive cannot be asked again.
 # The kinds of record that may stand for a page, each with the HTTP statuses under which it does.
 _STATUSES: dict[str, tuple[str | None, ...]] = {
-    "response": ("200", *_GONE),
+    "response": ("200", _GONE),
     "resource": (None,),
     "revisit": ("200", "304", None),
 }
@@ -141,7 +141,7 @@ def _page_in(record: Any, head: bytes) -> dict[str, Any]:
     content_type, digest = headers.get("content-type", [""])[-1], field("Payload-Digest").lower()
     found: dict[str, Any] = {"url": url, "saved_at": saved_at}
     names = [*exchange, f"{url} {int(saved_at)}"]
-    if status in _GONE:
+    if status == _GONE:
         return found | {"holder": Holder.GONE, "names": _hashes(*exchange)}
     if kind == "revisit":
         earlier = absolute(field("Refers-To-Target-URI")) or url
