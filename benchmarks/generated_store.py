@@ -20,6 +20,7 @@ from sitevec.features.store import causes
 from sitevec.features.store.compression import compress
 from sitevec.features.store.database import Database
 from sitevec.features.store.pages import PageRecord, PageWriter
+from sitevec.features.store.postings import update_index
 from sitevec.features.store.runs import RunState, adopt_recipe, end_run, new_run
 from sitevec.features.store.urls import Result, Tally, add_tallies
 from sitevec.features.upgrades.opening import open_database
@@ -45,6 +46,7 @@ def generate(path: Path, pages: int) -> None:
         with db.writing():
             _fill_frontier(db, run, pages)
             end_run(db, run, RunState.FINISHED)
+        update_index(db)
 
 
 def _fill_frontier(db: Database, run: int, pages: int) -> None:

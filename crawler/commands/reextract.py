@@ -9,6 +9,7 @@ from sitevec.crawler.output.terminal import counted, say
 from sitevec.crawler.schedules.schedule_table import schedules
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.pages import version_count
+from sitevec.features.store.postings import update_index
 from sitevec.features.store.runs import stored_recipe, take_run_lock
 from sitevec.features.upgrades.opening import open_database
 from sitevec.features.upgrades.reextraction import check_reextractable, reextract
@@ -46,6 +47,7 @@ class Command(StoreCommand):
             recipe.check()
             with tqdm(total=version_count(db), unit=" pages", leave=False, disable=None) as bar:
                 rebuilt = reextract(db, recipe, bar.update)
+            update_index(db)
             scheduled = sorted(schedule.name for schedule in schedules(db))
         say(f"Rebuilt {counted(rebuilt, 'vector')} in {db.name}. Crawl it with the same settings.")
         if scheduled:

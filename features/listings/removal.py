@@ -6,6 +6,7 @@ from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.listings import Listing
 from sitevec.features.selection import Selection, select
 from sitevec.features.store.database import Database
+from sitevec.features.store.postings import update_index
 from sitevec.features.store.removal import MatchedPage, erase, has_removed, matching_pages
 from sitevec.features.store.runs import take_run_lock
 
@@ -30,6 +31,7 @@ def remove_pages(db: Database, selection: Selection, yes: bool) -> Listing:
         except StoreError as error:
             unfinished = "the pages are erased, but their bytes stay until this is run again"
             raise StoreError(f"{unfinished}: {error}") from None
+        update_index(db)
     return Listing(_COLUMNS, [dict(zip(_COLUMNS, page, strict=False)) for page in pages])
 
 

@@ -6,7 +6,7 @@ where idf = ln(1 + (n - df + 0.5) / (df + 0.5)), and df of the n pages have the 
 
 import logging
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import product
@@ -17,10 +17,13 @@ from numpy.typing import NDArray
 
 from sitevec.features.base import checks
 from sitevec.features.base.errors import InputError
+from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.listings import Listing
-from sitevec.features.selection import Selection, select
+from sitevec.features.selection import Selection, narrow
 from sitevec.features.store.database import Database
-from sitevec.features.store.snapshot import Snapshot, postings
+from sitevec.features.store.postings import Corpus
+from sitevec.features.store.runs import find_run, newest_recipe, stored_recipe
+from sitevec.features.store.snapshot import snapshot_of
 from sitevec.features.store.vocabulary import term_ids
 
 logger = logging.getLogger(__name__)
@@ -39,48 +42,63 @@ class Hit:
     snippet: str | None  # None if the text was not kept
 
 
-def search(snapshot: Snapshot, query: str, top: int) -> list[Hit]:
-    """The `top` best of the pages that have any of the words."""
-    pages, analyzer = snapshot.pages, snapshot.recipe.analyzer
+def search(db: Database, selection: Selection, query: str, top: int) -> list[Hit]:
+    """The `top` best of the pages that have any of the words. Needs a read transaction."""
+    run = find_run(db, selection.run)
+    recipe, chosen = newest_recipe(db, run.id, empty=True), None
+    if selection != Selection(selection.run):
+        pages = narrow(snapshot_of(db, run, recipe), selection, empty=True).pages
+        chosen = [page.version for page in pages]
+    corpus = Corpus(db, run.id, recipe, chosen)
+    analyzer = (stored_recipe(db, recipe) or Recipe()).analyzer
     # Stop words and stems depend on the language, so each page is asked in its own.
-    asked = {each: analyzer.terms(query, each) for each in {page.language for page in pages}}
-    words = sorted(set().union(*asked.values()))
-    if not words:
-        if pages:
+    asked = {language: analyzer.terms(query, language) for language in set(corpus.languages)}
+    if not any(asked.values()):
+        if asked:
             what = "stop words or signs" if analyzer.digits else "stop words, numbers or signs"
             logger.warning("%r has only %s, which are not indexed", query, what)
         return []
-    tf, lengths = _frequencies(snapshot, words)
-    df = np.count_nonzero(tf, axis=0)
-    idf = np.log1p((len(pages) - df + 0.5) / (df + 0.5))
-    rows = np.flatnonzero(tf.any(axis=1))
-    is_asked = {language: [word in asked[language] for word in words] for language in asked}
-    languages = (pages[row].language for row in rows.tolist())
-    tf = tf[rows] * np.reshape([is_asked[each] for each in languages], (-1, len(words)))
-    norms = K1 * (1 - B + B * lengths[rows] / max(lengths.mean(), 1))
-    scores = (tf * (K1 + 1) / (tf + norms[:, None])) @ idf
-    best = [n for n in np.argsort(-scores.round(9), kind="stable")[:top] if scores[n] > 0]
+    scores, idf = _scores(db, corpus, asked)
+    # Equal scores go by URL, so all the pages that tie for the last place are read.
+    last = np.sort(scores.round(9))[-top:][0]
+    is_near = (scores.round(9) >= last) & (scores > 0)
+    score_of = dict(zip(corpus.versions[is_near].tolist(), scores[is_near], strict=True))
+    near = snapshot_of(db, run, recipe, score_of)
+    best = near.with_pages(sorted(near.pages, key=lambda p: -score_of[p.version].round(9))[:top])
 
-    hits, weights = [], dict(zip(words, idf.tolist(), strict=True))
-    for n, text in zip(best, snapshot.texts(rows[best].tolist()), strict=True):
-        page = pages[rows[n]]
-        snippet = text and _snippet(text, weights, partial(analyzer.terms, language=page.language))
-        hits.append(Hit(page.url, page.title, float(f"{scores[n]:.6g}"), snippet))
+    hits = []
+    for page, text in zip(best.pages, best.texts(), strict=True):
+        snippet = text and _snippet(text, idf, partial(analyzer.terms, language=page.language))
+        hits.append(Hit(page.url, page.title, float(f"{score_of[page.version]:.6g}"), snippet))
     return hits
 
 
-def _frequencies(
-    snapshot: Snapshot, words: list[str]
-) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-    """Each page's tf of each word, and its length in characters."""
+def _scores(
+    db: Database, corpus: Corpus, asked: Mapping[str | None, Collection[str]]
+) -> tuple[NDArray[np.float64], dict[str, float]]:
+    """Each page's score, and each word's idf. `asked` has the words for each language."""
+    words, lengths = sorted(set().union(*asked.values())), corpus.lengths
+    tf = _frequencies(db, corpus, words)
+    df = np.count_nonzero(tf, axis=0)
+    idf = np.log1p((len(tf) - df + 0.5) / (df + 0.5))
+    places = {language: place for place, language in enumerate(asked)}
+    is_asked = np.array([[word in own for word in words] for own in asked.values()])
+    tf *= is_asked[np.fromiter(map(places.__getitem__, corpus.languages), np.intp)]
+    norms = K1 * (1 - B + B * lengths / max(lengths.mean(), 1))
+    scores = (tf * (K1 + 1) / (tf + norms[:, None])) @ idf
+    return scores, dict(zip(words, idf.tolist(), strict=True))
+
+
+def _frequencies(db: Database, corpus: Corpus, words: list[str]) -> NDArray[np.float32]:
+    """Each page's tf of each word."""
     names = list(product(_WEIGHTS, words))
-    found = zip(term_ids(snapshot.db, names), names, strict=True)
+    found = zip(term_ids(db, names), names, strict=True)
     known = {term: name for term, name in found if term is not None}
-    counts, lengths = postings(snapshot, list(known))
-    tf = np.zeros((len(lengths), len(words)), np.float32)
+    counts = corpus.counts(list(known))
+    tf = np.zeros((len(counts), len(words)), np.float32)
     for column, (group, word) in enumerate(known.values()):
         tf[:, words.index(word)] += _WEIGHTS[group] * counts[:, column]
-    return tf, lengths + np.array([len(page.title) for page in snapshot.pages], np.int64)
+    return tf
 
 
 def _snippet(text: str, weights: dict[str, float], terms: Callable[[str], Iterable[str]]) -> str:
@@ -94,6 +112,6 @@ def list_hits(db: Database, selection: Selection, words: str, top: int) -> Listi
     if not isinstance(words, str) or not words.strip():
         raise InputError(f"give the words to search for as text, not {words!r}")
     top = checks.positive("top", top)
-    with select(db, selection, empty=True) as snapshot:
-        hits = search(snapshot, words, top)
+    with db.reading():
+        hits = search(db, selection, words, top)
     return Listing({"url": str, "title": str, "score": float, "snippet": str}, map(asdict, hits))

@@ -21,6 +21,7 @@ from sitevec.features.store import set_aside
 from sitevec.features.store.database import Database
 from sitevec.features.store.origins import record_origins
 from sitevec.features.store.pages import Download, PageRecord, PageWriter
+from sitevec.features.store.postings import update_index
 from sitevec.features.store.runs import (
     RunState,
     count_pages,
@@ -102,6 +103,7 @@ def _store(db: Database, source: int, urls: list[str]) -> list[Record]:
                 {"url": url, "cause": reply.cause, "title": reply.title, "stored": stored}
             )
         finish_run(db, run, RunState.FINISHED)
+    update_index(db)
     return records
 
 

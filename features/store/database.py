@@ -47,6 +47,10 @@ class Database(ABC):
     def execute_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> None: ...
 
     @abstractmethod
+    def joined(self, number: str) -> str:
+        """An aggregate that joins a number of each row by commas, which is read far faster."""
+
+    @abstractmethod
     def reading(self) -> AbstractContextManager[None]:
         """A transaction that sees one snapshot, whatever is committed meanwhile."""
 

@@ -115,6 +115,9 @@ class Postgres(Database):
                 results.append(cursor.fetchall())
             return results
 
+    def joined(self, number: str) -> str:
+        return f"string_agg(({number})::text, ',')"
+
     def reading(self) -> AbstractContextManager[None]:
         return self._transaction("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 

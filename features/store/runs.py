@@ -1,6 +1,7 @@
 """Runs and recipes: what each crawl was asked to do, how it went, and how vectors were made."""
 
 import json
+import logging
 import os
 import socket
 from dataclasses import dataclass, fields
@@ -13,7 +14,13 @@ from sitevec.features.store.database import Database, Lock
 from sitevec.features.store.sightings import note_start
 from sitevec.features.store.vocabulary import term_count
 
+logger = logging.getLogger(__name__)
+
 PAGES_OF_RUN = "SELECT pages FROM runs WHERE id = ?"
+# The exported versions that stood after a run, which is given twice. It reads only the index
+# `versions_by_end`, and none of the versions that had been replaced by then.
+_ENDING = "SELECT id, since_run, recipe FROM versions WHERE outside = 0 AND until_run"
+STANDING = f"FROM ({_ENDING} IS NULL UNION ALL {_ENDING} > ?) AS later WHERE since_run <= ?"
 
 
 class RunState(StrEnum):
@@ -55,6 +62,11 @@ def all_runs(db: Database) -> list[Run]:
 def latest_run(db: Database) -> Run | None:
     row = db.row(f"{_SELECT} ORDER BY id DESC LIMIT 1")
     return _run(row) if row else None
+
+
+def last_ended_run(db: Database) -> int:
+    """0 if none has ended."""
+    return int(db.value("SELECT max(id) FROM runs WHERE state <> ?", RunState.UNFINISHED) or 0)
 
 
 def find_run(db: Database, run_id: int | None) -> Run:
@@ -145,6 +157,19 @@ def stored_recipe(db: Database, recipe_id: int | None = None) -> Recipe | None:
 
 def current_recipe_id(db: Database) -> int:
     return int(db.value("SELECT coalesce(max(id), 0) FROM recipes"))
+
+
+def newest_recipe(db: Database, run: int, *, empty: bool) -> int:
+    """Of the pages after a run. It is an error that there are none, unless `empty` allows it."""
+    [(oldest, newest)] = db.rows(f"SELECT min(recipe), max(recipe) {STANDING}", run, run)
+    if newest is None and not empty:
+        raise StoreError(f"the store {db.name} holds no pages as of run {run}")
+    if oldest != newest:
+        older = db.value(f"SELECT count(*) {STANDING} AND recipe < ?", run, run, newest)
+        logger.warning(
+            "leaving out %d of the pages: they were extracted under older settings", older
+        )
+    return current_recipe_id(db) if newest is None else int(newest)
 
 
 def adopt_recipe(db: Database, recipe: Recipe) -> int:

@@ -1,6 +1,5 @@
 """The store as it stood after one run: its pages in URL order, and their vectors."""
 
-import logging
 from bisect import bisect
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from sitevec.features.base.batches import batched
-from sitevec.features.base.errors import InputError, StoreError
+from sitevec.features.base.errors import InputError
 from sitevec.features.base.scratch import DiskList, Scratch, sorted_on_disk
 from sitevec.features.base.urls import fingerprint, spellings
 from sitevec.features.extraction.recipe import Recipe
@@ -24,15 +23,14 @@ from sitevec.features.store.history import Part, read
 from sitevec.features.store.origins import Origin, origins_after
 from sitevec.features.store.pages import typed_keys
 from sitevec.features.store.ratings import ratings_after, topic_after
-from sitevec.features.store.runs import Run, current_recipe_id, find_run, stored_recipe
+from sitevec.features.store.runs import Run, find_run, newest_recipe, stored_recipe
 from sitevec.features.store.sightings import Sighting, sightings
-from sitevec.features.store.vocabulary import counts_of, term_count, unpack
-
-logger = logging.getLogger(__name__)
+from sitevec.features.store.vocabulary import term_count, unpack
 
 BATCH_ROWS = 500
 
 _STANDING = "FROM versions WHERE since_run <= ? AND coalesce(until_run > ?, TRUE) AND outside = 0"
+_PAGES = "SELECT url, title, language, fetched_at, id, digest, page"
 _WITH_BODY = "FROM versions JOIN bodies ON bodies.id = body WHERE versions.id IN (...)"
 
 # Copies are worked out on disk, in these tables.
@@ -215,24 +213,24 @@ def read_snapshot(
     """
     with db.reading():
         found = find_run(db, run)
-        recipes: dict[int, int] = dict(
-            db.rows(f"SELECT recipe, count(*) {_STANDING} GROUP BY recipe", found.id, found.id)
-        )
-        if not (recipes or empty):
-            raise StoreError(f"the store {db.name} holds no pages as of run {found.id}")
-        newest = max(recipes, default=current_recipe_id(db))
-        if older := sum(recipes.values()) - recipes.get(newest, 0):
-            logger.warning(
-                "leaving out %d of the pages: they were extracted under older settings", older
-            )
-        pages = _in_order(_standing_pages(db, found.id, newest), on_disk)
-        yield Snapshot(db, found, stored_recipe(db, newest) or Recipe(), pages)
+        yield snapshot_of(db, found, newest_recipe(db, found.id, empty=empty), on_disk=on_disk)
 
 
-def _standing_pages(db: Database, run: int, recipe: int) -> Iterator[StoredPage]:
-    sql = f"SELECT url, title, language, fetched_at, id, digest, page {_STANDING} AND recipe = ?"
+def snapshot_of(
+    db: Database, run: Run, recipe: int, only: Iterable[int] | None = None, *, on_disk: bool = False
+) -> Snapshot:
+    """Of all the pages, or only those with the given versions. Needs a read transaction."""
+    if only is None:
+        rows = db.stream(f"{_PAGES} {_STANDING} AND recipe = ?", run.id, run.id, recipe)
+    else:
+        rows = iter(db.among(f"{_PAGES} FROM versions WHERE id IN (...)", only))
+    pages = _in_order(_rated(db, run.id, rows), on_disk)
+    return Snapshot(db, run, stored_recipe(db, recipe) or Recipe(), pages)
+
+
+def _rated(db: Database, run: int, pages: Iterable[Row]) -> Iterator[StoredPage]:
     topic = topic_after(db, run)
-    for rows in batched(db.stream(sql, run, run, recipe), BATCH_ROWS):
+    for rows in batched(pages, BATCH_ROWS):
         ratings = {} if topic is None else ratings_after(db, run, topic, (row[-1] for row in rows))
         yield from (StoredPage._make((*row, ratings.get(row[-1]))) for row in rows)
 
@@ -271,16 +269,3 @@ def _nearest(url: str, urls: list[str]) -> str:
     places = [bisect(urls, spelling) for spelling in spellings(url.partition("://")[2])]
     around = [near for place in places for near in urls[max(place - 50, 0) : place + 50]]
     return get_close_matches(url[:200], around, n=1, cutoff=0)[0]
-
-
-def postings(snapshot: Snapshot, terms: list[int]) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-    """The counts, with a row for each page and a column for each term, and the texts' lengths."""
-    rows = {page.version: row for row, page in enumerate(snapshot.pages)}
-    counts, lengths = np.zeros((len(rows), len(terms)), np.float32), np.zeros(len(rows), np.int64)
-    sql = "SELECT id, kept_length FROM versions WHERE id IN (...)"
-    for versions in batched(sorted(rows), 1000):  # in their order on disk
-        vectors = read(snapshot.db, Part.VECTOR, versions)
-        places = [rows[version] for version in vectors]
-        counts[places] = counts_of([*vectors.values()], terms)
-        lengths[places] = list(map(snapshot.db.mapping(sql, versions).__getitem__, vectors))
-    return counts, lengths

@@ -114,6 +114,9 @@ class SQLite(Database):
         except sqlite3.Error as error:
             raise self._explain(error) from error
 
+    def joined(self, number: str) -> str:
+        return f"group_concat({number})"
+
     def reading(self) -> AbstractContextManager[None]:
         return self._transaction("BEGIN")
 

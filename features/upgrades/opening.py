@@ -7,6 +7,7 @@ from importlib import resources
 from sitevec.features.base.errors import InputError, StoreError, import_extra
 from sitevec.features.store.database import Database, StoreUnavailable
 from sitevec.features.store.locations import is_postgres, store_location, without_password
+from sitevec.features.store.postings import write_segments
 from sitevec.features.store.sqlite import SQLite
 from sitevec.features.upgrades.steps import upgrade_to_format_3
 
@@ -30,12 +31,14 @@ def open_database(
             db.prepare_for_writing()
         if version < len(scripts):
             try:
-                migrate(db, scripts)
+                with db.writing():
+                    migrate(db, scripts)
+                    write_segments(db)
             except StoreError as error:
                 if create or write or isinstance(error, StoreUnavailable):
                     raise
                 db.prepare_for_migration()
-                migrate(db, scripts)
+                migrate(db, scripts)  # A copy is for one command, so it gets no index.
     except BaseException:
         db.close()
         raise

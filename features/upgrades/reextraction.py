@@ -13,6 +13,7 @@ from sitevec.features.page.document import Page
 from sitevec.features.store.compression import compress
 from sitevec.features.store.database import Database
 from sitevec.features.store.history import Part, read, shrink
+from sitevec.features.store.postings import clear_index
 from sitevec.features.store.runs import adopt_recipe, count_terms, current_recipe_id, stored_recipe
 from sitevec.features.store.vocabulary import Vocabulary
 
@@ -108,6 +109,7 @@ def reextract(db: Database, recipe: Recipe, advance: Callable[[int], object] = i
         db.execute("DELETE FROM reextracted")
         shrink(db, parts=(Part.VECTOR, Part.TEXT))
         count_terms(db)
+        clear_index(db)
     return rebuilt
 
 
