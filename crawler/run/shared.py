@@ -25,6 +25,7 @@ from sitevec.features.store.changes import undo
 from sitevec.features.store.known import stored_keys
 from sitevec.features.store.locations import absolute_location, is_postgres, real_path
 from sitevec.features.store.pages import PageRecord, PageWriter
+from sitevec.features.store.postings import update_index
 from sitevec.features.store.runs import RunState, count_pages, find_run, take_run_lock
 from sitevec.features.store.set_aside import add_set_aside
 from sitevec.features.upgrades.opening import open_database
@@ -103,12 +104,13 @@ class SharedRun:
         if self._spiders:
             return
         SignalManager().disconnect(self._answer, _run_wanted)
-        with self.db, self.db.writing():
-            if self._is_finished:
-                self._remove_lost_pages()
-            finish_run(
-                self.db, self.id, RunState.FINISHED if self._is_finished else RunState.CLOSED
-            )
+        state = RunState.FINISHED if self._is_finished else RunState.CLOSED
+        with self.db:
+            with self.db.writing():
+                if self._is_finished:
+                    self._remove_lost_pages()
+                finish_run(self.db, self.id, state)
+            update_index(self.db)
 
     def _remove_lost_pages(self) -> None:
         """By the rule of our own crawls: a host that has lost most of its pages keeps them."""

@@ -14,6 +14,7 @@ from sitevec.crawler.frontier.policies.backoff import pace_hosts
 from sitevec.crawler.frontier.tables import host_table, url_table
 from sitevec.features.base.urls import host_of
 from sitevec.features.store.database import Database
+from sitevec.features.store.postings import update_index
 from sitevec.features.store.runs import process_name
 
 
@@ -143,7 +144,10 @@ class Worker:
 
     def finish_if_done(self) -> bool:
         with self._db.writing():
-            return lifecycle.finish_if_done(self._db, self._plan, self._run)
+            is_finished = lifecycle.finish_if_done(self._db, self._plan, self._run)
+        if is_finished:
+            update_index(self._db)
+        return is_finished
 
     def _heartbeat(self, now: float) -> int:
         if self._id is None or not registry.heartbeat(self._db, self._id, now):
