@@ -14,6 +14,7 @@ from sitevec.features.page.blocks import Layout, segment
 from sitevec.features.page.boxes import Boxes
 from sitevec.features.page.headline import find_headline
 from sitevec.features.page.json_ld import Thing, read_json_ld
+from sitevec.features.page.link_header import header_links
 from sitevec.features.page.markup import check_size, parse
 from sitevec.features.page.markup.syntax import spell_out_empty_tags
 from sitevec.features.page.shells import is_script_shell
@@ -44,14 +45,15 @@ def open_shadow_roots(html: bytes) -> bytes:
 
 
 class Page:
-    """`url` is absolute; `content_type` is the HTTP header, which may name an encoding.
+    """`url` is absolute; `content_type`, which may name an encoding, and `link` are HTTP headers.
 
     Each part of the description is made when first asked for, and holds nodes of `tree`.
     Raises LimitError, before parsing, for a page past the limits on size and markup.
     """
 
-    def __init__(self, html: bytes | str, url: str, content_type: str = "") -> None:
+    def __init__(self, html: bytes | str, url: str, content_type: str = "", link: str = "") -> None:
         self.url = url
+        self._link_header = link
         check_size(len(html))
         self._encoding = "utf-8"
         if not isinstance(html, str):
@@ -84,6 +86,12 @@ class Page:
         for node in self.tree.css(_REFERRERS):
             found[node.tag].append(node)
         return found
+
+    @cached_property
+    def relations(self) -> list[dict[str, str | None]]:
+        """The attributes of each `<link>`, and then of each link in the `Link` header."""
+        elements = (node.attributes for node in self.referrers["link"])
+        return [*elements, *header_links(self._link_header, self.url)]
 
     @cached_property
     def resolve(self) -> Callable[[str], str | None]:
@@ -133,8 +141,7 @@ class Page:
 
 
 def canonical_url(page: Page) -> str | None:
-    for node in page.referrers["link"]:
-        attributes = node.attributes
+    for attributes in page.relations:
         if "canonical" in (attributes.get("rel") or "").lower().split():
             return page.resolve((attributes.get("href") or "").strip())
     return None
