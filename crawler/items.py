@@ -53,6 +53,7 @@ class PageResponse:
             "Content-Type": [download.content_type],
             "ETag": [download.etag or ""],
             "Last-Modified": [download.modified or ""],
+            "Link": [download.link],
             "Refresh": [self.refresh],
             "X-Robots-Tag": self.robots_tags,
         }

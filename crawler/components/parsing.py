@@ -50,7 +50,7 @@ def parse(response: PageResponse, config: ExtractionConfig) -> ParsedPage:
     if is_pdf := pdf.is_pdf(download.body, download.content_type):
         html = pdf.pdf_to_html(download.body, download.url)
         download = replace(download, body=html, content_type=pdf.CONTENT_TYPE)
-    page = Page(download.body, download.url, download.content_type)
+    page = Page(download.body, download.url, download.content_type, download.link)
     extraction = Extraction(page, config.recipe)
     asked = read_directives(page, config.agent, response.robots_tags, response.refresh)
     if not config.obeys_meta:

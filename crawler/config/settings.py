@@ -107,6 +107,17 @@ def is_customised(settings: BaseSettings, name: str) -> bool:
     return priority > 0 and (value != default or type(value) is not type(default))
 
 
+def watches_items(settings: BaseSettings) -> bool:
+    """Whether a component of the user's, or a limit on items, expects an item for every page."""
+    limits = "ITEMCOUNT", "PAGECOUNT_NO_ITEM", "TIMEOUT_NO_ITEM"
+    return any(settings.getfloat(f"CLOSESPIDER_{name}") for name in limits) or any(
+        not str(getattr(component, "__module__", component)).startswith("sitevec.crawler.")
+        for kind in ("ITEM_PIPELINES", "SPIDER_MIDDLEWARES", "EXTENSIONS")
+        for component, order in settings.getdict(kind).items()
+        if order is not None
+    )
+
+
 def user_agent(settings: BaseSettings) -> str:
     agent, contact = str(settings["USER_AGENT"] or defaults.USER_AGENT), settings["SITEVEC_CONTACT"]
     if contact:

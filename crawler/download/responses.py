@@ -10,6 +10,7 @@ from scrapy.http import Response
 from sitevec.crawler.frontier import leases
 from sitevec.crawler.frontier.leases import Failed, Lease, Outcome, Redirected, Skipped, Unchanged
 from sitevec.features.base.urls import absolute
+from sitevec.features.page.link_header import without_hints
 from sitevec.features.store import causes
 from sitevec.features.store.pages import Download
 
@@ -29,6 +30,11 @@ def header(response: Response, name: str) -> str:
 
 def robots_tags(response: Response) -> list[str]:
     return [value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag")]
+
+
+def link_header(response: Response) -> str:
+    values = response.headers.getlist("Link")
+    return without_hints(escape_bytes(b", ".join(values).replace(b"\t", b" "))) if values else ""
 
 
 def escape_bytes(value: bytes) -> str:
@@ -57,7 +63,8 @@ def end_lease(crawler: Crawler, outcome: Outcome, response: Response | None = No
 def download_of(response: Response, url: str) -> Download:
     fetched_at = response.meta.get("saved_at") or time.time()
     validators = validator(response, "ETag"), validator(response, "Last-Modified")
-    return Download(url, response.body, header(response, "Content-Type"), fetched_at, *validators)
+    content_type, link = header(response, "Content-Type"), link_header(response)
+    return Download(url, response.body, content_type, fetched_at, *validators, link)
 
 
 def outcome_of(response: Response, lease: Lease) -> Outcome:

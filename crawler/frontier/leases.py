@@ -9,7 +9,7 @@ from sitevec.crawler.web.profile import Anchor
 from sitevec.crawler.web.sitemaps import Sitemap
 from sitevec.features.base.urls import url_key
 from sitevec.features.store.causes import NONE, Cause
-from sitevec.features.store.pages import PageRecord
+from sitevec.features.store.pages import Checksums, Download, PageRecord
 
 SEED_RANK = -2.0  # The lowest rank goes first, and no link ranks below -1.
 EXAMPLE_RANK = -3.0  # a seed that is an example
@@ -70,6 +70,7 @@ class Lease:
     is_dropped: bool = False  # whether its pattern has turned out useless
     etag: str | None = None
     modified: str | None = None
+    checksums: Checksums | None = None  # of the stored page, if it need not be read again
     order: int = 0  # in which this worker started it
     started: float = 0  # on this worker's monotonic clock
     answered: float | None = None  # when its download ended, if nothing else is fetched for it
@@ -135,9 +136,10 @@ class Quarantined(Outcome):
 
 @dataclass(slots=True)
 class Unchanged(Outcome):
-    """The server answered 304."""
+    """The server answered 304, or with the stored page."""
 
     nofollow: bool = False
+    download: Download | None = None  # without its body
 
 
 @dataclass(slots=True)

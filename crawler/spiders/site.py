@@ -3,14 +3,22 @@
 import json
 import time
 from dataclasses import replace
+from functools import cached_property
 
 from scrapy.http import Response
 
 from sitevec.crawler.config.arguments import SITE_ARGUMENTS, Arguments
 from sitevec.crawler.config.secrets import Credentials, adopt_logins, proxy_url
-from sitevec.crawler.config.settings import check_extras
+from sitevec.crawler.config.settings import check_extras, watches_items
 from sitevec.crawler.download.requests import Want
-from sitevec.crawler.download.responses import PAGE_STATUSES, download_of, outcome_of, robots_tags
+from sitevec.crawler.download.responses import (
+    PAGE_STATUSES,
+    download_of,
+    header,
+    link_header,
+    outcome_of,
+    robots_tags,
+)
 from sitevec.crawler.frontier import leases
 from sitevec.crawler.frontier.job import Job
 from sitevec.crawler.frontier.leases import (
@@ -28,6 +36,7 @@ from sitevec.crawler.spiders.base import FrontierSpider
 from sitevec.crawler.web.directives import header_directives
 from sitevec.crawler.web.sitemaps import has_sitemap_root, may_be_sitemap, read_sitemap
 from sitevec.features.base.urls import fingerprint
+from sitevec.features.changes.checksums import Recognizer
 from sitevec.features.spreadsheets.columns import ListEntry
 from sitevec.features.store import causes
 from sitevec.features.store.origins import SeedLine, record_lines, record_seeds
@@ -77,7 +86,9 @@ class SiteSpider(FrontierSpider):
         is_sitemap = has_sitemap_root(download.body)
         if self.job.plan.reads(download.body, download.content_type) and not is_sitemap:
             # Many servers answer with their home page for a sitemap that they do not have.
-            return Skipped(lease, causes.NOT_A_SITEMAP) if lease.is_sitemap else download
+            if lease.is_sitemap:
+                return Skipped(lease, causes.NOT_A_SITEMAP)
+            return self._unless_stored(response, download, lease)
         if is_sitemap or may_be_sitemap(download.body, response.meta["want"] is not Want.PAGE):
             self.crawler.signals.send_catch_log(leases.extraction_started, lease=lease)
             with TimeLimit(self.job.extraction.seconds):
@@ -85,11 +96,37 @@ class SiteSpider(FrontierSpider):
                     return SitemapRead(lease, sitemap)
         return Skipped(lease, causes.NOT_A_PAGE)
 
+    @cached_property
+    def _recognizer(self) -> Recognizer | None:
+        if watches_items(self.settings):
+            return None
+        config = self.job.extraction
+        reading = config.agent, config.obeys_meta, config.detects_stand_ins, config.keeps_html
+        settings = json.dumps([config.recipe.to_dict(), *reading])
+        return Recognizer(self.job.db, fingerprint(settings), not config.recipe.custom)
+
+    def _unless_stored(
+        self, response: Response, download: Download, lease: Lease
+    ) -> Download | Unchanged:
+        """A page that came again as it is stored needs no pipeline, just as after a 304."""
+        if not self._recognizer:
+            return download
+        # A seed may be an entrance, and a page that a redirect led to may be a login wall.
+        given = self.job.plan.arguments
+        role = lease.is_seed and str((given.scope, given.allow, given.deny)), lease.hops > 0
+        context = role, robots_tags(response), header(response, "Refresh")
+        checksums, is_stored = self._recognizer.check(download, context, lease.checksums)
+        if is_stored:
+            return Unchanged(lease, download=replace(download, body=b"", checksums=checksums))
+        return replace(download, checksums=checksums)
+
     def _unchanged(self, response: Response, lease: Lease) -> Download | Outcome:
         """A 304 keeps the body, but its headers may have changed."""
         db, config = self.job.db, self.job.extraction
-        if self.job.plan.rereads and (stored := stored_download(db, lease.key)):
-            return replace(stored, fetched_at=time.time())
+        rereads, link = self.job.plan.rereads, link_header(response)
+        stored = stored_download(db, lease.key) if rereads or link else None
+        if stored and (rereads or link != stored.link):
+            return replace(stored, fetched_at=time.time(), link=link or stored.link)
         asked = header_directives(config.agent, robots_tags(response) if config.obeys_meta else ())
         if asked.noindex:
             links = [] if asked.nofollow else next(stored_links(db, [lease.key]))

@@ -58,8 +58,8 @@ def read_directives(page: Page, agent: str, robots_tags: Iterable[str], refresh:
         is_refresh = (attributes.get("http-equiv") or "").lower() == "refresh"
         if is_refresh and not (node.parent and node.parent.tag == "noscript"):
             _read_refresh(directives, page, content)
-    for node in page.referrers["link"]:
-        _read_link(directives, page, node.attributes)
+    for link in page.relations:
+        _read_link(directives, page, link)
     return directives
 
 

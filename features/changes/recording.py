@@ -19,7 +19,7 @@ from sitevec.features.store.history import Part, read
 from sitevec.features.store.pages import Download, PageRecord
 from sitevec.features.store.vocabulary import name_terms, unpack
 
-_PER_REQUEST = re.compile("csrf|token|nonce|request|trace|baggage|policy", re.IGNORECASE)
+PER_REQUEST = re.compile("csrf|token|nonce|request|trace|baggage|policy", re.IGNORECASE)
 
 
 def page_record(
@@ -46,6 +46,8 @@ def page_record(
         fetched_at=download.fetched_at,
         etag=download.etag,
         modified=download.modified,
+        link=download.link,
+        checksums=download.checksums,
         canonical=canonical_key(extraction.page),
     )
 
@@ -64,7 +66,7 @@ def content_hash(extraction: Extraction) -> int:
 def _declarations(page: Page) -> Iterator[str]:
     """What a page says of itself to machines, from which its metadata is read."""
     for meta in (node.attributes for node in page.referrers["meta"]):
-        if not _PER_REQUEST.search(meta.get("name") or meta.get("http-equiv") or ""):
+        if not PER_REQUEST.search(meta.get("name") or meta.get("http-equiv") or ""):
             yield meta.get("content") or ""
     for script in page.referrers["script"]:
         if script.attributes.get("type") == "application/ld+json":

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database, Row
+from sitevec.features.store.pages import Checksums
 from sitevec.features.store.vocabulary import name_terms, unpack
 
 _KNOWN = (
@@ -50,6 +51,12 @@ def validators(db: Database, keys: Iterable[int], *, needs_html: bool) -> list[R
     sql = "SELECT key, etag, modified FROM pages JOIN versions ON id = version"
     usable = f"recipe = (SELECT max(id) FROM recipes) AND {kept if needs_html else 'outside = 0'}"
     return db.among(f"{sql} WHERE {usable} AND key IN (...)", keys)
+
+
+def checksums(db: Database, keys: Iterable[int]) -> dict[int, Checksums]:
+    sql = "SELECT key, checksum, masked_checksum FROM pages JOIN versions ON id = version"
+    rows = db.among(f"{sql} WHERE checksum IS NOT NULL AND outside = 0 AND key IN (...)", keys)
+    return {key: Checksums(exact, masked) for key, exact, masked in rows}
 
 
 def canonical_keys(db: Database, keys: Iterable[int]) -> dict[int, int]:

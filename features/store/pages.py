@@ -15,7 +15,11 @@ from sitevec.features.store.vocabulary import Vocabulary
 
 _CURRENT = "pages JOIN versions ON versions.id = version JOIN bodies ON bodies.id = body"
 _END_REDIRECTS = "DELETE FROM redirects WHERE key IN (...)"
-_NEW_BODY = "INSERT INTO bodies (content_type, links, html, text) VALUES (?, ?, ?, ?) RETURNING id"
+_NEW_BODY = (
+    "INSERT INTO bodies (content_type, link_header, links, html, text)"
+    " VALUES (?, ?, ?, ?, ?) RETURNING id"
+)
+_SET_VALIDATORS = "UPDATE pages SET etag = ?, modified = ?, checksum = ?, masked_checksum = ?"
 _NEW_VERSION = (
     "INSERT INTO versions (page, since_run, change, url, title, language, fetched_at,"
     " digest, gist, outside, kept_length, stripped_length, recipe, body, vector,"
@@ -29,6 +33,13 @@ class Change(StrEnum):
     REMOVED = "removed"
 
 
+class Checksums(NamedTuple):
+    """A later download that has either of them is the same page."""
+
+    exact: int
+    masked: int | None  # apart from tokens
+
+
 @dataclass(frozen=True, slots=True)
 class Download:
     """A page as it arrived."""
@@ -39,6 +50,8 @@ class Download:
     fetched_at: float
     etag: str | None = None
     modified: str | None = None
+    link: str = ""  # the header
+    checksums: Checksums | None = None
 
 
 @dataclass(slots=True)
@@ -61,6 +74,8 @@ class PageRecord:
     fetched_at: float
     etag: str | None
     modified: str | None
+    link: str = ""  # the header
+    checksums: Checksums | None = None
     comparison: bytes | None = None  # with its version before this run
     may_have_changed: bool = False  # by that comparison
     depth: int = 0
@@ -84,6 +99,7 @@ class _Current(NamedTuple):
     canonical: int | None
     vector: bytes
     links: bytes
+    link: str
 
 
 class PageWriter:
@@ -118,6 +134,11 @@ class PageWriter:
         )
         return {key: (feeds or "").split() for key, feeds in zip(depths, found, strict=True)}
 
+    def renew(self, downloads: Mapping[int, Download]) -> None:
+        """Keep the validators of these downloads, by key, which brought the stored pages again."""
+        rows = [(*_validators(download), key) for key, download in downloads.items()]
+        self._db.execute_many(f"{_SET_VALIDATORS} WHERE key = ?", rows)
+
     def remove(self, key: int) -> None:
         version = self._db.value("DELETE FROM pages WHERE key = ? RETURNING version", key)
         if version is not None:
@@ -130,7 +151,8 @@ class PageWriter:
     def _current(self, keys: Iterable[int]) -> dict[int, _Current]:
         rows = self._db.among(
             "SELECT key, version, since_run, change, recipe, digest, gist, html IS NOT NULL,"
-            f" outside, url, title, canonical, vector, links FROM {_CURRENT} WHERE key IN (...)",
+            " outside, url, title, canonical, vector, links, link_header"
+            f" FROM {_CURRENT} WHERE key IN (...)",
             keys,
         )
         return {key: _Current(*row) for key, *row in rows}
@@ -143,12 +165,13 @@ class PageWriter:
         ]
         ids, rows = self._db.value_of_each(_NEW_VERSION, versions), []
         for (record, _), version in zip(pages, ids, strict=True):
-            row = record.key, version, record.etag, record.modified, record.depth, record.network
+            row = record.key, version, *_validators(record), record.depth, record.network
             seen = record.fetched_at, record.fetched_at, self._run
             rows.append((*row, " ".join(record.feeds), *seen))
         self._db.execute_many(
-            "INSERT INTO pages (key, version, etag, modified, depth, network, feeds, first_at,"
-            " checked_at, seen_run) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO pages (key, version, etag, modified, checksum, masked_checksum, depth,"
+            " network, feeds, first_at, checked_at, seen_run)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             rows,
         )
 
@@ -169,9 +192,9 @@ class PageWriter:
                 row = record.key, version, host_of(record.url), record.comparison
                 self._db.execute("INSERT INTO comparisons VALUES (?, ?, ?, ?)", *row)
         self._db.execute(
-            "UPDATE pages SET version = ?, etag = ?, modified = ?, depth = ?, checked_at = ?,"
+            f"{_SET_VALIDATORS}, version = ?, depth = ?, checked_at = ?,"
             " checks = checks + 1, checked_run = ?, seen_run = ?, feeds = ? WHERE key = ?",
-            *(version, record.etag, record.modified, record.depth, record.fetched_at),
+            *(*_validators(record), version, record.depth, record.fetched_at),
             *(self._run, self._run, " ".join(record.feeds), record.key),
         )
 
@@ -181,7 +204,7 @@ class PageWriter:
             (record.digest == current.digest or record.content_hash == current.content_hash)
             and (current.has_html or record.html is None)
             and (self._recipe, vector) == (current.recipe, current.vector)
-            and record.title == current.title
+            and (record.title, record.link) == (current.title, current.link)
             and (record.canonical, record.outside) == (current.canonical, current.outside)
             and canonical(record.url) == canonical(current.url)
             and decompress(record.links) == decompress(current.links)
@@ -206,7 +229,11 @@ class PageWriter:
 
 
 def _body(record: PageRecord) -> Row:
-    return record.content_type, record.links, record.html, record.text
+    return record.content_type, record.link, record.links, record.html, record.text
+
+
+def _validators(page: Download | PageRecord) -> Row:
+    return page.etag, page.modified, *(page.checksums or (None, None))
 
 
 def page_count(db: Database) -> int:
@@ -235,7 +262,7 @@ def stored_links(db: Database, keys: Sequence[int]) -> Iterator[list[str]]:
 
 def stored_download(db: Database, key: int) -> Download | None:
     """A page as it last arrived; None if it is unknown or its HTML was not kept."""
-    sql = f"SELECT url, html, content_type, fetched_at, etag, modified FROM {_CURRENT}"
+    sql = f"SELECT url, html, content_type, fetched_at, etag, modified, link_header FROM {_CURRENT}"
     row = db.row(f"{sql} WHERE key = ? AND html IS NOT NULL", key)
     return Download(row[0], decompress(row[1]), *row[2:]) if row else None
 

@@ -5,6 +5,9 @@ from contextlib import ExitStack
 
 import brotli
 
+from sitevec.features.base.urls import url_key
+
+from support import warc
 from support.raw import RawSite
 from support.server import Reply, page
 
@@ -116,3 +119,52 @@ def test_a_proxy_that_refuses_a_tunnel_is_named(serve, sitevec, tls):
         settings = {"SITEVEC_PROXY": proxy.origin, "RETRY_TIMES": 0}
         summary = sitevec.crawl(site.url(), settings=settings, status=1).stderr
     assert "the proxy refused the connection" in summary
+
+
+def test_link_headers_count_as_link_elements(serve, sitevec):
+    def route(html, link):
+        def answer(hit):
+            if hit.headers["If-None-Match"]:
+                return Reply(status=304, headers={"Link": on_304.get(hit.path)})
+            return Reply(html, headers={"Link": link, "ETag": '"1"'})
+
+        return answer
+
+    def canonical_paths():
+        pages = sitevec.json("pages", "--fields", "url,metadata")
+        named = {each["url"]: each["metadata"]["canonical"] for each in pages}
+        return {url[len(site.origin) :]: to[len(site.origin) :] for url, to in named.items() if to}
+
+    links = '</a.css>; rel=preload, <two>; title="a, b"; REL="next", </no>; rel=next; anchor="/x"'
+    on_304, prose = {}, "Otters fish in cold rivers, and sleep in holts under the roots of trees. "
+    routes = {
+        "/": route(page("Home", "/copy", "/own", head='<base href="/docs/">'), links),
+        "/own": page("Otters", text=prose * 30),
+        "/copy": route(page("Otters, to print", text=prose * 30), "</own>; rel=canonical"),
+        "/two": page("Two"),
+    }
+    site = serve(routes)
+    for words in ([], [], ["-o", "pages.jsonl"]):
+        site.hits.clear()
+        sitevec.crawl(site.url(), *words, max_depth=1)
+        assert sorted(site.paths()) == ["/", "/copy", "/own", "/two"]
+    sitevec.run("reextract", "-s", "SITEVEC_DIGITS=True")
+    assert canonical_paths() == {"/copy": "/own"}
+    assert sitevec.query("SELECT canonical FROM versions WHERE canonical IS NOT NULL") == [
+        (url_key(site.url("/own")),)
+    ]
+
+    on_304 |= {"/": "</three>; rel=next", "/copy": "</two>; rel=canonical"}
+    site.routes["/three"] = page("Three")
+    sitevec.crawl(site.url(), settings={"SITEVEC_DIGITS": True})
+    assert "/three" in sitevec.paths()
+    assert canonical_paths() == {"/copy": "/two"}
+
+
+def test_an_archives_link_headers_count_too(sitevec):
+    head = b"Link: </b>; rel=next\r\nLink: <https://a.example/c>; rel=canonical\r\n\r\n"
+    (sitevec.folder / "a.warc").write_bytes(warc.record("a", warc.HTML + head + page("A").encode()))
+    sitevec.crawl(None, spider="archive", source="a.warc")
+    [stored] = sitevec.json("pages", "--fields", "metadata")
+    assert stored["metadata"]["canonical"] == f"{warc.SITE}c"
+    assert [link["target"] for link in sitevec.json("links")] == [f"{warc.SITE}b"]

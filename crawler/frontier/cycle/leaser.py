@@ -11,10 +11,11 @@ from sitevec.crawler.frontier.leases import Lease
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.policies import budget
 from sitevec.crawler.frontier.policies.budget import SLOW_SECONDS, Holdings
+from sitevec.crawler.frontier.policies.traps import EarlierTraps
 from sitevec.crawler.frontier.tables import host_table, url_table
 from sitevec.crawler.frontier.tables.host_table import Host
 from sitevec.features.store.database import Database
-from sitevec.features.store.known import validators
+from sitevec.features.store.known import checksums, validators
 from sitevec.features.store.runs import pages_of
 
 # A host is leased this long before it is ready, so that it starts on time between two polls.
@@ -48,6 +49,7 @@ class Leaser:
         self._db = db
         self._run = run
         self._plan = plan
+        self._traps = EarlierTraps(db)
 
     def lease(self, worker: int, wanted: int, busy: Collection[str], now: float) -> list[Grant]:
         """Lease up to `wanted` URLs on hosts that are not `busy`. Needs a write transaction."""
@@ -162,9 +164,20 @@ class Leaser:
         db, leases = self._db, {lease.key: lease for grant in grants for lease in grant.leases}
         url_table.lease(db, worker, now, {lease.id: g.slots for g in grants for lease in g.leases})
         host_table.take_turns(db, {grant.host: len(grant.leases) for grant in grants})
-        if self._plan.revalidates:
+        if self._plan.online and self._run > 1:
+            self._add_validators(leases)
+
+    def _add_validators(self, leases: dict[int, Lease]) -> None:
+        """Give each lease what tells that its page is unchanged, where that is all we need."""
+        db, plan = self._db, self._plan
+        if not plan.rereads:
+            if plan.avoids_traps:
+                leases = {key: at for key, at in leases.items() if not self._traps.may_hold(at.url)}
+            for key, known in checksums(db, leases).items():
+                leases[key].checksums = known
+        if plan.revalidates:
             # With `render=auto`, the stored HTML tells whether an unchanged page is a shell.
-            needs_html = self._plan.rereads or bool(self._plan.arguments.render)
+            needs_html = plan.rereads or bool(plan.arguments.render)
             for key, etag, modified in validators(db, leases, needs_html=needs_html):
                 leases[key].etag, leases[key].modified = etag, modified
 

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from babel import Locale, UnknownLocaleError
@@ -26,6 +26,7 @@ from sitevec.features.page.document import Page
 from sitevec.features.store.causes import TRAP, URL_TOO_LONG, Cause
 from sitevec.features.store.compression import decompress
 from sitevec.features.store.database import Database
+from sitevec.features.store.urls import ended_before
 from sitevec.features.text.tokens import words
 
 _DAY = r"(?<![\d.,])[0-3]?\d(?!\d|[.,]\d)"
@@ -126,6 +127,28 @@ def trap_in(url: str) -> Cause | None:
 
 def too_long(url: str) -> Cause | None:
     return URL_TOO_LONG if len(url) > MAX_URL_LENGTH else None
+
+
+class EarlierTraps:
+    """The traps of the last run. Their pages must be read again, even if they are unchanged.
+
+    Otherwise they would not be counted, and each run would go further in than the one before.
+    """
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    @cached_property
+    def _hosts(self) -> dict[str, bool]:
+        """Each with whether a trap repeats path segments, which can begin at any page."""
+        hosts: dict[str, bool] = {}
+        for url in ended_before(self._db, TRAP):
+            hosts[host_of(url)] = hosts.get(host_of(url)) or most_repeats(url) > 1
+        return hosts
+
+    def may_hold(self, url: str) -> bool:
+        is_anywhere = self._hosts.get(host_of(url))
+        return is_anywhere is not None and (is_anywhere or not url.endswith(URLShape(url).series()))
 
 
 class TrapDetector:
