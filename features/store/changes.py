@@ -165,7 +165,7 @@ def undo(db: Database, run: int, keys: Iterable[int]) -> list[int]:
             db.execute("DELETE FROM pages WHERE key = ?", page)
         else:
             # With the validators of the reply that is taken back, a 304 would confirm it.
-            sql = "UPDATE pages SET version = ?, etag = NULL, modified = NULL WHERE key = ?"
-            db.execute(sql, earlier, page)
+            forgotten = "etag = NULL, modified = NULL, checksum = NULL"
+            db.execute(f"UPDATE pages SET version = ?, {forgotten} WHERE key = ?", earlier, page)
             take_back(db, run, page)
     return [page for page, _, _ in rows]

@@ -130,6 +130,12 @@ def _met(run: Run, row: Row) -> MetURL:
     return MetURL(url, name, cause or None, target or None, key, found_on or None, bool(outcome))
 
 
+def ended_before(db: Database, cause: Cause) -> Iterator[str]:
+    """The URLs that ended with this cause in the run before the latest."""
+    sql = "SELECT url FROM earlier_urls WHERE until_run IS NULL AND code = ?"
+    return (url for (url,) in db.stream(sql, cause.code))
+
+
 def start_keys(db: Database) -> set[int]:
     """Those of the latest run's seeds, and of where they redirect."""
     return {key for (key,) in db.rows("SELECT key FROM latest_urls WHERE is_start = 1")}

@@ -150,6 +150,7 @@ class Committer:
 
     def _confirm(self, pages: list[Unchanged], now: float) -> dict[Lease, list[Outlinks]]:
         feeds = self._pages.confirm({page.lease.key: page.lease.depth for page in pages}, now)
+        self._pages.renew({page.lease.key: page.download for page in pages if page.download})
         followed = self.links.stored_outlinks([page.lease for page in pages if not page.nofollow])
         return {
             each.source: [each, *self._discover(each.source, feeds[each.source.key])]
@@ -168,7 +169,8 @@ class Committer:
                 batch.end(lease, Result.PAGE, causes.OUTSIDE if record.outside else outcome.remark)
                 return outlinks[lease]
             case Unchanged():
-                batch.end(lease, Result.PAGE, causes.NOT_MODIFIED)
+                remark = causes.NONE if outcome.download else causes.NOT_MODIFIED
+                batch.end(lease, Result.PAGE, remark)
                 return outlinks.get(lease, [])
             case SitemapRead():
                 batch.end(lease, Result.SITEMAP)
