@@ -31,8 +31,9 @@ def _html(snapshot: Snapshot) -> Iterator[str | None]:
 
 def _view(name: str, kind: Any) -> Field:
     def values(snapshot: Snapshot) -> Iterator[Any]:
-        for page, html in zip(snapshot.pages, snapshot.html(), strict=True):
-            yield VIEWS[name](Page(html[0], page.url, html[1]), snapshot.recipe) if html else None
+        stored = zip(snapshot.pages, snapshot.html(), snapshot.link_headers(), strict=True)
+        for page, html, link in stored:
+            yield html and VIEWS[name](Page(html[0], page.url, html[1], link), snapshot.recipe)
 
     return Field(kind, lambda snapshot: _if_kept(name, values(snapshot)))
 

@@ -176,6 +176,11 @@ class Snapshot:
             types = self.db.mapping(f"SELECT versions.id, content_type {_WITH_BODY}", versions)
             yield from ((found[each], types[each]) if each in found else None for each in versions)
 
+    def link_headers(self) -> Iterator[str]:
+        for versions in self._versions(None, 500):
+            found = self.db.mapping(f"SELECT versions.id, link_header {_WITH_BODY}", versions)
+            yield from (found[each] for each in versions)
+
     def texts(self, rows: Sequence[int] | None = None) -> Iterator[str | None]:
         """Each page's main text; None where neither it nor the HTML was kept."""
         return (None if text is None else text.decode() for text in self._read(Part.TEXT, rows, 50))
