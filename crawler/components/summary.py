@@ -11,6 +11,7 @@ from scrapy.signals import spider_closed
 from sitevec.crawler.components.logs import log_line
 from sitevec.crawler.download.base import Component
 from sitevec.crawler.frontier.job import Job
+from sitevec.crawler.frontier.leases import store_polled
 from sitevec.crawler.frontier.tables.holds import Hold, holds
 from sitevec.crawler.output.result import report_result
 from sitevec.crawler.output.runs import CAUSES_SHOWN, problem_lines, shortened, site_lines
@@ -42,6 +43,8 @@ _ADVICE = {
 
 _SITE_CHANGES = 5
 _MANY_SHELLS = 0.3
+_BUSY_SHARE = 0.8  # of a second. Even a process that never idles waits a little for the store.
+_WORTH_A_WORKER = 3  # busy seconds. A new worker takes about one to start.
 
 
 def stand_in_lines(failed: Sequence[Tally], set_aside: int, store: str) -> list[str]:
@@ -82,19 +85,49 @@ def _describe(hold: Hold) -> str:
     return f"{hold.host} lost {hold.lost:,} of {hold.known:,} known pages at once ({hold.cause})"
 
 
+class CoreUse:
+    """How long a process had work for its whole core. A mean would hide that behind a slow tail."""
+
+    def __init__(self, now: float, cpu: float) -> None:
+        self._now, self._cpu = now, cpu
+        self._busy = self._idle = 0.0
+
+    def sample(self, now: float, cpu: float) -> None:
+        if (seconds := now - self._now) >= 1:
+            if cpu - self._cpu >= _BUSY_SHARE * seconds:
+                self._busy += seconds
+            else:
+                self._idle += seconds
+            self._now, self._cpu = now, cpu
+
+    def remarks(self) -> list[str]:
+        if self._busy < max(_WORTH_A_WORKER, self._idle):
+            return []
+        return [
+            f"One core was the limit for {self._busy / (self._busy + self._idle):.0%} of the time: "
+            "add -a workers=2, or as many as there are free cores."
+        ]
+
+
 class SummaryReporter(Component):
     """As the last to use the store, it also closes it, which releases the run's lock."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._started = time.monotonic()
+        self._core = CoreUse(self._started, time.thread_time())
         crawler.signals.connect(self._report, spider_closed)
+        if not self.job.coordinates:
+            crawler.signals.connect(self._sample, store_polled)
+
+    def _sample(self) -> None:
+        self._core.sample(time.monotonic(), time.thread_time())
 
     def _report(self) -> None:
-        job, lines = self.job, []
+        job, lines, seconds = self.job, [], time.monotonic() - self._started
         try:
             with job.db, job.db.reading():
-                lines = _summarise(job, time.monotonic() - self._started) if job.owns_run else []
+                lines = _summarise(job, seconds, self._core) if job.owns_run else []
         except SitevecError as error:
             job.error = job.error or error
         say(*lines)
@@ -105,7 +138,7 @@ class SummaryReporter(Component):
                 log_line(line)
 
 
-def _summarise(job: Job, seconds: float) -> list[str]:
+def _summarise(job: Job, seconds: float, core: CoreUse) -> list[str]:
     """A finished run that achieved nothing gets an error too."""
     db, run = job.db, find_run(job.db, job.run)
     changes, finished = change_counts(db)[run.id], run.state is RunState.FINISHED
@@ -132,6 +165,7 @@ def _summarise(job: Job, seconds: float) -> list[str]:
         *([all_failed] if failed else []),
         *problem_lines(skipped),
         *_remarks(job, run),
+        *core.remarks(),
         *_blocked_scripts(pages),
         *stand_in_lines(failed, count_set_aside(db, run.id), store),
     ]

@@ -7,6 +7,7 @@ import secrets
 import pytest
 
 from sitevec.settings import ITEM_PIPELINES
+
 from support.server import Reply, page, tree, word
 
 # As a downloader middleware it counts the items without asking for any.
