@@ -24,11 +24,12 @@ _PROLOGUE = re.compile(r"(?:\s+|<\?.*?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s
 _NOTICE_BYTES = 2**16
 # PDFs and pictures describe themselves in XMP, whose root is that of an RSS 1.0 feed.
 _OTHER_START = r"(?i:<(?:!doctype\s+html|html|head|body|title|svg|\?xpacket|x:xmpmeta)\b)|%PDF-"
-_ANY_ROOT = re.compile(f"{_ROOT.pattern}|{_OTHER_START}")
+_COMMENT = r"<!--(?:(?!<!--|-->).)*+-->"
+_ANY_ROOT = re.compile(f"(?P<comment>{_COMMENT})|{_ROOT.pattern}|{_OTHER_START}", re.DOTALL)
 _NOT_MARKUP = re.compile(
     r"<!\[CDATA\[(?P<literal>.*?)(?:\]\]>|\Z)"
     r"|(?P<reference>&(?:#?\w{1,8};)?|<(?![\w/!?]))"
-    r"|<!--(?:(?!<!--|-->).)*+-->|[\0-\x08\x0b\x0c\x0e-\x1f]",
+    rf"|{_COMMENT}|[\0-\x08\x0b\x0c\x0e-\x1f]",
     re.DOTALL,
 )
 # After any error libxml2 drops `&amp;` and `&lt;`, but it still reads these.
@@ -66,7 +67,8 @@ def has_sitemap_root(body: bytes) -> bool:
 
 
 def _root_after_notice(text: str) -> re.Match[str] | None:
-    root = _ANY_ROOT.search(text, 0, _NOTICE_BYTES)
+    starts = _ANY_ROOT.finditer(text, 0, _NOTICE_BYTES)
+    root = next((start for start in starts if not start["comment"]), None)
     return root if root and root["name"] else None
 
 

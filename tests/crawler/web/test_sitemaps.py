@@ -115,6 +115,16 @@ def test_a_file_that_describes_itself_in_xmp_is_no_feed(start):
     assert read_sitemap(body, URL) is None
 
 
+@pytest.mark.parametrize("quoted", ["<title>Map</title>", "<html>\n<body>", "<rss>", "%PDF-"])
+def test_a_comment_after_a_notice_does_not_say_what_the_file_is(quoted):
+    start = f"Notice: no cache in a.php\n<!-- {quoted} -->\n"
+    assert has_sitemap_root(f"{start}{SITEMAP}".encode())
+    assert pages(start + SITEMAP) == PAGES
+    page = f"{start}<html><pre>{SITEMAP}".encode()
+    assert not has_sitemap_root(page)
+    assert read_sitemap(page, URL) is None
+
+
 def test_rss_1():
     assert pages("""<rdf:RDF xmlns:rdf="urn:rdf" xmlns="urn:rss" xmlns:dc="urn:dc">
         <item><link>https://a.org/1</link><dc:date>2024-01-02T00:00Z</dc:date></item>
