@@ -9,6 +9,7 @@ from sitevec.features.page.document import Page
 
 _SOURCES = ("src", "data-src", "data-lazy-src", "data-original")
 _SOURCE_SETS = ("srcset", "data-srcset", "data-lazy-srcset")
+_DELAYED_SOURCE = re.compile(r"data-.*src")
 # A URL in a srcset runs to the next white space, so it may hold commas.
 _CANDIDATE = re.compile(r"([^\s,]\S*)(?:(?<=,)|[^,]*)")
 _AT_RULE = re.compile(r"@(?i:import|font-face)")
@@ -30,7 +31,7 @@ def resource_groups(page: Page) -> Groups:
     resources = [link.get("href") or "" for link in links if _is_resource(link)]
     for node in found["style"]:
         resources += _style_references(node.text())
-    scripts = [node.attributes.get("src") or "" for node in found["script"]]
+    scripts = [_script_source(node.attributes) for node in found["script"]]
     references = {"image": images, "resource": resources, "script": scripts}
     return {group: _resolved(page, each) for group, each in references.items()}
 
@@ -47,6 +48,14 @@ def image_sources(attributes: _Attributes) -> Iterable[str]:
             sources += (url.rstrip(",") for url in _CANDIDATE.findall(candidates))
     # One element that names a file twice shows one image.
     return dict.fromkeys(sources)
+
+
+def _script_source(script: _Attributes) -> str:
+    """A script that waits for consent or a first click has it in `data-src`, or a name like it."""
+    if (source := script.get("src")) and not source.startswith("data:"):
+        return source
+    delayed = (value for name, value in script.items() if _DELAYED_SOURCE.fullmatch(name))
+    return next(filter(None, delayed), "")
 
 
 def _is_resource(link: _Attributes) -> bool:

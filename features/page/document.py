@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 
 from sitevec.features.base.urls import absolute, resolver, url_key
@@ -27,6 +27,7 @@ PDF_PROLOGUE = "<!doctype html><!-- from a PDF --><meta charset=utf-8>"
 """Begins the HTML that is made of a PDF."""
 
 _TEMPLATE = re.compile(rb"<(/?)template(?=[\s/>])([^<>]*)", re.IGNORECASE)
+_MASKED_LINK, _MASKED_TEXT = "/cdn-cgi/l/email-protection", "data-cfemail"
 _REFERRERS = "a, area, base, frame, iframe, img, link, meta, script, source, style, template"
 
 
@@ -42,6 +43,17 @@ def open_shadow_roots(html: bytes) -> bytes:
         return b"</section" if is_shadow and is_shadow.pop() else tag[0]
 
     return _TEMPLATE.sub(rename, html)
+
+
+def drop_masked_addresses(tree: LexborHTMLParser) -> None:
+    """Remove what Cloudflare puts for an e-mail address: "[email protected]", and a dead link.
+
+    The site hides the address from programs on purpose, so it is not decoded.
+    """
+    for node in tree.css(f'[href*="{_MASKED_LINK}"]'):
+        del node.attrs["href"]
+    for node in reversed(tree.css(f"body [{_MASKED_TEXT}]")):
+        node.replace_with(" ")
 
 
 class Page:
@@ -66,6 +78,9 @@ class Page:
         if any("shadowrootmode" in each.attributes for each in self.referrers["template"]):
             del self.referrers
             self.tree = parse(open_shadow_roots(self._utf8))
+        if _MASKED_LINK.encode() in self._utf8 or _MASKED_TEXT.encode() in self._utf8:
+            vars(self).pop("referrers", None)
+            drop_masked_addresses(self.tree)
 
     @property
     def is_from_pdf(self) -> bool:

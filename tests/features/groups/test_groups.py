@@ -58,6 +58,43 @@ def test_resources():
 
 
 @pytest.mark.parametrize(
+    ("attributes", "paths"),
+    [
+        ("data-src=/a.js", ["/a.js"]),
+        ("type=text/plain data-consent-src=/a.js", ["/a.js"]),
+        ("src='data:text/javascript,' data-lazy-src=/a.js", ["/a.js"]),
+        ("src=/player.js data-src=/film.mp4", ["/player.js"]),
+        ("data-src='data:text/javascript,1' data-source=blog", []),
+    ],
+)
+def test_a_delayed_script(attributes, paths):
+    found = groups(f"<script {attributes}></script>")["script"]
+    assert list(found) == [f"http://a.example{path}" for path in paths]
+
+
+@pytest.mark.parametrize(
+    "masked",
+    [
+        "<a href=/cdn-cgi/l/email-protection data-cfemail=1a73>[email&#160;protected]</a>",
+        "<a href=/cdn-cgi/l/email-protection#1a73><b data-cfemail=1a73>[email protected]</b></a>",
+        "<a href=//a.example/cdn-cgi/l/email-protection#1a73>us</a>",
+        "<span data-cfemail=1a73><i data-cfemail=1a73>[email protected]</i></span>",
+    ],
+)
+def test_a_masked_address_is_no_word_and_no_link(masked):
+    features = extract(f"<p>Write to {masked} today", URL, "off")
+    assert features.groups["body"] == {"write": 1, "today": 1}
+    assert not features.groups["hyperlink"] and not features.groups["mailto"]
+    assert "cdn-cgi" not in features.markdown and "protected" not in features.markdown
+
+
+def test_a_page_about_masked_addresses_keeps_its_words():
+    found = groups("<p>[email protected] <a href=/email-protection>data-cfemail</a>", noise="off")
+    assert set(found["body"]) == {"email", "protected", "data", "cfemail"}
+    assert list(found["hyperlink"]) == ["http://a.example/email-protection"]
+
+
+@pytest.mark.parametrize(
     ("url", "words"),
     [
         ("http://news.bbc.co.uk", ["news", "bbc", "co", "uk"]),
