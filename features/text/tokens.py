@@ -32,6 +32,20 @@ _LETTER = re.compile(r".M{0,8}")
 _TOO_MANY_MARKS = re.compile(r"[\W\uff9e\uff9f]{32,}")
 # Folding İ leaves a second dot on the i.
 _DOTTED_I = re.compile(r"(i\W*?)\u0307")
+# Marks that most writers leave out: the vowels of Hebrew, Arabic and Syriac, and Cyrillic's stress.
+_OPTIONAL_MARK = re.compile(
+    "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u064b-\u0652\u0656-\u065f"
+    "\u0670\u06d6-\u06dc\u06df-\u06e8\u06ea-\u06ed\u0711\u0730-\u074a]"
+    "|(?<=[аеиоуыэюяєі])\u0301"
+)
+# Part of the spelling, as in Ukrainian's м'ясо and Hebrew's צה"ל.
+_INNER_APOSTROPHE = re.compile(
+    '[\'`‘’ʼ"׳״](?:(?<=(?i:[бвгґджзклмнпрстфхцчшщ])[^"])(?=(?i:[еєёіїюя]))'
+    "|(?<=[\u05b0-\u05bd\u05c1\u05c2א-ת].)(?=[א-ת]))"
+)
+# Letters that Turkish lacks, or never has after or beside an ı: the word is foreign, like IBM.
+_FOREIGN_I = re.compile(r"[wW]|[xX]$|[AEOU]I|I[AEOU]|^I(?:[^ğhklrsştzĞHKLRSŞTZ]|[^aıuAIU]*[eiEİ])")
+_WORD_WITH_I = re.compile(r"(?<![^\W\d_])[^\W\d_I]*+I[^\W\d_]*+")
 
 # Digits join Latin, Greek and Cyrillic letters. In other scripts, what touches a number is a word.
 _SIGN = "[0-9A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u02af\u0300-\u036f\u0386\u0388-\u052f\u1e00-\u1fff]"
@@ -73,7 +87,19 @@ def count_words(text: str, stop: frozenset[str] = frozenset()) -> dict[str, int]
 
 def chunks(text: str) -> list[str]:
     """A quick first cut. The `words` of a text are those of its chunks."""
-    return text.encode(errors="replace").translate(_FOLD_ASCII).decode().split()
+    utf8 = text.encode(errors="replace")
+    if 0xD0 in utf8 or 0xD1 in utf8 or 0xD7 in utf8:  # These begin Cyrillic and Hebrew letters.
+        utf8 = _INNER_APOSTROPHE.sub("", text).encode(errors="replace")
+    return utf8.translate(_FOLD_ASCII).decode().split()
+
+
+def lower_turkish_i(text: str) -> str:
+    """In Turkish, I is the capital of ı, and İ that of i. Case folding cannot know that."""
+
+    def lower(word: re.Match[str]) -> str:
+        return word[0] if _FOREIGN_I.search(word[0]) else word[0].replace("I", "ı")
+
+    return _WORD_WITH_I.sub(lower, text.replace("I\u0307", "İ"))
 
 
 class _Translation(dict[int, str]):
@@ -118,7 +144,8 @@ def _fold(chunk: str) -> str:
     folded = unicodedata.normalize("NFKD", chunk).casefold().replace("l·l", "ll")  # Catalan.
     if "\u0307" in folded:
         folded = _DOTTED_I.sub(r"\1", folded)
-    return unicodedata.normalize("NFKC", folded)
+    # Arabic's ٱ is an alef with such a mark.
+    return unicodedata.normalize("NFKC", _OPTIONAL_MARK.sub("", folded).replace("ٱ", "ا"))
 
 
 def _segment(chunk: str) -> Sequence[str]:

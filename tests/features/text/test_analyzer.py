@@ -16,6 +16,17 @@ from sitevec.features.text.stopwords import listed_languages, stop_words
         ("ikke katt", "nb", {"katt": 1}),
         ("l'été", "fr", {}),
         ("ΤΗΣ γάτας", "el", {"γάτασ": 1}),
+        ("فِي الْقَارِبِ القارب", "ar", {"القارب": 2}),
+        ("ışık Işık IŞIK NASIL ılık ILIK Irmak", "tr", {"ışık": 3, "ılık": 2, "ırmak": 1}),
+        ("İzmir'in İZMİR I\u0307ZMI\u0307R", "tr", {"izmir": 3, "in": 1}),
+        ("SINIR sınır SİNİR sinir", "tr", {"sınır": 2, "sinir": 2}),
+        (
+            "IBM Instagram BIOS LINUX Italy",
+            "tr",
+            dict.fromkeys(["ibm", "instagram", "bios", "linux", "italy"], 1),
+        ),
+        ("QIZIL qızıl", "az", {"qızıl": 2}),
+        ("ILIK Irish", "en", {"ilik": 1, "irish": 1}),
         ("東京の天気です", "ja", {"東京": 1, "天気": 1}),
     ],
 )
