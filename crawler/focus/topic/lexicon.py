@@ -22,7 +22,9 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)  # Multiplying by it loses nothing, and mix
 
 # Tables that turn into spaces what parts chunks. Any byte outside ASCII stays in its chunk.
 BY_SPACES = bytes(32 if b <= 32 else b for b in range(256))
-BY_LETTERS = bytes(b if b > 127 or chr(b).isalpha() else 32 for b in range(256)).lower()
+BY_LETTERS = bytes(  # An apostrophe may be inside a word.
+    b if b > 127 or chr(b).isalpha() or b in b"'`\"" else 32 for b in range(256)
+).lower()
 
 Codes = NDArray[np.uint32 | np.intp]
 Floats = NDArray[np.float64]
@@ -107,9 +109,9 @@ class Lexicon:
     def __init__(self, topic: str, avoid: str = "", digits: bool = False) -> None:
         self._words: Split = words_with_digits if digits else words
         self._cut = BY_SPACES if digits else BY_LETTERS
-        self._topic = list(dict.fromkeys(self._words(topic)))
+        self._topic = list(dict.fromkeys(self._words(_dotted(topic))))
         # To avoid CVE-2024-1 is not to avoid every CVE.
-        avoided = self._words(avoid)
+        avoided = self._words(_dotted(avoid))
         parts = {part for word in avoided if "-" in word for part in word.split("-")}
         self._avoid = list(dict.fromkeys(word for word in avoided if word not in parts))
         if topic and not self._topic:
@@ -152,7 +154,7 @@ class Lexicon:
         return np.array(kept, np.uint32)
 
     def _find_stop_words(self, language: str | None) -> frozenset[str]:
-        stop = stop_words(language)
+        stop = stop_words(language).union(map(_dotted, stop_words(language)))
         return stop.difference(self._topic) if stop.issuperset(self._topic) else stop
 
     def _new_cache(self, language: str | None) -> ChunkCache:
@@ -167,6 +169,7 @@ class Lexicon:
         return [self._cached_code(word) for word in self._words(text) if word not in stop]
 
     def _code(self, word: str) -> int:
+        word = _dotted(word)
         if not word.isalpha() and has_digit(word):  # A name such as H5N1 has no other forms.
             return self._reserved.get(word) or hash_code("word", word)
         if word[:3] in self._beginnings or self._holds_given(word):
@@ -174,6 +177,11 @@ class Lexicon:
             if code := self._reserved.get(word) or next(forms, None):
                 return code
         return hash_code("word", (word.removesuffix("s") if len(word) > 3 else word)[:_STEM_LENGTH])
+
+
+def _dotted(text: str) -> str:
+    """A topic has no language to tell whether I is the capital of i or of Turkish's ı."""
+    return text.replace("ı", "i")
 
 
 def hash_code(kind: str, value: object) -> int:

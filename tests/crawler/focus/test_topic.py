@@ -333,3 +333,13 @@ def test_a_page_rescores_a_bounded_part_of_the_queue_but_no_seed(db):
     strategy.rerank()
     assert 100 < db.value("SELECT count(*) FROM frontier WHERE rank > -0.9") < 1000
     assert db.value("SELECT rank FROM frontier WHERE key = 1") == -2
+
+
+@pytest.mark.parametrize(
+    ("topic", "text", "language"),
+    [("м’ясо", "м'ясо", "uk"), ("القارب", "الْقَارِبُ", "ar"), ("ışık", "IŞIK", "tr"), ("IŞIK", "ışık", "tr")],
+)  # fmt: skip
+@pytest.mark.parametrize("times", [1, 1000])
+def test_a_topic_word_matches_however_it_is_spelled(topic, text, language, times):
+    codes, _ = Lexicon(topic).encode_all([f"{text} " * times], language)
+    assert is_topical(codes).tolist() == [True] * times
