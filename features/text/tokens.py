@@ -44,7 +44,7 @@ _INNER_APOSTROPHE = re.compile(
     "|(?<=[\u05b0-\u05bd\u05c1\u05c2א-ת].)(?=[א-ת]))"
 )
 # Letters that Turkish lacks, or never has after or beside an ı: the word is foreign, like IBM.
-_FOREIGN_I = re.compile(r"[wW]|[xX]$|[AEOU]I|I[AEOU]|^I(?:[^ğhklrsştzĞHKLRSŞTZ]|[^aıuAIU]*[eiEİ])")
+_FOREIGN_I = re.compile(r"[wW]|[xX]$|[AEOU]I|I[AEOU]|^I(?:[^ğhklrsşzĞHKLRSŞZ]|[^aıuAIU]*[eioEİO])")
 _WORD_WITH_I = re.compile(r"(?<![^\W\d_])[^\W\d_I]*+I[^\W\d_]*+")
 
 # Digits join Latin, Greek and Cyrillic letters. In other scripts, what touches a number is a word.
