@@ -1,24 +1,40 @@
 """Scores language and encoding detection on real text, and times the tokeniser.
 
-    python -m benchmarks.languages HANDBOOK [DATA ...]
+    python -m benchmarks.languages HANDBOOK [DATA] [--catalogs /usr/share/locale] [--every N]
+
+Each page of 50 words or more is scored with the right label, which must stand, with `lang=en`, and
+with none.
 
 HANDBOOK has a folder for each translation of The Debian Administrator's Handbook (Raphaël Hertzog,
-Roland Mas and its translators; GPL 2+ or CC BY-SA 3.0). The translations are partial, so only
-paragraphs that differ from the English ones are used. Under each DATA folder, the language that
-saved pages declare is compared with the one that is detected when the declaration is removed.
+Roland Mas and its translators; GPL 2+ or CC BY-SA 3.0). The translations are partial, and all have
+translated menus. A page is in its folder's language if 70% of its paragraphs' text is translated,
+and in English if under 10% is. The others have no one right answer.
+
+DATA holds the sets of `benchmarks.noise`. There the answer is py3langid's, which sitevec does not
+use, if it is the same for both halves of the main text. Pages made of programs' translated messages
+(--catalogs) add close relatives, and languages that sitevec does not know.
 """
 
 import argparse
+import gettext
 import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from html import escape
+from itertools import islice
 from pathlib import Path
 
-from benchmarks.saved import saved_pages
+import py3langid
+
+from benchmarks.noise import datasets
+from sitevec.features import extract
+from sitevec.features.base.batches import batched
 from sitevec.features.page.document import Page
 from sitevec.features.page.encoding import decode
+from sitevec.features.page.language import language_of
 from sitevec.features.text.analyzer import Analyzer
-from sitevec.features.text.language import detect
 from sitevec.features.text.tokens import words
 
 URL = "https://example.org/"
@@ -27,69 +43,110 @@ LEGACY = {
     "hr": "cp1250", "ja": "shift_jis", "ko": "euc_kr", "pl": "iso8859-2", "pt": "cp1252",
     "ru": "cp1251", "sv": "cp1252", "tr": "cp1254", "zh-CN": "gbk", "zh-TW": "big5",
 }  # fmt: skip
-DECLARATION = re.compile(r"<(html|body|meta)\b[^>]*>", re.IGNORECASE)
+NORWEGIAN = {"nb": "no", "nn": "no"}
+
+Case = tuple[Page, str]  # with its language
 
 
-def paragraphs(path: Path) -> list[str]:
-    tree = Page(path.read_bytes(), URL).tree
-    return [" ".join(node.text().split()) for node in tree.css("div.para")]
+def paragraphs(page: Page) -> list[str]:
+    return [" ".join(node.text().split()) for node in page.tree.css("div.para")]
 
 
-def translated_pages(folder: Path, english: dict[str, set[str]]) -> list[str]:
-    """Of each page, the paragraphs that are mostly new words, if they come to 300 characters."""
-    pages = []
-    for path in sorted(folder.glob("*.html")):
-        original = set() if folder.name == "en-US" else english.get(path.name, set())
-        text = " ".join(
-            paragraph
-            for paragraph in paragraphs(path)
-            if len(set(words(paragraph)) - original) * 2 > len(set(words(paragraph)))
-        )
-        pages += [text] * (len(text) >= 300)
-    return pages
+def handbook(root: Path, every: int) -> Iterator[tuple[str, Page, str, float]]:
+    """Each page with its folder, its translated paragraphs, and their share of its text."""
+    for english in sorted(root.glob("en-US/*.html"))[::every]:
+        original = set(words(" ".join(paragraphs(Page(english.read_bytes(), URL)))))
+        for path in sorted(root.glob(f"??-??/{english.name}")):
+            whole = paragraphs(page := Page(path.read_bytes(), URL))
+            new = [p for p in whole if 2 * len(set(words(p)) - original) > len(set(words(p)))]
+            text = " ".join(whole if path == english else new)
+            if (length := len(" ".join(whole))) >= 200:
+                yield path.parent.name, page, text, len(text) / length
 
 
-def handbook(root: Path) -> None:
-    english = {p.name: set(words(" ".join(paragraphs(p)))) for p in root.glob("en-US/*.html")}
-    totals = Counter()
-    for folder in sorted(root.glob("??-??")):
-        code, pages = folder.name[:2].replace("nb", "no"), translated_pages(folder, english)
-        right = sum(detect(text[:1500]) == code for text in pages)
-        totals.update(pages=len(pages), right=right)
-        if encoding := LEGACY.get(folder.name) or LEGACY.get(code):
-            for text in pages:
-                body = text[:300].encode(encoding, errors="ignore")
-                totals.update(encoded=1, decoded=decode(body) == body.decode(encoding))
-        terms, start = Counter(), time.process_time()
-        counted = [Analyzer().terms(text, code) for text in pages]
+def web(data: Path, every: int) -> Iterator[Case]:
+    for sample in islice(datasets.load(data), 0, None, every):
+        text = (sample.content or extract(sample.html, sample.url).text)[:4000]
+        halves = text[: len(text) // 2], text[len(text) // 2 :]
+        first, second = (py3langid.classify(half)[0] for half in halves)
+        if len(words(text)) >= 30 and first == second:
+            yield sample.page(), first
+
+
+def catalogs(root: Path) -> Iterator[Case]:
+    """For each language, up to 20 pages of eight messages."""
+    for folder in sorted(root.glob("*/LC_MESSAGES")):
+        messages = []
+        for path in sorted(set(folder.glob("*.mo")) - set(folder.glob("iso*"))):
+            with path.open("rb") as file, suppress(UnicodeError, IndexError, ValueError):
+                pairs = gettext.GNUTranslations(file)._catalog.items()
+                messages += (text for key, text in pairs if key and key != text and len(text) > 45)
+        plain = [escape(text) for text in messages if not re.search("[%_<=]|--", text)]
+        for some in islice(batched(plain[:: len(plain) // 160 + 1], 8), 20):
+            if "@" not in folder.parent.name:
+                yield Page("<p>".join(some), URL), folder.parent.name.partition("_")[0]
+
+
+def score(name: str, cases: Iterable[Case]) -> None:
+    errors, seconds, pages = defaultdict(Counter), Counter(), 0
+    for page, language in cases:
+        if len(words(" ".join(page.layout.texts))) < 50:
+            continue
+        pages += 1
+        remove_labels(page)
+        for kind, label in {"right label": language, "lang=en": "en", "no label": "und"}.items():
+            page.tree.root.attrs["lang"] = label
+            start = time.process_time()
+            found = language_of(page.tree, page.layout)
+            seconds[kind] += time.process_time() - start
+            if NORWEGIAN.get(found, found) != NORWEGIAN.get(language, language):
+                errors[kind][f"{language} as {found}"] += 1
+    for kind, total in seconds.items():
+        right, most = pages - errors[kind].total(), dict(errors[kind].most_common(8))
+        print(f"{name}, {kind}: {right} of {pages}, {1000 * total / pages:.2f} ms a page", most)
+
+
+def remove_labels(page: Page) -> None:
+    for node in page.tree.css("html, body, meta"):
+        for name in {"lang", "xml:lang", "content"} & node.attributes.keys():
+            del node.attrs[name]
+
+
+def encodings_and_speed(texts: dict[str, list[str]]) -> None:
+    right = []
+    for folder, pages in texts.items():
+        if encoding := LEGACY.get(folder) or LEGACY.get(folder[:2]):
+            bodies = (text[:300].encode(encoding, errors="ignore") for text in pages)
+            right += (decode(body) == body.decode(encoding) for body in bodies)
+        start = time.process_time()
+        for text in pages:
+            Analyzer().terms(text, folder[:2])
         speed = sum(map(len, pages)) / max(time.process_time() - start, 1e-9) / 1e6
-        for counts in counted:
-            terms.update(counts)
-        top = " ".join(term for term, _ in terms.most_common(8))
-        print(f"{folder.name} {right:3} of {len(pages):3}  {speed:4.1f} M characters/s  {top}")
-    print("language right: {right} of {pages}".format_map(totals))
-    print("undeclared encoding right, on 300 characters: {decoded} of {encoded}".format_map(totals))
-
-
-def declared(folder: Path) -> None:
-    outcomes = Counter()
-    for _, body in saved_pages(folder):
-        html = decode(body)
-        if re.search(r"<html[^>]*\blang=.?[a-z]{2}\b", html[:4096]):
-            found = Page(DECLARATION.sub(r"<\1>", html), URL).language
-            said = Page(html, URL).language
-            outcomes["agrees" if found == said else f"{said} as {found}"] += 1
-    print(folder.name, dict(outcomes.most_common()))
+        print(f"{folder}: {speed:4.1f} M characters/s")
+    print(f"undeclared encoding right, on 300 characters: {sum(right)} of {len(right)}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("handbook", type=Path)
-    parser.add_argument("data", type=Path, nargs="*")
+    parser.add_argument("data", type=Path, nargs="?")
+    parser.add_argument("--catalogs", type=Path)
+    parser.add_argument("--every", type=int, default=1, help="take every Nth page")
     arguments = parser.parse_args()
-    handbook(arguments.handbook)
-    for folder in arguments.data:
-        declared(folder)
+    texts = defaultdict(list)
+
+    def handbook_cases() -> Iterator[Case]:
+        for folder, page, text, share in handbook(arguments.handbook, arguments.every):
+            texts[folder] += [text] * (len(text) >= 300)
+            if not 0.1 <= share <= 0.7:
+                yield page, folder[:2] if share > 0.7 else "en"
+
+    score("handbook", handbook_cases())
+    encodings_and_speed(texts)
+    if arguments.data:
+        score("web", web(arguments.data, arguments.every))
+    if arguments.catalogs:
+        score("catalogs", catalogs(arguments.catalogs))
 
 
 if __name__ == "__main__":

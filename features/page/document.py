@@ -14,11 +14,11 @@ from sitevec.features.page.blocks import Layout, segment
 from sitevec.features.page.boxes import Boxes
 from sitevec.features.page.headline import find_headline
 from sitevec.features.page.json_ld import Thing, read_json_ld
+from sitevec.features.page.language import language_of
 from sitevec.features.page.link_header import header_links
 from sitevec.features.page.markup import check_size, parse
 from sitevec.features.page.markup.syntax import spell_out_empty_tags
 from sitevec.features.page.shells import is_script_shell
-from sitevec.features.text.language import language_of
 
 if TYPE_CHECKING:
     from parsel import Selector
@@ -122,8 +122,8 @@ class Page:
 
     @cached_property
     def language(self) -> str | None:
-        """The ISO 639 code: declared, else detected, else None."""
-        return language_of(self.tree)
+        """The ISO 639 code: as declared, unless enough text shows another; None if unknown."""
+        return language_of(self.tree, self.layout)
 
     @cached_property
     def layout(self) -> Layout:

@@ -1,69 +1,119 @@
-"""The language of a page: as declared, else detected from its script and its function words."""
+"""The language of a text, from its script, its function words and a detector.
 
-import re
+Scripts and function words are quick, and say nothing of code or a list of names, where the detector
+names a language at random. So it is asked only for the languages that they cannot tell.
+"""
+
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Set
 from functools import cache, lru_cache
 from itertools import filterfalse
 
-from selectolax.lexbor import LexborHTMLParser
+from babel import Locale
+from gcld3 import NNetLanguageIdentifier
 
-from sitevec.features.text.stopwords import listed_languages, stop_words
-from sitevec.features.text.tokens import count_words
+from sitevec.features.text.stopwords import listed_languages, stop_list_of, stop_words
+from sitevec.features.text.tokens import count_words, words
 
-_SAMPLE_LENGTH = 1500
-_TAG = re.compile(r"\s*([a-z]{2,3})(?:[-_][-\w.]*)?\s*")
-_META_NAMES = {"content-language", "language", "dc.language", "dcterms.language", "og:locale"}
-_UNDETERMINED = {"und", "mul", "mis", "zxx", "xx"}
-# Elements whose content the parser gives as one text, with any markup in it.
-_RAW_TEXT = {"script", "style", "noscript", "iframe", "noembed", "noframes"}
-
-# Withdrawn codes, countries written for their languages, and three-letter codes.
-_ALIASES = {
-    "iw": "he", "in": "id", "ji": "yi", "mo": "ro",
-    "cn": "zh", "cz": "cs", "dk": "da", "gr": "el", "jp": "ja", "ua": "uk", "us": "en", "vn": "vi",
-    "ara": "ar", "chi": "zh", "cmn": "zh", "deu": "de", "dut": "nl", "eng": "en", "fra": "fr",
-    "fre": "fr", "ger": "de", "ita": "it", "jpn": "ja", "kor": "ko", "nld": "nl", "pol": "pl",
-    "por": "pt", "rus": "ru", "spa": "es", "swe": "sv", "tur": "tr", "zho": "zh",
-}  # fmt: skip
+_ENOUGH_WORDS = 30  # to overrule a label, or to ask the detector
+_DETECTOR_CODES = {"iw": "he", "fil": "tl"}
 
 # Scripts that mostly write one language, by the first word of their letters' Unicode names.
 _SCRIPTS = {
     "ARMENIAN": "hy", "BENGALI": "bn", "CJK": "zh", "ETHIOPIC": "am", "GEORGIAN": "ka",
     "GREEK": "el", "GUJARATI": "gu", "GURMUKHI": "pa", "HANGUL": "ko", "HEBREW": "he",
     "KANNADA": "kn", "KHMER": "km", "LAO": "lo", "MALAYALAM": "ml", "MYANMAR": "my",
-    "SINHALA": "si", "TAMIL": "ta", "TELUGU": "te", "THAI": "th", "TIBETAN": "bo",
+    "ORIYA": "or", "SINHALA": "si", "TAMIL": "ta", "TELUGU": "te", "THAI": "th", "TIBETAN": "bo",
 }  # fmt: skip
 
 
-def language_of(tree: LexborHTMLParser) -> str | None:
-    """The ISO 639 code that the page declares, else the one that its text shows, else None."""
-    declared = next(filter(None, map(_code, _declarations(tree))), None)
-    return declared or detect(_sample(tree))
+def is_clearly_in(language: str, text: str) -> bool:
+    """A quick test, which passes only prose that has hardly a trace of another language."""
+    counts = count_words(" ".join(_passages(text, 6, 120)))
+    if by_script := _by_script(counts):
+        return by_script == language
+    index, own_words = _languages_by_word(), stop_words(language)
+    function_words = counts.keys() & index.keys()
+    own = sum(map(counts.__getitem__, function_words & own_words))
+    others = Counter(other for word in function_words - own_words for other in index[word])
+    if (
+        not _is_evidence(function_words & own_words, counts)
+        or 4 * max(others.values(), default=0) > own
+    ):
+        return False
+    # English has no relative that shares so many of its words.
+    return language == "en" or _by_function_words(counts) == stop_list_of(language)
 
 
-def detect(text: str) -> str | None:
-    """The language of a text; None when the evidence is thin."""
+def detect(text: str, label: str | None = None) -> str | None:
+    """The language of most of a text. `label` stands unless there is enough against it."""
+    passages = _passages(text, 16, 250)
+    if label and len(words(" ".join(passages))) < _ENOUGH_WORDS:
+        return label
+    guesses = [_guess(passage) for passage in passages]
+    # Templates come with "en". Any other label was chosen, so a third of the text upholds it.
+    if label and label != "en" and 3 * guesses.count(stop_list_of(label) or label) >= len(guesses):
+        return label
+    # English is mixed into text of every language, so it is set aside before the rest is judged.
+    rest = [passage for passage, guess in zip(passages, guesses, strict=True) if guess != "en"]
+    found = _identify(" ".join(rest)) if 2 * len(rest) > len(passages) else None
+    found = found or ("en" if "en" in guesses else None)
+    return found if found and (not label or _can_overrule(found, label)) else label
+
+
+def _can_overrule(found: str, label: str) -> bool:
+    """A language that has no stop list may have been taken for a relative, such as Asturian."""
+    if stop_list_of(label):
+        return stop_list_of(found) != stop_list_of(label)
+    return found == "en" or label not in Locale("en").languages
+
+
+def _passages(text: str, most: int, length: int) -> list[str]:
+    """Stretches of about `length` characters, evenly spread from its start to its end."""
+    count = min(max(len(text) // length, 1), most)
+    step = len(text) // count or 1
+    length = step if count < most else length
+    return [text[start : start + length] for start in range(0, count * step, step)]
+
+
+def _identify(text: str) -> str | None:
     counts = count_words(text)
+    if by_script := _by_script(counts):
+        return by_script
+    guess = _by_function_words(counts)
+    detected = _by_detector(text) if sum(counts.values()) >= _ENOUGH_WORDS else None
+    if detected in listed_languages():  # Then some of its function words must bear it out.
+        return guess or (detected if len(stop_words(detected) & counts.keys()) >= 3 else None)
+    return detected or guess
+
+
+def _guess(text: str) -> str | None:
+    counts = count_words(text)
+    return _by_script(counts) or _by_function_words(counts)
+
+
+def _by_script(counts: dict[str, int]) -> str | None:
+    scripts = _other_scripts(counts)
+    if (scripts["HIRAGANA"] + scripts["KATAKANA"]) * 10 > scripts.total():
+        return "ja"
+    return _SCRIPTS.get(scripts.most_common(1)[0][0]) if scripts else None
+
+
+def _other_scripts(counts: dict[str, int]) -> Counter[str]:
+    """The words of each script but Latin; none, if the text is written in that."""
     scripts: Counter[str] = Counter()
     for word in filterfalse(str.isascii, counts):
         scripts[_script(word[0])] += counts[word]
     del scripts["LATIN"]
     # Pages in other scripts are full of Latin names and commands, so a quarter is enough.
-    if scripts.total() * 4 > sum(counts.values()):
-        script = scripts.most_common(1)[0][0]
-        kana = scripts["HIRAGANA"] + scripts["KATAKANA"]
-        if kana * 10 > scripts.total():
-            return "ja"
-        if script in _SCRIPTS:
-            return _SCRIPTS[script]
-        counts = {word: count for word, count in counts.items() if not word.isascii()}
-    return _by_function_words(counts)
+    return scripts if scripts.total() * 4 > sum(counts.values()) else Counter()
 
 
 def _by_function_words(counts: dict[str, int]) -> str | None:
     """Each function word shares its votes among the languages that have it."""
+    if _other_scripts(counts):
+        counts = {word: count for word, count in counts.items() if not word.isascii()}
     index = _languages_by_word()
     votes: defaultdict[str, float] = defaultdict(float)
     for word in sorted(filter(index.__contains__, counts)):
@@ -73,10 +123,32 @@ def _by_function_words(counts: dict[str, int]) -> str | None:
     if not votes:
         return None
     best = max(votes, key=votes.__getitem__)
-    seen = stop_words(best).intersection(counts)
-    # One "die" or "per" in a list of names says nothing.
-    enough = sum(len(word) > 1 for word in seen) >= max(3, len(counts) / 20)
-    return best if enough else None
+    return best if _is_evidence(stop_words(best).intersection(counts), counts) else None
+
+
+def _is_evidence(function_words: Set[str], counts: dict[str, int]) -> bool:
+    """One "die" in a list of names says nothing, and every language has an "an" or a "do"."""
+    seen = [word for word in function_words if len(word) > 1]
+    telling = sum(len(word) > 2 or not word.isascii() for word in seen)
+    return telling >= 2 and len(seen) >= max(3, len(counts) / 20)
+
+
+def _by_detector(text: str) -> str | None:
+    """CLD3's answer, if it is sure of the same one for both halves of the text."""
+    tokens = text.split()
+    if 2 * sum(token[0].isupper() for token in tokens) > len(tokens):  # A list of names.
+        return None
+    halves = tokens[: len(tokens) // 2], tokens[len(tokens) // 2 :]
+    first, second = (_detector().FindLanguage(" ".join(half)) for half in halves)
+    is_sure = first.language == second.language and min(first.probability, second.probability) > 0.9
+    code: str = _DETECTOR_CODES.get(first.language, first.language)
+    # Latin is nearly always filler, and "-Latn" marks a guess at a language out of its script.
+    return code if is_sure and code not in ("la", "und") and "-" not in code else None
+
+
+@cache
+def _detector() -> NNetLanguageIdentifier:
+    return NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=1000)
 
 
 @cache
@@ -92,35 +164,3 @@ def _languages_by_word() -> dict[str, list[str]]:
 @lru_cache(maxsize=2**13)
 def _script(letter: str) -> str:
     return unicodedata.name(letter, "").partition(" ")[0]
-
-
-def _code(tag: str | None) -> str | None:
-    """`pt-BR` and `pt_BR` give `pt`; a list of languages or a template's placeholder gives None."""
-    match = _TAG.fullmatch((tag or "").lower())
-    return _ALIASES.get(match[1], match[1]) if match and match[1] not in _UNDETERMINED else None
-
-
-def _declarations(tree: LexborHTMLParser) -> Iterator[str | None]:
-    for element in filter(None, (tree.root, tree.body)):
-        yield from map(element.attributes.get, ("lang", "xml:lang"))
-    for meta in tree.head.css("meta[content]") if tree.head else ():
-        attributes = meta.attributes
-        name = attributes.get("http-equiv") or attributes.get("name") or attributes.get("property")
-        if name and name.lower() in _META_NAMES:
-            yield attributes["content"]
-
-
-def _sample(tree: LexborHTMLParser) -> str:
-    """The page's first sentences, padded with menus and labels, which have few function words."""
-    prose: list[str] = []
-    labels: list[str] = []
-    length = 0
-    for node in tree.root.traverse(include_text=True, skip_empty=True) if tree.root else ():
-        text = (text := node.text_content) and text.strip()
-        if not text or ((parent := node.parent) and parent.tag in _RAW_TEXT):
-            continue
-        (prose if len(text) >= 40 else labels).append(text)
-        length += len(text) if len(text) >= 40 else 1
-        if length >= _SAMPLE_LENGTH:
-            break
-    return " ".join(prose + labels)[:_SAMPLE_LENGTH]
