@@ -10,6 +10,7 @@ its kind with the same words; for `pre`, with the same lines and indentation.
 import argparse
 import re
 import time
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -35,11 +36,16 @@ KINDS = {
 }
 # Any other element would come from page text that was read as markup.
 EXPECTED = """html head body p br a em strong code pre blockquote ul ol li h1 h2 h3 h4 h5 h6 table
-thead tbody tr th td"""
+thead tbody tr th td s del sup sub"""
 
 
 def letters(text: str) -> str:
-    return re.sub(r"\W", "", text)
+    return "".join(words_of(text))
+
+
+def words_of(text: str) -> list[str]:
+    """Each digit is a word, since `text` has "10 6" where Markdown has "10⁶"."""
+    return re.findall(r"[^\W\d]+|\d", unicodedata.normalize("NFKC", text))
 
 
 def signature(node: LexborNode) -> object:
@@ -69,9 +75,9 @@ def compare(html: bytes, url: str) -> Iterator[tuple[str, float, int]]:
     markdown = features.markdown
     yield "ms of CPU a page", 1000 * (time.process_time() - start), 1
     back = LexborHTMLParser(RENDERER.render(markdown))
-    words, shown = re.findall(r"\w+", features.text), re.findall(r"\w+", back.body.text())
+    words, shown = words_of(features.text), words_of(back.body.text())
     headline = back.css_first("body > h1:first-child")
-    added = re.findall(r"\w+", headline.text()) if headline else []
+    added = words_of(headline.text()) if headline else []
     yield "pages with the same words in order", shown in (words, added + words), 1
     yield "words kept", (Counter(words) & Counter(shown)).total(), len(words)
     strays = {node.tag for node in back.css("*")}.difference(EXPECTED.split())

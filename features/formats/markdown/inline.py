@@ -1,4 +1,4 @@
-"""A block's text with its links, code and emphasis, escaped so that nothing else is markup."""
+"""A block's text with its links and styles, escaped so that nothing else is markup."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -12,6 +12,11 @@ _SPECIAL = re.compile(r"[\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 _OPENS_BLOCK = re.compile(r"^(?:(?=[-+#>=|:])|\d+(?=[.)](?:\s|\\?$)))", re.MULTILINE)
 _SPECIAL_IN_URL = re.compile(r"[()]|&(?=#?\w+;)")
 _MARGINS = re.compile(r"(\s*)(.*\S|)(\s*)", re.DOTALL)
+_SCRIPTS = {
+    "sup": dict(zip("0123456789+-−=()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ⁿ", strict=True)),
+    "sub": dict(zip("0123456789+-−=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎", strict=True)),
+}
+_BESIDE_TILDES = {"", *" \n.,;:!?()"}
 
 
 def paragraph(runs: Sequence[TextRun]) -> str:
@@ -34,7 +39,44 @@ def heading(level: int, blocks: Iterable[Sequence[TextRun]]) -> str:
 
 
 def _inline(runs: Sequence[TextRun]) -> str:
-    groups = _emphasised(_merged(_without_jumps(_merged(runs))))
+    runs = _merged(_without_jumps(_merged(map(_with_plain_scripts, _merged(runs)))))
+    by_striking = groupby((run for run in runs if run.text), lambda run: run.style.is_struck)
+    parts = [(is_struck, _styled(list(group))) for is_struck, group in by_striking]
+    texts = ["", *(text for _, text in parts), ""]
+    return "".join(
+        _struck(before, text, after) if is_struck else text
+        for (is_struck, text), before, after in zip(parts, texts, texts[2:], strict=False)
+    )
+
+
+def _struck(before: str, text: str, after: str) -> str:
+    """Tildes are not read as marks everywhere. Since the meaning hangs on it, HTML stands in."""
+    left = " " if text[0].isspace() else before[-1:]
+    right = " " if text[-1].isspace() else after[:1]
+    marks = ("~~", "~~") if {left, right} <= _BESIDE_TILDES else ("<del>", "</del>")
+    return _between(marks[0], text, marks[1])
+
+
+def script_characters(text: str, tag: str) -> str | None:
+    """The text in Unicode's raised ("sup") or lowered ("sub") characters, if it has them all."""
+    table = _SCRIPTS[tag]
+    is_possible = all(each in table or each.isspace() for each in text)
+    return "".join(table.get(each, each) for each in text) if is_possible else None
+
+
+def _with_plain_scripts(run: TextRun) -> TextRun:
+    """HTML is left for what plain text cannot say. A sign such as ® or † needs neither."""
+    text, style = run
+    if len(style.scripts) != 1:
+        return run
+    plain = script_characters(text, style.scripts[0])
+    if plain is None and any(map(str.isalnum, text)):
+        return run
+    return TextRun(plain or text, style._replace(scripts=()))
+
+
+def _styled(runs: Sequence[TextRun]) -> str:
+    groups = _emphasised(runs)
     pieces: list[tuple[str, list[TextRun]]] = []
     for index, (mark, group) in enumerate(groups):
         before = groups[index - 1] if index else None
@@ -59,7 +101,7 @@ def _without_jumps(runs: Iterable[TextRun]) -> Iterable[TextRun]:
         elif style.is_code or re.search(r"\w", text):
             yield TextRun(text, style._replace(target=""))
         else:
-            yield TextRun("".join(filter(str.isspace, text)))
+            yield TextRun("".join(filter(str.isspace, text)), Style(is_struck=style.is_struck))
 
 
 _Group = tuple[str, list[TextRun]]
@@ -102,9 +144,13 @@ def _linkable(run: TextRun) -> TextRun:
 
 
 def _span(text: str, style: Style) -> str:
-    if not style.is_code:
-        return _SPECIAL.sub(r"\\\g<0>", text)
-    return "\n".join(map(_code, text.split("\n")))
+    if style.is_code:
+        text = "\n".join(map(_code, text.split("\n")))
+    else:
+        text = _SPECIAL.sub(r"\\\g<0>", text)
+    for tag in reversed(style.scripts):
+        text = _between(f"<{tag}>", text, f"</{tag}>")
+    return text
 
 
 def _code(text: str) -> str:

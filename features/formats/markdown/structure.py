@@ -1,13 +1,13 @@
 """The markup of each block: the lists, tables and quotations around it, and the links within.
 
-A block's text is never changed here. The tree's text nodes are matched against it, ignoring white
-space, and one that the block leaves out is passed over.
+A block's words are never changed here. The tree's text nodes are matched against them, ignoring
+white space, and one that the block leaves out is passed over.
 """
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -23,6 +23,19 @@ _CONTAINERS = {*_LEAVES, *LISTS, "li", "blockquote", "table", "td", "th"}
 _MAX_CONTAINERS = 16  # Markdown's parsers give up at about twenty.
 _EMPHASES: dict[str | None, str] = {"b": "**", "strong": "**", "em": "*", "i": "*"}
 _CODE = {"code", "kbd", "samp", "tt"}
+_STRUCK_TAGS = {"del", "s", "strike"}
+_STRUCK_CLASS = re.compile(
+    r"(?<!\S)(?:[\w-]*[-_])?(?<!no-)(?:line-through|strike-?(?:through|out)|striked(?:-out)?)"
+    r"(?:[-_](?:price|text))?(?!\S)|(?<!\S)(?:strike|(?:old|was)[-_]price|price[-_]+(?:old|was))(?!\S)"
+)
+_STRUCK_STYLE = re.compile(r"text-decoration(?:-line)?\s*:[^;]{0,40}line-through")
+# What the children of MathML's elements are, in order.
+_MATH_SCRIPTS: dict[str | None, tuple[str, ...]] = {
+    "msup": ("", "sup"),
+    "msub": ("", "sub"),
+    "msubsup": ("", "sub", "sup"),
+}
+_MAX_SCRIPTS = 3
 JUMP = "#"
 """The target of a link within the page."""
 
@@ -31,6 +44,8 @@ class Style(NamedTuple):
     emphasis: str = ""
     target: str = ""
     is_code: bool = False
+    is_struck: bool = False
+    scripts: tuple[str, ...] = ()  # "sup" and "sub", outermost first
 
 
 class TextRun(NamedTuple):
@@ -55,7 +70,7 @@ class _Context(NamedTuple):
 class _Match(NamedTuple):
     position: int  # among the characters of all blocks, less white space
     context: _Context
-    after_break: bool
+    gap: str  # what the markup has before it: a line break, a space or nothing
 
 
 def structured(page: Page, layout: Layout) -> list[StyledBlock]:
@@ -79,17 +94,19 @@ def _matches(page: Page, layout: Layout, text: str, starts: list[int]) -> Iterat
         for element in elements
     }
     stack: list[tuple[LexborNode, _Context]] = []
-    node, context, position, after_break = page.tree.body, _Context(), 0, False
+    node, context, position, gap = page.tree.body, _Context(), 0, ""
     while node is not None or stack:
         if node is None:
             node, context = stack.pop()
             position = bounds.get(node.mem_id, (0, position))[1]
         elif node.is_text_node:
-            if (own := _squeezed(node.text_content or "")) and text.startswith(own, position):
-                yield _Match(position, context, after_break)
-                position, after_break = position + len(own), False
+            content = node.text_content or ""
+            gap = gap or " " * content[:1].isspace()
+            if (own := _squeezed(content)) and text.startswith(own, position):
+                yield _Match(position, context, gap)
+                position, gap = position + len(own), " " * content[-1].isspace()
         elif node.tag == "br":
-            after_break = True
+            gap = "\n"
         elif node.is_element_node and node.tag not in INVISIBLE:
             stack.append((node, context))
             position = bounds.get(node.mem_id, (position, 0))[0]
@@ -100,6 +117,10 @@ def _matches(page: Page, layout: Layout, text: str, starts: list[int]) -> Iterat
 
 def _within(node: LexborNode, outer: _Context, page: Page) -> _Context:
     tag, (path, style) = node.tag, outer
+    if _is_struck(node):
+        style = style._replace(is_struck=True)
+    if (script := _script(node, style)) and len(style.scripts) < _MAX_SCRIPTS:
+        style = style._replace(scripts=(*style.scripts, script))
     if tag in _CONTAINERS:
         has_room = tag in _LEAVES or len(path) < _MAX_CONTAINERS
         if has_room and not (path and path[-1].tag == "pre"):
@@ -107,12 +128,31 @@ def _within(node: LexborNode, outer: _Context, page: Page) -> _Context:
             is_in_heading = path and path[-1].tag in HEADINGS
             return _Context((*(path[:-1] if is_in_heading else path), node), style)
     elif tag == "a":
-        return _Context(path, style._replace(target=_target(node, page)))
+        # A link that is raised is a footnote's mark, and no power.
+        return _Context(path, style._replace(target=_target(node, page), scripts=()))
     elif tag in _CODE:
         return _Context(path, style._replace(is_code=True))
-    elif tag in _EMPHASES and style == Style():
-        return _Context(path, Style(_EMPHASES[tag]))
-    return outer
+    elif tag in _EMPHASES and style == Style(is_struck=style.is_struck):
+        return _Context(path, style._replace(emphasis=_EMPHASES[tag]))
+    return _Context(path, style)
+
+
+def _is_struck(node: LexborNode) -> bool:
+    get = node.attributes.get
+    if node.tag in _STRUCK_TAGS or _STRUCK_STYLE.search(get("style") or ""):
+        return True
+    # A shop may give such a class to the box around a whole offer, with its new price.
+    return bool(_STRUCK_CLASS.search(get("class") or "")) and not any(islice(node.iter(), 2, None))
+
+
+def _script(node: LexborNode, style: Style) -> str:
+    if node.tag in ("sup", "sub"):
+        return "" if style.target and node.prev is None else node.tag or ""
+    parent = node.parent
+    if parent is None or parent.tag not in _MATH_SCRIPTS:
+        return ""
+    roles = zip(parent.iter(), _MATH_SCRIPTS[parent.tag], strict=False)
+    return next((role for child, role in roles if child.mem_id == node.mem_id), "")
 
 
 def _target(link: LexborNode, page: Page) -> str:
@@ -129,8 +169,11 @@ def _block(text: str, start: int, matches: list[_Match]) -> StyledBlock:
         return StyledBlock(text, [TextRun(text)], ())
     places = [character.start() for character in re.finditer(r"\S", text)]
     cuts = [0, *(places[match.position - start] for match in matches[1:]), len(text)]
-    runs = [
-        TextRun("\n" * (match.after_break and begin > 0) + text[begin:end], match.context.style)
-        for match, begin, end in zip(matches, cuts, cuts[1:], strict=False)
-    ]
+    runs: list[TextRun] = []
+    for match, begin, end in zip(matches, cuts, cuts[1:], strict=False):
+        style = match.context.style
+        if runs and not match.gap and style.scripts != runs[-1].style.scripts:
+            # The block's text has a space between a power and its base, which the page has not.
+            runs[-1] = runs[-1]._replace(text=runs[-1].text.rstrip())
+        runs.append(TextRun("\n" * (match.gap == "\n" and begin > 0) + text[begin:end], style))
     return StyledBlock(text, runs, matches[0].context.path)

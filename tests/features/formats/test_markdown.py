@@ -41,6 +41,79 @@ def test_structure(body, expected):
     assert markdown(body) == expected
 
 
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("now <del>£48</del> £39", "now ~~£48~~ £39"),
+        ("<s><b>£48</b></s>£39", "<del>**£48**</del>£39"),
+        ("<p><strike>a <a href=/b>b</a></strike>.", "~~a [b](https://a.example/b)~~."),
+        ("<span style='text-decoration: line-through'>$9</span> $7", "~~$9~~ $7"),
+        ("<div class='sm line-through'>$9</div>$7", "~~$9~~\n\n$7"),
+        ("<del><p>a<p>b</del>", "~~a~~\n\n~~b~~"),
+        ("<p class='tag-strike hover:line-through'>On strike", "On strike"),
+        ("<div class=offer--strikethrough><p>Boot<p><s>$9</s><p>$7</div>", "Boot\n\n~~$9~~\n\n$7"),
+        ("10<sup>6</sup> l, 10<sup>−3</sup>, H<sub>2</sub>O, Na<sup>+</sup>", "10⁶ l, 10⁻³, H₂O, Na⁺"),
+        ("e<sup>-<i>x</i></sup> and v<sub>max</sub>", "e<sup>-x</sup> and v<sub>max</sub>"),
+        ("2<sup>2<sup>k</sup></sup>", "2²<sup><sup>k</sup></sup>"),
+        ("<math><msubsup><mi>x</mi><mn>1</mn><mn>2</mn></msubsup></math>", "x₁²"),
+        ("<code>2<sup>31</sup></code><pre>2<sup>31</sup></pre>", "`2³¹`\n\n```\n2³¹\n```"),
+        ("Acme<sup>®</sup> in 1990<sup><a href=#n>2</a></sup>", "Acme® in 1990 2"),
+    ],
+)  # fmt: skip
+def test_struck_raised_and_lowered_text(body, expected):
+    assert markdown(body) == expected
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("<img src=a.png alt='Yes | *'>", "Yes \\| \\*"),
+        ("<svg aria-label=Included></svg>", "Included"),
+        ("<svg><title>Not included</title></svg>", "Not included"),
+        ("<i class=ico></i><span class=sr-only>Nein</span>", "Nein"),
+        ("<span class=material-icons>check</span>", "check"),
+        ("<i class='fa fa-check'></i>", "✓"),
+        ("<svg><use href='/s.svg#icon-cross'/></svg>", "✗"),
+        ("<img src=/img/green-tick.png alt=''>", "✓"),
+        ("<input type=checkbox checked disabled>", "✓"),
+        ("<input type=checkbox class=form-check-input>", ""),
+        ("<img src=/check/spacer.gif class=no-border>", ""),
+        ("<img src=a.png alt=Flag> Peru", "Peru"),
+        ("<span hidden>secret</span>", ""),
+    ],
+)
+def test_a_cell_that_holds_only_a_picture(cell, text):
+    table = markdown(f"<table><tr><th>What<th>Plan<tr><td>Water<td>{cell}</table>")
+    assert table.splitlines()[-1] == f"| Water | {text} |"
+
+
+def test_ticks_make_a_table_and_portraits_do_not():
+    rows = "<table><tr><td>Ann<td><img alt={}><tr><td>Bo<td><img alt={}></table>"
+    assert markdown(rows.format("Yes", "No")) == "| Ann | Yes |\n| --- | --- |\n| Bo | No |"
+    assert markdown(rows.format("Portrait", "Portrait")) == "Ann\n\nBo"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<pre><span class=linenos>1</span>a = 1\n<span class=linenos>2</span>  2</pre>",
+        "<pre class=line-numbers><span class=line><span class=ln> 9</span>a = 1\n</span><span class=line><span class=ln>10</span>  <span class=number>2</span></span></pre>",
+        "<pre><span style='user-select:none'>1 </span>a = 1\n<span style='user-select:none'>2 </span>  2</pre>",
+        "<table><tr><td class=linenos><pre>7\n8</pre><td><pre>a = 1\n  2</pre></table>",
+        "<table><tr><td><pre>1\n2</pre><td><pre>a = 1\n  2</pre></table>",
+        "<pre><code><table><tr><td class=gutter><pre>1\n2</pre><td><pre>a = 1\n  2</pre></table></code></pre>",
+    ],
+)  # fmt: skip
+def test_line_numbers_are_no_part_of_code(body):
+    assert markdown(body) == "```\na = 1\n  2\n```"
+
+
+def test_numbers_that_only_look_like_those_of_lines_stay():
+    assert markdown("<pre><code class=line-numbers>1\n2</code></pre>") == "```\n1\n2\n```"
+    rows = "<tr><td>1<td><code>EPERM</code><tr><td class=line-number>2<td>Bolts"
+    assert markdown(f"<table>{rows}</table>") == "| 1 | `EPERM` |\n| --- | --- |\n| 2 | Bolts |"
+
+
 def test_a_stripped_headline_is_put_back_and_the_menu_is_not():
     page = "<title>Zoo news</title><nav><a href=/>Home</a></nav><h1>Otters</h1><p>" + "fish " * 30
     features = extract(page, URL, "density")
@@ -100,7 +173,7 @@ TEXTS = [
     ],
     *[" ", " ", " ", "    ", "\n", "\xa0"],
 ]
-INLINE = ["b", "i", "code", "span", "a href=/x", "a href='/(y)|&amp;amp;'"]
+INLINE = ["b", "i", "code", "span", "s", "a href=/x", "a href='/(y)|&amp;amp;'"]
 
 
 def random_inline(rng, depth=0):
@@ -136,7 +209,7 @@ def random_blocks(rng, depth=0):
 def outline(page):
     """Every element that Markdown could make, but for those that it may leave out."""
     nodes = LexborHTMLParser(page).body.css(
-        ":not(body, p, br, a, b, strong, i, em, code, span, thead, tbody)"
+        ":not(body, p, br, a, b, strong, i, em, code, span, s, del, thead, tbody)"
     )
     return [
         (
@@ -147,10 +220,16 @@ def outline(page):
     ], re.sub(r"\s", "", LexborHTMLParser(page).body.text())
 
 
+def struck(page):
+    nodes = LexborHTMLParser(page).css(":is(s, del):not(s *)")
+    return re.sub(r"\s", "", "".join(node.text() for node in nodes))
+
+
 def test_any_text_and_structure_come_back_when_rendered():
     for seed in range(300):
         page = random_blocks(random.Random(seed))
         back = RENDERER.render(markdown(page))
         assert outline(back) == outline(page), seed
+        assert struck(back) == struck(page), seed
         targets = {node.attributes["href"] for node in LexborHTMLParser(back).css("a")}
         assert targets <= {"https://a.example/x", "https://a.example/(y)%7C&amp;"}, seed
