@@ -39,10 +39,16 @@ class Found(NamedTuple):
 
 
 class DateReader:
-    """`region` decides whether 03/04/2021 is in March. With none, that is no date in English."""
+    """`region` decides whether 03/04/2021 is in March. With none, that is no date in English.
 
-    def __init__(self, language: str | None, region: str | None) -> None:
-        self._months = _month_names("en") | _month_names(language or "en")
+    A template writes dates in the language that it declares, its `label`, whatever the text's is.
+    """
+
+    def __init__(self, language: str | None, region: str | None, label: str | None = None) -> None:
+        if language in (None, "en"):
+            language = label
+        self._months = _month_names("en") | _month_names(label or "en")
+        self._months |= _month_names(language or "en")
         self._is_day_first: bool | None = language not in (None, "en") or region != "us"
         if language in (None, "en") and not region:
             self._is_day_first = None

@@ -29,9 +29,14 @@ _APART = """pre, nav, footer, aside, noscript, dialog, [role=dialog], [hidden], 
 [class*=cookie i], [id*=consent i], [class*=consent i], #comments"""
 
 
+def label_of(tree: LexborHTMLParser) -> str | None:
+    """The ISO 639 code that the page declares."""
+    return next(filter(None, map(_code, _declarations(tree))), None)
+
+
 def language_of(tree: LexborHTMLParser, layout: Layout) -> str | None:
     """An ISO 639 code; None if the page declares none and has too little text."""
-    label = next(filter(None, map(_code, _declarations(tree))), None)
+    label = label_of(tree)
     # Most pages are settled here, for a small part of what choosing their prose would cost.
     long_texts = [text for text in layout.texts if len(text) >= _SENTENCE]
     if is_clearly_in(label or "en", " ".join(long_texts)):

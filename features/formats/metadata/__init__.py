@@ -4,6 +4,7 @@ For each, what the page declares to machines comes before what it shows to reade
 """
 
 from collections.abc import Iterable
+from itertools import chain
 
 from sitevec.features.formats.metadata.authors import author_of
 from sitevec.features.formats.metadata.declared import Declared
@@ -22,7 +23,7 @@ def metadata_of(page: Page) -> dict[str, str | None]:
     )
     description = _first(
         declared.meta("description og:description twitter:description dc.description"),
-        map(", ".join, declared.schema("description")),
+        map(", ".join, chain(declared.schema("description"), declared.video("description"))),
     )
     canonical = canonical_url(page) or _first(map(page.resolve, declared.meta("og:url")))
     published, modified = dates_of(page, declared, shown)

@@ -10,6 +10,7 @@ from sitevec.features.page.headline import letters
 
 _META = """citation_author author article:author og:article:author dc.creator dcterms.creator
 parsely-author sailthru.author byl articleauthor og:author authors cxenseparse:author"""
+_SURNAME_FIRST = ("citation_author", "dc.creator", "dcterms.creator")
 _BY = (
     r"(?:(?:written|posted|published|words|story|text|reported|geschrieben|écrit|escrito) )?"
     r"(?:by|von|par|por|door|av|af|di)(?: ?:| )"
@@ -39,23 +40,54 @@ _NO_NAME = re.compile(
     r"|written by|posted by|(?:view|see|read|more) .*)\W*$",
     re.IGNORECASE,
 )
+_AND = re.compile(r",? (?:and|&|und|et|y|e|en|och|og|ja|i|ve|dan|и|та|και) | ?[;、] ?")
+# Words of job titles, organisations and places, which stand beside names and look like them.
+_NO_PERSON = re.compile(
+    r"\b(?:the|of|for|from|senior|chief|head|staff|team|news|press|times|post|daily|media|group|inc"
+    r"|ltd|llc|gmbh|co|sons?|new|city|lead|officer|president|attorney|counsel|expert|coach|desk"
+    r"|services?|cent(?:er|re)|office|agency|council|school|college|society|bank|health|research"
+    r"|\w*(?:editor|writer|reporter|contributor|correspondent|direct[oe]u?r|manager|founder|producer"
+    r"|engineer|design|develop|advis[eo]r|consult|professor|redakt|r[eé]dact|universi|institut"
+    r"|department|ministry|journal|magazin)\w*|marketing|\w{3,}(?:ation|[lgnt][iy]st|ology))\b",
+    re.IGNORECASE,
+)
 _NEAR, _NEAR_ABOVE = 600, -150  # characters from the headline
 _MAX_WORDS = 6
 
 
 def author_of(declared: Declared, shown: Shown, site_name: str | None) -> str | None:
     """A full name comes before a login name, or the site's own."""
-    in_meta = (list(declared.meta(name)) for name in _META.split())
-    stated = [_cleaned(names) for names in chain(declared.schema("author"), in_meta)]
+    in_meta = (_cleaned(declared.meta(name), name in _SURNAME_FIRST) for name in _META.split())
+    stated = [*map(_cleaned, declared.schema("author")), *in_meta]
     byline = next(filter(None, map(_cleaned, _bylines(shown))), [])
-    authors = ["; ".join(names) for names in (*stated, byline) if names]
+    of_video = map(_cleaned, declared.video("author"))
+    authors = ["; ".join(names) for names in (*stated, byline, *of_video) if names]
     full = (each for each in authors if " " in each and letters(each) != letters(site_name or ""))
     return next(chain(full, authors), None)
 
 
-def _cleaned(names: Iterable[str]) -> list[str]:
+def _cleaned(names: Iterable[str], surname_first: bool = False) -> list[str]:
     bare = (_ROLE.split(_without_label(name))[0].strip(" ,;:|-–") for name in names)
-    return list(dict.fromkeys(n for n in bare if 1 < len(n) <= 200 and not _NO_NAME.search(n)))
+    sound = (name for name in bare if 1 < len(name) <= 200 and not _NO_NAME.search(name))
+    people = ([name] if surname_first and name.count(",") == 1 else _people(name) for name in sound)
+    return list(dict.fromkeys(chain.from_iterable(people)))
+
+
+def _people(byline: str) -> list[str]:
+    """The people of a joint byline. "Lee, Ann", "Ann Lee, Editor" and "Oak & Sons" stay whole."""
+    *others, last = _AND.split(byline)
+    names = [name for part in others for name in part.split(", ")]
+    # After the "and" there is one more name. A comma then begins their job, or their paper.
+    names += last.split(", ")[:1] if others else last.split(", ")
+    return names if all(map(_is_full_name, names)) else [byline]
+
+
+def _is_full_name(name: str) -> bool:
+    words = name.split()
+    if len(words) == 1:  # Chinese, Japanese and Korean names have no space.
+        return 2 <= len(name) <= 5 and min(name) >= "\u3040"
+    has_capitals = bool(words) and not (words[0][0].islower() or words[-1][0].islower())
+    return has_capitals and len(words) <= 4 and not _NO_PERSON.search(name)
 
 
 def _without_label(name: str) -> str:
@@ -111,4 +143,5 @@ def _name_in(text: str) -> str:
     words = name.split()
     is_name = sum(word[0].islower() for word in words) <= max(len(words) // 3, len(words) == 1)
     is_name = is_name and not re.match(r"[\W\d]|[^ ]*\.$", name)
-    return name if is_name and len(words) <= _MAX_WORDS + 2 * name.count(",") else ""
+    most = _MAX_WORDS + 2 * (name.count(",") + len(_AND.findall(name)))
+    return name if is_name and len(words) <= most else ""

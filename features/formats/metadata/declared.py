@@ -9,11 +9,14 @@ from typing import Any
 from selectolax.lexbor import LexborNode
 
 from sitevec.features.page.document import Page
+from sitevec.features.page.headline import letters
 from sitevec.features.page.json_ld import Thing
 
 _ARTICLE = re.compile(r"Article|Posting|Report|Recipe|HowTo$|Question|Thesis|Episode|Dataset")
-_WORK = re.compile(r"Page|Blog|CreativeWork|Review|Video|Course|Guide|^$")
+_WORK = re.compile(r"Page|Blog|CreativeWork|Course|Guide|^$")
 _PART_PROPERTIES = re.compile(r"comment|review|answer|item|image|video", re.IGNORECASE)
+_PARTS = ("review", "reviews", "comment", "video")
+_A_REVIEW = re.compile(r"\b(?:review|test|critique|recensione|reseña)\b|kritik\b", re.IGNORECASE)
 _MAX_ITEMS = 2000
 _MAX_DEPTH = 100
 
@@ -31,7 +34,17 @@ class Declared:
         self._by_id = {str(thing["@id"]): thing for thing in named if "@id" in thing}
         articles = [thing for thing in self._things if _ARTICLE.search(_type(thing))]
         others = [thing for thing in self._things if _WORK.search(_type(thing))]
-        self._works = articles + others
+        # On most pages these are customers' reviews, and films that the text embeds.
+        reviews = [thing for thing in self._things if _type(thing).endswith("Review")]
+        is_review = len(reviews) == 1 and _is_the_page(reviews[0], page)
+        videos = [thing for thing in self._things if "Video" in _type(thing)]
+        is_video = any("video" in kind for kind in self.meta("og:type"))
+        self._videos = [thing for thing in videos if is_video or _is_the_page(thing, page)]
+        nested = (
+            each for thing in self._things for key in _PARTS for each in _as_list(thing.get(key))
+        )
+        self._parts = [*reviews, *videos, *(each for each in nested if isinstance(each, dict))]
+        self._works = articles + reviews * is_review + others + self._videos * is_video
         self.is_article = bool(articles) or "article" in self.meta("og:type")
         self.is_collection = any("CollectionPage" in _type(thing) for thing in others)
 
@@ -43,6 +56,16 @@ class Declared:
     def schema(self, name: str) -> Iterator[list[str]]:
         """The values of one property, for each description of the page's own work."""
         return filter(None, (self._texts(thing.get(name)) for thing in self._works))
+
+    def video(self, name: str) -> Iterator[list[str]]:
+        """The same for a video that the page is named after, which may be older than the page."""
+        return filter(None, (self._texts(thing.get(name)) for thing in self._videos))
+
+    def other_days(self) -> set[str]:
+        """When the reviews and videos on the page were published."""
+        return {
+            day[:10] for thing in self._parts for day in self._texts(thing.get("datePublished"))
+        }
 
     def site_names(self) -> Iterator[str]:
         for thing in self._things:
@@ -69,6 +92,16 @@ def plain(text: str) -> str:
     return " ".join(html.unescape(text).replace("\0", "").split()).encode(errors="ignore").decode()
 
 
+def _is_the_page(thing: Thing, page: Page) -> bool:
+    """Whether it has the page's title, or the page calls itself a review and it is one."""
+    if _type(thing).endswith("Review") and _A_REVIEW.search(page.title):
+        return True
+    names = (name for key in ("headline", "name") for name in _as_list(thing.get(key)))
+    title = letters(page.title)
+    own = (letters(plain(name)) for name in names if isinstance(name, str))
+    return any(name in title and 2 * len(name) > len(title) for name in own)
+
+
 def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
@@ -92,7 +125,9 @@ def _microdata(page: Page) -> Iterator[Thing]:
         for name in (attributes.get("itemprop") or "").split():
             if _PART_PROPERTIES.search(name):
                 parts.add(node.mem_id)
-            elif name.startswith(("author", "date", "name", "publisher", "description")):
+            elif name.startswith(
+                ("author", "date", "name", "headline", "publisher", "description")
+            ):
                 given = value or node.text(separator=" ")[:1000]
                 values = things[scope := _scope(node)].setdefault(name, [])
                 if scope or not values:  # Outside all items, a later value is a comment's.

@@ -11,11 +11,12 @@ from datetime import date
 from itertools import chain
 from urllib.parse import urlsplit
 
-from sitevec.features.base.urls import host_of
+from sitevec.features.base.urls import host_of, without_port
 from sitevec.features.formats.metadata.declared import Declared
 from sitevec.features.formats.metadata.shown import Piece, Shown
 from sitevec.features.page.dates import DateReader, fold
 from sitevec.features.page.document import Page
+from sitevec.features.page.language import label_of
 
 _PUBLISHED_META = """article:published_time og:article:published_time og:published_time
 article:published article.published datepublished published_time published_date published-date
@@ -43,6 +44,13 @@ _NOT_THE_PAGES = re.compile(
     r"|regist|member since|\bborn\b|deadline|expire|until|\bends?\b|\bdue\b|deliver"
     r"|heute|aujourd|\bhoy\b"
 )
+# The steps that lead up to a publication, and the days of what it tells of.
+_EARLIER = re.compile(
+    r"(?:received|accepted|submitted|submission|approved|presented|recorded|filmed|taken|effective"
+    r"|founded|established|decided|argued|eingegangen|eingereicht|angenommen|akzeptiert|reçu|accepté"
+    r"|soumis|recibido|aceptado|recebido|aceito|ricevuto|accettato|поступила|принята|收稿|受付|受理)"
+    r"(?:日期|日| (?:on|date|am|le|el|em|il|for publication))?\W*$"
+)
 _DATE_NAMES = re.compile(r"date|time(?!line)|publish|posted|byline|meta|datum|fecha|created")
 _ARTICLE_NAMES = re.compile(r"post|entry|article|story|byline|date-header")
 _IN_URL = re.compile(
@@ -53,16 +61,22 @@ _IN_SCRIPT = re.compile(
     r'(?:"|&quot;)(?:datePublished|published_?[aA]t|publish(?:ed)?_?[dD]ate)\\?(?:"|&quot;): ?'
     r'\\?(?:"|&quot;)(\d{4}-\d\d-\d\d)'
 )
+# Countries' endings that are sold all over the world for what they spell.
+_GENERIC_ENDINGS = """ac ad ai am as bz cc cd co dj fm gg gl im io la ly me ms nu sc sh so sr st tk
+to tv vc ws"""
 _NEAR, _NEAR_ABOVE = 600, -80  # characters from the headline
 _MAX_OTHER_WORDS = 12
 _LISTING_ENTRIES, _HOME_ENTRIES = 15, 3
 
 
 def dates_of(page: Page, declared: Declared, shown: Shown) -> tuple[str | None, str | None]:
-    reader = DateReader(page.language, _region(page, declared))
+    reader = DateReader(page.language, _region(page, declared), label_of(page.tree))
 
     def schema(name: str) -> Iterator[date | None]:
         return (reader.read(values[0]) for values in declared.schema(name))
+
+    def video(name: str) -> Iterator[date | None]:
+        return (reader.read(values[0]) for values in declared.video(name))
 
     if _is_listing(page, declared, shown):
         # Its other dates are those of its newest entry, which is about when it was fetched.
@@ -71,8 +85,11 @@ def dates_of(page: Page, declared: Declared, shown: Shown) -> tuple[str | None, 
     stated = [
         _first(schema("datePublished")),
         _first(map(reader.read, declared.meta(_PUBLISHED_META))),
-        _first(day for day, is_change, is_near in seen if is_near and not is_change),
     ]
+    near = [day for day, is_change, is_near in seen if is_near and not is_change]
+    # If the page shows the day that it declares, an earlier one beside it is of something else.
+    if set(near).isdisjoint(stated):
+        stated += near[:1]
     published = chain(
         [_earliest(list(filter(None, stated)))],
         schema("dateCreated"),
@@ -83,9 +100,10 @@ def dates_of(page: Page, declared: Declared, shown: Shown) -> tuple[str | None, 
             for value in declared.meta(_VAGUE_META)
             if declared.is_article or ":" not in value
         ),
-        schema("uploadDate") if any("video" in each for each in declared.meta("og:type")) else (),
         [_only(_marked_dates(shown, reader))],
-        [_only(reader.read(value) for value in _IN_SCRIPT.findall(page.html))],
+        video("datePublished"),
+        video("uploadDate"),
+        [_only(map(reader.read, set(_IN_SCRIPT.findall(page.html)) - declared.other_days()))],
         # Many pages show only "Updated", which is then the date of the text as it stands.
         (day for day, _, _ in seen),
     )
@@ -124,7 +142,8 @@ def _earliest(days: list[date]) -> date | None:
 
 def _region(page: Page, declared: Declared) -> str | None:
     """The country of the domain, or of the declared language."""
-    if len(ending := host_of(page.url).rpartition(".")[2]) == 2 and ending not in "io ai co me tv":
+    ending = without_port(host_of(page.url)).rpartition(".")[2]
+    if len(ending) == 2 and ending.isalpha() and ending not in _GENERIC_ENDINGS.split():
         return ending
     tags = [page.tree.root.attributes.get("lang") if page.tree.root else None]
     tags += declared.meta("og:locale")
@@ -141,7 +160,7 @@ def _shown_dates(shown: Shown, reader: DateReader) -> Iterator[tuple[date, bool,
     for piece in pieces:
         is_near = _is_by_headline(piece, shown)
         for day, label, rest in _dates_in(piece, reader):
-            if _NOT_THE_PAGES.search(label) or len(rest.split()) > _MAX_OTHER_WORDS:
+            if _is_of_another(label) or len(rest.split()) > _MAX_OTHER_WORDS:
                 continue
             is_first = _PUBLISHED.search(label) or "publish" in piece.names
             if _is_change(label, piece.names):
@@ -156,9 +175,7 @@ def _marked_dates(shown: Shown, reader: DateReader) -> Iterator[date]:
         is_the_articles = piece.in_article or _ARTICLE_NAMES.search(piece.names)
         if is_the_articles and re.search(r"^time |(?<![a-z])date", piece.names):
             for day, label, rest in _dates_in(piece, reader):
-                if not (
-                    rest.strip() or _NOT_THE_PAGES.search(label) or _is_change(label, piece.names)
-                ):
+                if not (rest.strip() or _is_of_another(label) or _is_change(label, piece.names)):
                     yield day
 
 
@@ -168,6 +185,10 @@ def _is_by_headline(piece: Piece, shown: Shown) -> bool:
         return piece.distance <= _NEAR
     is_the_articles = piece.in_article or bool(_ARTICLE_NAMES.search(piece.names))
     return is_the_articles and _NEAR_ABOVE <= piece.distance <= _NEAR
+
+
+def _is_of_another(label: str) -> bool:
+    return bool(_NOT_THE_PAGES.search(label) or _EARLIER.search(label))
 
 
 def _is_change(label: str, names: str) -> bool:

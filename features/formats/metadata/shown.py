@@ -21,6 +21,7 @@ _ELSEWHERE = re.compile(
     r"|caption|copyright|cookie|consent|(?<![a-z])(?:menu|nav|navbar|event|events)(?![a-z])"
     r"|masthead|top-?bar|clock|today|(?:current|\sheader)[-_]?(?:date|time)|date[-_]?now"
 )
+_OTHER_WORKS = ("Review", "Comment", "VideoObject")  # as microdata calls them
 # Like the tags in FRAME, these hold the site's own things, unless they are inside the article.
 _FRAME_NAMES = re.compile(r"sidebar|(?<!\S)(?:site[-_]|page[-_])?(?:header|footer)(?!\S)")
 _NAMING = ("class", "id", "itemprop", "rel", "property", "data-testid")
@@ -139,6 +140,8 @@ def _is_read(
     if node.mem_id in around or node.tag == "body":
         return True
     if node.tag in _UNREAD or node.tag in _ELSEWHERE_TAGS or _ELSEWHERE.search(names):
+        return False
+    if (node.attributes.get("itemtype") or "").endswith(_OTHER_WORKS):
         return False
     if is_below and node.tag == "header":
         return True

@@ -112,6 +112,24 @@ def test_other_dates_are_not_the_pages(part):
         ("<p>Von Jörg Müller am 5.3.2024", "Jörg Müller"),
         ("<p>作者：王小明", "王小明"),
         ("<a rel=author href=/a>Ann Lee</a> and <a rel=author href=/b>Bo Li</a>", "Ann Lee; Bo Li"),
+        ("<p class=byline>By Ann Lee, Bo Li and Cy de Vries", "Ann Lee; Bo Li; Cy de Vries"),
+        ("<p>By Ann B. Lee, Bo Li, and Cy King, Staff Writers", "Ann B. Lee; Bo Li; Cy King"),
+        ("<p>By Ann Lee, Bo Li", "Ann Lee; Bo Li"),
+        ("<p>Von Jörg Müller und Eva Roth", "Jörg Müller; Eva Roth"),
+        ("<p>作者：王小明、李华", "王小明; 李华"),
+        ("<meta name=author content='Ann Lee &amp; Bo Li'>", "Ann Lee; Bo Li"),
+        ("<meta name=citation_author content='García Ruiz, Ana María'>", "García Ruiz, Ana María"),
+        *[
+            (f"<meta name=author content='{name}'>", name)
+            for name in (
+                "Lee, Ann",
+                "Ann Lee, Ph.D.",
+                "Ann Lee, Science Correspondent",
+                "José Ortega y Gasset",
+                "Oak & Sons",
+                "Royal Parks and Gardens Society",
+            )
+        ],
         ("<p>Sold by Big Shop", None),
         ("<p>By then the otters had left", None),
         ("<div class=comment><span class=author>Some Reader</span></div>", None),
@@ -119,6 +137,61 @@ def test_other_dates_are_not_the_pages(part):
 )
 def test_bylines(shown, author):
     assert metadata(shown)["author"] == author
+
+
+DECLARED = "<meta property=article:published_time content=2024-03-05>"
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        "<p>Received 3 March 2022<p>Accepted: 9 November 2022",
+        "<p>Received: <time datetime=2022-03-03>3 March 2022</time>",
+        "<p>Submitted on 3 March 2022",
+        "<p>Eingegangen am 03.03.2022",
+        "<p>Hearing: 3 March 2022<p>5 March 2024",
+    ],
+)
+def test_a_step_before_publication_does_not_beat_the_declared_date(shown):
+    assert metadata(shown, head=DECLARED)["published"] == "2024-03-05"
+
+
+@pytest.mark.parametrize("shown", ["3 March 2022", "Submitted by Ann Lee on 3 March 2022"])
+def test_a_shown_date_beats_a_later_build(shown):
+    assert metadata(f"<p>{shown}", head=DECLARED)["published"] == "2022-03-03"
+
+
+@pytest.mark.parametrize("kind", ["Review", "VideoObject"])
+def test_a_review_or_video_speaks_for_the_page_only_if_it_is_the_page(kind):
+    thing = {"@type": kind, "name": "Lovely", "author": "Bo Li", "datePublished": "2020-01-01"}
+    found = metadata(head=json_ld(thing))
+    assert (found["author"], found["published"]) == (None, None)
+    found = metadata("<p>By Ann Lee", head=DECLARED + json_ld(thing))
+    assert (found["author"], found["published"]) == ("Ann Lee", "2024-03-05")
+    found = metadata(head=json_ld(thing | {"name": "Otters"}))
+    assert (found["author"], found["published"]) == ("Bo Li", "2020-01-01")
+
+
+def test_a_video_of_the_same_name_comes_after_the_page():
+    video = {"@type": "VideoObject", "name": "Otters", "datePublished": "2020-01-01"}
+    assert metadata(head=DECLARED + json_ld(video))["published"] == "2024-03-05"
+
+
+def test_a_customer_is_no_author():
+    review = {"@type": "Review", "author": "Bo Li", "datePublished": "2020-01-01"}
+    found = metadata(
+        "<div itemscope itemtype=https://schema.org/Review><b itemprop=author>Cy King</b></div>",
+        head=json_ld({"@type": "Product", "review": [review]}),
+    )
+    assert (found["author"], found["published"]) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("host", "day"),
+    [("a.fm", "2024-03-05"), ("a.ly", "2024-03-05"), ("a.co.uk:8080", "2024-05-03")],
+)
+def test_only_a_countrys_own_ending_overrides_the_declared_region(host, day):
+    assert metadata("<p>03/05/2024", lang="en-US", url=f"https://{host}/a")["published"] == day
 
 
 def test_json_ld_of_any_shape_gives_text_or_none():
