@@ -10,7 +10,7 @@ Roland Mas and its translators; GPL 2+ or CC BY-SA 3.0). The translations are pa
 translated menus. A page is in its folder's language if 70% of its paragraphs' text is translated,
 and in English if under 10% is. The others have no one right answer.
 
-DATA holds the sets of `benchmarks.noise`. There the answer is py3langid's, which sitevec does not
+DATA holds the sets of `benchmarks.noise`. There the answer is CLD3's, which sitevec does not
 use, if it is the same for both halves of the main text. Pages made of programs' translated messages
 (--catalogs) add close relatives, and languages that sitevec does not know.
 """
@@ -26,7 +26,7 @@ from html import escape
 from itertools import islice
 from pathlib import Path
 
-import py3langid
+from gcld3 import NNetLanguageIdentifier
 
 from benchmarks.noise import datasets
 from sitevec.features import extract
@@ -65,10 +65,11 @@ def handbook(root: Path, every: int) -> Iterator[tuple[str, Page, str, float]]:
 
 
 def web(data: Path, every: int) -> Iterator[Case]:
+    reference = NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=2000)
     for sample in islice(datasets.load(data), 0, None, every):
         text = (sample.content or extract(sample.html, sample.url).text)[:4000]
         halves = text[: len(text) // 2], text[len(text) // 2 :]
-        first, second = (py3langid.classify(half)[0] for half in halves)
+        first, second = (reference.FindLanguage(half).language for half in halves)
         if len(words(text)) >= 30 and first == second:
             yield sample.page(), first
 

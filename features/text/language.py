@@ -1,23 +1,28 @@
 """The language of a text, from its script, its function words and a detector.
 
 Scripts and function words are quick, and say nothing of code or a list of names, where the detector
-names a language at random. So it is asked only for the languages that they cannot tell.
+names a language at random and is slow to load. So it is asked only where they leave a doubt.
 """
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Set
 from functools import cache, lru_cache
 from itertools import filterfalse
+from typing import TYPE_CHECKING
 
 from babel import Locale
-from gcld3 import NNetLanguageIdentifier
 
 from sitevec.features.text.stopwords import listed_languages, stop_list_of, stop_words
 from sitevec.features.text.tokens import count_words, words
 
+if TYPE_CHECKING:
+    from py3langid.langid import LanguageIdentifier
+
 _ENOUGH_WORDS = 30  # to overrule a label, or to ask the detector
-_DETECTOR_CODES = {"iw": "he", "fil": "tl"}
+_SURE = 0.5  # The least probability of the detector's answer.
+_NAME_OR_CODE = re.compile(r"[0-9A-Z_|/=\[]|\w[-.(]\w|^\W+$")
 
 # Scripts that mostly write one language, by the first word of their letters' Unicode names.
 _SCRIPTS = {
@@ -82,10 +87,21 @@ def _identify(text: str) -> str | None:
     if by_script := _by_script(counts):
         return by_script
     guess = _by_function_words(counts)
-    detected = _by_detector(text) if sum(counts.values()) >= _ENOUGH_WORDS else None
-    if detected in listed_languages():  # Then some of its function words must bear it out.
+    if sum(counts.values()) < _ENOUGH_WORDS or _is_beyond_doubt(guess or "en", counts):
+        return guess
+    detected = _by_detector(text)
+    if stop_list_of(detected):  # Then some of its function words must bear it out.
         return guess or (detected if len(stop_words(detected) & counts.keys()) >= 3 else None)
     return detected or guess
+
+
+def _is_beyond_doubt(language: str, counts: dict[str, int]) -> bool:
+    """Whether its function words are more of the text than they would be of a relative's."""
+    if language in ("nl", "pt", "bg"):  # Afrikaans, Galician and Macedonian have as many.
+        return False
+    own = [word for word in stop_words(language) if len(word) > 1 or language != "en"]
+    share = sum(counts.get(word, 0) for word in own) / sum(counts.values())
+    return share >= (0.1 if language == "en" else 0.3)
 
 
 def _guess(text: str) -> str | None:
@@ -134,21 +150,23 @@ def _is_evidence(function_words: Set[str], counts: dict[str, int]) -> bool:
 
 
 def _by_detector(text: str) -> str | None:
-    """CLD3's answer, if it is sure of the same one for both halves of the text."""
+    """py3langid's answer, if it is sure of the same one for both halves of the text."""
     tokens = text.split()
-    if 2 * sum(token[0].isupper() for token in tokens) > len(tokens):  # A list of names.
+    names = [each for each in tokens if each[0].isupper() or _NAME_OR_CODE.search(each)]
+    if 2 * len(names) > len(tokens):
         return None
     halves = tokens[: len(tokens) // 2], tokens[len(tokens) // 2 :]
-    first, second = (_detector().FindLanguage(" ".join(half)) for half in halves)
-    is_sure = first.language == second.language and min(first.probability, second.probability) > 0.9
-    code: str = _DETECTOR_CODES.get(first.language, first.language)
-    # Latin is nearly always filler, and "-Latn" marks a guess at a language out of its script.
-    return code if is_sure and code not in ("la", "und") and "-" not in code else None
+    (first, one), (second, other) = (_detector().classify(" ".join(half)) for half in halves)
+    # Latin is nearly always filler. Three letters name a dialect, or no language at all.
+    is_language = len(first) == 2 and first != "la"
+    return str(first) if is_language and first == second and min(one, other) > _SURE else None
 
 
 @cache
-def _detector() -> NNetLanguageIdentifier:
-    return NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=1000)
+def _detector() -> "LanguageIdentifier":
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
 @cache

@@ -1,6 +1,7 @@
 import pytest
 
 from sitevec.features.page.document import Page
+from sitevec.features.text.language import _detector
 
 GERMAN = "Der Hund ist nicht im Haus, weil er mit den Kindern auf der Wiese spielt."
 
@@ -103,6 +104,14 @@ def test_the_content_decides_and_not_what_is_around_it(frame, content, around):
 )  # fmt: skip
 def test_a_label_that_may_be_right_stands(label, text):
     assert language(f"<html lang={label}><p>{text}") == label
+
+
+def test_usual_pages_do_not_load_the_detector():
+    code = "<p>" + "os.path.join(base_dir, name) create-table-stmt " * 20
+    pages = [code, *(f"<html lang=en><p>{PROSE[each]}" for each in ("en", "de", "es"))]
+    _detector.cache_clear()
+    assert list(map(language, pages)) == [None, "en", "de", "es"]
+    assert _detector.cache_info().currsize == 0
 
 
 def test_an_untranslated_page_is_english_under_any_label():
