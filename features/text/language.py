@@ -12,8 +12,6 @@ from functools import cache, lru_cache
 from itertools import filterfalse
 from typing import TYPE_CHECKING
 
-from babel import Locale
-
 from sitevec.features.text.stopwords import listed_languages, stop_list_of, stop_words
 from sitevec.features.text.tokens import count_words, words
 
@@ -71,6 +69,8 @@ def _can_overrule(found: str, label: str) -> bool:
     """A language that has no stop list may have been taken for a relative, such as Asturian."""
     if stop_list_of(label):
         return stop_list_of(found) != stop_list_of(label)
+    from babel import Locale
+
     return found == "en" or label not in Locale("en").languages
 
 
