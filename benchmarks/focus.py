@@ -1,13 +1,14 @@
 """Harvest rates of real focused crawls with default settings, beside breadth-first ones.
 
 Usage: python -m benchmarks.focus WIKISPEEDIA TOPIC_WEB [--sites SITES] [--plot FILE.png] [--quick]
-                                  [--examples-only]
+                                  [--examples-only] [--workers N]
 
 TOPIC_WEB is what topic_web.py wrote. focus_tasks.py credits the data.
 """
 
 import argparse
 import tempfile
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -18,6 +19,7 @@ from benchmarks import commands, focus_tasks
 from benchmarks.focus_tasks import Task
 from benchmarks.servers import nginx
 from sitevec.features.upgrades.opening import open_database
+from tests.support.postgres import Cluster, find_programs
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,18 @@ class Result:
         return (self.relevant.sum() - given) / (len(self.task.relevant) - len(self.task.seeds))
 
 
-def crawl(task: Task, *, focused: bool) -> Result:
+def crawl(task: Task, *, focused: bool, store: str = "", workers: int = 1) -> Result:
     with nginx(task.site) as served, tempfile.TemporaryDirectory() as folder:
-        root, store = served.urls[0], f"{folder}/sitevec.db"
+        root, store = served.urls[0], store or f"{folder}/sitevec.db"
         seeds = [root + quote(seed) for seed in task.seeds]
-        options = ["-L", "ERROR", "-a", f"max_pages={len(task.relevant)}"]
+        options = [
+            "-L",
+            "ERROR",
+            "-a",
+            f"max_pages={len(task.relevant)}",
+            "-a",
+            f"workers={workers}",
+        ]
         options += ["-a", f"topic={task.topic}"] if focused and task.topic else []
         if task.by_examples:
             unwanted = " ".join(root + quote(path) for path in task.counterexamples)
@@ -106,6 +115,13 @@ def measure_examples(tasks: list[Task]) -> None:
         print(f"| {title} |", *(f"{np.mean(column):.3f} |" for column in columns), flush=True)
 
 
+def measure_workers(tasks: list[Task], workers: int) -> None:
+    with closing(Cluster(find_programs())) as cluster:
+        stores = ((task, cluster.new_database()) for task in tasks)
+        results = [crawl(task, focused=True, store=url, workers=workers) for task, url in stores]
+    print(f"{workers} workers on PostgreSQL: {np.mean([each.harvest for each in results]):.3f}")
+
+
 def plot(plain: list[Result], focused: list[Result], file: Path) -> None:
     from matplotlib.figure import Figure
 
@@ -134,10 +150,14 @@ def main() -> None:
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--quick", action="store_true", help="stop after the first table")
     parser.add_argument("--examples-only", action="store_true", help="only the table of examples")
+    parser.add_argument("--workers", type=int, help="only the mean with so many, on PostgreSQL")
     options = parser.parse_args()
     tasks = list(
         focus_tasks.wikispeedia_tasks(options.wikispeedia / "tasks.json", options.topic_web)
     )
+    if options.workers:
+        measure_workers(tasks, options.workers)
+        return
     if options.examples_only:
         measure_examples(tasks)
         return

@@ -30,7 +30,7 @@ from sitevec.crawler.focus.topic.learner import Learner, Weights
 from sitevec.crawler.focus.topic.lexicon import Lexicon
 from sitevec.crawler.focus.topic.link_features import LinkFeatures
 from sitevec.crawler.focus.topic.link_score import link_signals
-from sitevec.crawler.focus.topic.strategy import TopicStrategy
+from sitevec.crawler.focus.topic.strategy import FIRST_BATCH
 from sitevec.crawler.frontier.plan import FetchedPage
 from sitevec.features.base.urls import url_key
 from sitevec.features.extraction import Extraction, parse_page
@@ -138,7 +138,7 @@ class Crawl(Learner):
             urls |= {key: url for page in pages for url, key in page.links.items()}
             keys, records = features.unfetched()
             order = np.argsort(-self.score_links(records), kind="stable")
-            batch = [urls[keys[row]] for row in order[: TopicStrategy.batch_size]]
+            batch = [urls[keys[row]] for row in order[:FIRST_BATCH]]
             rows = np.r_[order[:SAMPLE], rng.permutation(order[SAMPLE:])[:SAMPLE]]
             signals = link_signals(records[rows], self.stats, self.lexicon)
             self.queues.append(
@@ -251,7 +251,7 @@ def calibrate(order: dict[str, float], queues: list[tuple[Queue, float]]) -> tup
     heads = []
     for queue, weight in queues:
         scores = queue.scores(order)
-        for row in np.argsort(-scores)[: 2 * TopicStrategy.batch_size]:
+        for row in np.argsort(-scores)[: 2 * FIRST_BATCH]:
             heads.append(({"bias": 1, "score": scores[row]}, queue.relevant[row], weight))
     scaling = fit_logistic(heads, ["bias", "score"])
     link = {name: scaling["score"] * weight for name, weight in order.items()}

@@ -35,7 +35,10 @@ class TopicWithinSite:
     def __init__(self, topic: CrawlStrategy[Any], site: CrawlStrategy[Any]) -> None:
         self._topic = topic
         self._site = site
-        self.batch_size = min(topic.batch_size, site.batch_size)
+
+    @property
+    def batch_size(self) -> int:
+        return min(self._topic.batch_size, self._site.batch_size)
 
     def observe(self, page: Page, features: Features) -> tuple[Any, Any]:
         return self._topic.observe(page, features), self._site.observe(page, features)

@@ -7,7 +7,7 @@ from typing import Self
 from sitevec.crawler.config.politeness import MAX_WAIT
 from sitevec.crawler.frontier.leases import GUESSED, Candidate, Lease
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.tables import host_table, seed_table, url_table
+from sitevec.crawler.frontier.tables import host_table, prospect_table, seed_table, url_table
 from sitevec.crawler.frontier.tables.host_table import Host
 from sitevec.features.base.urls import is_probe
 from sitevec.features.store import causes
@@ -32,6 +32,10 @@ class FrontierBatch:
         self.run = run
         self._tallies: dict[tuple[Result, str], Tally] = {}
         self.hosts: list[str] = []  # those whose counts were written
+        self.unfilled: set[int] = set()  # capped seeds that may need URLs queued after the commit
+        # The rows for the `prospects` table of URLs that are about to be added, by key and seed.
+        self.prospects: dict[tuple[int, int], Row] = {}
+        self._shortcuts: dict[int, int] = {}
         self._new: dict[int, Candidate] = {}
         self._ends: list[tuple[Result, Cause, str | None, int]] = []
 
@@ -41,7 +45,8 @@ class FrontierBatch:
     def __exit__(self, error: object, *details: object) -> None:
         if error is None:
             self.write_ends()
-            self._write_new()
+            self.write_new()
+            url_table.add_shortcuts(self.db, self._shortcuts)
             self.hosts = self._write_counts()
             self._defer_closed()
             self._write_counts()
@@ -50,11 +55,18 @@ class FrontierBatch:
     def add(self, candidates: list[Candidate]) -> None:
         """Insert URLs that the frontier did not have when they were looked up."""
         for each in candidates:
-            self._new.setdefault(each.key, each)
+            if self._new.setdefault(each.key, each) is not each:
+                self.add_shortcut(each.key, each.depth)
         if self.db.is_alone:
-            self._write_new()
+            self.write_new()
 
-    def _write_new(self) -> None:
+    def add_shortcut(self, key: int, depth: int) -> None:
+        """Leave it to a later transaction to lower a URL's depth, if it lies deeper."""
+        if self.plan.arguments.max_depth is not None and not self.db.is_alone:
+            self._shortcuts[key] = min(depth, self._shortcuts.get(key, depth))
+
+    def write_new(self) -> None:
+        """Beside others, call it once the last URL is added: they may now wait for this one."""
         candidates, self._new = list(self._new.values()), {}
         # What was named as a sitemap may turn out to be a page, so its page key counts.
         keys = [~each.key if each.is_sitemap else each.key for each in candidates]
@@ -63,11 +75,19 @@ class FrontierBatch:
                 each.skipped = causes.REMOVED if key in removed else each.skipped
         seed_table.rank_in_turn(self.db, [each for each in candidates if each.rank is None])
         known = url_table.insert(self.db, candidates)
-        for each in (each for each in candidates if each.key not in known):
+        prospects = []
+        for each in candidates:
+            if each.key in known:
+                self.add_shortcut(each.key, each.depth)
+                continue
             if each.skipped:
                 self.tally(Result.SKIPPED, each.skipped, each.url)
             else:
                 self.queued[each.host] += 1
+            # A URL counts against the cap of the seed that inserted it, and of no other.
+            if prospect := self.prospects.get((each.key, each.seed)):
+                prospects.append(prospect)
+        prospect_table.save(self.db, prospects)
 
     def end(
         self, lease: Lease, result: Result, cause: Cause = causes.NONE, target: str | None = None

@@ -47,10 +47,13 @@ class PageScore:
 class CrawlStrategy(Protocol[Observed]):
     """Each worker has one. What it learns goes into the store, where the others find it.
 
-    All methods but `observe` run inside the write transaction that commits the pages.
+    All methods but `observe` run inside the write transaction that commits the pages. Those of
+    other workers may be open, so only `rerank` may wait for them, or else use `Database.lock`.
     """
 
-    batch_size: int  # how many pages may be leased before their scores affect the order
+    @property
+    def batch_size(self) -> int:
+        """How many of a host's pages may be leased before their scores affect the order."""
 
     def observe(self, page: Page, features: Features) -> Observed:
         """Take from a parsed page what `score_pages` will need."""

@@ -100,6 +100,13 @@ class Database(ABC):
         self.insert_missing(table, f"{columns}, id", numbered)
         return {row[0]: row[-1] for row in numbered}
 
+    def lock(self, keys: Iterable[int]) -> None:  # noqa: B027
+        """Wait for the transactions that have locked any of these keys, and keep the next waiting.
+
+        So that no two wait for each other, call it before changing a row that another may wait
+        for, and only once. A call with just the key 0 may come before that one.
+        """
+
     def claimed(self, sql: str) -> str:
         """A query for those of the `name`s from `sql` that no other transaction has. No row is
         locked. Add a LIMIT to claim only the first few, which stay claimed until the commit."""

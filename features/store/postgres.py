@@ -21,6 +21,7 @@ _ALONE, _TURN, _APPENDING = (f"SELECT pg_advisory_xact_lock({_LOCK_CLASS}, {n})"
 _SHARED = f"SELECT pg_advisory_xact_lock_shared({_LOCK_CLASS}, 0)"
 # Names share 4,096 locks, which fit in the server's table of locks at its default size.
 _CLAIM = f"pg_try_advisory_xact_lock({_LOCK_CLASS + 1}, hashtext(name) & 4095)"
+_LOCK = f"SELECT pg_advisory_xact_lock({_LOCK_CLASS + 2}, ?::int)"  # Keys share 1,024.
 # A commit would keep its locks while it waits for the disk. So it does not wait, and an empty entry
 # in the log does so afterwards: the log is written in order.
 _UNFLUSHED = "SET LOCAL synchronous_commit = off"
@@ -204,6 +205,11 @@ class Postgres(Database):
                 self._second = self._connect()
             self._send(self._second, _UNFLUSHED, _APPENDING, sql)
         return self.mapping(f"SELECT key, id FROM {table} WHERE key IN (...)", (r[0] for r in rows))
+
+    def lock(self, keys: Iterable[int]) -> None:
+        if not self.is_alone:
+            # In rising order, two transactions cannot each wait for the other.
+            self.rows_of_each(_LOCK, [(lock,) for lock in sorted({key & 1023 for key in keys})])
 
     def claimed(self, sql: str) -> str:
         # OFFSET keeps the planner from claiming every name before it sorts them.

@@ -196,3 +196,30 @@ def test_a_worker_that_stalls_while_it_holds_sqlites_lock_is_ended(serve, siteve
     )
     assert (sitevec.folder / "stalled").exists()
     assert "/stall" in sitevec.paths()
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [{"topic": "story"}, {"scope": "site"}, {"max_depth": 2}, {"max_pages_per_seed": 40}],
+    ids=str,
+)
+def test_commits_side_by_side_lose_nothing_when_workers_are_killed(
+    serve, new_sitevec, postgres, limits
+):
+    gate, sitevec = [], new_sitevec(postgres.new_database())
+    sites = [serve(gated(tree(100, 7), gate), address=f"127.0.0.{n}") for n in (1, 2)]
+    seeds = [site.url() for site in sites]
+    crawl = sitevec.start_crawl(seeds, "-o", "pages.jsonl", workers=3, **limits)
+    wait_until(lambda: enlisted(sitevec, 3))
+    holder(sitevec).kill()
+    pages = sitevec.page_count()
+    wait_until(lambda: sitevec.page_count() > pages)
+    holder(sitevec).kill()
+    gate.append("open")
+    assert "deadlock" not in sitevec.finish(crawl).stderr
+    each = 1 + 7 + 49 if "max_depth" in limits else limits.get("max_pages_per_seed", 100)
+    urls = sitevec.urls()
+    assert Counter(url[:16] for url in urls) == {seed[:16]: each for seed in seeds}
+    items = map(json.loads, (sitevec.folder / "pages.jsonl").read_text().splitlines())
+    assert sorted(item["url"] for item in items) == urls
+    assert sitevec.query("SELECT pages FROM runs") == [(2 * each,)]

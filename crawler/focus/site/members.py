@@ -27,6 +27,7 @@ class SiteMembers:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._known_links: set[int] = set()
+        self._new_links: dict[int, tuple[int, int]] = {}  # referrers that are not yet written
 
     def add(self, members: Collection[Member]) -> None:
         self._db.execute_many(
@@ -35,20 +36,33 @@ class SiteMembers:
             [_row(member) for member in members],
         )
         if len(self._known_links) > _CACHED_LINKS:
-            self.clear_cache()
-        new = []
+            self._known_links.clear()
         for member in members:
             for key in member.sketch.all_links():
                 if key not in self._known_links:
                     self._known_links.add(key)
-                    new.append((key, member.sketch.key, member.site))
-        self._db.execute_many("INSERT INTO site_links VALUES (?, ?, ?) ON CONFLICT DO NOTHING", new)
+                    self._new_links.setdefault(key, (member.sketch.key, member.site))
+        if self._db.is_alone:
+            self.write_links()
 
     def redirect(self, key: int, target_key: int) -> None:
-        sql = "INSERT INTO site_links SELECT CAST(? AS BIGINT), referrer, site FROM site_links"
-        self._db.execute(f"{sql} WHERE key = ? ON CONFLICT DO NOTHING", target_key, key)
+        if referrer := self.referrers([key]).get(key):
+            self._new_links.setdefault(target_key, referrer)
+        if self._db.is_alone:
+            self.write_links()
 
-    def referrers(self, keys: Iterable[int]) -> Referrers:
+    def write_links(self) -> None:
+        """Beside other transactions this comes last, since one with the same link waits for it."""
+        links, self._new_links = self._new_links, {}
+        stored = self.stored_referrers(links)
+        rows = [(key, *referrer) for key, referrer in links.items() if key not in stored]
+        self._db.insert_missing("site_links", "key, referrer, site", rows)
+
+    def referrers(self, keys: Collection[int]) -> Referrers:
+        new = {key: self._new_links[key] for key in keys if key in self._new_links}
+        return new | self.stored_referrers(keys)
+
+    def stored_referrers(self, keys: Iterable[int]) -> dict[int, tuple[int, int]]:
         rows = self._db.among("SELECT key, referrer, site FROM site_links WHERE key IN (...)", keys)
         return {key: (referrer, site) for key, referrer, site in rows}
 
@@ -79,11 +93,15 @@ class SiteMembers:
         return {key for (key,) in self._db.rows("SELECT key FROM shared_folders")}
 
     def add_shared_folders(self, keys: Iterable[int]) -> None:
-        sql = "INSERT INTO shared_folders VALUES (?) ON CONFLICT DO NOTHING"
-        self._db.execute_many(sql, [(key,) for key in keys])
+        self._db.insert_in_turn("shared_folders", [(key,) for key in keys], "DO NOTHING")
 
-    def is_empty(self) -> bool:
-        return not self._db.rows("SELECT 1 FROM site_members LIMIT 1")
+    def will_be_first(self) -> bool:
+        """Whether there is no member yet. Only one open transaction at a time is told so."""
+        sql = "SELECT 1 FROM site_members LIMIT 1"
+        if self._db.rows(sql):
+            return False
+        self._db.lock([0])
+        return not self._db.rows(sql)
 
     def clear(self) -> None:
         self._db.execute("DELETE FROM site_members")
@@ -93,6 +111,7 @@ class SiteMembers:
 
     def clear_cache(self) -> None:
         self._known_links.clear()
+        self._new_links.clear()
 
 
 def _row(member: Member) -> Row:

@@ -31,6 +31,7 @@ class SiteStrategy:
     batch_size = 32
 
     def __init__(self, db: Database) -> None:
+        self._db = db
         self._members = SiteMembers(db)
         self._templates: dict[int, tuple[int, SiteTemplate | None]] = {}  # with their sizes
 
@@ -38,9 +39,9 @@ class SiteStrategy:
         return hash_terms(features)
 
     def score_pages(self, pages: Sequence[FetchedPage[Terms]]) -> list[PageScore]:
-        referrers = self._members.referrers(page.key for page in pages)
+        referrers = self._members.referrers([page.key for page in pages])
         # A seed that is a sitemap has no features, so the first page that it lists acts as one.
-        needs_seed = not any(page.is_seed for page in pages) and self._members.is_empty()
+        needs_seed = not any(page.is_seed for page in pages) and self._members.will_be_first()
         members: list[Member] = []
         uncertain: list[Sketch] = []
         for page in pages:
@@ -57,9 +58,8 @@ class SiteStrategy:
             self._members.add(accepted)
             members += accepted
         inside = {member.sketch.key: member for member in members}
-        for page in pages:
-            if page.key in inside and inside[page.key].sketch.is_plain:
-                self._drop_stray_links(page, inside[page.key].site)
+        plain = {key: member.site for key, member in inside.items() if member.sketch.is_plain}
+        self._drop_stray_links([(page, plain[page.key]) for page in pages if page.key in plain])
         return [
             PageScore(link_scores=_link_scores(page))
             if page.key in inside
@@ -74,7 +74,7 @@ class SiteStrategy:
         self._members.redirect(key, target_key)
 
     def rerank(self) -> None:
-        """Nothing is left to do: `score_pages` writes what it learns."""
+        self._members.write_links()
 
     def reset(self) -> None:
         self._members.clear()
@@ -84,19 +84,26 @@ class SiteStrategy:
         self._members.clear_cache()
         self._templates.clear()
 
-    def _drop_stray_links(self, page: FetchedPage[Terms], site: int) -> None:
-        """Take a plain page's links out of its seed's folder off the list that is followed.
+    def _drop_stray_links(self, pages: list[tuple[FetchedPage[Terms], int]]) -> None:
+        """Take plain pages' links out of their seeds' folders off the lists that are followed.
 
         Only a menu could make their targets members, so each waits until a second page has it.
         """
-        for seed in self._members.members([site], 1):
-            beside = {
-                url: key for url, key in page.links.items() if is_beside(url, seed.sketch.url)
-            }
-            referrers = self._members.referrers(beside.values())
-            for url, key in beside.items():
-                if key in referrers and referrers[key][0] == page.key:
-                    del page.links[url]
+        sites = {site for _, site in pages}
+        seeds = {m.sketch.key: m.sketch.url for m in self._members.members(sites, len(sites))}
+        strays = [
+            (page, url, key)
+            for page, site in pages
+            for url, key in page.links.items()
+            if site in seeds and is_beside(url, seeds[site])
+        ]
+        keys = {key for _, _, key in strays}
+        # Or two workers that have the same new link would each take theirs for the first.
+        self._db.lock(keys - self._members.stored_referrers(keys).keys())
+        referrers = self._members.referrers(keys)
+        for page, url, key in strays:
+            if key in referrers and referrers[key][0] == page.key:
+                del page.links[url]
 
     def _matching_site(self, sketch: Sketch, referrers: Referrers) -> int | None:
         for site in self._likely_sites(sketch, referrers):

@@ -19,6 +19,11 @@ _KEPT_PARENTS = 6
 _TUNNEL_DECAY = 0.6
 _MENU_VOTE = 0.3  # A menu links from every page, whatever the page is about.
 
+# Over the pages that link to a URL, each weighted by its vote. "soft" is their soft relevance.
+_SUMS = (
+    *("votes", "relevant", "soft", "in_list", "siblings", "position"),
+    *("context", "adjacent", "rocchio", "topic_words", "avoided"),
+)
 LINK_RECORD = np.dtype(
     [
         ("relevance", "<f4"),  # NaN until the page is fetched
@@ -35,29 +40,49 @@ LINK_RECORD = np.dtype(
         ("groups", "<u4", _KEPT_PARENTS),
         ("parents", "<u4"),
         ("inherited", "<f4"),  # the best relevance on a path here, decayed at each step
-        # Sums over the pages that link here, each weighted by its vote:
-        ("votes", "<f4"),
-        ("relevant", "<f4"),
-        ("soft", "<f4"),  # soft relevance
-        ("in_list", "<f4"),
-        ("siblings", "<f4"),
-        ("position", "<f4"),
-        ("context", "<f4"),
-        ("adjacent", "<f4"),
-        ("rocchio", "<f4"),
-        ("topic_words", "<f4"),
-        ("avoided", "<f4"),
+        *((name, "<f4") for name in _SUMS),
     ]
 )
 
 
 class LinkFeatures:
-    """The records of some URLs, by URL key."""
+    """The records of some URLs, by URL key.
 
-    def __init__(self, packed: Iterable[tuple[int, bytes]] = ()) -> None:
+    Each worker stores a record of its own for a URL. `packed` are ours, and `others` the rest.
+    """
+
+    def __init__(
+        self, packed: Iterable[tuple[int, bytes]] = (), others: Sequence[tuple[int, bytes]] = ()
+    ) -> None:
         found = dict(packed)
+        own = len(found)
+        for key, record in others:
+            found.setdefault(key, record)
         self._rows = {key: row for row, key in enumerate(found)}
         self.records: Records = np.frombuffer(bytearray().join(found.values()), LINK_RECORD)
+        self._others_sums: dict[str, NDArray[np.number]] = {}
+        if others:
+            theirs = np.frombuffer(b"".join(record for _, record in others), LINK_RECORD)
+            self._combine(own, self.rows(key for key, _ in others), theirs)
+
+    def _combine(self, own: int, rows: Rows, theirs: Records) -> None:
+        """Only the first `own` records are ours. The rest are copies of some of `theirs`."""
+        records = self.records
+        for name in _SUMS:
+            self._others_sums[name] = np.bincount(rows, theirs[name], len(records))
+            records[name][own:] = 0
+            records[name] += self._others_sums[name]
+        for name in ("relevance", "inherited"):
+            np.fmax.at(records[name], rows, theirs[name])
+        self._keep_best(rows, theirs, theirs["quality"])
+        # Each worker counts parents on from the highest count, so that record has the latest.
+        latest = _best_of_each(rows, theirs["parents"].astype(float))
+        latest = latest[theirs["parents"][latest] > records["parents"][rows[latest]]]
+        for name in ("parents", "pages", "groups"):
+            records[name][rows[latest]] = theirs[name][latest]
+
+    def __contains__(self, key: int) -> bool:
+        return key in self._rows
 
     def rows(self, keys: Iterable[int]) -> Rows:
         return np.array([self._rows[key] for key in keys], np.intp)
@@ -77,7 +102,11 @@ class LinkFeatures:
             )
 
     def pack(self, keys: Iterable[int]) -> list[tuple[int, bytes]]:
-        packed, size = self.records.tobytes(), LINK_RECORD.itemsize
+        """Our records, whose sums leave out those of the other workers."""
+        own = np.frombuffer(bytearray(self.records.tobytes()), LINK_RECORD)
+        for name, sums in self._others_sums.items():
+            own[name][: len(sums)] -= sums
+        packed, size = own.tobytes(), LINK_RECORD.itemsize
         starts = ((key, self._rows[key] * size) for key in keys)
         return [(key, packed[start : start + size]) for key, start in starts]
 

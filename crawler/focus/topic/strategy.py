@@ -8,7 +8,6 @@ from sitevec.crawler.focus.topic.document import Document, make_document
 from sitevec.crawler.focus.topic.learner import MAX_LINK_SCORE, Learner
 from sitevec.crawler.focus.topic.lexicon import Lexicon
 from sitevec.crawler.focus.topic.link_features import LinkFeatures
-from sitevec.crawler.focus.topic.statistics import RECENT_PAGES
 from sitevec.crawler.focus.topic.storage import TopicStore
 from sitevec.crawler.frontier.plan import FetchedPage, PageScore
 from sitevec.crawler.frontier.tables import url_table
@@ -16,6 +15,8 @@ from sitevec.features.extraction import Features
 from sitevec.features.page.document import Page
 from sitevec.features.store.database import Database, Row
 
+FIRST_BATCH = 4
+_BATCH_GROWTH = 32  # A batch is larger by one for this many pages, up to `_FRONT`.
 _HEAD = 100  # URLs rescored at the head of the queue, in each of at most `_HEAD_ROUNDS` rounds
 _HEAD_ROUNDS = 3
 _FRONT = 16  # A further round is needed only while one of this many best URLs has a stale score.
@@ -24,8 +25,6 @@ _SEARCH_PAGES = 50  # pages fetched in search of a first relevant one, despite `
 
 
 class TopicStrategy:
-    batch_size = 4
-
     def __init__(self, db: Database, topic: str, avoid: str = "", digits: bool = False) -> None:
         self._db = db
         self._store = TopicStore(db)
@@ -33,6 +32,11 @@ class TopicStrategy:
         self._linked: dict[int, float] = {}  # link scores computed since the last rerank
         self._pages = 0  # pages scored since then
         self._cursor = 0  # the frontier row at which the last slice ended
+
+    @property
+    def batch_size(self) -> int:
+        """A page changes the order less the more have come before, and each commit has a price."""
+        return min(max(FIRST_BATCH, self._learner.stats.last // _BATCH_GROWTH), _FRONT)
 
     def observe(self, page: Page, features: Features) -> Document:
         return make_document(page, features, self._learner.lexicon)
@@ -42,10 +46,8 @@ class TopicStrategy:
         fetched = [page.key for page in pages]
         linked = {key for page in pages for key in page.links.values()}
         features = self._store.load_features([*fetched, *linked])
-        first = self._learner.stats.last + 1
         judged = self._learner.learn(pages, features)
-        self._store.add_pages(first, judged)
-        self._store.expire_pages(self._learner.stats.last - RECENT_PAGES)
+        self._store.add_pages(judged)
         scores = self._score_links(features)
         self._store.save_features(features, [*fetched, *scores])
         self._linked |= scores
@@ -95,6 +97,7 @@ class TopicStrategy:
         self.clear_cache()
 
     def clear_cache(self) -> None:
+        self._store.clear_cache()
         self._learner = Learner(self._learner.lexicon)
         self._linked, self._pages = {}, 0
 
@@ -106,8 +109,9 @@ class TopicStrategy:
 
     def _catch_up(self) -> None:
         """Load the training pages of other workers, or of the process that was killed."""
-        for number, each in self._store.pages_after(self._learner.stats.last):
-            self._learner.stats.add(number, each)
+        stats = self._learner.stats
+        for each in self._store.new_pages():
+            stats.add(stats.last + 1, each)
 
     def _score_links(self, features: LinkFeatures) -> dict[int, float]:
         keys, records = features.unfetched()

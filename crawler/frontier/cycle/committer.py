@@ -67,8 +67,6 @@ class Committer:
     def must_be_alone(self, outcomes: Sequence[Outcome]) -> bool:
         """Whether recording them may change any URL's row, or must see all that came before."""
         plan = self._plan
-        if plan.strategy or plan.max_pages_per_seed or plan.arguments.max_depth is not None:
-            return bool(outcomes)
         for outcome in outcomes:
             match outcome:
                 case _ if plan.online and twins.takes_part(self._db, self._run, outcome):
@@ -83,7 +81,7 @@ class Committer:
         self.links.refresh_scope()
         if self._plan.arguments.max_depth is not None:
             # A shorter way to a URL may have been found while it was leased.
-            depths = url_table.depths(self._db, [outcome.lease.key for outcome in outcomes])
+            depths = url_table.nearest_depths(self._db, [each.lease.key for each in outcomes])
             for outcome in outcomes:
                 outcome.lease.depth = depths[outcome.lease.key]
         learned = examples.learn(
@@ -97,7 +95,7 @@ class Committer:
             is_capped = bool(self._plan.max_pages_per_seed)
             seeds = lineage.trace(self._db, self._run, outcomes, is_capped)
             if is_capped:
-                profiles.count_arrivals(self._db, seeds, outcomes)
+                profiles.count_arrivals(batch, seeds, outcomes)
         # Redirects come first, since a seed's redirect widens the scope.
         for outcome in outcomes:
             if isinstance(outcome, Redirected) and redirects.follow(batch, self.links, outcome):
@@ -112,12 +110,17 @@ class Committer:
         if self._plan.online:
             self.links.admit(batch, found)
             self._patterns.count(batch, outcomes)
-        if self._plan.max_pages_per_seed:
+        if self._plan.arguments.max_depth is not None:
+            self.links.take_shortcuts(batch)
+        if self._plan.max_pages_per_seed and self._db.is_alone:
             profiles.fill(batch, {outcome.lease.seed for outcome in outcomes})
+        elif self._plan.max_pages_per_seed:
+            batch.unfilled = {outcome.lease.seed for outcome in outcomes}
         if pages := batch.pages.total():
             relevance = float(sum(page.relevance or 0 for page in stored))
             count_pages(self._db, self._run, pages, relevance, sum(p.is_shell for p in stored))
         if self._plan.strategy:
+            batch.write_new()
             self._plan.strategy.rerank()
 
     def _store(self, pages: list[Stored]) -> dict[Lease, list[Outlinks]]:

@@ -161,6 +161,13 @@ def finish_if_done(db: Database, plan: Plan, run_id: int) -> bool:
         return False
     run = runs.find_run(db, run_id)
     is_full = run.pages >= plan.max_pages
+    if plan.arguments.max_depth is not None and not is_full:
+        links = LinkFilter(db, plan)
+        links.refresh_scope()
+        with FrontierBatch(db, run_id, plan) as batch:
+            has_moved = links.take_shortcuts(batch)
+        if has_moved:
+            return finish_if_done(db, plan, run_id)
     if not is_full:
         check_for_outage(db, run)
     checks_all = plan.online and plan.arguments.revisit is Revisit.ALL and run_id > 1

@@ -9,7 +9,7 @@ from sitevec.crawler.frontier.cycle.committer import Committer
 from sitevec.crawler.frontier.cycle.leaser import AHEAD_SECONDS, Grant, Leaser
 from sitevec.crawler.frontier.leases import Lease, Outcome, Redirected, Returned, RobotsRead
 from sitevec.crawler.frontier.plan import Plan
-from sitevec.crawler.frontier.policies import patterns
+from sitevec.crawler.frontier.policies import patterns, profiles
 from sitevec.crawler.frontier.policies.backoff import pace_hosts
 from sitevec.crawler.frontier.tables import host_table, url_table
 from sitevec.features.base.urls import host_of
@@ -30,6 +30,7 @@ class Worker:
         self._committer = Committer(db, run, plan)
         self._leaser = Leaser(db, run, plan)
         self._id: int | None = None
+        self._closed: list[str] = []  # hosts that had URLs queued when they were last closed
 
     def join(self) -> None:
         """Start afresh under a new id, giving back all that the old one held."""
@@ -77,15 +78,22 @@ class Worker:
         self.evict_silent()
 
     def _follow_up(self, committed: FrontierBatch, fetched: set[str]) -> None:
-        """Close the hosts that reached a limit, and judge the suspects of those that are done.
+        """Fill idle seeds, close the hosts at a limit, and judge the suspects of finished ones.
 
         Two commits that run side by side do not see each other, so neither may notice that a host
         has come so far. Checked after the commit, the one that ends later does.
         """
-        if closed := committed.closed_hosts(committed.hosts):
+        hosts = {*committed.hosts, *self._closed}  # URLs that another had locked stayed queued.
+        if committed.unfilled:
             with self._batch(alone=False) as batch:
                 self._heartbeat(batch.now)
-                batch.recheck(host.name for host in closed)
+                profiles.fill(batch, committed.unfilled)
+            hosts.update(batch.hosts)
+        self._closed = [host.name for host in committed.closed_hosts(hosts)]
+        if self._closed:
+            with self._batch(alone=False) as batch:
+                self._heartbeat(batch.now)
+                batch.recheck(self._closed)
         if (screen := self._plan.screen) and (idle := screen.idle_hosts(self._db, fetched)):
             with self._batch() as batch:
                 self._heartbeat(batch.now)
@@ -104,8 +112,7 @@ class Worker:
 
     def lease(self, wanted: int, busy: Collection[str]) -> list[Grant]:
         db, plan, cap = self._db, self._plan, self._plan.arguments.max_pages
-        # A strategy spends a limit on the best URLs of all hosts, so no other worker may claim any.
-        with db.writing(alone=bool(cap and plan.strategy)):
+        with db.writing(alone=False):
             now = db.now()
             grants = self._leaser.lease(self._heartbeat(now), wanted, busy, now)
             # A pattern's URLs may all come back at once, which a seed's cap would not allow.

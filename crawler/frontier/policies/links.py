@@ -105,7 +105,7 @@ class LinkFilter:
             for outlinks in found:
                 # A sitemap adds no depth: what it lists is as near as what a page links to.
                 depth, new = outlinks.source.depth + (not outlinks.sitemaps), {}
-                for url, key in self._wanted(outlinks, depth).items():
+                for url, key in self._wanted(batch, outlinks, depth).items():
                     if key not in self._depths:
                         self._depths[key], new[url] = depth, key
                     elif self._max_depth is not None and depth < self._depths[key]:
@@ -114,10 +114,10 @@ class LinkFilter:
                     candidates += self._candidates(outlinks, new, depth)
             batch.add(candidates)
             # A done page that turned out to lie nearer brings its own links nearer too.
-            found = [each for key in nearer for each in self.bring_nearer(batch, key, nearer[key])]
+            found = self._bring_all_nearer(batch, nearer)
         self._traps.write_counts()
 
-    def _wanted(self, outlinks: Outlinks, depth: int) -> dict[str, int]:
+    def _wanted(self, batch: FrontierBatch, outlinks: Outlinks, depth: int) -> dict[str, int]:
         """Under a cap for each seed, only a page's best new links are worth recording."""
         if outlinks.sitemaps or not self._plan.max_pages_per_seed:
             return outlinks.links
@@ -127,7 +127,7 @@ class LinkFilter:
             return links[url] not in self._depths and not self.why_skipped(url, depth)
 
         known = page.anchors if page else {}, outlinks.scores or {}
-        return profiles.shortlist(self._db, self._plan, source, links, is_new, *known)
+        return profiles.shortlist(batch, source, links, is_new, *known)
 
     def _look_up(self, keys: set[int]) -> None:
         if self._plan.arguments.revisit is Revisit.DUE:
@@ -172,13 +172,26 @@ class LinkFilter:
 
     def bring_nearer(self, batch: FrontierBatch, key: int, depth: int) -> list[Outlinks]:
         """Record a shorter way to a URL, so that `max_depth` does not depend on timing."""
-        row = url_table.lower_depth(self._db, key, depth)
+        if (row := url_table.lower_depth(self._db, key, depth)) is None:
+            batch.add_shortcut(key, depth)
         if row is None or self._max_depth is None:
             return []
         row_id, url, host, result, code, target = row
-        if Cause(code) == causes.TOO_DEEP and depth <= self._max_depth:
-            batch.requeue(row_id, host)
-            batch.tally(Result.SKIPPED, causes.TOO_DEEP, url, -1)
+        # The links of a noindex page are not stored, so it is fetched again.
+        for cause, reach in (causes.TOO_DEEP, depth), (causes.NOINDEX, depth + 1):
+            if Cause(code) == cause and reach <= self._max_depth:
+                batch.requeue(row_id, host)
+                batch.tally(Result.SKIPPED, cause, url, -1)
         if result == Result.REDIRECT:
             return self.bring_nearer(batch, url_key(target), depth)
-        return self.stored_outlinks(url_table.followed_pages(self._db, key))
+        pages = url_table.followed_pages(self._db, key) if result == Result.PAGE else []
+        return self.stored_outlinks(pages)
+
+    def take_shortcuts(self, batch: FrontierBatch) -> bool:
+        """Record the shorter ways that earlier transactions could not. False if there are none."""
+        nearer = url_table.take_shortcuts(self._db)
+        self.admit(batch, self._bring_all_nearer(batch, nearer))
+        return bool(nearer)
+
+    def _bring_all_nearer(self, batch: FrontierBatch, depths: dict[int, int]) -> list[Outlinks]:
+        return [each for key in depths for each in self.bring_nearer(batch, key, depths[key])]

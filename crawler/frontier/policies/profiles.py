@@ -5,14 +5,13 @@ them are queued, as many as it has room for. So the cap needs no check when URLs
 choice does not depend on which reply came first. The `prospects` table has each URL's score.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from sitevec.crawler.frontier.batch import FrontierBatch
 from sitevec.crawler.frontier.leases import Candidate, Lease, Outcome, Redirected
-from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.policies import lineage
-from sitevec.crawler.frontier.tables import prospect_table, seed_table, url_table
+from sitevec.crawler.frontier.tables import prospect_table, seed_table
 from sitevec.crawler.frontier.tables.prospect_table import ProspectRow
 from sitevec.crawler.frontier.tables.url_table import State
 from sitevec.crawler.web.profile import BEST_SECTION, Anchor, Prospect, best, prospects
@@ -20,8 +19,8 @@ from sitevec.features.base.batches import batched
 from sitevec.features.base.folders import folder_of, is_in_part, part_of
 from sitevec.features.base.urls import host_of, url_key
 from sitevec.features.store import causes
-from sitevec.features.store.database import Database
 from sitevec.features.store.known import known_among
+from sitevec.features.store.runs import pages_of
 from sitevec.features.store.urls import Result
 
 _SPARE = 8  # links of a page that are kept beyond twice the cap, for when some fail
@@ -32,15 +31,15 @@ _UNDER_WAY = (State.QUEUED, State.LEASED, State.WAITING)
 
 
 def shortlist(
-    db: Database,
-    plan: Plan,
+    batch: FrontierBatch,
     source: Lease,
     links: Mapping[str, int],
     is_new: Callable[[str], bool],
     anchors: Mapping[str, Anchor],
     relevance: Mapping[int, float],
 ) -> dict[str, int]:
-    """Those of a page's new links that its seed may want, which become prospects."""
+    """Those of a page's new links that its seed may want, which become prospects once added."""
+    db, plan = batch.db, batch.plan
     if (seed := seed_table.by_id(db, [source.seed]).get(source.seed)) is None:
         return {}
     part = part_of(seed.url, seed.landing or seed.url)
@@ -58,11 +57,9 @@ def shortlist(
     leases = [replace(source, key=links[url], url=url) for url in chosen]
     lineage.settle(db, leases)
     kept = {each.url: each.key for each in leases if each.seed == source.seed}
-    rows = [
-        (key, url_key(seed.url), found[url].subject, found[url].score, relevance.get(key, 0.0))
-        for url, key in kept.items()
-    ]
-    prospect_table.save(db, rows)
+    for url, key in kept.items():
+        row = key, url_key(seed.url), found[url].subject, found[url].score, relevance.get(key, 0.0)
+        batch.prospects.setdefault((key, source.seed), row)
     return kept
 
 
@@ -78,20 +75,32 @@ def _path(url: str, part: str) -> str:
     return "/".join(url.split("/")[3 + shared :])
 
 
-def count_arrivals(db: Database, seeds: Sequence[Lease], outcomes: Sequence[Outcome]) -> None:
+def count_arrivals(
+    batch: FrontierBatch, seeds: Sequence[Lease], outcomes: Sequence[Outcome]
+) -> None:
     """A seed counts against its cap too, and a redirect's target does in place of its source."""
+    db = batch.db
     urls = seed_table.by_id(db, {each.seed for each in seeds})
     rows = [(each.key, url_key(urls[each.seed].url), 0, 0.0, 0.0) for each in seeds]
     prospect_table.save(db, rows)
-    redirects = (each for each in outcomes if isinstance(each, Redirected))
-    targets = {each.lease.key: url_key(each.target) for each in redirects if not each.lease.is_seed}
-    met = url_table.depths(db, targets.values())
-    prospect_table.pass_on(db, {key: to for key, to in targets.items() if to not in met})
+    moved = [each for each in outcomes if isinstance(each, Redirected) and not each.lease.is_seed]
+    promised = prospect_table.among(db, (each.lease.key for each in moved))
+    for each in moved:
+        if row := promised.get(each.lease.key):
+            target = url_key(each.target)
+            batch.prospects.setdefault((target, each.lease.seed), (target, *row))
 
 
-def fill(batch: FrontierBatch, seeds: Iterable[int] | None = None) -> bool:
-    """Queue more for these seeds, or for all, if they are idle and have room. False if none has."""
+def fill(batch: FrontierBatch, seeds: Collection[int] | None = None) -> bool:
+    """Queue more for these seeds, or for all, if they are idle and have room. False if none has.
+
+    Beside others it needs a transaction of its own, after the commit that ended the seeds' leases.
+    Of two commits that end a seed's last leases, only the later one then finds the seed idle.
+    """
     db, queued = batch.db, 0
+    if pages_of(db, batch.run) >= batch.plan.max_pages:
+        return False
+    db.lock(seeds or ())
     batch.write_ends()
     for some in batched(seed_table.ids(db) if seeds is None else seeds, 1000):
         ids = {url_key(seed.url): number for number, seed in seed_table.by_id(db, some).items()}

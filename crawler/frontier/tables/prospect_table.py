@@ -1,7 +1,7 @@
 """The `prospects` table: under `max_pages_per_seed`, what a seed's pages are chosen from."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sitevec.crawler.frontier.tables.url_table import State
@@ -44,10 +44,10 @@ def save(db: Database, rows: Sequence[Row]) -> None:
     )
 
 
-def pass_on(db: Database, targets: Mapping[int, int]) -> None:
-    """The target of each of these redirects promises what its source did. Both are keys."""
+def among(db: Database, keys: Iterable[int]) -> dict[int, Row]:
+    """By key, the rest of what `save` was given."""
     sql = "SELECT key, seed, subject, score, relevance FROM prospects WHERE key IN (...)"
-    save(db, [(targets[key], *row) for key, *row in db.among(sql, targets)])
+    return {row[0]: row[1:] for row in db.among(sql, keys)}
 
 
 def hand_over(db: Database, seeds: Iterable[int], heir: int) -> None:

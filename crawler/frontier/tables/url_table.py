@@ -1,6 +1,9 @@
-"""The `frontier` table: every URL that the latest run has met, and its state."""
+"""The `frontier` table: every URL that the latest run has met, and its state.
 
-from collections.abc import Callable, Iterable, Sequence
+`shortcuts` holds the depths that are yet to be written to it.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import IntEnum
 from itertools import islice
 from typing import NamedTuple
@@ -66,6 +69,7 @@ def insert(db: Database, candidates: Iterable[Candidate]) -> set[int]:
 
 def reset(db: Database) -> None:
     db.execute("DELETE FROM frontier")
+    db.execute("DELETE FROM shortcuts")
 
 
 def _free(db: Database, which: str) -> str:
@@ -79,9 +83,34 @@ def depths(db: Database, keys: Iterable[int]) -> dict[int, int]:
 
 
 def lower_depth(db: Database, key: int, depth: int) -> Row | None:
-    """The id, URL, host, outcome, cause's code and target of a URL that lay deeper until now."""
-    sql = "UPDATE frontier SET depth = ? WHERE key = ? AND depth > ?"
+    """The id, URL, host, outcome, cause's code and target of a URL that lay deeper until now.
+
+    Beside other transactions, it passes over a URL that is leased or being changed.
+    """
+    free = _free(db, "key = ? AND depth > ?" + ("" if db.is_alone else f" AND NOT {_LEASED}"))
+    sql = f"UPDATE frontier SET depth = ? WHERE {free}"
     return db.row(f"{sql} RETURNING id, url, host, outcome, code, target", depth, key, depth)
+
+
+def add_shortcuts(db: Database, shortcuts: Mapping[int, int]) -> None:
+    """Depths, by key, that could not be written."""
+    db.execute_many("INSERT INTO shortcuts (key, depth) VALUES (?, ?)", list(shortcuts.items()))
+
+
+def nearest_depths(db: Database, keys: Iterable[int]) -> dict[int, int]:
+    """Like `depths`, with those that are yet to be written."""
+    both = "SELECT key, depth FROM frontier UNION ALL SELECT key, depth FROM shortcuts"
+    sql = f"SELECT key, min(depth) FROM ({both}) AS ways WHERE key IN (...) GROUP BY key"
+    return db.mapping(sql, keys)
+
+
+def take_shortcuts(db: Database) -> dict[int, int]:
+    """Delete those to URLs that are not leased, and return the ones that are still shorter."""
+    leased = f"SELECT 1 FROM frontier WHERE frontier.key = shortcuts.key AND {_LEASED}"
+    free = f"SELECT id FROM shortcuts WHERE NOT EXISTS ({leased}){db.skip_locked}"
+    rows = db.rows(f"DELETE FROM shortcuts WHERE id IN ({free}) RETURNING key, depth")
+    known = depths(db, (key for key, _ in rows))
+    return {key: depth for key, depth in sorted(rows, reverse=True) if depth < known.get(key, 0)}
 
 
 def promote(db: Database, key: int, rank: float, depth: int) -> list[str]:
@@ -348,5 +377,6 @@ def ranks_after(db: Database, row: int, rows: int) -> tuple[list[Row], int]:
 
 
 def set_ranks(db: Database, ranks: Sequence[tuple[float, int]]) -> None:
-    """Each is a rank and an id."""
-    db.execute_many(f"UPDATE frontier SET rank = ? WHERE id = ? AND {_QUEUED}", ranks)
+    """Each is a rank and an id. A URL that another worker is ranking or leasing is left to it."""
+    free = _free(db, f"id = ? AND {_QUEUED}")
+    db.execute_many(f"UPDATE frontier SET rank = ? WHERE {free}", ranks)

@@ -17,6 +17,7 @@ CREATE VIEW erasable (kind, table_name, column_name) AS VALUES
     ('url_key', 'quarantine', 'key'),
     ('url_key', 'prospects', 'key'),
     ('url_key', 'redirects', 'key'),
+    ('url_key', 'shortcuts', 'key'),
     ('url_key', 'site_members', 'key'),
     ('url_key', 'site_links', 'key'),
     ('url_key', 'site_links', 'referrer'),

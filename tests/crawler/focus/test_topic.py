@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sitevec.crawler.focus.topic import statistics as statistics_module
-from sitevec.crawler.focus.topic import strategy as strategy_module
+from sitevec.crawler.focus.topic import storage as storage_module
 from sitevec.crawler.focus.topic.document import describe_url, make_document, passages
 from sitevec.crawler.focus.topic.embeddings import embed, embedding_keys
 from sitevec.crawler.focus.topic.learner import Learner, adapt
@@ -226,7 +226,7 @@ def test_with_one_page_to_go_by_a_page_that_only_mentions_the_topic_is_not_relev
 
 def test_examples_outlast_the_recent_pages_and_reach_other_workers(db, monkeypatch):
     monkeypatch.setattr(statistics_module, "RECENT_PAGES", 5)
-    monkeypatch.setattr(strategy_module, "RECENT_PAGES", 5)
+    monkeypatch.setattr(storage_module, "RECENT_PAGES", 5)
     pages = {p: fetch(html, p, lexicon=Lexicon("")) for p, html in MAGAZINE.routes.items()}
     birds, trains = MAGAZINE.paths["birds"], MAGAZINE.paths["trains"]
     first = TopicStrategy(db, "")
@@ -303,7 +303,7 @@ def test_an_example_survives_packing():
 def test_state_is_bounded_and_the_same_in_every_worker(db, monkeypatch):
     monkeypatch.setattr(statistics_module, "RECENT_PAGES", 5)
     monkeypatch.setattr(statistics_module, "_PINNED_PAGES", 3)
-    monkeypatch.setattr(strategy_module, "RECENT_PAGES", 5)
+    monkeypatch.setattr(storage_module, "RECENT_PAGES", 5)
     workers = [TopicStrategy(db, "bird"), TopicStrategy(db, "bird")]
     for number, (path, html) in enumerate(MAGAZINE.routes.items()):
         workers[number % 2].score_pages([fetch(html, path)])

@@ -9,14 +9,17 @@ import pytest
 
 from sitevec.crawler.config.arguments import Arguments
 from sitevec.crawler.config.politeness import Pace, Politeness
+from sitevec.crawler.focus.choice import choose_strategy
+from sitevec.crawler.focus.topic.storage import TopicStore
 from sitevec.crawler.frontier.cycle.lifecycle import start_run
-from sitevec.crawler.frontier.cycle.worker import Evicted, Worker
+from sitevec.crawler.frontier.cycle.worker import Worker
 from sitevec.crawler.frontier.leases import (
     SEED_RANK,
     Candidate,
     Failed,
     Redirected,
     Returned,
+    Skipped,
     Stored,
 )
 from sitevec.crawler.frontier.plan import Plan
@@ -27,8 +30,8 @@ from sitevec.crawler.frontier.tables.url_table import State
 from sitevec.crawler.web.scope import Scope, ScopeKind
 from sitevec.features.base.errors import StoreError
 from sitevec.features.base.urls import host_of, url_key
+from sitevec.features.extraction import Extraction, parse_page
 from sitevec.features.store import causes
-from sitevec.features.store.database import StoreUnavailable
 from sitevec.features.store.known import stored_terms
 from sitevec.features.store.runs import adopt_recipe
 from sitevec.features.store.snapshot import read_snapshot
@@ -36,7 +39,9 @@ from sitevec.features.store.vocabulary import term_texts
 from sitevec.features.upgrades.opening import open_database
 
 from support.server import word
-from support.stores import KEEP_ALL_TEXT, page_record
+from support.stores import KEEP_ALL_TEXT, html_page, page_record
+from support.topics import Magazine
+from support.webs import addresses, mixed, shared_host, themed_site
 
 A, B = "http://a.example/", "http://b.example/"
 
@@ -54,15 +59,20 @@ def start(postgres):
 
     def start(seeds, workers=2, pace=(0, 8), **limits):
         manners = Politeness(Pace(*pace), Pace(*pace), obeys_robots=False)
-        plan, db = Plan(Arguments(**limits), Scope(ScopeKind.WEB, seeds), manners), connect()
-        with db.writing():
+        arguments = Arguments(**limits)
+
+        def plan(db):
+            scope = Scope(ScopeKind.WEB, seeds)
+            return Plan(arguments, scope, manners, strategy=choose_strategy(db, arguments))
+
+        with (db := connect()).writing():
             adopt_recipe(db, KEEP_ALL_TEXT)
         starts = [
             Candidate(url_key(url), url, host_of(url), seed=n, rank=SEED_RANK)
             for n, url in enumerate(seeds)
         ]
-        run, _ = start_run(db, plan, "site", 1, {}, starts)
-        joined = [Worker(connect(), run, plan) for _ in range(workers)]
+        run, _ = start_run(db, plan(db), "site", 1, {}, starts)
+        joined = [Worker(own, run, plan(own)) for own in (connect() for _ in range(workers))]
         for worker in joined:
             worker.join()
         return db, *joined
@@ -81,7 +91,28 @@ def leases(worker, wanted=1):
 
 
 def stored(lease, *links, text="plain"):
-    return Stored(lease, page_record(lease.url, f"<p>{text}"), text, links)
+    return Stored(lease, page_record(lease.url, html_page(text=text, links=links)), text, links)
+
+
+def observed(worker, lease, html):
+    """A page with what the worker's strategy takes from it."""
+    extraction = Extraction(parse_page(html.encode(), lease.url, "text/html"), KEEP_ALL_TEXT)
+    features = extraction.run()
+    page = Stored(lease, page_record(lease.url, html), "", list(features.groups["hyperlink"]))
+    page.evidence = worker._plan.strategy.observe(extraction.page, features)
+    return page
+
+
+def work_in_threads(workers, outcome):
+    """Until the run is finished. A deadlock would raise StoreUnavailable."""
+
+    def work(worker):
+        while not worker.is_drained():
+            worker.commit([outcome(worker, lease) for lease in leases(worker, 8)])
+
+    with ThreadPoolExecutor(len(workers)) as pool:
+        while not workers[0].finish_if_done():
+            list(pool.map(work, workers))
 
 
 def once_before(monkeypatch, owner, name, action):
@@ -104,7 +135,9 @@ def check_counts(db):
     queued = Counter(map(host_of, urls_in(db, State.QUEUED)))
     assert queued == {host: n for host, n in db.rows("SELECT name, queued FROM hosts") if n}
     ended = db.rows("SELECT outcome, count(*) FROM frontier WHERE state IN (3, 4) GROUP BY 1")
-    tallied = db.rows("SELECT outcome, sum(urls) FROM tallies WHERE urls <> 0 GROUP BY 1")
+    # The end of a run also tallies what stays queued.
+    counted = "urls <> 0 AND cause <> 'past max_pages'"
+    tallied = db.rows(f"SELECT outcome, sum(urls) FROM tallies WHERE {counted} GROUP BY 1")
     assert dict(ended) == dict(tallied)
     pages = db.value("SELECT count(*) FROM pages")
     assert pages == db.value("SELECT pages FROM runs") == db.value("SELECT sum(pages) FROM hosts")
@@ -249,8 +282,100 @@ def test_no_worker_is_evicted_in_the_middle_of_a_commit(start):
     assert urls_in(db, State.DONE) == [A]
 
 
+@pytest.mark.parametrize("far", ["inserted", "leased", "being committed", "noindex"])
+def test_a_shorter_way_counts_whatever_the_other_worker_is_doing_with_the_url(start, far):
+    """A leads to the target in two steps and B in one, so only by B is its link in reach."""
+    db, one, other = start([A, B], max_depth=2)
+    target, beyond = f"{A}target", f"{A}beyond"
+    (first,), (second,) = leases(one), leases(other)
+    one.commit([stored(first, f"{A}step")])
+    step = stored(*leases(one), target)
+
+    def find_shortcut():
+        other.commit([stored(second, target)])
+
+    one.commit([step], find_shortcut if far == "inserted" else None)
+    (lease,) = leases(one)
+    if far == "noindex":
+        one.commit([Skipped(lease, causes.NOINDEX, [beyond])])
+        find_shortcut()
+        one.commit([Skipped(*leases(one), causes.NOINDEX, [beyond])])
+    else:
+        if far == "leased":
+            find_shortcut()
+        one.commit([stored(lease, beyond)], find_shortcut if far == "being committed" else None)
+    assert not one.finish_if_done()
+    assert urls_in(db, State.QUEUED) == [beyond]
+    check_counts(db)
+
+
+def test_a_shorter_way_that_no_commit_has_applied_keeps_the_run_going(start, monkeypatch):
+    db, one, other = start([A, B], max_depth=2)
+    (first,), (second,) = leases(one), leases(other)
+    one.commit([stored(first, f"{A}step")])
+    one.commit([stored(*leases(one), f"{A}target")])
+    page = stored(*leases(one), f"{A}beyond")
+    one.commit([page], lambda: other.commit([stored(second, f"{A}target")]))
+    assert one.is_drained()
+    assert not one.finish_if_done()
+    assert urls_in(db, State.QUEUED) == [f"{A}beyond"]
+
+
+@pytest.mark.parametrize("dies", [False, True])
+def test_a_seeds_room_is_filled_once_when_two_commits_end_its_last_leases(start, monkeypatch, dies):
+    db, one, other = start([A], max_pages_per_seed=5)
+    one.commit([stored(*leases(one), f"{A}one", f"{A}two")])
+    (first,), (second,) = leases(one), leases(other)
+    links = [f"{A}{word(number)}" for number in range(8)]
+    if dies:
+        monkeypatch.setattr(one, "_follow_up", lambda *arguments: None)
+    one.commit([stored(first, *links[:6])], lambda: other.commit([stored(second, *links[2:])]))
+    if dies:
+        assert not other.finish_if_done()
+    assert len(urls_in(db, State.QUEUED)) == 2
+    check_counts(db)
+
+
+def test_what_two_open_commits_learn_about_a_link_adds_up(start):
+    db, one, other = start([A, B], topic="birds")
+    (first,), (second,) = leases(one), leases(other)
+    link = f"{A}shared"
+
+    def page(worker, lease):
+        html = f"<title>Birds</title><p>Birds of {lease.host} have <a href={link}>wings</a>"
+        return observed(worker, lease, html)
+
+    def learned():
+        return TopicStore(db).load_features([url_key(link)]).records
+
+    seen = []
+
+    def overtake(*arguments):
+        other.commit([page(other, second)])
+        seen.append(learned()["votes"].item())
+
+    links = one._committer.links
+    links.admit = lambda *arguments: (overtake(), type(links).admit(links, *arguments))
+    one.commit([page(one, first)])
+    assert learned()["votes"].item() == pytest.approx(2 * seen[0])
+    assert seen[0] > 0
+    # The page that was numbered first was committed last.
+    assert len(other._plan.strategy._store.new_pages()) == 1
+    assert len(TopicStore(db).new_pages()) == 2
+
+
 @pytest.mark.parametrize(
-    "limits", [{}, {"max_pages": 70}, {"max_pages_per_host": 20}, {"max_depth": 50}], ids=str
+    "limits",
+    [
+        {},
+        {"max_pages": 70},
+        {"max_pages_per_host": 20},
+        {"max_depth": 50},
+        {"max_depth": 2},
+        {"max_pages_per_seed": 9},
+        {"max_pages_per_seed": 9, "max_depth": 4},
+    ],
+    ids=str,
 )
 def test_workers_in_threads(start, limits):
     urls = [f"http://h{number % 4}.example/{word(number)}" for number in range(160)]
@@ -258,9 +383,10 @@ def test_workers_in_threads(start, limits):
     links = {url: [urls[n - 1], *chance.sample(urls, 8)] for n, url in enumerate(urls)}
     texts = {url: {word(chance.randrange(900)) for _ in range(20)} for url in urls}
     moved = {f"{url}/old": url for url in urls}
-    db, *workers = start(urls[:1], workers=4, **limits)
+    seeds = urls[:4] if "max_pages_per_seed" in limits else urls[:1]
+    db, *workers = start(seeds, workers=4, **limits)
 
-    def outcome(lease):
+    def outcome(worker, lease):
         if chance.random() < 0.1:
             return Returned(lease)
         if lease.url in moved:
@@ -268,19 +394,50 @@ def test_workers_in_threads(start, limits):
         found = links[lease.url]
         return stored(lease, *found, f"{found[0]}/old", text=" ".join(texts[lease.url]))
 
-    def work(worker):
-        while not worker.is_drained():
-            try:
-                worker.commit(list(map(outcome, leases(worker, 8))))
-            except (Evicted, StoreUnavailable):
-                worker.join()
-
-    with ThreadPoolExecutor(len(workers)) as pool:
-        list(pool.map(work, workers))
-    check_counts(db)
+    work_in_threads(workers, outcome)
     pages = db.rows("SELECT url, page FROM versions")
+    check_counts(db)
     assert all(stored_words(db, key) == texts[url] for url, key in pages)
     if "max_pages_per_host" in limits:
         assert set(Counter(host_of(url) for url, _ in pages).values()) == {20}
+    elif "max_pages_per_seed" in limits:
+        assert db.rows("SELECT count(*) FROM origins GROUP BY seed") == [(9,)] * 4
+    elif "max_depth" in limits:
+        reached = set(seeds)
+        for _ in range(limits["max_depth"]):
+            reached |= {link for url in reached for link in links[url]}
+        assert sorted(url for url, _ in pages) == sorted(reached)
     else:
         assert len(pages) == len(set(pages)) == limits.get("max_pages", len(urls))
+
+
+def test_workers_in_threads_keep_to_their_sites(start):
+    urls = addresses(120, A)
+    acme, zenith = (themed_site(name, urls[n::2]) for n, name in enumerate(["Acme", "Zenith"]))
+    portal, *owners = shared_host(B, B + "~{}/{}", owners=8)
+    web = mixed(acme, zenith) | portal | {url: html for o in owners for url, html in o.items()}
+    wanted = [acme, owners[3], owners[6]]
+    db, *workers = start([next(iter(site)) for site in wanted], workers=4, scope=ScopeKind.SITE)
+
+    def outcome(worker, lease):
+        html = web.get(lease.url)
+        return observed(worker, lease, html) if html else Failed(lease, causes.GONE)
+
+    work_in_threads(workers, outcome)
+    inside = {url for (url,) in db.rows("SELECT url FROM versions WHERE outside = 0")}
+    assert inside == {url for site in wanted for url in site}
+    check_counts(db)
+
+
+def test_workers_in_threads_spend_their_pages_on_the_topic(start):
+    magazine = Magazine(60)
+    seed = A[:-1] + magazine.paths["birds"][0]
+    db, *workers = start([seed], workers=4, topic="birds", max_pages=50)
+
+    def outcome(worker, lease):
+        return observed(worker, lease, magazine.routes[lease.url.removeprefix(A[:-1])])
+
+    work_in_threads(workers, outcome)
+    paths = [url.removeprefix(A[:-1]) for (url,) in db.rows("SELECT url FROM versions")]
+    assert len(paths) == 50
+    assert magazine.share("birds", paths) > 0.8

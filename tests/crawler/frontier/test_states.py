@@ -27,7 +27,7 @@ from sitevec.features.store.runs import adopt_recipe
 from sitevec.features.upgrades.opening import open_database
 
 from support.server import word
-from support.stores import page_record
+from support.stores import html_page, page_record
 
 RECIPE = Recipe.from_dict({"noise": "off"})
 SLOTS = 3
@@ -62,9 +62,9 @@ class Model:
             return Failed(lease, causes.GONE.about(404))
         if lease.url in self.moved:
             return Redirected(lease, self.moved[lease.url], permanent=True)
-        return Stored(
-            lease, page_record(lease.url, "<p>x", RECIPE, 1, False), "", self.links[lease.url]
-        )
+        links = self.links[lease.url]
+        record = page_record(lease.url, html_page(text="x", links=links), RECIPE, 1, False)
+        return Stored(lease, record, "", links)
 
     def step(self):
         worker, luck = self.chance.choice(self.workers), self.chance.random()
