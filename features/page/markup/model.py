@@ -94,7 +94,7 @@ class ParserModel:
         if element.name == "form":
             self._form = element
         elif element.name in syntax.FORMATTING:
-            element.size = syntax.element_bytes(attributes, count)
+            element.size = syntax.element_bytes(len(attributes), count)
             self._activate(element, count)
 
     def end(self, name: str) -> None:

@@ -1,6 +1,14 @@
 """What the HTML standard says of tags: how they are written, and their kinds."""
 
 import re
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sitevec.features.base import limits
+
+Count = TypeVar("Count", int, NDArray[np.intp])
 
 SPACE = r"\t\n\f\r "
 _KEY = rf"[^{SPACE}/>][^{SPACE}/>=]*+"
@@ -69,9 +77,14 @@ FOLLOWS_WITHIN = {
 }
 
 
-def element_bytes(attributes: str, count: int) -> int:
-    """About how much memory the parser needs for an element."""
-    return 200 + 150 * count + len(attributes)
+def element_bytes(length: Count, attributes: Count) -> Count:
+    """About how much memory the parser needs for an element, whose tag has that length."""
+    return 200 + 150 * attributes + length
+
+
+def count_attributes(tag: str) -> int:
+    """With the name of the tag, which reads as one. Counting stops soon after the limit."""
+    return len(ATTRIBUTE_NAME.split(tag, limits.MAX_ATTRIBUTES + 2)) // 2
 
 
 # The lookahead only makes the search quicker.

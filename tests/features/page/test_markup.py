@@ -1,3 +1,4 @@
+import random
 from contextlib import suppress
 from unittest.mock import patch
 
@@ -9,8 +10,9 @@ from sitevec.features.base import limits
 from sitevec.features.base.errors import LimitError
 from sitevec.features.base.limits import MAX_ATTRIBUTES, MAX_DEPTH, MAX_PAGE_BYTES, MAX_TAGS
 from sitevec.features.page.document import Page
-from sitevec.features.page.markup import simulate
+from sitevec.features.page.markup import simulate, syntax
 from sitevec.features.page.markup.estimate import is_clearly_within_limits
+from sitevec.features.page.markup.tags import Tags
 
 URL = "https://a.org/"
 
@@ -37,6 +39,7 @@ COSTLY = {
     "tags in values": ("<a " + numbered('a#="<b></b>" ', 16_000) + ">", "attributes"),
     "merged attributes": (numbered("<body a# b#>", 4000), "attributes"),
     "tag names": (numbered("<x#></x#>", 90_000), "names"),
+    "tag names with a NUL": (numbered("<x\0#></x\0#>", 90_000), "names"),
     "attribute names": (numbered("<br a# b# c#>", 30_000), "names"),
     "reopened": (numbered("<p><b id=#>x", 2000), "copy"),
     "reopened despite a comment": (numbered("<p><b id=#><!--</b>-->x", 2000), "copy"),
@@ -55,6 +58,9 @@ COSTLY = {
     "forms in forms": ("<form><object><form></form></object></form>" * 20_000, "nested"),
     "ruby text outside ruby": ("<rt>" * 20_000, "nested"),
     "frames": ("<frameset><script>" * 20_000, "frames"),
+    "attributes without spaces": ("<a " + numbered('a#="="', 6000) + ">", "attributes"),
+    "values after a space": ("<a " + numbered("a#=\n'\">' ", 6000) + ">", "attributes"),
+    "a small page of attributes": ("<a " + "a " * 6000 + ">", "attributes"),
     "attributes in short runs": ("<a " + numbered("a# b# c# d='<' ", 3000), "attributes"),
     "a tag behind a comment": ("<!--<b a='--><a " + numbered("a# ", 16_000) + ">'>", "attributes"),
     "text joined across ignored cells": (("x" * 400 + "<td></td>") * 6000, "copy"),
@@ -124,6 +130,36 @@ def test_no_small_page_is_refused(tokens):
     html = "".join(tokens).encode()
     assert is_clearly_within_limits(html)
     simulate(html)
+
+
+def test_every_possible_tag_is_found_with_its_end_and_all_its_attributes():
+    pieces = [
+        "<a",
+        "</B",
+        "<a ",
+        "<",
+        ">",
+        ">",
+        "=",
+        '="',
+        "='",
+        '"',
+        "'",
+        " ",
+        "\n",
+        "/",
+        "x",
+        "é",
+    ]
+    for seed in range(1500):
+        rng = random.Random(seed)
+        page = "".join(rng.choices(pieces, k=rng.randrange(90))).encode()
+        tags, html = Tags(page), page.decode("latin-1")
+        tokens = (syntax.TOKEN.match(html, at) for at in range(len(html)))
+        expected = [token for token in tokens if token and token[2]]
+        assert list(tags.sources(~tags.is_comment)) == [token[0] for token in expected], page
+        for token, most in zip(expected, tags.attributes[~tags.is_comment], strict=True):
+            assert len(syntax.ATTRIBUTE_NAME.findall(token[3])) <= most, page
 
 
 @st.composite
