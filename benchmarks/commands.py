@@ -40,17 +40,17 @@ def cost_of(*words: object) -> str:
     return f"{cost.seconds:.0f} s, {cost.cpu:.0f} s of CPU, {cost.megabytes:.0f} MB"
 
 
-def crawl(store: Path | str, seeds: list[str], *words: str) -> list[str]:
-    return [
-        *SITEVEC,
-        "crawl",
-        "site",
-        "-a",
-        f"store={store}",
-        "-a",
-        f"seeds={' '.join(seeds)}",
-        *words,
-    ]
+def cache_bytecode(folder: str) -> None:
+    """Commands then start as an installed package does, from their second time on."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = folder
+
+
+def crawl(
+    store: Path | str, seeds: list[str], *words: str, python: str = sys.executable
+) -> list[str]:
+    arguments = "-a", f"store={store}", "-a", f"seeds={' '.join(seeds)}"
+    return [python, *SITEVEC[1:], "crawl", "site", *arguments, *words]
 
 
 def features(store: Path | str) -> dict[str, str]:

@@ -21,6 +21,7 @@ http {{
     client_body_temp_path {work}; proxy_temp_path {work}; fastcgi_temp_path {work};
     uwsgi_temp_path {work}; scgi_temp_path {work};
     keepalive_requests 100000; log_not_found off;
+    {directives}
     {servers}
 }}
 """
@@ -53,9 +54,9 @@ def wait_for(port: int, address: str = "127.0.0.1") -> None:
 
 
 @contextmanager
-def nginx(*folders: Path) -> Iterator[Served]:
+def nginx(*folders: Path, port: int | None = None, directives: str = "") -> Iterator[Served]:
     """Serve each folder as a host of its own: 127.0.0.1, 127.0.0.2 and so on."""
-    port = free_port()
+    port = port or free_port()
     hosts = [f"127.0.0.{number}:{port}" for number in range(1, len(folders) + 1)]
     servers = "\n".join(
         f'server {{ listen {host}; root "{Path(folder).resolve()}"; }}'
@@ -63,7 +64,7 @@ def nginx(*folders: Path) -> Iterator[Served]:
     )
     with tempfile.TemporaryDirectory() as work:
         config = Path(work, "nginx.conf")
-        config.write_text(_CONFIG.format(work=work, servers=servers))
+        config.write_text(_CONFIG.format(work=work, directives=directives, servers=servers))
         program = shutil.which("nginx") or "/usr/sbin/nginx"
         server = subprocess.Popen([program, "-c", config, "-e", f"{work}/errors"])
         try:

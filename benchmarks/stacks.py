@@ -1,7 +1,8 @@
 """What a user would write instead of sitevec, and the floor: Scrapy only fetching.
 
-python -m benchmarks.stacks trafilatura|resiliparse SEED...
-python -m benchmarks.stacks floor FILE_OF_URLS
+python -m benchmarks.stacks trafilatura|resiliparse|floor FILE_OF_URLS
+
+The floor fetches just those URLs, and the others crawl from them.
 """
 
 import sys
@@ -60,12 +61,12 @@ def main_text_by(extractor):
     return lambda html: extract_plain_text(html, main_content=True)
 
 
-def main(stack, *places):
-    process, texts = AsyncCrawlerProcess(SETTINGS), []
+def main(stack, file):
+    process, texts, urls = AsyncCrawlerProcess(SETTINGS), [], Path(file).read_text().split()
     if stack == "floor":
-        process.crawl(Floor, start_urls=Path(places[0]).read_text().split(), texts=texts)
+        process.crawl(Floor, start_urls=urls, texts=texts)
     else:
-        process.crawl(Glue, places, main_text_by(stack), texts)
+        process.crawl(Glue, urls, main_text_by(stack), texts)
     process.start()
     if stack != "floor":
         from sklearn.feature_extraction.text import CountVectorizer

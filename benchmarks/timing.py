@@ -6,16 +6,21 @@ The ceiling is the sum over the sound hosts of 1 / (delay + latency). Pages are 
 server, once the crawl has had time to read every robots.txt and to miss every sitemap.
 
 `--stretch` multiplies the delay and the latencies, for a machine whose CPU would be the limit.
+`--python` runs another release, from the interpreter of its environment. The CPU a page is that of
+the counted seconds. The last column says whether the summary names one core as the limit.
 """
 
 import argparse
 import asyncio
 import os
 import resource
+import signal
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+import psutil
 
 from benchmarks import commands
 from benchmarks.timed_web import TOPIC, TimedWeb
@@ -47,39 +52,55 @@ class Links(scrapy.Spider):
 """
 
 
-def command(name: str, seeds: list[str], delay: float, folder: str) -> list[str]:
+def command(name: str, seeds: list[str], delay: float, folder: str, python: str) -> list[str]:
     options = [*CRAWLS[name], "-s", f"DOWNLOAD_DELAY={delay}", "-L", "CRITICAL"]
     if not name.startswith("scrapy"):
-        return commands.crawl(f"{folder}/sitevec.db", seeds, *options)
+        return commands.crawl(f"{folder}/sitevec.db", seeds, *options, python=python)
     Path(folder, "links.py").write_text(_SPIDER.format(seeds=seeds))
     no_ports = "-s", "TELNETCONSOLE_ENABLED=False", "-s", "REMOTE_CONTROL_ENABLED=False"
     return [sys.executable, "-m", "scrapy", "runspider", "links.py", *options, *no_ports]
 
 
-def children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def cpu_of(pid: int) -> float:
+    times = psutil.Process(pid).cpu_times()
+    return times.user + times.system
 
 
-async def measure(name: str, hosts: int, seconds: float, stretch: float) -> None:
-    web, cpu = TimedWeb(hosts, stretch), children_cpu()
+async def measure(name: str, hosts: int, seconds: float, stretch: float = 1, *, python: str) -> str:
+    """The figures of a row of the table."""
+    web = TimedWeb(hosts, stretch)
     delay, warm_up = stretch * DELAY, stretch * WARM_UP
     async with web.serving():
         with tempfile.TemporaryDirectory() as folder:
-            words = command(name, web.seeds, delay, folder)
-            crawl = await asyncio.create_subprocess_exec(*words, cwd=folder)
+            words = command(name, web.seeds, delay, folder, python)
+            crawl = await asyncio.create_subprocess_exec(
+                *words, cwd=folder, stderr=asyncio.subprocess.PIPE
+            )
+            said = asyncio.create_task(crawl.stderr.read())
             while not web.served and crawl.returncode is None:
                 await asyncio.sleep(0.1)
-            start = time.monotonic() + warm_up
-            await asyncio.sleep(warm_up + seconds)
-            if crawl.returncode is not None:
-                raise SystemExit(f"the crawl {name!r} ended early, with status {crawl.returncode}")
-            crawl.kill()
+            marks = []
+            for wait in (warm_up, seconds):
+                await asyncio.sleep(wait)
+                if crawl.returncode is not None:
+                    raise SystemExit(f"the crawl {name!r} ended early:\n{(await said).decode()}")
+                marks.append((time.monotonic(), cpu_of(crawl.pid)))
+            crawl.send_signal(signal.SIGKILL if name.startswith("scrapy") else signal.SIGINT)
+            names_workers = "yes" if b"workers=" in await said else "no"
             await crawl.wait()
+    (start, before), (_, after) = marks
     pages = [relevant for at, relevant in web.served if start <= at < start + seconds]
-    rate, cost = len(pages) / seconds, 1000 * (children_cpu() - cpu) / len(web.served)
+    rate, cost = len(pages) / seconds, 1000 * (after - before) / max(len(pages), 1)
     cells = f"{rate:.1f}", f"{rate / web.ceiling(delay):.0%}", f"{sum(pages) / seconds:.1f}"
-    print("", hosts, name, *cells, f"{cost:.1f}", f"{os.getloadavg()[0]:.1f} |", sep=" | ")
+    return " | ".join([*cells, f"{cost:.2f}", f"{os.getloadavg()[0]:.1f}", names_workers])
+
+
+def begin_table() -> None:
+    """Also lets this process open a socket for each host."""
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 65_536), most_files))
+    figures = "Pages/s | Of the ceiling | Relevant/s | CPU ms a page"
+    print(f"\n| Hosts | Crawl | {figures} | Load | One core |\n" + "|---" * 8 + "|")
 
 
 def main() -> None:
@@ -88,14 +109,14 @@ def main() -> None:
     parser.add_argument("--crawls", nargs="+", choices=CRAWLS, default=list(CRAWLS))
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--stretch", type=float, default=1)
+    parser.add_argument("--python", default=sys.executable)
     options = parser.parse_args()
-    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 65_536), most_files))
-    print(" | Hosts | Crawl | Pages/s | Of the ceiling | Relevant/s | CPU ms a page | Load |")
-    print(" |---|---|---|---|---|---|---|")
+    begin_table()
+    timing = options.seconds, options.stretch
     for hosts in options.hosts:
         for name in options.crawls:
-            asyncio.run(measure(name, hosts, options.seconds, options.stretch))
+            row = asyncio.run(measure(name, hosts, *timing, python=options.python))
+            print(f"| {hosts} | {name} | {row} |")
 
 
 if __name__ == "__main__":
