@@ -28,7 +28,17 @@ def test_an_accepted_reply_is_a_page_from_then_on(sitevec_on_each_store, serve):
     assert record["text"] == "Olemme muuttaneet sataman laidalle."
     before, requests = sitevec.features(), len(site.hits)
 
-    assert len(sitevec.json("accept", "--match", "story/1|login")) == 2
+    failed = sitevec.json("urls", "--failed")
+    urls = {each["url"] for each in sitevec.json("accept", "--match", "story/1|login")}
+    assert len(urls) == 2
+    ends = {
+        (each["outcome"], each["cause"]) for each in sitevec.json("urls") if each["url"] in urls
+    }
+    assert ends == {("page", None)}
+    assert sitevec.json("urls", "--failed") == [each for each in failed if each["url"] not in urls]
+    assert [each["url"] for each in sitevec.json("urls", "--failed", "--run", "3")] == [
+        each["url"] for each in failed
+    ]
     assert len(site.hits) == requests
     assert sitevec.features(run=3) == before
     changes = {each["url"]: each["change"] for each in sitevec.json("changes")}

@@ -1,21 +1,29 @@
 -- What the frontier shows to the store (features/store/urls.py): the URLs of the latest run, with
 -- '' for what a URL does not have. Nobody named a probe or a guessed sitemap (listing 2), so only
--- such a sitemap that is there counts. A redirect that leaves the scope is skipped.
+-- such a sitemap that is there counts. A redirect that leaves the scope is skipped, and a reply that
+-- the user has accepted since the crawl is a page.
 CREATE VIEW latest_urls AS
 SELECT
     key,
     url,
     CASE WHEN listing > 0 THEN 1 ELSE 0 END AS is_sitemap,
     CASE WHEN depth = 0 THEN 1 ELSE 0 END AS is_start,
-    coalesce(outcome, '') AS outcome,
-    code,
-    coalesce(cause, '') AS cause,
+    CASE WHEN is_accepted THEN 'page' ELSE coalesce(outcome, '') END AS outcome,
+    CASE WHEN is_accepted THEN '' ELSE code END AS code,
+    CASE WHEN is_accepted THEN '' ELSE coalesce(cause, '') END AS cause,
     CASE WHEN outcome = 'redirect' OR (outcome = 'skipped' AND code = 'bad_redirect')
         THEN coalesce((SELECT target FROM redirects WHERE redirects.key = frontier.key), '')
         ELSE '' END AS target,
     coalesce((SELECT url FROM frontier other
         WHERE other.key = frontier.source AND other.code = 'noindex'), '') AS found_on
-FROM frontier
+FROM (
+    SELECT key, url, listing, depth, outcome, code, cause, source,
+        outcome IN ('failed', 'skipped') AND EXISTS (
+            SELECT 1 FROM pages WHERE pages.key = frontier.key
+            AND seen_run > (SELECT max(id) FROM runs WHERE spider <> 'accept')
+        ) AS is_accepted
+    FROM frontier
+) frontier
 WHERE (listing <> 2 OR outcome = 'listing') AND url NOT LIKE '%sitevec-no-such-page';
 
 -- The same for earlier runs. A URL ended in this way in each run from `since_run` to before
