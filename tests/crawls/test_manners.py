@@ -76,18 +76,28 @@ def test_with_both_settings_requests_start_a_delay_apart_and_overlap(serve, site
 
 
 @pytest.mark.parametrize(("status", "as_date"), [(429, False), (503, True), (403, False)])
-def test_retry_after_pauses_the_host_while_others_go_on(serve, sitevec, status, as_date):
-    def busy_once(hit):
-        if len(busy.paths()) > 1:
-            return page("Back")
-        wait = formatdate(time.time() + 4, usegmt=True) if as_date else 3
+def test_retry_after_pauses_the_host_while_others_go_on(serve, new_sitevec, status, as_date):
+    def asks_for(seconds):
+        wait = formatdate(time.time() + seconds + 1, usegmt=True) if as_date else seconds
         return Reply(status=status, headers={"Retry-After": wait})
 
-    busy, other = serve({"/": busy_once}), serve(tree(3, 1), address="127.0.0.2")
-    sitevec.crawl([busy.url(), other.url()])
-    assert len(sitevec.urls()) == 4
+    def once_paused(hit):
+        wait_until(lambda: sitevec.query("SELECT 1 FROM frontier WHERE tries = 1"))
+        return tree(3, 1)["/"]
+
+    busy = serve({"/": lambda hit: page("Back") if len(busy.paths()) > 1 else asks_for(3)})
+    (sitevec := new_sitevec()).crawl(busy.url())
+    assert sitevec.paths() == ["/"]
     assert busy.gaps()[-1] >= 3
-    assert other.hits[-1].at < busy.hits[-1].at
+
+    # A pause that outlasts the test, so that a slow machine cannot change the order.
+    busy = serve({"/": asks_for(600)})
+    other = serve(tree(3, 1) | {"/": once_paused}, address="127.0.0.2")
+    crawl = (sitevec := new_sitevec()).start_crawl([busy.url(), other.url()])
+    wait_until(lambda: len(other.paths()) == 3)
+    crawl.kill()
+    crawl.wait()
+    assert busy.paths() == ["/"]
 
 
 def test_retry_after_outlives_a_restart(serve, sitevec):
