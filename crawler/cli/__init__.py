@@ -45,6 +45,12 @@ def _print_help() -> None:
 
 
 def _execute(name: str) -> None:
+    gc.disable()  # Imports leave next to no garbage, and what they make lives to the end.
+    if name in ("crawl", "work"):
+        # Importing each of these searches all loaded modules, once for each import under way.
+        for module in ("tls", "contextfactory"):
+            import_module(f"scrapy.core.downloader.{module}")
+
     from scrapy.cmdline import execute
     from scrapy.utils.project import get_project_settings
 
@@ -54,9 +60,8 @@ def _execute(name: str) -> None:
     ours = _commands(_COMMANDS)
     if not name.startswith("-") and name not in ours + _commands("scrapy.commands"):
         fail(f"unknown command {name!r}{suggestion(name, ours)}", 2)
-    if name in ("crawl", "work"):
-        # Importing this searches all loaded modules many times, which is quicker while few are.
-        import_module("scrapy.core.downloader.handlers.http11")
+    gc.freeze()
+    gc.enable()
     settings = get_project_settings()
     if name in ours and settings["COMMANDS_MODULE"] == _COMMANDS:
         # Scrapy would import every command to run this one.

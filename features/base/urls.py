@@ -155,6 +155,8 @@ def without_port(host: str) -> str:
 def domain_of(host: str) -> str:
     """The registered domain; for an address or a bare name, the name itself."""
     name = without_port(host)
+    if name.endswith((*digits, "]")):  # An address needs no list, which takes a while to load.
+        return name
     return public_suffixes()(name).top_domain_under_public_suffix or name
 
 
