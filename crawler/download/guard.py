@@ -7,6 +7,7 @@ import asyncio
 import socket
 import time
 from collections import OrderedDict
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import Any, Self
 
@@ -92,6 +93,8 @@ class AddressGuardMiddleware(AbortableComponent):
         self._guard = AddressGuard(seed_hosts, self.settings.getbool("SITEVEC_ALLOW_PRIVATE"))
         self._dns: dict[str, list[str]] = {}
         self._dns_expires = 0.0
+        # asyncio's own pool has a few threads, which as many dead domains would hold up.
+        self._threads = ThreadPoolExecutor(self.settings.getint("REACTOR_THREADPOOL_MAXSIZE"))
 
     async def process_request(self, request: Request) -> None:
         if (url := absolute(request.url)) is None:
@@ -103,7 +106,7 @@ class AddressGuardMiddleware(AbortableComponent):
             raise Refused(causes.PRIVATE_ADDRESS)
         if not addresses and not self._guard.allows_unresolved(host):
             raise Refused(_UNCHECKED)
-        if addresses and addresses != [name] and (resolver := _installed_resolver()):
+        if addresses and (resolver := _installed_resolver()):
             resolver.pin(name, addresses)
         request.meta["guard"] = host, source, common_network(addresses)
         request.meta["server"] = server_of(host, addresses)
@@ -124,7 +127,8 @@ class AddressGuardMiddleware(AbortableComponent):
             self._dns, self._dns_expires = {}, time.monotonic() + _DNS_SECONDS
         if name in self._dns:
             return self._dns[name]
-        lookup = asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
+        query = name, None, socket.AF_UNSPEC, socket.SOCK_STREAM
+        lookup = asyncio.wrap_future(self._threads.submit(socket.getaddrinfo, *query))
         try:
             async with asyncio.timeout(request.meta.get("download_timeout")):
                 found = [str(address[0]) for *_, address in await self.unless_aborted(lookup)]

@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import sys
+import threading
 from ipaddress import ip_address
 from types import SimpleNamespace
 
@@ -114,6 +115,22 @@ def test_the_addresses_that_were_approved_are_those_connected_to(monkeypatch):
     with pytest.raises(Refused):
         asyncio.run(guard_middleware().process_request(Request("http://a.example/")))
     assert connects_to() == [(PUBLIC, 80)]
+
+
+def test_slow_lookups_do_not_wait_for_each_other(monkeypatch):
+    guard, all_asked = guard_middleware(REACTOR_THREADPOOL_MAXSIZE=40), threading.Barrier(40)
+    requests = [Request(f"http://site{n}.example/") for n in range(40)]
+
+    def slow(*arguments):
+        all_asked.wait(30)
+        return [(0, 0, 0, "", (PUBLIC, 0))]
+
+    async def check_all():
+        await asyncio.gather(*map(guard.process_request, requests))
+
+    monkeypatch.setattr(socket, "getaddrinfo", slow)
+    asyncio.run(check_all())
+    assert {request.meta["server"][1] for request in requests} == {PUBLIC}
 
 
 def test_a_response_from_an_address_that_was_not_approved_is_not_used():
