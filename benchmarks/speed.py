@@ -23,12 +23,13 @@ from benchmarks.servers import free_port, nginx
 
 THIS, FIRST = "this code", "First crawl"
 _TOKEN = '<meta name="csrf-token" content="$request_id">'
+_NO_304 = "etag off; if_modified_since off;"
 # Each with its title, and what nginx does in it.
 RECRAWLS = {
     "304": ("Recrawl with 304s", ""),
-    "200": ("Recrawl without validators", "etag off; if_modified_since off;"),
-    "token": ("Recrawl, a new token on each page", f"sub_filter </head> '{_TOKEN}</head>';"),
-    "edit": ("Recrawl, every page edited", "sub_filter <p> '<p>Otters were seen here. ';"),
+    "200": ("Recrawl without validators", _NO_304),
+    "token": ("Recrawl with new tokens", f"{_NO_304} sub_filter </head> '{_TOKEN}</head>';"),
+    "edit": ("Recrawl of edited pages", f"{_NO_304} sub_filter <p> '<p>Otters were seen here. ';"),
 }
 STACKS = "trafilatura", "resiliparse"
 JOBS = *RECRAWLS, "workers", "floor", *STACKS, "hosts"
