@@ -9,7 +9,6 @@ from typing import Any, Self
 
 from sitevec.features.base import checks
 from sitevec.features.base.errors import InputError
-from sitevec.features.selection.duplicates import find_originals
 from sitevec.features.store.database import Database
 from sitevec.features.store.snapshot import Snapshot, read_snapshot
 
@@ -74,6 +73,9 @@ def narrow(snapshot: Snapshot, selection: Selection, *, empty: bool = False) -> 
         if not (snapshot.pages or empty):
             raise InputError(f"no page has a relevance of {floor:g}: the highest is {best:.3f}")
     if selection.unique:
+        # It needs SciPy, which would add a fifth to the start of every listing and to a summary.
+        from sitevec.features.selection.duplicates import find_originals
+
         is_original = (row == original for row, original in enumerate(find_originals(snapshot)))
         snapshot = snapshot.with_pages(compress(snapshot.pages, is_original))
     return snapshot

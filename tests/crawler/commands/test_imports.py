@@ -12,9 +12,11 @@ def imports(sitevec, *words):
 
 
 def test_a_command_imports_no_other_command_and_no_library_that_it_does_not_use(serve, sitevec):
-    crawl = imports(sitevec, *crawl_words(serve({"/": page("home")}).url()))
+    site = serve({"/": page("Home"), "/a": page("A")})
+    crawl = imports(sitevec, *crawl_words([site.url(), site.url("/a")]))
     assert {"sitevec.crawler.commands.crawl", "scrapy.extensions.corestats"} <= crawl
     assert "sitevec.crawler.commands.status" not in crawl
+    assert "sitevec.features.listings.seeds" in crawl
     assert "scipy" not in crawl
 
     status = imports(sitevec, "status")
