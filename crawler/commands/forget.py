@@ -6,6 +6,7 @@ from sitevec.crawler.schedules.delivery import undelivered
 from sitevec.crawler.schedules.schedule_table import Recipient, schedules
 from sitevec.features.base.errors import InputError, StoreError
 from sitevec.features.store.database import Database
+from sitevec.features.store.postings import update_index
 from sitevec.features.store.removal import forget_runs
 from sitevec.features.store.runs import find_run, take_run_lock
 from sitevec.features.upgrades.opening import open_database
@@ -29,6 +30,7 @@ class Command(StoreCommand):
             take_run_lock(db)
             runs, versions = forget_runs(db, _runs_to_keep(db, min(opts.keep, 2**31)))
             forgotten = f"{counted(runs, 'run')} and {counted(versions, 'old page version')}"
+            update_index(db)
             try:
                 db.compact()
             except StoreError as error:

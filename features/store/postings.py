@@ -121,10 +121,22 @@ def clear_index(db: Database) -> None:
     db.execute("DELETE FROM segments")
 
 
+def drop_forgotten(db: Database) -> None:
+    """For the transaction that deletes versions: no segment keeps the words of one."""
+    stored = _stamps(db, "FROM versions")
+    for segment in _segments(db):
+        if not _among(segment.stamps, stored).all():
+            _drop_segment(db, segment.id)
+
+
 def _standing(db: Database, run: int, recipe: int) -> Numbers:
-    """The stamps, rising."""
-    sql = f"SELECT {db.joined(f'since_run * {_IDS} + id')} {STANDING} AND recipe = ?"
-    return np.sort(np.fromstring(db.value(sql, run, run, recipe) or "", np.int64, sep=","))
+    return _stamps(db, f"{STANDING} AND recipe = ?", run, run, recipe)
+
+
+def _stamps(db: Database, versions: str, *parameters: int) -> Numbers:
+    """Rising. `versions` is a FROM clause."""
+    sql = f"SELECT {db.joined(f'since_run * {_IDS} + id')} {versions}"
+    return np.sort(np.fromstring(db.value(sql, *parameters) or "", np.int64, sep=","))
 
 
 def _among(stamps: Numbers, rising: Numbers) -> NDArray[np.bool_]:

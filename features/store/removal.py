@@ -19,6 +19,7 @@ from sitevec.features.store.database import Database, Row
 from sitevec.features.store.history import Part, read, read_all
 from sitevec.features.store.known import stored_keys
 from sitevec.features.store.origins import erase_lines, forget_lines, forget_origins
+from sitevec.features.store.postings import drop_forgotten
 from sitevec.features.store.ratings import forget_ratings
 from sitevec.features.store.runs import RunState, find_run
 from sitevec.features.store.urls import Redirects, met_urls, start_keys
@@ -65,6 +66,7 @@ def forget_runs(db: Database, keep: int) -> tuple[int, int]:
         versions = db.execute("DELETE FROM versions WHERE until_run < ?", oldest)
         unused = "SELECT id FROM bodies EXCEPT SELECT body FROM versions"
         db.execute(f"DELETE FROM bodies WHERE id IN ({unused})")
+        drop_forgotten(db)
         forget_ratings(db, oldest)
         forget_origins(db, oldest)
         db.execute("DELETE FROM tallies WHERE run < ?", oldest)

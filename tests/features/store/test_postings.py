@@ -187,6 +187,19 @@ def test_a_version_that_gets_a_forgotten_ones_id_does_not_get_its_words(tmp_path
     assert new not in dict(check(store, "heron"))
 
 
+def test_a_forgotten_version_leaves_the_index_and_the_other_segments_stay(store):
+    add_run(store, dict.fromkeys(URLS, html_page(text="heron")))
+    index(store)
+    add_run(store, {URLS[0]: html_page(text="egret")})
+    add_run(store, {})
+    before = index(store)
+    with open_database(store, write=True) as db:
+        forget_runs(db, 1)
+        assert db.rows("SELECT id, pages FROM segments ORDER BY id") == before[1:]
+        assert db.value("SELECT count(DISTINCT segment) FROM posting_blocks") == len(before) - 1
+    assert len(check(store, "heron")) == len(URLS) - 1
+
+
 def test_no_segment_that_had_any_version_of_an_erased_page_stays(store):
     add_run(store, dict.fromkeys(URLS, html_page(text="heron")))
     index(store)
