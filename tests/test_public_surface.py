@@ -35,7 +35,7 @@ COMMANDS = {
     "forget": "--store --keep",
     "links": "--store --json --output --run --since --match --min-relevance --unique",
     "pages": "--store --json --output --run --since --match --min-relevance --unique --fields --set-aside",
-    "reextract": "--store",
+    "reextract": "--store --workers",
     "remove": "--store --json --output --run --since --match --min-relevance --unique --yes --lift",
     "report": "--store",
     "schedule": "--store --json --every --cron --tz -a --export --export-options --on-change --atom -o -O --once",

@@ -7,6 +7,7 @@ from sitevec.crawler.config.extraction import recipe_from
 from sitevec.crawler.config.settings import check_settings
 from sitevec.crawler.output.terminal import counted, say
 from sitevec.crawler.schedules.schedule_table import schedules
+from sitevec.features.base import checks
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.store.pages import version_count
 from sitevec.features.store.postings import update_index
@@ -34,19 +35,24 @@ class Command(StoreCommand):
 
     extracts = True
 
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        meaning = "how many processes extract (default: one a core, up to 8)"
+        parser.add_argument("--workers", type=int, metavar="N", help=meaning)
+
     def execute(self, opts: argparse.Namespace) -> None:
         from tqdm import tqdm
 
         assert self.settings is not None
         check_settings(self.settings)
         asked = recipe_from(self.settings)
+        workers = None if opts.workers is None else checks.positive("--workers", opts.workers)
         with open_database(opts.store, write=True) as db:
             take_run_lock(db)
             recipe = _amended(stored_recipe(db) or asked, asked, self.settings)
             check_reextractable(db, recipe)
             recipe.check()
             with tqdm(total=version_count(db), unit=" pages", leave=False, disable=None) as bar:
-                rebuilt = reextract(db, recipe, bar.update)
+                rebuilt = reextract(db, recipe, bar.update, workers)
             update_index(db)
             scheduled = sorted(schedule.name for schedule in schedules(db))
         say(f"Rebuilt {counted(rebuilt, 'vector')} in {db.name}. Crawl it with the same settings.")

@@ -5,7 +5,6 @@ not in the spider keeps a few trees in memory instead of hundreds.
 """
 
 import asyncio
-import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -30,7 +29,7 @@ from sitevec.crawler.stand_ins.signs import Signs, read_signs
 from sitevec.crawler.web.directives import read_directives
 from sitevec.crawler.web.entrances import language_choices, onward_url
 from sitevec.features.base.urls import is_probe
-from sitevec.features.extraction import Extraction, judge_together
+from sitevec.features.extraction import Extraction, judge_together, within_one_batch
 from sitevec.features.formats import pdf
 from sitevec.features.groups import BUILT_IN_GROUPS
 from sitevec.features.groups.links import followable
@@ -40,8 +39,6 @@ from sitevec.features.store import causes
 # How many turns of the event loop a page waits for others. An idle loop turns at once, so only a
 # busy worker, which has the most to gain, gathers large batches.
 _TURNS = 12
-# A batch's trees are all in memory. A small page can make a huge tree, but only by taking long.
-_BATCH_PAGES, _BATCH_BYTES, _BATCH_SECONDS = 24, 2**19, 0.15
 
 
 def parse(response: PageResponse, config: ExtractionConfig) -> ParsedPage:
@@ -164,12 +161,8 @@ class ParsePipeline(Component):
 
     def _parse_batch(self, waiting: list[_Arrival]) -> list[Extraction]:
         """Take the next pages off the list, and parse them."""
-        room, deadline = _BATCH_BYTES, time.monotonic() + _BATCH_SECONDS
         batch: list[Extraction] = []
-        for arrival in waiting[:_BATCH_PAGES]:
-            room -= arrival.size
-            if batch and (room < 0 or time.monotonic() > deadline):
-                break
+        for arrival in within_one_batch(waiting, lambda arrival: arrival.size):
             waiting.remove(arrival)
             arrival.parsed = parse(arrival.response, self.job.extraction)
             batch.append(arrival.parsed.extraction)

@@ -1,9 +1,11 @@
 """A page's features, made step by step in the pipelines or at once by `extract()`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from sitevec.features.base.errors import InputError, LimitError
 from sitevec.features.base.limits import MAX_TERMS
@@ -16,6 +18,11 @@ from sitevec.features.groups.resources import resource_groups
 from sitevec.features.noise.verdicts import Verdicts, judge, judge_batch
 from sitevec.features.page.blocks import Layout
 from sitevec.features.page.document import Page
+
+Waiting = TypeVar("Waiting")
+
+# A batch's trees are all in memory. A small page can make a huge tree, but only by taking long.
+_BATCH_PAGES, _BATCH_BYTES, _BATCH_SECONDS = 24, 2**19, 0.15
 
 METADATA_KEYS = ("published", "modified", "author", "description", "site_name", "canonical")
 
@@ -139,6 +146,16 @@ class Extraction:
             if group in self.recipe.groups:
                 step()
         return self.finish()
+
+
+def within_one_batch(pages: Iterable[Waiting], size: Callable[[Waiting], int]) -> Iterator[Waiting]:
+    """The first pages, as many as are to be judged together. Parse each before taking the next."""
+    room, deadline = _BATCH_BYTES, time.monotonic() + _BATCH_SECONDS
+    for place, page in enumerate(list(islice(pages, _BATCH_PAGES))):
+        room -= size(page)
+        if place and (room < 0 or time.monotonic() > deadline):
+            break
+        yield page
 
 
 def judge_together(extractions: Sequence[Extraction]) -> None:

@@ -3,6 +3,8 @@ import io
 import json
 import signal
 
+import pytest
+
 from support.cli import wait_until
 from support.server import Reply, page, redirect, tree
 
@@ -184,12 +186,13 @@ def test_other_settings_are_refused_until_reextract(serve, new_sitevec, sitevec_
     assert "5 unchanged" in sitevec.crawl(site.url(), settings=off).stderr
 
 
-def test_an_interrupted_reextract_changes_nothing_and_goes_on(serve, sitevec):
+@pytest.mark.parametrize("workers", [1, 2])
+def test_an_interrupted_reextract_changes_nothing_and_goes_on(serve, sitevec, workers):
     site = serve(tree(100))
     sitevec.crawl(site.url())
     before = sitevec.features()
     words = ["reextract", "-s", 'SITEVEC_GROUPS={"slow": "support.groups.slow_title"}']
-    rebuilding = sitevec.start(*words)
+    rebuilding = sitevec.start(*words, "--workers", workers)
     wait_until(lambda: sitevec.query("SELECT 1 FROM reextracted LIMIT 1"))
     rebuilding.send_signal(signal.SIGKILL)
     rebuilding.wait()

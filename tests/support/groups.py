@@ -1,5 +1,6 @@
 """Feature groups of a user's own."""
 
+import os
 import time
 
 
@@ -16,3 +17,11 @@ def spin_on_slow_pages(page):
     while page.url.endswith("/slow"):
         pass
     return []
+
+
+def process_id(page):
+    return [str(os.getpid())]
+
+
+def fail_on_page_40(page):
+    return [str(1 / (not page.url.endswith("/40")))]

@@ -1,5 +1,6 @@
 """Watching and signalling processes that a test started, any of which may end at any moment."""
 
+import os
 import signal
 from contextlib import suppress
 
@@ -37,3 +38,7 @@ def kill_family(process):
     for each in descendants:
         send(each, signal.SIGKILL)
     process.wait()
+
+
+def with_pid(task):
+    return task, os.getpid()
