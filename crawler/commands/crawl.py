@@ -74,7 +74,7 @@ class Command(PlainCommand, crawl.Command):
                 raise InputError(f"unknown spider {args[0]!r}{suggestion(args[0], spiders.list())}")
             if issubclass(spiders.load(args[0]), FrontierSpider):
                 launch = Launch(self.crawler_process, args[0])
-                self.exitcode = launch.run(opts.spargs, opts.supervised)
+                self.exitcode = launch.run(opts.spargs | {"_by_command": True}, opts.supervised)
                 if opts.piped and launch.job:
                     _report_record(launch.job)
             else:

@@ -99,7 +99,9 @@ class Arguments:
     accept_losses: bool = _argument(
         "true to remove pages even if a host has lost nearly all", _switch, False
     )
-    workers: int = _argument("how many processes crawl (default: 1)", _whole(1, 1024), 1)
+    workers: int = _argument(
+        "how many processes (default: 1; for an archive, one a core)", _whole(1, 1024), 1
+    )
     dask: str | None = _argument("the address of a Dask scheduler to run the workers on")
     warc: str | None = _argument("a WARC file to write")
     render: bool | str = _argument(

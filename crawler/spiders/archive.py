@@ -7,6 +7,7 @@ from pathlib import Path
 from scrapy.http import Response
 
 from sitevec.crawler.config.arguments import ARCHIVE_ARGUMENTS, Arguments
+from sitevec.crawler.config.settings import watches_items
 from sitevec.crawler.download.archives.captures import Capture, Holder, latest_captures
 from sitevec.crawler.download.archives.folders import find_captures, scan_source
 from sitevec.crawler.download.responses import PAGE_STATUSES, download_of, outcome_of
@@ -14,10 +15,12 @@ from sitevec.crawler.frontier.job import Job
 from sitevec.crawler.frontier.leases import Candidate, Lease, Outcome, Skipped
 from sitevec.crawler.frontier.plan import Plan
 from sitevec.crawler.frontier.policies.traps import too_long
+from sitevec.crawler.frontier.tables import url_table
 from sitevec.crawler.output.terminal import say
 from sitevec.crawler.run.start import start_job
 from sitevec.crawler.spiders.base import FrontierSpider
 from sitevec.features.base.errors import InputError
+from sitevec.features.base.processes import workers_for
 from sitevec.features.base.urls import absolute, fingerprint
 from sitevec.features.formats.pdf import check_pdf_extra
 from sitevec.features.store import causes
@@ -25,6 +28,7 @@ from sitevec.features.store.pages import Download
 from sitevec.features.upgrades.opening import open_database
 from sitevec.settings.components import ARCHIVE
 
+_OWN_COMPONENTS = "DOWNLOADER_MIDDLEWARES", "ADDONS"
 _NO_ORIGINAL = causes.Cause("no_original", "a revisit record whose original is not in the source")
 
 
@@ -50,6 +54,15 @@ class ArchiveSpider(FrontierSpider):
         identity = fingerprint(f"{source} {base}")
         starts = partial(_index, source, base, arguments.store or self.settings["SITEVEC_STORE"])
         return start_job(self.name, arguments, self.settings, [], identity, starts)
+
+    def default_workers(self, job: Job) -> int:
+        """One a core, unless something of the user's may count on a single process."""
+        settings, plan = self.settings, job.plan
+        has_own_code = watches_items(settings) or any(map(settings.getdict, _OWN_COMPONENTS))
+        has_own_log = settings["LOG_FILE"] or not settings.getbool("LOG_ENABLED")
+        if has_own_code or has_own_log or plan.concurrency == 1 or plan.arguments.dask:
+            return 1
+        return workers_for(min(url_table.count_queued(job.db), plan.max_pages))
 
     def read(self, response: Response, lease: Lease) -> Download | Outcome:
         if response.status not in PAGE_STATUSES:

@@ -3,6 +3,7 @@
 import os
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 from scrapy import Spider
@@ -37,12 +38,19 @@ class FrontierSpider(Spider):
         else:
             protect_crawl(settings, given)
             job = spider.start_job(Arguments.parse(given, cls.accepts))
+            # A script that runs the spider itself may be listening to this process's signals.
+            if "_by_command" in given and given.get("workers") is None:
+                arguments = replace(job.plan.arguments, workers=spider.default_workers(job))
+                job.plan = replace(job.plan, arguments=arguments)
         spider.job = job
         wire(settings, COMMON, cls.components, COORDINATOR if job.coordinates else {})
         return spider
 
     @abstractmethod
     def start_job(self, arguments: Arguments) -> Job: ...
+
+    def default_workers(self, job: Job) -> int:
+        return 1
 
     @abstractmethod
     def read(self, response: Response, lease: Lease) -> Download | Outcome: ...

@@ -8,8 +8,10 @@ import pytest
 
 from sitevec.crawler.download.archives.captures import Holder
 from sitevec.crawler.download.archives.warc import scan
+from sitevec.features.base.processes import workers_for
+from sitevec.settings import ITEM_PIPELINES
 
-from support.server import Reply, page, redirect, tree
+from support.server import Reply, page, redirect, tree, word
 
 
 def routes():
@@ -106,3 +108,20 @@ def test_a_folder_of_saved_pages(new_sitevec, tmp_path):
             None, spider="archive", source=tmp_path / "saved/notes.txt", status=2
         ).stderr
     )
+
+
+@pytest.mark.skipif(workers_for(10**6) == 1, reason="there is one core")
+def test_a_large_archive_is_read_on_every_core_unless_a_pipeline_is_the_users(
+    new_sitevec, tmp_path
+):
+    (saved := tmp_path / "saved").mkdir()
+    for number in range(800):
+        (saved / f"{number}.html").write_text(page(word(number)))
+    pipelines = {"support.faults.FaultyPipeline": 1, **ITEM_PIPELINES}
+    results = []
+    for given in {}, {"workers": 1}, {"settings": {"ITEM_PIPELINES": pipelines}}:
+        (sitevec := new_sitevec()).crawl(None, spider="archive", source=saved, **given)
+        [(workers,)] = sitevec.query("SELECT count(DISTINCT worker) FROM frontier")
+        results.append((workers, sitevec.features()))
+    assert [workers for workers, _ in results] == [2, 1, 1]
+    assert results[0][1] == results[1][1]
