@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
-from w3lib.encoding import html_to_unicode
 
 from sitevec.features.base.urls import absolute, resolver, url_key
 from sitevec.features.page.blocks import Layout, segment
 from sitevec.features.page.boxes import Boxes
+from sitevec.features.page.encoding import to_utf8
 from sitevec.features.page.headline import find_headline
 from sitevec.features.page.json_ld import Thing, read_json_ld
 from sitevec.features.page.language import language_of
@@ -67,11 +67,7 @@ class Page:
         self.url = url
         self._link_header = link
         check_size(len(html))
-        self._encoding = "utf-8"
-        if not isinstance(html, str):
-            self._encoding, html = html_to_unicode(content_type, html, url=url)
-        # Text that was read from a file may still have its byte order mark.
-        self._utf8 = html.removeprefix("\ufeff").encode(errors="xmlcharrefreplace")
+        self._encoding, self._utf8 = to_utf8(html, content_type, url)
         if "xml" in content_type or self._utf8.startswith(b"<?xml"):
             self._utf8 = spell_out_empty_tags(self._utf8)
         self.tree = parse(self._utf8)

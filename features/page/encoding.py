@@ -1,6 +1,7 @@
 """Bytes to text, and whether they are a page at all."""
 
 import re
+from codecs import BOM_UTF8
 from functools import lru_cache
 
 from w3lib.encoding import html_to_unicode
@@ -33,6 +34,18 @@ _OTHER_DOCUMENT = re.compile(
 def decode(body: bytes, content_type: str = "", url: str | None = None) -> str:
     """The text as a browser reads it. The URL's top-level domain is a hint for unlabelled bytes."""
     return html_to_unicode(content_type, body, url=url)[1]
+
+
+def to_utf8(html: bytes | str, content_type: str, url: str) -> tuple[str, bytes]:
+    """The encoding that a page came in, and the page in UTF-8, without a byte order mark."""
+    if isinstance(html, str):
+        encoding, text = "utf-8", html
+    else:
+        encoding, text = html_to_unicode(content_type, html, url=url)
+        if encoding == "utf-8" and "\ufffd" not in text and not html.startswith(BOM_UTF8):
+            return encoding, html
+    # Text that was read from a file may still have its byte order mark.
+    return encoding, text.removeprefix("\ufeff").encode(errors="xmlcharrefreplace")
 
 
 def is_html(body: bytes, content_type: str) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from sitevec.features.base import limits
 from sitevec.features.page.markup import syntax
 
 Flags = NDArray[np.bool_]
@@ -18,7 +19,7 @@ _OPEN, _CLOSE, _SLASH, _EQUALS, _SPACE, _QUOTE, _APOSTROPHE, _BANG, _QUERY = b"<
 # Gives a name in lower case, and a zero for what ends it.
 _NAME_BYTES = bytes.maketrans(b"\0\t\n\f\r />", b"\xff" + bytes(7)).lower()
 _LONG_NAME = re.compile(rf"[^{syntax.SPACE}/>]{{1,1000}}+(?![^{syntax.SPACE}/>])")
-_MANY_ATTRIBUTES = 300  # A bound above this is replaced by the number itself.
+_SEVERAL, _MANY = 30, 300  # A bound on attributes above these is replaced by their number.
 _REREADING = 4  # Tags and comments that overlap may be read until they add up to this many pages.
 
 
@@ -53,13 +54,15 @@ class Tags:
 
         self.attributes = _name_ends(data, self._names, self._ends) * ~self.is_comment
         """The most that each may have."""
-        if (are_many := self.attributes > _MANY_ATTRIBUTES).any():
+        # The spaces in a drawing's paths can add up to the limit on names.
+        is_near_limit = self.attributes.sum() + len(self.at) > limits.MAX_NAMES
+        if (are_many := self.attributes > (_SEVERAL if is_near_limit else _MANY)).any():
             self.attributes[are_many] = list(map(syntax.count_attributes, self.sources(are_many)))
         self.sizes = syntax.element_bytes(self._ends - self.at, self.attributes)
         """The most memory that each one's element takes."""
 
     def number_long_names(self) -> None:
-        """Tell apart names of eight letters or more. Their keys begin with a zero, as no other."""
+        """Tell apart names of eight letters or more. Their keys begin with a zero byte."""
         long = np.flatnonzero((self.keys >> np.uint64(56) > 0) & ~self.is_comment)
         keys, numbers = [], self._long_keys
         for start in self._names[long].tolist():
