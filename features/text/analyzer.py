@@ -7,17 +7,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from sitevec.features.base.errors import import_extra
+from sitevec.features.text.spelling import respell
 from sitevec.features.text.stopwords import stop_words
-from sitevec.features.text.tokens import (
-    Split,
-    count_words,
-    has_digit,
-    lower_turkish_i,
-    words,
-    words_with_digits,
-)
-
-_DOTLESS_I = ("tr", "az", "crh", "gag")  # The languages that have ı beside i.
+from sitevec.features.text.tokens import Split, count_words, has_digit, words, words_with_digits
 
 
 @dataclass(frozen=True)
@@ -39,8 +31,7 @@ class Analyzer:
     def terms(self, text: str, language: str | None) -> dict[str, int]:
         """How often each term occurs. Text in an unknown language is taken for English."""
         stop = _all_stop_words(language, self.extra_stop_words, self.words)
-        if language in _DOTLESS_I:
-            text = lower_turkish_i(text)
+        text = respell(text, language)
         if self.digits:
             counts = dict(Counter(word for word in self.words(text) if word not in stop))
         else:
@@ -57,10 +48,7 @@ class Analyzer:
 
 @lru_cache(maxsize=256)
 def _all_stop_words(language: str | None, extra: frozenset[str], split: Split) -> frozenset[str]:
-    text = " ".join(extra)
-    if language in _DOTLESS_I:
-        text = lower_turkish_i(text)
-    return stop_words(language).union(split(text))
+    return stop_words(language).union(split(respell(" ".join(extra), language)))
 
 
 @lru_cache(maxsize=256)

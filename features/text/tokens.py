@@ -43,9 +43,6 @@ _INNER_APOSTROPHE = re.compile(
     '[\'`‘’ʼ"׳״](?:(?<=(?i:[бвгґджзклмнпрстфхцчшщ])[^"])(?=(?i:[еєёіїюя]))'
     "|(?<=[\u05b0-\u05bd\u05c1\u05c2א-ת].)(?=[א-ת]))"
 )
-# Letters that Turkish lacks, or never has after or beside an ı: the word is foreign, like IBM.
-_FOREIGN_I = re.compile(r"[wW]|[xX]$|[AEOU]I|I[AEOU]|^I(?:[^ğhklrsşzĞHKLRSŞZ]|[^aıuAIU]*[eioEİO])")
-_WORD_WITH_I = re.compile(r"(?<![^\W\d_])[^\W\d_I]*+I[^\W\d_]*+")
 
 # Digits join Latin, Greek and Cyrillic letters. In other scripts, what touches a number is a word.
 _SIGN = "[0-9A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u02af\u0300-\u036f\u0386\u0388-\u052f\u1e00-\u1fff]"
@@ -91,15 +88,6 @@ def chunks(text: str) -> list[str]:
     if 0xD0 in utf8 or 0xD1 in utf8 or 0xD7 in utf8:  # These begin Cyrillic and Hebrew letters.
         utf8 = _INNER_APOSTROPHE.sub("", text).encode(errors="replace")
     return utf8.translate(_FOLD_ASCII).decode().split()
-
-
-def lower_turkish_i(text: str) -> str:
-    """In Turkish, I is the capital of ı, and İ that of i. Case folding cannot know that."""
-
-    def lower(word: re.Match[str]) -> str:
-        return word[0] if _FOREIGN_I.search(word[0]) else word[0].replace("I", "ı")
-
-    return _WORD_WITH_I.sub(lower, text.replace("I\u0307", "İ"))
 
 
 class _Translation(dict[int, str]):

@@ -53,6 +53,14 @@ def test_stems():
     assert stemming.terms("running", "sw") == {"running": 1}
 
 
+def test_a_word_that_is_typed_in_several_ways_is_one_term():
+    terms = Analyzer().terms
+    assert terms("İstanbul Istanbul ISTANBUL Istakoz", "tr") == {"istanbul": 3, "ıstakoz": 1}
+    assert terms("کتابی كتابي", "fa") == {"کتابی": 2}
+    assert terms("كتابي", "ar") == {"كتابي": 1}
+    assert terms("o'zbek O‘zbek oʻzbek 'kitob'", "uz") == {"oʻzbek": 3, "kitob": 1}
+
+
 def test_stemming_without_its_extra_is_an_error():
     program = (
         "import sys; sys.modules['Stemmer'] = None\n"
