@@ -40,7 +40,7 @@ _NO_NAME = re.compile(
     r"|written by|posted by|(?:view|see|read|more) .*)\W*$",
     re.IGNORECASE,
 )
-_AND = re.compile(r",? (?:and|&|und|et|y|e|en|och|og|ja|i|ve|dan|и|та|και) | ?[;、] ?")
+_AND = re.compile(r",? (?:(?i:and|und|with)|&|et|y|e|en|och|og|ja|i|ve|dan|и|та|και) | ?[;、] ?")
 # Words of job titles, organisations and places, which stand beside names and look like them.
 _NO_PERSON = re.compile(
     r"\b(?:the|of|for|from|senior|chief|head|staff|team|news|press|times|post|daily|media|group|inc"
@@ -76,9 +76,9 @@ def _cleaned(names: Iterable[str], surname_first: bool = False) -> list[str]:
 def _people(byline: str) -> list[str]:
     """The people of a joint byline. "Lee, Ann", "Ann Lee, Editor" and "Oak & Sons" stay whole."""
     *others, last = _AND.split(byline)
-    names = [name for part in others for name in part.split(", ")]
+    names = [name for part in others for name in re.split(", ?", part)]
     # After the "and" there is one more name. A comma then begins their job, or their paper.
-    names += last.split(", ")[:1] if others else last.split(", ")
+    names += re.split(", ?", last)[: 1 if others else None]
     return names if all(map(_is_full_name, names)) else [byline]
 
 
