@@ -73,7 +73,7 @@ def narrow(snapshot: Snapshot, selection: Selection, *, empty: bool = False) -> 
         if not (snapshot.pages or empty):
             raise InputError(f"no page has a relevance of {floor:g}: the highest is {best:.3f}")
     if selection.unique:
-        # It needs SciPy, which would add a fifth to the start of every listing and to a summary.
+        # It needs SciPy, which is slow to import.
         from sitevec.features.selection.duplicates import find_originals
 
         is_original = (row == original for row, original in enumerate(find_originals(snapshot)))

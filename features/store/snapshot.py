@@ -6,11 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
 
 from sitevec.features.base.batches import batched
 from sitevec.features.base.errors import InputError
@@ -26,6 +25,10 @@ from sitevec.features.store.ratings import ratings_after, topic_after
 from sitevec.features.store.runs import Run, find_run, newest_recipe, stored_recipe
 from sitevec.features.store.sightings import Sighting, sightings
 from sitevec.features.store.vocabulary import term_count, unpack
+
+# SciPy is slow to import, and neither a crawl's summary nor most listings need a matrix.
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 BATCH_ROWS = 500
 
@@ -146,8 +149,10 @@ class Snapshot:
         check_groups(groups, self.groups)
         return [self.groups.index(group) for group in groups]
 
-    def counts(self, groups: Collection[str], rows: Sequence[int] | None = None) -> csr_array:
+    def counts(self, groups: Collection[str], rows: Sequence[int] | None = None) -> "csr_array":
         """The raw counts of some groups. The columns of the other groups are empty."""
+        from scipy.sparse import vstack
+
         wanted = np.isin(self.term_groups, self.places(groups))
         parts = []
         for batch in self.batches(rows):
@@ -156,8 +161,10 @@ class Snapshot:
             parts.append(batch.copy())  # a copy lets go of the room that the zeros took
         return vstack(parts, format="csr")
 
-    def batches(self, rows: Sequence[int] | None = None) -> Iterator[csr_array]:
+    def batches(self, rows: Sequence[int] | None = None) -> Iterator["csr_array"]:
         """The raw counts of all groups, `BATCH_ROWS` rows at a time."""
+        from scipy.sparse import csr_array
+
         for vectors in batched(self._read(Part.VECTOR, rows), BATCH_ROWS):
             ids, counts = zip(*(unpack(each or b"", self.width) for each in vectors), strict=True)
             ends = np.cumsum([0, *map(len, ids)], dtype=np.int32)
