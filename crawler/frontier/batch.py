@@ -1,7 +1,7 @@
 """Moving URLs between states, while the hosts' counts and the run's tallies stay in step."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Self
 
 from sitevec.crawler.config.politeness import MAX_WAIT
@@ -105,8 +105,11 @@ class FrontierBatch:
         self._ends = []
 
     def requeue(self, row: int, host: str) -> None:
-        url_table.requeue(self.db, row)
-        self.queued[host] += 1
+        self.requeue_all({row: host})
+
+    def requeue_all(self, hosts_by_row: Mapping[int, str]) -> None:
+        url_table.requeue(self.db, hosts_by_row)
+        self.queued.update(hosts_by_row.values())
 
     def tally(self, result: Result, cause: Cause, example: str, urls: int = 1) -> None:
         tally = self._tallies.setdefault((result, cause.text), Tally(result, cause, 0, example))

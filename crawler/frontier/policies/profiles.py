@@ -132,6 +132,6 @@ def _fill(batch: FrontierBatch, seed: int, entries: list[ProspectRow]) -> int:
             rank = -each.relevance if batch.plan.strategy else None
             batch.add([Candidate(page.key, page.url, host_of(page.url), *place, rank)])
         else:
-            batch.requeue(each.id, host_of(each.url))
             batch.tally(Result.SKIPPED, causes.PAST_SEED_LIMIT, each.url, -1)
+    batch.requeue_all({each.id: host_of(each.url) for each in chosen if each.key not in unmet})
     return len(chosen)

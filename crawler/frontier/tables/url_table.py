@@ -233,8 +233,8 @@ def finish(db: Database, ends: Sequence[tuple[Result, Cause, str | None, int]]) 
     )
 
 
-def requeue(db: Database, row: int) -> None:
-    db.execute(f"{_REQUEUE} WHERE id = ?", row)
+def requeue(db: Database, rows: Iterable[int]) -> None:
+    db.among(f"{_REQUEUE} WHERE id IN (...)", rows)
 
 
 def quarantine(db: Database, row: int) -> None:
