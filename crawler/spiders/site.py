@@ -98,9 +98,10 @@ class SiteSpider(FrontierSpider):
 
     @cached_property
     def _recognizer(self) -> Recognizer | None:
-        if watches_items(self.settings):
-            return None
         config = self.job.extraction
+        # A recipe has only a function's name, and the user may have edited its code.
+        if watches_items(self.settings) or any(g.kind == "function" for g in config.recipe.custom):
+            return None
         reading = config.agent, config.obeys_meta, config.detects_stand_ins, config.keeps_html
         settings = json.dumps([config.recipe.to_dict(), *reading])
         return Recognizer(self.job.db, fingerprint(settings), not config.recipe.custom)
@@ -109,7 +110,8 @@ class SiteSpider(FrontierSpider):
         self, response: Response, download: Download, lease: Lease
     ) -> Download | Unchanged:
         """A page that came again as it is stored needs no pipeline, just as after a 304."""
-        if not self._recognizer:
+        # The summary must go on naming the hosts whose scripts a rendered page could not have.
+        if not self._recognizer or "blocked_hosts" in response.meta:
             return download
         # A seed may be an entrance, and a page that a redirect led to may be a login wall.
         given = self.job.plan.arguments

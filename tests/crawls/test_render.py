@@ -110,6 +110,7 @@ def test_the_summary_names_the_blocked_hosts_of_pages_that_stay_empty(serve, sit
     assert f"1 page rendered empty, with scripts blocked from {cdn.host}." in summary
     assert "SITEVEC_RENDER_HOSTS" in summary
     assert ads.host not in summary
+    assert "1 page rendered empty" in sitevec.crawl(site.url(), render="true").stderr
 
 
 def test_many_shells_with_one_blocked_script_are_all_reported(serve, sitevec):

@@ -126,6 +126,14 @@ def test_a_users_group_may_read_a_token(serve, sitevec):
         assert changes(sitevec, site) == {"/a": "changed"}
 
 
+def test_a_users_function_may_have_been_edited(serve, sitevec):
+    site = serve({"/": Reply(page("Home"))})
+    for term in ("old", "newer"):
+        (sitevec.folder / "mine.py").write_text(f"def mark(page): return [{term!r}]")
+        sitevec.crawl(site.url(), settings={"SITEVEC_GROUPS": {"mark": "mine.mark"}})
+        assert ("mark", term) in sitevec.features(groups=["mark"])[site.url()]
+
+
 def test_a_change_that_was_held_back_is_read_again(serve, sitevec):
     site = serve(without_validators(tree(12, 12)))
     sitevec.crawl(site.url())
