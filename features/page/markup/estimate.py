@@ -12,41 +12,32 @@ from collections.abc import Iterator
 import numpy as np
 
 from sitevec.features.base import limits
-from sitevec.features.page.markup import syntax
+from sitevec.features.page.markup import sampling, syntax
 from sitevec.features.page.markup.tags import Flags, Numbers, Tags, TooTangled, bounded
 
 _BETWEEN_NAMES = bytes.maketrans(b">/=\v", b"   ?")
 _COPY_ALLOWANCE = 8  # The bound on joined text is loose, so it may be this many times the limit.
-_SMALL = 25_000  # bytes
 _NOT_LINKS = syntax.FORMATTING - {"a"}
 
 
 def is_clearly_within_limits(page: bytes) -> bool:
-    if _is_small(page):
-        return True
     try:
-        tags = Tags(page)
-        if not _has_few_attributes(page, tags):
-            return False
-        # A usual page passes even if none of its elements is ever closed.
-        count, depth = len(tags.at), int(np.count_nonzero(tags.is_start))
-        bounds = count, depth, count * len(page)
-        if _is_cheap(*bounds) and _is_cheap(*bounds, _reopened(tags, tags.is_start) * count):
+        if _is_cheap_if_never_closed(page):
             return True
-        return b"\0" not in page and _is_cheap_as_nested(tags)
+        tags = Tags(page)
+        return _has_few_attributes(page, tags) and b"\0" not in page and _is_cheap_as_nested(tags)
     except TooTangled:
         return False
 
 
-def _is_small(page: bytes) -> bool:
-    """Whether it would be cheap even if all of it were formatting elements and their attributes."""
-    if len(page) > _SMALL:
+def _is_cheap_if_never_closed(page: bytes) -> bool:
+    """A usual page passes even so."""
+    count = int(np.count_nonzero(np.frombuffer(page, np.uint8) == ord("<")))
+    if not _is_cheap(count, count, count * len(page)):
         return False
-    count = page.count(b"<")
-    attributes = len(page) - len(page.translate(None, b"\t\n\f\r /="))
-    size = syntax.element_bytes(len(page), attributes) + count * syntax.element_bytes(0, 0)
-    is_cheap = _is_cheap(count, count, count * len(page), count * size)
-    return is_cheap and attributes <= limits.MAX_ATTRIBUTES
+    html = page.decode("latin-1")
+    copied = sampling.copied_bytes(html) if sampling.has_few_attributes(html) else None
+    return copied is not None and copied * count <= limits.MAX_COPIED_BYTES
 
 
 def _is_cheap(count: int, depth: int, joined: int, reopened: int = 0) -> bool:
@@ -62,10 +53,9 @@ def _is_cheap(count: int, depth: int, joined: int, reopened: int = 0) -> bool:
 def _has_few_attributes(page: bytes, tags: Tags) -> bool:
     counts = tags.attributes
     total = int(counts.sum())
-    if total > limits.MAX_ATTRIBUTES:
-        merged = counts[tags.named(("html", "body"))].sum()  # A repeated one adds to the first.
-        if max(counts.max(), merged) > limits.MAX_ATTRIBUTES:
-            return False
+    merged = counts[tags.named(syntax.ROOTS)].sum()
+    if max(counts.max(initial=0), merged) > limits.MAX_ATTRIBUTES:
+        return False
     if counts @ counts > limits.MAX_PARSER_STEPS:
         return False
     if total + len(counts) <= limits.MAX_NAMES:

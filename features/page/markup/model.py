@@ -71,7 +71,7 @@ class ParserModel:
 
     def start(self, name: str, attributes: str, count: int, *, self_closing: bool) -> None:
         self._count_name(name)
-        if name in ("html", "body"):  # A repeated one adds its attributes to the first.
+        if name in syntax.ROOTS:
             count = self._root_attributes = self._root_attributes + count
             _check_attributes(count)
         self._step(len(self._stack) + count * count)

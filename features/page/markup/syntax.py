@@ -39,6 +39,8 @@ def _names(names: str) -> frozenset[str]:
 
 
 FORMATTING = _names("a b big code em font i nobr s small strike strong tt u")
+ROOTS = _names("body html")
+"""A repeated one adds its attributes to the first."""
 VOID = _names(
     "area base basefont bgsound br col embed frame hr image img input keygen link meta param "
     "source track wbr"

@@ -10,7 +10,7 @@ from sitevec.features.base import limits
 from sitevec.features.base.errors import LimitError
 from sitevec.features.base.limits import MAX_ATTRIBUTES, MAX_DEPTH, MAX_PAGE_BYTES, MAX_TAGS
 from sitevec.features.page.document import Page
-from sitevec.features.page.markup import simulate, syntax
+from sitevec.features.page.markup import sampling, simulate, syntax
 from sitevec.features.page.markup.estimate import is_clearly_within_limits
 from sitevec.features.page.markup.tags import Tags
 
@@ -43,6 +43,8 @@ COSTLY = {
     "attribute names": (numbered("<br a# b# c#>", 30_000), "names"),
     "reopened": (numbered("<p><b id=#>x", 2000), "copy"),
     "reopened despite a comment": (numbered("<p><b id=#><!--</b>-->x", 2000), "copy"),
+    "reopened with a bracket in a value": (numbered("<p><b t='>' id=#>x", 2000), "copy"),
+    "reopened link of many attributes": (f"<p><A {numbered('a# ', 400)}>" + "<p>x" * 9000, "copy"),
     "reopened link": (f"<p><a href='{'x' * 200_000}'>" + "<p>x" * 4000, "copy"),
     "joined text": (("x" * 400 + "</body><!---->") * 4000, "copy"),
     # Each of these looks cheap to a reader that does not follow the standard closely.
@@ -132,6 +134,7 @@ def test_no_small_page_is_refused(tokens):
     simulate(html)
 
 
+@patch.object(sampling, "_SHORT", 20)
 def test_every_possible_tag_is_found_with_its_end_and_all_its_attributes():
     pieces = [
         "<a",
@@ -160,6 +163,8 @@ def test_every_possible_tag_is_found_with_its_end_and_all_its_attributes():
         assert list(tags.sources(~tags.is_comment)) == [token[0] for token in expected], page
         for token, most in zip(expected, tags.attributes[~tags.is_comment], strict=True):
             assert len(syntax.ATTRIBUTE_NAME.findall(token[3])) <= most, page
+        long = {token.span() for token in expected if len(token[0]) > 20}
+        assert long <= {token.span() for token in sampling._long_tags(html, [])}, page
 
 
 @st.composite
