@@ -16,7 +16,7 @@ from sitevec.features.page.document import Page
 from sitevec.features.store.database import Database, Row
 
 FIRST_BATCH = 4
-_BATCH_GROWTH = 32  # A batch is larger by one for this many pages, up to `_FRONT`.
+_BATCH_GROWTH = 32  # A batch has one URL for this many pages so far, up to `_FRONT`.
 _HEAD = 100  # URLs rescored at the head of the queue, in each of at most `_HEAD_ROUNDS` rounds
 _HEAD_ROUNDS = 3
 _FRONT = 16  # A further round is needed only while one of this many best URLs has a stale score.
