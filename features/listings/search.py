@@ -23,7 +23,7 @@ from sitevec.features.selection import Selection, narrow
 from sitevec.features.store.database import Database
 from sitevec.features.store.postings import Corpus
 from sitevec.features.store.runs import find_run, newest_recipe, stored_recipe
-from sitevec.features.store.snapshot import snapshot_of
+from sitevec.features.store.snapshot import snapshot_of, versions_matching
 from sitevec.features.store.vocabulary import term_ids
 
 logger = logging.getLogger(__name__)
@@ -46,9 +46,11 @@ def search(db: Database, selection: Selection, query: str, top: int) -> list[Hit
     """The `top` best of the pages that have any of the words. Needs a read transaction."""
     run = find_run(db, selection.run)
     recipe, chosen = newest_recipe(db, run.id, empty=True), None
-    if selection != Selection(selection.run):
+    if selection != Selection(selection.run, selection.match):
         pages = narrow(snapshot_of(db, run, recipe), selection, empty=True).pages
         chosen = [page.version for page in pages]
+    elif selection.match is not None:
+        chosen = versions_matching(db, run.id, selection.match)
     corpus = Corpus(db, run.id, recipe, chosen)
     analyzer = (stored_recipe(db, recipe) or Recipe()).analyzer
     # Stop words and stems depend on the language, so each page is asked in its own.

@@ -1,5 +1,6 @@
 """The store as it stood after one run: its pages in URL order, and their vectors."""
 
+import re
 from bisect import bisect
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -238,6 +239,12 @@ def snapshot_of(
         rows = iter(db.among(f"{_PAGES} FROM versions WHERE id IN (...)", only))
     pages = _in_order(_rated(db, run.id, rows), on_disk)
     return Snapshot(db, run, stored_recipe(db, recipe) or Recipe(), pages)
+
+
+def versions_matching(db: Database, run: int, pattern: str) -> list[int]:
+    """Those whose URL it finds, of the pages after a run. Far quicker than a whole snapshot."""
+    matches, rows = re.compile(pattern).search, db.rows(f"SELECT id, url {_STANDING}", run, run)
+    return [version for version, url in rows if matches(url)]
 
 
 def _rated(db: Database, run: int, pages: Iterable[Row]) -> Iterator[StoredPage]:

@@ -151,7 +151,8 @@ def test_hits_are_right_whatever_has_happened(store):
         with open_database(store) as db:
             runs = [run.id for run in all_runs(db)]
         ways = {"match": "a.test|1$", "since": runs[-1], "min_relevance": 0.4, "unique": True}
-        for chosen in {}, {"run": draw.choice(runs)}, dict(draw.sample(sorted(ways.items()), 2)):
+        earlier, two = {"run": draw.choice(runs)}, dict(draw.sample(sorted(ways.items()), 2))
+        for chosen in {}, earlier, earlier | {"match": ways["match"]}, two:
             query = " ".join(draw.sample(WORDS[:5], 2) + draw.sample(WORDS, 2))
             found += len(check(store, query, draw.choice([1, 5, 99]), **chosen))
     assert found > 100
