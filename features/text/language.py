@@ -99,7 +99,9 @@ def _is_beyond_doubt(language: str, counts: dict[str, int]) -> bool:
     """Whether its function words are more of the text than they would be of a relative's."""
     if language in ("nl", "pt", "bg"):  # Afrikaans, Galician and Macedonian have as many.
         return False
-    own = [word for word in stop_words(language) if len(word) > 1 or language != "en"]
+    own = stop_words(language)
+    if language == "en":
+        own -= {"a", "am", "an", "i"}  # The Celtic languages are full of these.
     share = sum(counts.get(word, 0) for word in own) / sum(counts.values())
     return share >= (0.1 if language == "en" else 0.3)
 
