@@ -65,7 +65,9 @@ def kept_elements(page: Page, selector: str, text: str) -> Iterator[LexborNode]:
         box = node
         while node.tag == "a" and box.parent and box.mem_id not in is_kept:
             box = box.parent
-        if is_kept.get(box.mem_id) and (own := letters(node.text())) and own in text:
+        own = letters(node.text())
+        numbers_lines = node.tag == "pre" and own.isdigit()
+        if is_kept.get(box.mem_id) and own and own in text and not numbers_lines:
             yield node
 
 
