@@ -12,6 +12,7 @@ SUBJECTS = {
     "money": "bank loan interest coin price market debt saving tax wage budget profit",
 }
 _COMMON = "people year often large small place early known several long world time good new"
+_FUNCTION_WORDS = {"en": " of the ", "ru": " и на что "}
 _MENU = ("/", "/about", "/contact", "/terms")
 
 
@@ -23,11 +24,12 @@ def article(title, body, language="en"):
     )
 
 
-def prose(subject, length=40, chance=None, subjects=SUBJECTS):
+def prose(subject, length=40, chance=None, subjects=SUBJECTS, language="en"):
     """A subject's first words are its commonest."""
     chance, own = chance or random.Random(0), subjects[subject].split()
     weights = [1 / rank for rank in range(1, len(own) + 1)] + [0.2] * len(_COMMON.split())
-    return " of the ".join(chance.choices(own + _COMMON.split(), weights, k=length)) + "."
+    chosen = chance.choices(own + _COMMON.split(), weights, k=length)
+    return _FUNCTION_WORDS[language].join(chosen) + "."
 
 
 class Magazine:
@@ -35,7 +37,7 @@ class Magazine:
 
     def __init__(self, size=30, subjects=SUBJECTS, language="en", origin_of=lambda path: ""):
         self._chance = chance = random.Random(1)
-        self._subjects, self._origin_of = subjects, origin_of
+        self._subjects, self._language, self._origin_of = subjects, language, origin_of
         numbers = iter(chance.sample(range(10_000), size * len(subjects)))
         self.paths = {name: [f"/a{next(numbers)}" for _ in range(size)] for name in subjects}
         self.routes = {path: article(path, "<p>Who we are.</p>", language) for path in _MENU}
@@ -55,7 +57,7 @@ class Magazine:
 
     def _paragraph(self, subject, target_subject, path):
         own, before, after = (
-            prose(name, length, self._chance, self._subjects)
+            prose(name, length, self._chance, self._subjects, self._language)
             for name, length in ((subject, 100), (target_subject, 8), (target_subject, 8))
         )
         link = f'<a href="{self._origin_of(path)}{path}">{_name(path)}</a>'

@@ -430,14 +430,15 @@ def test_workers_in_threads_keep_to_their_sites(start):
 
 
 def test_workers_in_threads_spend_their_pages_on_the_topic(start):
-    magazine = Magazine(60)
+    # The first leases go out before any page is scored, as many as the threads' timing allows.
+    magazine = Magazine(300)
     seed = A[:-1] + magazine.paths["birds"][0]
-    db, *workers = start([seed], workers=4, topic="birds", max_pages=50)
+    db, *workers = start([seed], workers=4, topic="birds", max_pages=130)
 
     def outcome(worker, lease):
         return observed(worker, lease, magazine.routes[lease.url.removeprefix(A[:-1])])
 
     work_in_threads(workers, outcome)
     paths = [url.removeprefix(A[:-1]) for (url,) in db.rows("SELECT url FROM versions")]
-    assert len(paths) == 50
+    assert len(paths) == 130
     assert magazine.share("birds", paths) > 0.8
