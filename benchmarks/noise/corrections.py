@@ -1,17 +1,12 @@
-"""Where wcxb's answers would teach the wrong thing. Only labels change: scores use the answers."""
-
-import re
+"""Where the answers would teach the wrong thing. Only labels change: scores use the answers."""
 
 import numpy as np
 
 from benchmarks.noise.datasets import Sample
-from benchmarks.noise.scores import PRICE, WORD, shows_price
+from benchmarks.noise.scores import WORD, shows_price
 from sitevec.features.page.blocks import Layout
+from sitevec.features.page.lexicon import POINTER, PRICE
 
-POINTERS = """READ MORE|Read more|Read also|ALSO READ|Related|RELATED|See also|Don't miss|Read next|
-Lesen Sie auch|Mehr zum Thema|Lire aussi|Lee también|Leggi anche|Leia também|Читайте также|
-Baca juga|Lees ook|Läs mer|相关阅读|関連記事""".replace("\n", "").split("|")
-POINTER = re.compile(rf"(?:{'|'.join(POINTERS)})\b[\w ]{{0,12}}:", re.IGNORECASE)
 PRICE_LENGTH = 80
 PRICE_REACH = 30
 PROSE_LENGTH = 80
@@ -28,11 +23,13 @@ def headline(layout: Layout, title: str) -> int | None:
 
 
 def price_block(layout: Layout, name: int, stated: str) -> int | None:
-    """The first price after the product's name; the one that the page states, if it does."""
+    """The stated price nearest to the product's name, or else the first price near that name."""
+    if stated:
+        right = [i for i, text in enumerate(layout.texts) if shows_price(text, stated)]
+        return min(right, key=lambda i: max(i - name, 4 * (name - i)))
     near = [*range(name + 1, min(name + PRICE_REACH, len(layout.texts))), *range(name)[:-4:-1]]
-    prices = [i for i in near if layout.length[i] < PRICE_LENGTH and PRICE.search(layout.texts[i])]
-    right = [i for i in prices if stated and shows_price(layout.texts[i], stated)]
-    return next(iter(right or prices), None)
+    prices = (i for i in near if layout.length[i] < PRICE_LENGTH and PRICE.search(layout.texts[i]))
+    return next(prices, None)
 
 
 def left_off(labels: np.ndarray, layout: Layout) -> np.ndarray:
@@ -55,20 +52,21 @@ def corrected(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The labels, and which blocks to stress."""
     labels, stress = labels.copy(), np.zeros(len(labels), bool)
+    for block in np.flatnonzero(2 * layout.linked > layout.length):
+        if POINTER.match(layout.texts[block]):
+            labels[block] = 0
     if sample.dataset != "wcxb" or not (labels > 0.5).any():
         return labels, stress
     is_prose = sample.page_type in ("article", "documentation", "forum")
     if is_prose and (places := np.flatnonzero(left_off(labels, layout))).size:
         rest = labels[places[0] : places[-1] + 1]
         rest[rest < 0.5] = np.nan
-    if sample.page_type == "article":
-        for block in np.flatnonzero((2 * layout.linked > layout.length) & (labels > 0)):
-            labels[block] *= not POINTER.match(layout.texts[block])
     name = headline(layout, title)
     if name is not None:
         # The other sets are left to say whether an article's text includes its headline.
         labels[name] = np.nan if sample.page_type == "article" and labels[name] < 0.5 else 1
-        if sample.page_type == "product":
-            for block in {name, price_block(layout, name, sample.price)} - {None}:
-                labels[block], stress[block] = 1, True
+    if sample.page_type == "product":
+        first = int((labels > 0.5).argmax()) if name is None else name
+        for block in {name, price_block(layout, first, sample.price)} - {None}:
+            labels[block], stress[block] = 1, True
     return labels, stress

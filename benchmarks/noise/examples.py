@@ -11,6 +11,7 @@ import tldextract
 from benchmarks.noise.corrections import corrected
 from benchmarks.noise.datasets import Sample
 from benchmarks.noise.labels import label
+from benchmarks.noise.scores import keeps_price
 from sitevec.features.noise.network import Neighbourhood, NeuralNetwork
 from sitevec.features.noise.signals import About, Signals, about, extract_signals
 from sitevec.features.noise.verdicts import score_pages
@@ -70,12 +71,12 @@ class Example:
 
     @property
     def has_content(self) -> bool:
-        return bool((self.labels > 0.5).any()) and not self.layout.stated
+        return bool((self.labels > 0.5).any())
 
     def extracted_by(self, network: NeuralNetwork) -> str:
         if not self.layout.texts:
             return ""
-        ((scores, cut, _),) = score_pages([self.layout], self.signals, network)
+        ((scores, cut, _),) = score_pages(self.signals, network)
         return "\n".join(compress(self.layout.texts, scores >= cut))
 
 
@@ -95,5 +96,7 @@ def detached(layout: Layout) -> Layout:
 def prepare(sample: Sample) -> Example:
     page = sample.page()
     layout = detached(segment(page))
+    if sample.price and not keeps_price(sample, "\n".join(layout.texts)):
+        sample = replace(sample, price="")  # A script would have shown it, so none can keep it.
     labels, stress = corrected(label(layout.texts, sample), layout, sample, page.title)
     return Example(replace(sample, html=b""), about(page), layout, labels, stress)

@@ -9,10 +9,10 @@ from scipy.sparse import csc_array, csr_array
 from sitevec.features.noise.lines import SLOT_BITS, tokenise
 from sitevec.features.noise.network import ROUNDS, NeuralNetwork
 
-WIDTHS = {"block": 32, "box": 32, "up": 16, "down": 16, "guess": 1, "kind": 7}
+WIDTHS = {"block": 48, "box": 48, "up": 24, "down": 24, "guess": 1, "kind": 7}
 TOKEN_WIDTH = 16
-DROPOUT = 0.1
-JITTER = 0.3
+DROPOUT = 0.2
+JITTER = 0.15
 TOKEN_DROPOUT = 0.6
 NO_TOKENS_RATE = 0.15
 _TAGS = """a article aside b blockquote body button code dd div dl dt em figcaption figure footer

@@ -3,6 +3,7 @@
 Without them the network has never seen a page that is just a heading and a sentence.
 """
 
+import json
 import random
 from collections.abc import Iterator
 
@@ -91,6 +92,9 @@ class Writer:
                 return "<table><tr>" + "<tr>".join(cells) + "</table>"
             case 5 if self.maybe(0.5):
                 return "<{0} hidden>{1}</{0}>".format(self.rng.choice(["p", "div"]), self.prose())
+            case 6 if self.maybe(0.5):
+                notice = self.rng.choice(["{}", "<p>{}</p>"]).format(self.prose())
+                return f"<noscript>{notice}</noscript>{self.paragraph()}"
         return self.paragraph()
 
     def article(self, heading: str) -> str:
@@ -115,6 +119,16 @@ class Writer:
             "".join(parts)
         )
 
+    def shell(self) -> str:
+        """What a script would fill. The text is in JSON-LD, or stands in for the script."""
+        paragraphs = [self.prose() for _ in range(self.rng.randint(2, 6))]
+        html = "".join(self.kept("p", text) for text in paragraphs)
+        notice = self.rng.choice(["", f"<noscript>{self.phrase(4)} JavaScript.</noscript>"])
+        if self.maybe(0.3):
+            return f"{notice}<noscript>{html}</noscript>"
+        stated = json.dumps({"articleBody": "\n".join(paragraphs)})
+        return f'{notice}<div id="app"></div><script type="application/ld+json">{stated}</script>'
+
     def page(self) -> str:
         heading, site = self.phrase(5), self.phrase(2)
         title = self.rng.choice([heading, heading, f"{heading} | {site}", self.phrase(3), ""])
@@ -122,9 +136,11 @@ class Writer:
         notice = self.rng.choice([f"© 2020 {site}", f"Copyright {site}", self.prose(), site])
         notice = self.rng.choice([notice, f"<p>{notice}</p>", f"{notice} {self.links()}"])
         aside = self.rng.choice([f"<h3>{self.phrase(2)}</h3>{self.links()}", self.prose()])
+        kinds = [self.shell, self.fragment, lambda: self.article(heading)]
+        main = self.rng.choices(kinds, [1, 3, 9])[0]
         parts = [
             (0.6, self.frame("header", "header", site + menu) if self.maybe(0.3) else menu),
-            (1.0, self.fragment() if self.maybe(0.25) else self.article(heading)),
+            (1.0, main()),
             (0.3, self.rng.choice(["{}", "<p>{}</p>", "<div>{}</div>"]).format(self.links())),
             (0.15, self.frame("aside", "sidebar", aside)),
             (0.6, self.frame("footer", "footer", notice)),

@@ -6,12 +6,14 @@ from collections.abc import Iterable
 from statistics import fmean, harmonic_mean
 
 from benchmarks.noise.datasets import Sample
+from sitevec.features.page.lexicon import PRICE
 
 WORD = re.compile(r"\w+")
 _WIDE = "\u3040-\u30ff\u3400-\u9fff"
 WORD_OR_CHARACTER = re.compile(rf"[{_WIDE}]|[^\W{_WIDE}]+")
 """Each Chinese or Japanese character is a word."""
-PRICE = re.compile(r"(?:[$€£¥₹₽]|USD|EUR|Rs\.?) ?\d|\d ?(?:[$€£¥₹₽]|USD|EUR)")
+THOUSANDS = re.compile(r"(?<=\d)[,.](?=\d{3}(?!\d))")
+AMOUNT = re.compile(r"(?<!\d)(?<!\d[,.])\d{1,9}(?!\d)")
 HARD_TYPES = ("collection", "forum", "listing", "product")
 
 
@@ -57,17 +59,20 @@ def snippet_f1(results: Iterable[tuple[Sample, str]]) -> float:
 
 
 def shows_price(text: str, price: str) -> bool:
-    """Whether a text has a price, with the whole part of the one that its page states."""
-    whole = rf"(?<![\d.]){int(float(price))}(?!\d)"
-    return bool(PRICE.search(text) and re.search(whole, text.replace(",", "")))
+    """Whether a line has a price, with the whole part of the one that its page states.
+
+    Shops state a price in whole units or in cents, so either reading counts.
+    """
+    readings = {
+        int(float(price)),
+        *([int(price[:-2])] if price[3:].isdigit() and price.isdigit() else []),
+    }
+    amounts = AMOUNT.findall(THOUSANDS.sub("", text))
+    return bool(PRICE.search(text)) and not readings.isdisjoint(map(int, amounts))
 
 
 def keeps_price(sample: Sample, text: str) -> bool:
-    """Shops state a price in whole units or in cents, so either reading counts."""
-    readings = [sample.price]
-    if sample.price.isdigit() and len(sample.price) > 3:
-        readings.append(sample.price[:-2])
-    return any(shows_price(line, price) for line in text.splitlines() for price in readings)
+    return any(shows_price(line, sample.price) for line in text.splitlines())
 
 
 def score(samples: Iterable[Sample], texts: Iterable[str]) -> dict[str, float]:

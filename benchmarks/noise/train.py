@@ -22,26 +22,27 @@ from benchmarks.noise.scores import HARD_TYPES, report, score
 from sitevec.features.noise.network import NeuralNetwork
 
 PLAIN_PAGES = 500
-EPOCHS = 18
+EPOCHS = 16
 BATCH_PAGES = 8
-LEARNING_RATE = 0.005
+LEARNING_RATE = 0.003
 MATRIX_RATE = 3
-WEIGHT_DECAY = 0.3
+WEIGHT_DECAY = 0.1
 MAX_GRADIENT = 5
-MIN_SITES = 14
-F1_WEIGHT = 0.8
+MIN_SITES = 35
+F1_WEIGHT = 0.4
 EARLY_GUESS_WEIGHT = 0.3
 TYPE_WEIGHT = 0.1
-STRESS_WEIGHT = 0.2
-REMIX_RATE = 0.3
+STRESS_WEIGHT = 0.3
+PRICE_STRESS_WEIGHT = 0.9
 HARD_TYPE_WEIGHT = 1.3
 SET_WEIGHTS = {
     "wcxb": 1.0,
-    "articles": 2.5,
+    "articles": 4.0,
     "snippets": 2.2,
     "more": 1.3,
     "manuals": 0.7,
     "plain": 0.5,
+    "company": 0.5,
     "hand-written": 0.7,
 }
 PAGE_TYPES = ["article", "collection", "documentation", "forum", "listing", "product", "service"]
@@ -68,7 +69,8 @@ def loss_gradient(logits: np.ndarray, example: Example) -> np.ndarray:
     else:
         weight, words = words**0.7 * known, words * known
         weight /= np.sqrt(weight.sum() * (weight @ labels))
-        gradient = (guess - labels) * (weight + stress * STRESS_WEIGHT / max(stress.sum() / 3, 1))
+        more = PRICE_STRESS_WEIGHT if example.sample.page_type == "product" else STRESS_WEIGHT
+        gradient = (guess - labels) * (weight + stress * more / max(stress.sum() / 3, 1))
         total = (guess @ words + words @ labels)[:, None]
         f1 = 2 * (guess @ (words * labels))[:, None] / total
         gradient += F1_WEIGHT * (f1 - 2 * labels) * words / total * guess * (1 - guess)
@@ -100,10 +102,7 @@ def train(examples: list[Example], seed: int) -> NeuralNetwork:
     batches = np.array_split(order, len(order) // BATCH_PAGES)
     means, squares = defaultdict(float), defaultdict(float)
     for step, chosen in enumerate(batches, 1):
-        pages = [
-            remixer.remix(page) if not page.sample.wanted and rng.random() < REMIX_RATE else page
-            for page in (examples[i] for i in chosen)
-        ]
+        pages = [remixer.remix(examples[i]) for i in chosen]
         batch = Batch([(page.signals, page.surroundings) for page in pages])
         logits, types = learner.forward(batch)
         guesses = np.hstack([*map(loss_gradient, batch.split(np.hstack(logits)), pages)])

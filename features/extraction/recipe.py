@@ -11,7 +11,7 @@ from sitevec.features.noise.verdicts import DEFAULT_THRESHOLD, Noise
 from sitevec.features.text.analyzer import Analyzer
 
 # Rises with any change that gives a page other terms; stores then re-extract by themselves.
-EXTRACTOR_VERSION = 2
+EXTRACTOR_VERSION = 3
 
 
 @dataclass(frozen=True)

@@ -95,6 +95,11 @@ class Batch:
     def max(self, values: Array) -> Array:
         return np.maximum.reduceat(values, self.start)
 
+    def argmax(self, values: Array) -> Array:
+        """The first row with each page's highest value."""
+        highest: Array = (values == self.spread(self.max(values))).nonzero()[0]
+        return highest[highest.searchsorted(self.start)]
+
     def running_sum(self, values: Array) -> Array:
         """It starts anew on each page."""
         sums: Array = values.cumsum()

@@ -23,7 +23,7 @@ _CLASSES = (
     b"$",
     b"~",  # An ellipsis, which ends a teaser.
 )
-DIGIT, COLON, CURRENCY = map(_CLASSES.index, (b"0123456789", b":", b"$"))
+DIGIT, COLON = map(_CLASSES.index, (b"0123456789", b":"))
 CLASS_COUNT = len(_CLASSES) + 1
 _CLASS_OF = bytes(
     next((i for i, members in enumerate(_CLASSES) if byte in members), len(_CLASSES))
@@ -40,6 +40,7 @@ _FACTOR = 0x9E3779B97F4A7C15
 # Multiplying by _FACTORS[n] hashes only the first n bytes of a word: the others overflow.
 _FACTORS = np.array([(_FACTOR << 64 - 8 * length) % 2**64 for length in range(8)], np.uint64)
 _RUN = 6
+_RUN_BITS = 17
 
 
 class Tokens(NamedTuple):
@@ -74,16 +75,22 @@ class Lines:
     def overlaps(self, *others: Sequence[str]) -> list[Array]:
         """The share of each line's six-byte runs that another text has too.
 
-        Each of `others` has such a text for each page.
+        Each of `others` has such a text for each page. Two more shares follow theirs: of the runs
+        that the page has had before, and of those that it has again later.
         """
-        found, start = np.zeros((len(others), len(self._data)), np.uint8), 0
+        found, start = np.zeros((len(others) + 2, len(self._data)), np.uint8), 0
+        written = np.empty(2**_RUN_BITS, np.int32)
         for data, *texts in zip(self._pages, *others, strict=True):
-            runs = _runs(data)
+            runs, own = _runs(data), found[:, start : start + len(data)]
             for row, text in enumerate(texts):
                 if text:
-                    known = np.zeros(2**15, np.uint8)
+                    known = np.zeros(2**_RUN_BITS, np.uint8)
                     known[_runs(text.encode())] = 1
-                    found[row, start : start + len(data)] = known.take(runs)
+                    own[row] = known.take(runs)
+            places = np.arange(len(runs), dtype=np.int32)
+            for row, step in ((-2, -1), (-1, 1)):
+                written[runs[::step]] = places[::step]  # Of equal runs, the last one given stays.
+                own[row] = written.take(runs) != places
             start += len(data)
         counts = np.maximum(self._ends - self._starts - (_RUN - 1), 1)
         shared = np.add.reduceat(found, self._starts, axis=1, dtype=np.int32)
@@ -122,5 +129,5 @@ def _windows(data: bytes) -> Array:
 
 def _runs(data: bytes) -> Array:
     hashes: Array = _windows(data) * _FACTORS[_RUN]
-    hashes >>= np.uint64(49)
+    hashes >>= np.uint64(64 - _RUN_BITS)
     return hashes.view(np.int64)

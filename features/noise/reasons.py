@@ -31,21 +31,21 @@ MARKUP, WORDS, LINKS, LENGTH, DENSITY, PLACE, TITLE, REPEATS, CHARACTERS, PICTUR
 )
 
 # The kind of each column that signals.py makes, in its order.
-_PARTS = [LENGTH, TITLE, TITLE, REPEATS, *[CHARACTERS] * (CLASS_COUNT - 3)]
+_PARTS = [LENGTH, TITLE, TITLE, *[REPEATS] * 3, *[CHARACTERS] * (CLASS_COUNT - 3)]
 _DESCRIBED = [
-    *(LENGTH, DENSITY, PICTURES, LENGTH, LENGTH, *_PARTS),
+    *(LENGTH, DENSITY, PICTURES, CHARACTERS, MARKUP, LENGTH, LENGTH, *_PARTS),
     *(LENGTH, DENSITY, LINKS),
     *(LINKS, *_PARTS),
     *(LENGTH, LENGTH, LENGTH, TITLE, TITLE),
 ]
 BLOCK_COLUMNS = [
     *_DESCRIBED,
-    *(LINKS, LINKS, PLACE, PLACE, CHARACTERS, CHARACTERS, DENSITY, DENSITY, REPEATS),
-    *(PLACE, PLACE, TITLE, PLACE, PLACE),
+    *(WORDS, LINKS, LINKS, TITLE, *[PLACE] * 4, CHARACTERS, CHARACTERS, DENSITY, DENSITY, REPEATS),
+    *(PLACE, PLACE, TITLE, *[PLACE] * 6),
     *[CHARACTERS] * CLASS_COUNT,
-    *[MARKUP] * 3,
+    *[MARKUP] * 4,
 ]
-BOX_COLUMNS = [*_DESCRIBED, REPEATS, MARKUP, MARKUP, REPEATS, *[LENGTH] * 3, *[PLACE] * 4]
+BOX_COLUMNS = [*_DESCRIBED, REPEATS, MARKUP, MARKUP, REPEATS, *[LENGTH] * 3, *[PLACE] * 6]
 
 _SHOWN = 3
 _LEAST_SHARE = 0.25  # of the heaviest signal's weight
@@ -66,8 +66,8 @@ def model_reasons(page: Page, verdicts: Verdicts) -> list[BlockReason]:
     weights, names = signal_weights(network, signals, by_network), _box_names(layout)
     reasons = []
     for block, (row, kept) in enumerate(zip(row_of.tolist(), verdicts.kept, strict=True)):
-        if kept != by_network[row]:
-            reasons.append(BlockReason(_overruled(verdicts, signals, block), {}))
+        if by_network[row] and not kept:
+            reasons.append(BlockReason("repeats an earlier block", {}))
             continue
         own = weights[row]
         heaviest = (k for k in np.argsort(-own)[:_SHOWN] if own[k] > _LEAST_SHARE * own.max() > 0)
@@ -119,19 +119,6 @@ def _levelled(table: Array, rows: Array, columns: list[str], kinds: set[str]) ->
         return table
     chosen = rows[:, None] & [kind in kinds for kind in columns]
     return np.where(chosen, table[~rows].mean(axis=0), table)
-
-
-def _overruled(verdicts: Verdicts, signals: Signals, block: int) -> str:
-    """Which of the corrections in scoring.py went against the network."""
-    layout, kept = verdicts.layout, verdicts.kept[block]
-    if layout.stated and (block >= len(layout.texts) - layout.stated or not verdicts.scores[block]):
-        return "the article is taken from JSON-LD"
-    if kept and verdicts.scores[block] == 0.5:
-        return "on a page with no template" if signals.is_hand_written[0] else "marked as a price"
-    if any(part.start <= block < part.stop for part in layout.noscript):
-        return "a notice in <noscript>"
-    is_copy = signals.tree.row_of[block] in signals.copies[0]
-    return "repeats an earlier block" if is_copy else "points to another page"
 
 
 def _with_value(kind: str, verdicts: Verdicts, block: int, name: str) -> str:

@@ -5,27 +5,20 @@ reasons.py lists their kinds in order. The constant divisors and offsets only sc
 about unit size.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
 from selectolax.lexbor import LexborNode
 
-from sitevec.features.noise.arrays import Batch
-from sitevec.features.noise.lines import (
-    CLASS_COUNT,
-    COLON,
-    CURRENCY,
-    DIGIT,
-    SLOT_BITS,
-    Tokens,
-    tokenise,
-)
+from sitevec.features.noise.arrays import Batch, Spans
+from sitevec.features.noise.lines import CLASS_COUNT, COLON, DIGIT, SLOT_BITS, Tokens, tokenise
 from sitevec.features.noise.outline import BoxTree, outline
 from sitevec.features.page.blocks import Array, Layout
 from sitevec.features.page.document import Page
+from sitevec.features.page.lexicon import POINTER, PRICE
 from sitevec.features.page.visibility import is_hidden
 
 _SUMMARY_TAGS = 'meta[property], [name^="og:"], [name=description], link[rel=canonical]'
@@ -42,7 +35,8 @@ _HAND_WRITTEN_BLOCKS = 8
 _ONE_HOT = np.eye(CLASS_COUNT, dtype=np.float32)
 
 # The first columns of a table of amounts. Those from _UNLINKED on are parts of _SIZE.
-_BLOCKS, _TAGS, _IMAGES, _SIZE, _UNLINKED, _PROSE, _TITLE, _SUMMARY, _COPIED = range(9)
+_BLOCKS, _TAGS, _IMAGES, _PRICES, _HEADINGS = range(5)
+_SIZE, _UNLINKED, _PROSE, _TITLE, _SUMMARY, _COPIED = range(5, 11)
 
 _NAME, _H1, _HEADING, _DIV, _LANDMARK, _PLAIN = range(6)
 _TAG_KINDS = {
@@ -54,6 +48,8 @@ _TAG_KINDS = {
 }
 _COUNTED = np.array([[_NAME], [_DIV], [_LANDMARK], [_HEADING]], np.uint8)
 _KIND_OF_SLOT = np.zeros(2**SLOT_BITS, np.uint8)
+for _kind, _tags in _TAG_KINDS.items():
+    _KIND_OF_SLOT[tokenise(f"<{tag}" for tag in _tags.split()).slots] = _kind
 
 
 class About(NamedTuple):
@@ -64,13 +60,9 @@ class About(NamedTuple):
 
 
 def about(page: Page) -> About:
-    tags = head.css(_SUMMARY_TAGS) if (head := page.tree.head) else ()
-    return read_tags(page.title, (tag.attributes for tag in tags))
-
-
-def read_tags(title: str, tags: Iterable[Mapping[str, str | None]]) -> About:
     kind = summary = address = dated = ""
-    for tag in tags:
+    for element in head.css(_SUMMARY_TAGS) if (head := page.tree.head) else ():
+        tag = element.attributes
         name = tag.get("property") or tag.get("name") or tag.get("rel")
         value = tag.get("content") or tag.get("href") or ""
         if name == "og:type":
@@ -85,11 +77,7 @@ def read_tags(title: str, tags: Iterable[Mapping[str, str | None]]) -> About:
         # The page's own URL is not used, so that two copies of a page have the same text.
         path = address[:200].rstrip("/").split("/")[3:]
         kind += f" <path{len(path)} {' '.join(path[:2])[:24]}"
-    return About(title, summary, kind + dated)
-
-
-for _kind, _tags in _TAG_KINDS.items():
-    _KIND_OF_SLOT[tokenise(f"<{tag}" for tag in _tags.split()).slots] = _kind
+    return About(page.title, summary, kind + dated)
 
 
 @dataclass(frozen=True)
@@ -111,8 +99,6 @@ class Signals:
     """The long blocks that repeat an earlier one, and those earlier ones."""
     alike: Array
     """For each box, the first one on its page with the same names."""
-    is_hand_written: list[bool]
-    """For each page, whether it has no template, and is more than a few lines."""
 
 
 def extract_signals(abouts: Sequence[About], layouts: Sequence[Layout]) -> Signals:
@@ -131,11 +117,11 @@ def extract_signals(abouts: Sequence[About], layouts: Sequence[Layout]) -> Signa
     tokens = tokenise(beginnings + names)
     kinds, box_tokens = _KIND_OF_SLOT.take(tokens.slots), tokens.starts[count:]
     own_kind = kinds.take(box_tokens).take(tree.owner)
-    *template, headings = np.add.reduceat(kinds == _COUNTED, box_tokens[tree.boxes.start], axis=1)
-    is_bare = (template <= _HAND_WRITTEN_TEMPLATE).all(axis=0)
+    is_h1 = own_kind == _H1
+    is_heading = is_h1 | (own_kind == _HEADING)
 
     classes, ending = rows.lines.classes()
-    title, summary = rows.lines.overlaps(titles, summaries)
+    title, summary, earlier, later = rows.lines.overlaps(titles, summaries)
     blocks, tags, linked, gap, images = rows.markup
     length = classes[:, 1:].sum(axis=1)
     size = length + (_WIDE_LETTERS - 1) * classes[:, 1]
@@ -144,43 +130,57 @@ def extract_signals(abouts: Sequence[About], layouts: Sequence[Layout]) -> Signa
     place, top = np.arange(count), pages.spread(pages.start)
     fresh = first == place
     prose = unlinked * ((unlinked > _PROSE_LETTERS) & fresh)
+    price = _matches(PRICE.search, rows.heads, (classes[:, DIGIT] > 0) & (size < _PRICE_LETTERS))
 
     # Amounts add up over a box; a block is described like a box that holds it alone.
-    counts = [blocks, tags + np.minimum(gap, 10 * blocks), images]
-    parts = [unlinked, prose, size * title, size * summary, size * (copies > 1)]
+    counts = [blocks, tags + np.minimum(gap, 10 * blocks), images, price, is_heading]
+    parts = [
+        unlinked,
+        prose,
+        *(size * share for share in (title, summary, copies > 1, earlier, later)),
+    ]
     amounts = np.concatenate([[*counts, size, *parts], classes.T[2:-1]], dtype=np.float32).T
     totals = spans.gather(amounts)
     whole = totals[tree.boxes.last] + 1
     row_whole, box_whole = pages.spread(whole), tree.boxes.spread(whole)
     described = _describe(np.concatenate([amounts, totals]), np.concatenate([row_whole, box_whole]))
 
-    same_names, same_count = _repeats(names, tree.boxes)
+    # Content lies near two blocks: the headline, and the first of the longest run of paragraphs.
+    title_length = pages.spread(np.array([len(each) + 1 for each in titles]))
+    like_title = title * np.minimum(unlinked / title_length, 1)
+    headline = pages.spread(pages.argmax(like_title + 0.5 * is_h1 + 0.1 * is_heading))
+    container = parent[tree.owner]
+    fullest = pages.spread(pages.argmax(np.bincount(container, prose + unlinked / 4)[container]))
+    holds, distances = _distances(spans, np.array([headline, fullest]).T)
+
     through = pages.running_sum(prose) / row_whole[:, _PROSE]
     before = through - prose / row_whole[:, _PROSE]
-    title_length = pages.spread(np.array([len(each) + 1 for each in titles]))
-    headline = title * np.minimum(unlinked / title_length, 1)
-    after_h1 = pages.running_max(own_kind == _H1)
-    price = (classes[:, CURRENCY] * classes[:, DIGIT] > 0) & (size < _PRICE_LETTERS)
-    is_heading = (own_kind == _H1) | (own_kind == _HEADING)
+    after_h1, after_headline = pages.running_max(is_h1), place > headline
     heading = np.maximum.accumulate(np.where(is_heading, place, top))
     is_link = 2 * linked > length
+    is_lone_link = is_link & (blocks == 1)
     block_columns = [
         # "Read more: ..." and a teaser under its linked heading point to other pages.
-        is_link & (linked < length) & (classes[:, COLON] > 0) & (blocks == 1),
+        _matches(POINTER.match, rows.heads, is_lone_link),
+        is_lone_link & (linked < length) & (classes[:, COLON] > 0),
         (is_link & (own_kind == _HEADING)).take(heading) / np.sqrt(place - heading + 1),
+        place == headline,
+        after_headline,
+        np.log1p(abs(place - headline)) / 3,
         after_h1,
         after_h1 / np.sqrt(pages.running_sum(after_h1) + 1),
         price,
-        price / np.maximum(pages.running_sum(price & after_h1), 1) * after_h1,
+        price / np.maximum(pages.running_sum(price & after_headline), 1) * after_headline,
         np.log1p(gap) / 2,
         np.log(size / tags) / 2 - 1,
         fresh,
         before,
         (place - top) / pages.spread(pages.counts),
-        headline,
-        pages.running_max(headline),
+        like_title,
+        pages.running_max(like_title),
         pages.running_max(summary * (size > 50)),
     ]
+    same_names, same_count = _repeats(names, tree.boxes)
     children = np.bincount(parent)
     same_text = np.bincount(same_names, totals[:, _UNLINKED])[same_names]
     box_columns = [
@@ -192,20 +192,46 @@ def extract_signals(abouts: Sequence[About], layouts: Sequence[Layout]) -> Signa
         spans.start == spans.start[parent],
         spans.end == spans.end[parent],
     ]
-    of_page = pages.spread(np.log1p(template, dtype=np.float32).T / 4)
+    of_page = pages.spread(_template(kinds, box_tokens[tree.boxes.start], pages))
     long_copies = (~fresh & (size >= _COPY_LETTERS)).nonzero()[0]
-    is_long = (headings > 0) | (pages.counts >= _HAND_WRITTEN_BLOCKS)
     return Signals(
-        blocks=_table(described[:count], block_columns, _ONE_HOT.take(ending, axis=0), of_page),
-        boxes=_table(described[count:], box_columns),
+        blocks=_table(described[:count], block_columns, distances, _ONE_HOT[ending], of_page),
+        boxes=_table(described[count:], box_columns, holds),
         tokens=tokens,
         size=size,
         tree=tree,
         heading=heading,
         copies=(long_copies, first[long_copies]),
         alike=same_names,
-        is_hand_written=(is_bare & is_long).tolist(),
     )
+
+
+def _matches(match: Callable[[str], object], texts: list[str], among: Array) -> Array:
+    """Which texts match. Only those that can are tried."""
+    found = among.copy()
+    found[among] = [bool(match(text)) for text in compress(texts, among.tolist())]
+    return found
+
+
+def _distances(spans: Spans, targets: Array) -> tuple[Array, Array]:
+    """Which boxes hold a target, and the way to it from each block: so many boxes up, so many down.
+
+    `targets` has a row for each block, and a column for each target on its page.
+    """
+    wanted = targets[spans.start]
+    holds = ((spans.start[:, None] <= wanted) & (wanted < spans.end[:, None])).astype(np.float32)
+    around = spans.scatter(np.concatenate([np.ones_like(holds), holds], axis=1))
+    depth, shared = around[:, : holds.shape[1]], around[:, holds.shape[1] :]
+    up, down = depth - shared, depth[:, 0][targets] - shared
+    return holds, np.log(np.concatenate([up, down], axis=1) + 1)
+
+
+def _template(kinds: Array, starts: Array, pages: Batch) -> Array:
+    """For each page, its names, divs and landmarks, and whether so few make it hand-written."""
+    *counts, headings = np.add.reduceat(kinds == _COUNTED, starts, axis=1)
+    is_bare = (counts <= _HAND_WRITTEN_TEMPLATE).all(axis=0)
+    is_long = (headings > 0) | (pages.counts >= _HAND_WRITTEN_BLOCKS)
+    return np.array([*np.log1p(counts) / 4, is_bare & is_long], np.float32).T
 
 
 def _describe(amounts: Array, whole: Array) -> Array:

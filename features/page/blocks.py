@@ -1,7 +1,7 @@
 """Cut a page into blocks: the runs of text that a browser sets on lines of their own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, Protocol
 
@@ -81,8 +81,6 @@ class Layout:
 
     noscript: Sequence[slice] = ()
     """The blocks of each `<noscript>`."""
-    stated: int = 0
-    """How many blocks, at the end, come from the page's JSON-LD and not from its markup."""
 
     @property
     def densities(self) -> list[float]:
@@ -106,8 +104,7 @@ def segment(page: Parsed) -> Layout:
     own = int(layout.length.sum() - layout.linked.sum())
     body = page.tree.body
     if own < _SHELL_LENGTH and body and (article := stated_article(page.json_ld, layout.texts)):
-        whole = _walk(parse(f"{body.html}{article}".encode(errors="xmlcharrefreplace")))
-        return replace(whole, stated=max(len(whole.texts) - len(layout.texts), 0))
+        return _walk(parse(f"{body.html}{article}".encode(errors="xmlcharrefreplace")))
     return layout
 
 
@@ -251,11 +248,11 @@ def visible_blocks(layout: Layout) -> list[bool]:
             steps[start] += 1
             steps[end] -= 1
     visible = np.array([not depth for depth in accumulate(steps[:-1])], bool)
-    result: list[bool] = (visible & ~noscript_notices(layout, visible)).tolist()
+    result: list[bool] = (visible & ~_noscript_notices(layout, visible)).tolist()
     return result
 
 
-def noscript_notices(layout: Layout, counted: Array) -> Array:
+def _noscript_notices(layout: Layout, counted: Array) -> Array:
     """For each block, whether it is in a `<noscript>` that only stands in for a part of the page.
 
     Where those that ask for no JavaScript hold most of the `counted` text, they are the page.

@@ -58,4 +58,5 @@ def stated_article(things: list[Thing], shown: list[str]) -> str:
     probes = [wanted[i : i + _PROBE_LENGTH] for i in starts]
     if 2 * sum(probe in seen for probe in probes) >= len(probes):
         return ""
-    return "<article>" + "".join(f"<p>{html.escape(text)}</p>" for text in paragraphs)
+    marked_up = "".join(f"<p>{html.escape(text)}</p>" for text in paragraphs)
+    return f"<article itemprop=articleBody>{marked_up}"

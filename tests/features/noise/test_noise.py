@@ -99,5 +99,5 @@ def test_scores_are_softened_only_on_a_page_where_nothing_is_sure():
 def test_a_second_copy_of_a_long_block_needs_a_higher_score(score, is_kept):
     layout = segment(Page(f"<main><p>{PROSE}<p>Yes<p>{PROSE}<p>Yes", "https://example.org/"))
     network = SimpleNamespace(scores=lambda signals: np.full(4, score))
-    (scores,) = score_pages([layout], extract_signals([About("")], [layout]), network)
+    (scores,) = score_pages(extract_signals([About("")], [layout]), network)
     assert (scores.blocks >= scores.cut).tolist() == [True, True, is_kept, True]

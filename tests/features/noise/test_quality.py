@@ -174,3 +174,49 @@ def test_a_product_keeps_its_name_and_price(frame, name, price):
 
 def test_a_hand_written_page_keeps_all_its_text():
     assert kept_text(HOME_PAGE, Noise.MODEL) == kept_text(HOME_PAGE, Noise.OFF)
+
+
+QUESTIONS = [
+    ("Do you fire pots that I made at home?", "Yes, if you tell us which clay and glaze you used."),
+    ("May children come to a class?", "From the age of eight, together with a grown-up."),
+    ("When can I collect my work?", "Drying and two firings take about three weeks."),
+]
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize(
+    "form",
+    [
+        '<div class="qa"><button aria-expanded="false">{}</button><div><p>{}</p></div></div>',
+        "<section><h2><button>{}</button></h2><div hidden>{}</div></section>",
+        "<details><summary>{}</summary>{}</details>",
+    ],
+    ids=["button", "closed", "details"],
+)
+def test_questions_that_open_on_a_click_are_kept_with_their_answers(frame, form):
+    content = "<h1>Before your first class</h1>" + "".join(form.format(*qa) for qa in QUESTIONS)
+    lines = kept_text(framed(content, FRAMES[frame]), Noise.MODEL).splitlines()
+    assert {line for pair in QUESTIONS for line in pair} <= set(lines)
+    assert LEGAL not in lines
+
+
+ADDRESS = "<address>Estuary Pottery<br>4 Kiln Yard<br>Saltmarsh SM2 7QD<br>01632 960 412</address>"
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+def test_a_contact_page_keeps_its_address(frame):
+    content = f"<h1>How to reach us</h1><p>The studio is behind the old brewery.</p>{ADDRESS}"
+    assert "Kiln Yard" in kept_text(framed(content, FRAMES[frame]), Noise.MODEL)
+
+
+def test_an_address_in_the_footer_is_stripped():
+    frame = FRAMES["semantic"].replace("<footer>", f"<footer>{ADDRESS}")
+    assert "Kiln Yard" not in kept_text(framed(NEWS, frame), Noise.MODEL)
+
+
+@pytest.mark.parametrize("name", ['<a href="/">Spool 4.1 handbook</a>', "Spool 4.1 handbook"])
+def test_a_running_header_is_stripped_and_the_heading_kept(name):
+    html = f"""<title>Retrying a job — Spool 4.1 handbook</title><div id="top"><h1>{name}</h1>
+        <div><a href="/">Start</a> | <a href="/all">Contents</a></div></div>
+        <div id="text">{MANUAL}</div>"""
+    assert kept_text(html, Noise.MODEL).startswith("Retrying a job")

@@ -1,9 +1,11 @@
 from html import escape
 
+import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 
 from sitevec.features.extraction import parse_page
 from sitevec.features.noise import verdicts
+from sitevec.features.noise.network import NeuralNetwork
 from sitevec.features.noise.reasons import BLOCK_COLUMNS, BOX_COLUMNS
 from sitevec.features.noise.signals import about, extract_signals
 from sitevec.features.noise.verdicts import Noise, judge
@@ -47,12 +49,11 @@ def test_the_models_cut_is_shown_and_parts_the_scores():
 
 
 def test_the_signals_that_are_named_are_those_that_decide():
-    remark = "<p>I saw {} of them by the weir last week, and they did not mind me at all.</p>"
-    remarks = remark.format(2) + remark.format(3)
+    remark = f"<p>4. {STORY}</p>"  # like the chapters in all but its markup
     html = (
         "<title>Otters</title><nav class=menu><a href=/>Home</a></nav>"
         f"<div class=post><h1>Otters</h1><div class=text>{CHAPTERS}</div></div>"
-        f"<div class=comments>{remarks}</div><footer class=site><a href=/a>Terms</a></footer>"
+        f"<div class=comments>{remark}</div><footer class=site><a href=/a>Terms</a></footer>"
     )
     block, reason = judged(html, Noise.MODEL).blocks[-2]
     assert (block.kept, reason.why.split(", ")[0]) == (False, "markup (div.comments)")
@@ -69,12 +70,18 @@ def test_every_column_of_the_model_has_a_kind():
     )
 
 
-def test_a_rule_that_overrules_the_network_is_named():
+def test_the_rule_that_overrules_the_network_is_named(monkeypatch):
+    monkeypatch.setattr(NeuralNetwork, "scores", lambda _, signals: np.full(len(signals.size), 0.7))
+    first, second = reasons(f"<p>{STORY}<p>{STORY}", Noise.MODEL)
+    assert first != second == "repeats an earlier block"
+
+
+def test_a_pointer_to_another_page_is_stripped_for_its_words_or_its_link():
     pointer = "<p>Read more: <a href=/x>How the otters came back to the river</a></p>"
     html = f"<title>Otters</title><h1>Otters</h1>{CHAPTERS}{pointer}<p>{STORY}"
-    assert (
-        reasons(html + "<ul><li><a href=/a>Friends</a>", Noise.MODEL)[5] == "points to another page"
-    )
+    verdict, reason = judged(html + "<ul><li><a href=/a>Friends</a>", Noise.MODEL).blocks[5]
+    assert not verdict.kept
+    assert {"first words", "links"} & set(reason.signals)
 
 
 def test_the_density_rule_gives_its_reasons():
