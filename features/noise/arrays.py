@@ -97,8 +97,9 @@ class Batch:
 
     def argmax(self, values: Array) -> Array:
         """The first row with each page's highest value."""
-        highest: Array = (values == self.spread(self.max(values))).nonzero()[0]
-        return highest[highest.searchsorted(self.start)]
+        highest = (values == self.spread(self.max(values))).nonzero()[0]
+        first: Array = highest[highest.searchsorted(self.start)]
+        return first
 
     def running_sum(self, values: Array) -> Array:
         """It starts anew on each page."""
