@@ -106,7 +106,9 @@ class AddressGuardMiddleware(AbortableComponent):
             raise Refused(causes.PRIVATE_ADDRESS)
         if not addresses and not self._guard.allows_unresolved(host):
             raise Refused(_UNCHECKED)
-        if addresses and (resolver := _installed_resolver()):
+        # The system resolves localhost, for which `addresses` has only the name.
+        is_local_name = name.rstrip(".").rpartition(".")[2] == "localhost"
+        if addresses and not is_local_name and (resolver := _installed_resolver()):
             resolver.pin(name, addresses)
         request.meta["guard"] = host, source, common_network(addresses)
         request.meta["server"] = server_of(host, addresses)
