@@ -79,6 +79,11 @@ def weigh(weights: Mapping[str, float], signals: Mapping[str, float]) -> float:
     return float(min(log_odds, relevance.MAX_LOG_ODDS))
 
 
+def _is_starting_point(page: FetchedDocument) -> bool:
+    """Whether it is a seed that leads to the topic, and is no sample of it."""
+    return page.is_seed and (page.evidence.is_hub or bool(_HOME.fullmatch(page.url)))
+
+
 @dataclass
 class Learner:
     lexicon: Lexicon
@@ -122,12 +127,14 @@ class Learner:
             log_odds, in_core = self._log_odds(page, signals)
         else:
             log_odds = in_core = math.inf if label else -math.inf
-        probability = sigmoid(log_odds)
+        # Every article is more like a counter-example than like a list of links.
+        misleads = label is None and bool(self.stats.counterexamples) and _is_starting_point(page)
+        weight = 0.0 if misleads else sigmoid(log_odds)
         return TrainingPage(
             log_odds,
-            seed_weight=probability * (page.is_seed or bool(label)),
-            core_weight=probability * sigmoid(in_core),
-            pinned=label is not None or (probability > 0.5 and self.stats.has_room_to_pin()),
+            seed_weight=weight * (page.is_seed or bool(label)),
+            core_weight=weight * sigmoid(in_core),
+            pinned=label is not None or (weight > 0.5 and self.stats.has_room_to_pin()),
             terms=document.terms,
             counts=document.counts,
             attributes=link_codes(record)[: 0 if label is False else None],
@@ -150,8 +157,8 @@ class Learner:
                 log_odds = max(log_odds, weigh(_BY_SEEDS, signals))
             log_odds += _NEARER_WEIGHT * signals["nearer to a counter-example"]
             return log_odds - penalty, by_words
-        if document.is_hub or _HOME.fullmatch(page.url):
-            return by_words, by_words  # Such a seed is a starting point, not a sample of the topic.
+        if _is_starting_point(page):
+            return by_words, by_words
         return max(by_words + _SEED_BONUS, _SEED_FLOOR), by_words
 
     def _seeds_lack_topic_words(self, document: Document) -> bool:
