@@ -25,6 +25,7 @@ from sitevec.crawler.web.addresses import (
     AddressGuard,
     AddressKind,
     common_network,
+    is_localhost,
     network_of,
     server_of,
 )
@@ -107,8 +108,7 @@ class AddressGuardMiddleware(AbortableComponent):
         if not addresses and not self._guard.allows_unresolved(host):
             raise Refused(_UNCHECKED)
         # The system resolves localhost, for which `addresses` has only the name.
-        is_local_name = name.rstrip(".").rpartition(".")[2] == "localhost"
-        if addresses and not is_local_name and (resolver := _installed_resolver()):
+        if addresses and not is_localhost(name) and (resolver := _installed_resolver()):
             resolver.pin(name, addresses)
         request.meta["guard"] = host, source, common_network(addresses)
         request.meta["server"] = server_of(host, addresses)

@@ -22,6 +22,10 @@ class AddressKind(IntEnum):
     SPECIAL = 3  # link-local, multicast, reserved and the like
 
 
+def is_localhost(name: str) -> bool:
+    return name.rstrip(".").rpartition(".")[2] == "localhost"
+
+
 @lru_cache(maxsize=2**14)
 def network_of(name: str) -> AddressKind | None:
     """The kind of an address. None for a name that only DNS can tell."""
@@ -29,7 +33,7 @@ def network_of(name: str) -> AddressKind | None:
     try:
         address = _unwrapped(ip_address(name))
     except ValueError:
-        return AddressKind.LOOPBACK if name == "localhost" or name.endswith(".localhost") else None
+        return AddressKind.LOOPBACK if is_localhost(name) else None
     if address.is_loopback:
         return AddressKind.LOOPBACK
     if any(address in intranet for intranet in _INTRANETS):
