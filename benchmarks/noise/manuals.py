@@ -87,7 +87,7 @@ def training_pages(sites: Path) -> Iterator[Sample]:
 def keeps_header(texts: list[str], kept: list[bool], content: list[str]) -> bool:
     """Whether any block that stands before the content is kept."""
     starts = (i for i in range(len(texts)) if texts[i : i + len(content)] == content)
-    return any(kept[: next(starts, 0)])
+    return any(kept[: next(starts)])
 
 
 def main() -> None:
