@@ -45,7 +45,7 @@ def score_pages(signals: Signals, network: NeuralNetwork) -> Iterator[Scores]:
     scores[copies] **= 1 + 3 * scores[originals]
     cuts = np.minimum(cuts, tree.rows.max(scores))
     margins = -tree.rows.max(-abs(scores - tree.rows.spread(cuts)))
-    of_blocks = map(scores[tree.row_of].__getitem__, tree.blocks.slices)
+    of_blocks = np.split(scores[tree.row_of], tree.blocks.start[1:])
     return map(Scores, of_blocks, cuts.tolist(), margins.tolist())
 
 

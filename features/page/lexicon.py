@@ -1,6 +1,6 @@
 """Telling words, in many languages: those that a page shows, and the names of its boxes.
 
-A change to `POINTER` changes which blocks are kept, and so needs a new `EXTRACTOR_VERSION`.
+The noise model reads `POINTER` and `PRICE`, so a change to either needs a new `EXTRACTOR_VERSION`.
 """
 
 import re
