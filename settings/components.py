@@ -2,7 +2,7 @@
 
 Our spiders add the components as they start, so that `shell`, `fetch` and other spiders keep
 Scrapy's own. Your entries in these dictionaries stay, and win over ours. Scrapy's own middlewares
-for headers, cookies, proxies, statistics and the HTTP cache run in their usual places.
+for headers, cookies, proxies and the HTTP cache run in their usual places.
 """
 
 from typing import Any
@@ -73,6 +73,21 @@ SITE: dict[str, Any] = {
 
 ARCHIVE: dict[str, Any] = {
     "DOWNLOADER_MIDDLEWARES": {"sitevec.crawler.download.replay.ArchiveMiddleware": 890},
+}
+
+# These serve only the requests of a user's own code, and whoever reads Scrapy's statistics.
+# A crawl that has neither leaves them out, which saves about 6% of a recrawl's CPU.
+WITHOUT_OWN_CODE: dict[str, Any] = {
+    "DOWNLOADER_MIDDLEWARES": {
+        "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
+        "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
+        "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
+        "scrapy.downloadermiddlewares.stats.DownloaderStats": None,
+    },
+    "SPIDER_MIDDLEWARES": {
+        "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
+        "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
+    },
 }
 
 # With `workers` or `dask`, the command's own process fetches nothing.

@@ -1,5 +1,6 @@
 """Checking a crawl's settings and what its arguments need, and fitting in sitevec's components."""
 
+import logging
 import math
 import os
 import shutil
@@ -117,6 +118,16 @@ def watches_items(settings: BaseSettings) -> bool:
         for component, order in settings.getdict(kind).items()
         if order is not None
     )
+
+
+def has_own_code(settings: BaseSettings) -> bool:
+    """Whether the user has added a component to the crawl, or replaced one."""
+    names = "ADDONS", "DOWNLOADER_MIDDLEWARES", "DOWNLOAD_HANDLERS", "LOG_FORMATTER", "STATS_CLASS"
+    return watches_items(settings) or any(is_customised(settings, name) for name in names)
+
+
+def logs_statistics(settings: BaseSettings) -> bool:
+    return settings["LOG_LEVEL"] in ("DEBUG", "INFO", logging.DEBUG, logging.INFO)
 
 
 def user_agent(settings: BaseSettings) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from scrapy.http import Response
 
 from sitevec.crawler.config.arguments import ARCHIVE_ARGUMENTS, Arguments
-from sitevec.crawler.config.settings import watches_items
+from sitevec.crawler.config.settings import has_own_code
 from sitevec.crawler.download.archives.captures import Capture, Holder, latest_captures
 from sitevec.crawler.download.archives.folders import find_captures, scan_source
 from sitevec.crawler.download.responses import PAGE_STATUSES, download_of, outcome_of
@@ -28,7 +28,6 @@ from sitevec.features.store.pages import Download
 from sitevec.features.upgrades.opening import open_database
 from sitevec.settings.components import ARCHIVE
 
-_OWN_COMPONENTS = "DOWNLOADER_MIDDLEWARES", "ADDONS"
 _NO_ORIGINAL = causes.Cause("no_original", "a revisit record whose original is not in the source")
 
 
@@ -58,9 +57,8 @@ class ArchiveSpider(FrontierSpider):
     def default_workers(self, job: Job) -> int:
         """One a core, unless something of the user's may count on a single process."""
         settings, plan = self.settings, job.plan
-        has_own_code = watches_items(settings) or any(map(settings.getdict, _OWN_COMPONENTS))
         has_own_log = settings["LOG_FILE"] or not settings.getbool("LOG_ENABLED")
-        if has_own_code or has_own_log or plan.concurrency == 1 or plan.arguments.dask:
+        if has_own_code(settings) or has_own_log or plan.concurrency == 1 or plan.arguments.dask:
             return 1
         return workers_for(min(url_table.count_queued(job.db), plan.max_pages))
 

@@ -11,14 +11,21 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from sitevec.crawler.config.arguments import Arguments
-from sitevec.crawler.config.settings import apply_preset, check_outputs, check_settings, wire
+from sitevec.crawler.config.settings import (
+    apply_preset,
+    check_outputs,
+    check_settings,
+    has_own_code,
+    logs_statistics,
+    wire,
+)
 from sitevec.crawler.download.responses import end_lease, lease_of
 from sitevec.crawler.frontier.job import Job
 from sitevec.crawler.frontier.leases import Lease, Outcome
 from sitevec.crawler.items import PageItem, PageResponse
 from sitevec.crawler.run.start import join_job, protect_crawl
 from sitevec.features.store.pages import Download
-from sitevec.settings.components import COMMON, COORDINATOR
+from sitevec.settings.components import COMMON, COORDINATOR, WITHOUT_OWN_CODE
 
 
 class FrontierSpider(Spider):
@@ -33,17 +40,21 @@ class FrontierSpider(Spider):
         apply_preset(settings, settings["SITEVEC_PRESET"] or os.environ.get("SITEVEC_PRESET"))
         check_settings(settings)
         check_outputs(settings)
+        # A script that runs the spider itself may be listening to this process's signals.
+        is_script = "_join" not in given and "_by_command" not in given
         if "_join" in given:
             job = join_job(given["_join"], settings, cls.accepts)
         else:
             protect_crawl(settings, given)
             job = spider.start_job(Arguments.parse(given, cls.accepts))
-            # A script that runs the spider itself may be listening to this process's signals.
-            if "_by_command" in given and given.get("workers") is None:
+            if not is_script and given.get("workers") is None:
                 arguments = replace(job.plan.arguments, workers=spider.default_workers(job))
                 job.plan = replace(job.plan, arguments=arguments)
         spider.job = job
-        wire(settings, COMMON, cls.components, COORDINATOR if job.coordinates else {})
+        components = [COMMON, cls.components, COORDINATOR if job.coordinates else {}]
+        if not (is_script or has_own_code(settings) or logs_statistics(settings)):
+            components.append(WITHOUT_OWN_CODE)
+        wire(settings, *components)
         return spider
 
     @abstractmethod

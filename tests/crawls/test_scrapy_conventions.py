@@ -34,6 +34,13 @@ def test_signals_and_statistics(serve, sitevec):
     assert seen["downloader/response_status_count/200"] == seen["item_scraped_count"] == 3
 
 
+@pytest.mark.parametrize("level", ["INFO", "DEBUG"])
+def test_a_detailed_log_has_the_downloaders_statistics(serve, sitevec, level):
+    settings = {"LOG_LEVEL": level, "SITEVEC_DISCOVERY": False}
+    result = sitevec.crawl(serve(tree(3)).url(), settings=settings)
+    assert "'downloader/response_status_count/200': 3" in result.stderr
+
+
 def test_a_middlewares_posts_and_cookies_go_out_at_the_hosts_pace(serve, sitevec):
     login = Reply("welcome", headers={"Set-Cookie": "s=ab/c+d==; Path=/"})
     routes = {"/": page("Home", "/search", "/jar"), "/login": login, "/robots.txt": ROBOTS}
