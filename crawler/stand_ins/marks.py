@@ -98,13 +98,15 @@ def hint_in(heading: str, text: str, is_bare: bool) -> tuple[StandIn | None, boo
     return None, False
 
 
-def proof_in(page: Page, heading: str, lines: list[str], has_pictures: bool) -> StandIn | None:
+def proof_in(
+    page: Page, heading: str, lines: list[str], has_pictures: bool, has_password: bool
+) -> StandIn | None:
     """What a short page's markup shows it to be. `lines` is its main text, but for the heading."""
     find = page.tree.css_first
     for kind, selector in _KNOWN_MARKUP.items():
         if find(selector):
             return kind
-    if find(PASSWORD):
+    if has_password:
         # Any page may have a login box. A login page has next to nothing else.
         forms = "".join("".join(form.text().split()) for form in page.tree.css("form"))
         rest = " ".join(line for line in lines if "".join(line.split()) not in forms)

@@ -120,7 +120,7 @@ def read_signs(extraction: Extraction, features: Features, is_shell: bool) -> Si
     # A shell with a menu or a notice has words of its own to be compared by.
     is_empty = is_shell and signs.length + extraction.stripped_length <= BARE_CHARACTERS
     signs.is_blank = not signs.hint and (is_empty or not features.text)
-    signs.proof = marks.proof_in(page, heading, lines, bool(pictures))
+    signs.proof = marks.proof_in(page, heading, lines, bool(pictures), signs.has_password)
     return signs
 
 

@@ -90,7 +90,9 @@ class Dispatcher:
         return best
 
     def next_start(self, after: float) -> float | None:
-        """When the next of the hosts that had to wait at that time may start."""
+        """When the next of the hosts that had to wait at that time may start, if there is room."""
+        if self._active >= self._concurrency:
+            return None
         starts = (host.next_start for host in self._waiting.values())
         return min((start for start in starts if start > after), default=None)
 
