@@ -44,8 +44,9 @@ _AND = re.compile(r",? (?:(?i:and|und|with)|&|et|y|e|en|och|og|ja|i|ve|dan|и|т
 # Words of job titles, organisations and places, which stand beside names and look like them.
 _NO_PERSON = re.compile(
     r"\b(?:the|of|for|from|senior|chief|head|staff|team|news|press|times|post|daily|media|group|inc"
-    r"|ltd|llc|gmbh|co|sons?|new|city|lead|officer|president|attorney|counsel|expert|coach|desk"
-    r"|services?|cent(?:er|re)|office|agency|council|school|college|society|bank|health|research"
+    r"|ltd|llc|gmbh|co|sons?|brothers|partners|associates|new|city|lead|officer|president|attorney"
+    r"|counsel|expert|coach|desk|services?|cent(?:er|re)|office|agency|council|school|college"
+    r"|society|bank|health|research"
     r"|\w*(?:editor|writer|reporter|contributor|correspondent|direct[oe]u?r|manager|founder|producer"
     r"|engineer|design|develop|advis[eo]r|consult|professor|redakt|r[eé]dact|universi|institut"
     r"|department|ministry|journal|magazin)\w*|marketing|\w{3,}(?:ation|[lgnt][iy]st|ology))\b",

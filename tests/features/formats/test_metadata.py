@@ -130,6 +130,7 @@ def test_other_dates_are_not_the_pages(part):
                 "Ann Lee, Science Correspondent",
                 "José Ortega y Gasset",
                 "Oak & Sons",
+                "Smith Brothers and Jones Partners",
                 "Royal Parks and Gardens Society",
             )
         ],
