@@ -5,7 +5,7 @@ from email.utils import formatdate
 import pytest
 
 from support.cli import wait_until
-from support.server import Reply, free_port, page, redirect, tree
+from support.server import Reply, closed_port, page, redirect, tree
 
 
 def robots(text, status=200):
@@ -138,7 +138,7 @@ def test_slow_hosts_do_not_starve_a_fast_one(serve, sitevec):
 
 
 def test_a_seed_that_refuses_connections_ends_the_crawl_with_its_cause(sitevec):
-    result = sitevec.crawl(f"http://127.0.0.1:{free_port()}/", status=1)
+    result = sitevec.crawl(f"http://127.0.0.1:{closed_port()}/", status=1)
     assert "connection refused" in result.stderr.splitlines()[-1]
 
 

@@ -3,7 +3,7 @@
 from sitevec.features import open_store
 
 from support.cli import wait_until
-from support.server import Reply, free_port, page, redirect, tree
+from support.server import Reply, closed_port, page, redirect, tree
 
 ONE_TRY = {"RETRY_TIMES": 0}
 
@@ -31,7 +31,7 @@ def test_each_line_is_accounted_for_in_every_run(serve, sitevec_on_each_store):
     market = serve(
         {"/": page("Market"), "/shops/oak/": page("Oak", "/", "x"), "/shops/oak/x": page("X")}
     )
-    dead = f"http://127.0.0.1:{free_port()}/"
+    dead = f"http://127.0.0.1:{closed_port()}/"
     cells = [mill.url(), "n/a", f"http://ann:hunter2@{shop.host}/", alias.url(), "", dead]
     cells += [mill.url("/#top"), nginx.url(), "ftp://ann:hunter2@a.test", market.url("/shops/oak/")]
     listed = saved(sitevec, cells)

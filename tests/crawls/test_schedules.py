@@ -5,7 +5,7 @@ import pytest
 
 from support.cli import wait_until
 from support.processes import children_of, is_alive
-from support.server import Reply, free_port, page, tree
+from support.server import Reply, closed_port, page, tree
 
 
 def add(sitevec, name, seed, *words, status=0):
@@ -28,7 +28,7 @@ def test_run_once_does_what_is_due_and_one_failure_stops_nothing(serve, sitevec_
     add(
         sitevec,
         "broken",
-        f"http://127.0.0.1:{free_port()}/",
+        f"http://127.0.0.1:{closed_port()}/",
         "--every",
         "1h",
         "-s",
@@ -185,7 +185,7 @@ def test_outputs_name_variables_and_an_archives_runs_are_delivered(sitevec):
 
 
 def test_an_outputs_password_is_neither_stored_nor_shown(serve, sitevec):
-    output = f"ftp://ann:${{PASSWORD}}@127.0.0.1:{free_port()}/items.jsonl"
+    output = f"ftp://ann:${{PASSWORD}}@127.0.0.1:{closed_port()}/items.jsonl"
     add(sitevec, "docs", serve(tree(2)).url(), "--every", "1h", "-o", output)
     sitevec.environment["PASSWORD"] = "hunter2/@ x"
     shown = "".join(sitevec.start("schedule", "run", "--once").communicate())

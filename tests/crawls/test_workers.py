@@ -11,7 +11,7 @@ import pytest
 from support.cli import wait_until
 from support.postgres import PASSWORD
 from support.processes import children_of, find, is_alive, kill_family, send
-from support.server import Reply, free_port, page, tree, word
+from support.server import Reply, closed_port, free_port, page, tree, word
 
 
 def enlisted(sitevec, count):
@@ -184,7 +184,7 @@ def test_dask_workers_survive_a_kill_and_a_restart_of_the_database(
 
 
 def test_a_scheduler_that_is_not_there_is_one_line(serve, sitevec):
-    result = sitevec.crawl(serve({}).url(), dask=f"tcp://127.0.0.1:{free_port()}", status=1)
+    result = sitevec.crawl(serve({}).url(), dask=f"tcp://127.0.0.1:{closed_port()}", status=1)
     assert "no Dask scheduler answers" in result.stderr.splitlines()[-1]
 
 

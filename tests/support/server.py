@@ -60,10 +60,20 @@ def tree(size, fanout=4, folder="/"):
     }
 
 
+_CLOSED = []
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def closed_port():
+    """One that refuses connections. It stays bound, so that no other test's server can take it."""
+    _CLOSED.append(holder := socket.socket())
+    holder.bind(("127.0.0.1", 0))
+    return holder.getsockname()[1]
 
 
 class Site(ThreadingHTTPServer):
