@@ -82,6 +82,10 @@ class Contest:
             costs[f"{FIRST}, `workers=2`"][THIS].append(cost)
         if "floor" in jobs:
             costs["Only fetching"]["Scrapy"].append(self._stack("floor", list(self._features)))
+        if "floor" in jobs and "304" in jobs:
+            cost = self._stack("bare", list(self._features))
+            assert int(cost.output.split()[-1]) == len(self._features), cost.output
+            costs[RECRAWLS["304"][0]]["Scrapy with no components"].append(cost)
         for stack in STACKS if number == 0 else ():
             if stack in jobs:
                 costs[FIRST][f"Scrapy and {stack}"].append(cost := self._stack(stack))

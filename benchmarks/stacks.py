@@ -1,8 +1,9 @@
-"""What a user would write instead of sitevec, and the floor: Scrapy only fetching.
+"""What a user would write instead of sitevec, and the floors: Scrapy only fetching.
 
-python -m benchmarks.stacks trafilatura|resiliparse|floor FILE_OF_URLS
+python -m benchmarks.stacks trafilatura|resiliparse|floor|bare FILE_OF_URLS
 
-The floor fetches just those URLs, and the others crawl from them.
+The stacks crawl from those URLs, and the floor fetches just them. `bare` gets a 304 for each, with
+no middleware or extension, which is the least that a recrawl through Scrapy can cost.
 """
 
 import sys
@@ -51,6 +52,24 @@ class Floor(scrapy.Spider):
         self.texts.append("")
 
 
+class Bare(Floor):
+    @classmethod
+    def update_settings(cls, settings):
+        for kind in ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS"):
+            settings.set(f"{kind}_BASE", {}, "spider")
+
+    async def start(self):
+        for url in self.start_urls:
+            yield scrapy.Request(url, headers={"If-None-Match": "*"}, dont_filter=True)
+
+    def parse(self, response):
+        assert response.status == 304
+        self.texts.append("")
+
+
+FLOORS = {"floor": Floor, "bare": Bare}
+
+
 def main_text_by(extractor):
     if extractor == "trafilatura":
         import trafilatura
@@ -63,12 +82,12 @@ def main_text_by(extractor):
 
 def main(stack, file):
     process, texts, urls = AsyncCrawlerProcess(SETTINGS), [], Path(file).read_text().split()
-    if stack == "floor":
-        process.crawl(Floor, start_urls=urls, texts=texts)
+    if stack in FLOORS:
+        process.crawl(FLOORS[stack], start_urls=urls, texts=texts)
     else:
         process.crawl(Glue, urls, main_text_by(stack), texts)
     process.start()
-    if stack != "floor":
+    if stack not in FLOORS:
         from sklearn.feature_extraction.text import CountVectorizer
 
         CountVectorizer(stop_words="english").fit_transform(texts)
