@@ -138,8 +138,9 @@ class Plan:
 
         When order decides which pages a run gets, it must not depend on which reply came first.
         """
-        limited = self.arguments.max_pages or self.arguments.max_pages_per_host
-        return self.online and bool(limited or self.strategy)
+        given = self.arguments
+        caps = given.max_pages, given.max_pages_per_host, given.max_pages_per_seed
+        return self.online and bool(any(caps) or self.strategy)
 
     @property
     def rereads(self) -> bool:

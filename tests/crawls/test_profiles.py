@@ -64,6 +64,16 @@ def test_the_cap_goes_to_a_profile_and_a_recrawl_asks_for_the_same_pages(
     assert set(sitevec.paths()) == {*first, "/neu"} - {"/k"}
 
 
+def test_the_choice_does_not_depend_on_which_reply_comes_first(serve, new_sitevec):
+    pages, chosen = tree(60, 5), []
+    for delays in ([0.3, 0.2, 0.1, 0, 0], [0, 0, 0.1, 0.2, 0.3]):
+        slow = {f"/p{n}": Reply(pages[f"/p{n}"], delay=d) for n, d in enumerate(delays, 1)}
+        sitevec = new_sitevec()
+        sitevec.crawl(serve(pages | slow).url(), max_pages_per_seed=9)
+        chosen.append(sitevec.paths())
+    assert chosen[0] == chosen[1]
+
+
 def test_a_stall_keeps_to_its_own_part_and_a_small_site_is_crawled_whole(serve, sitevec):
     market = serve(company() | company(folder="/shops/mill/"))
     market.routes["/shops/mill/"] += (
