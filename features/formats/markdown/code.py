@@ -11,9 +11,11 @@ from sitevec.features.page.visibility import INVISIBLE, is_hidden
 _LINES = {"div", "p", "li", "tr", "pre"}
 _LANGUAGE = re.compile(r"(?<!\S)(?:language|lang|highlight(?:-source)?)-([\w+#-]{1,20})(?!\S)")
 _NUMBERING = re.compile(
-    r"line[-_]?n(?:o|r|um)|gutter|(?<![a-z])(?:lnt?|lnr|nums|blob-num)(?![a-z])|user-select: ?none",
+    r"line[-_]?n(?:o|r|um)|(?<!no-)gutter|(?<![a-z])(?:lnt?|lnr|blob-num)(?![a-z])"
+    r"|(?<!\S)(?:crayon-)?nums(?![a-z])|user-select: ?none",
     re.IGNORECASE,
 )
+_CODE_CLASS = re.compile(r"(?<![a-z])code")
 _NUMBERS = re.compile(r"\s*+\d[\d\s.:|]*")
 
 
@@ -74,10 +76,12 @@ def is_gutter(cell: LexborNode) -> bool:
         code = code.next
     if code is None or not _NUMBERS.fullmatch(text := cell.text(separator=" ")):
         return False
-    if not (code.css_first("pre, code") or "code" in (code.attributes.get("class") or "")):
+    if not (code.css_first("pre, code") or _CODE_CLASS.search(code.attributes.get("class") or "")):
         return False
     numbers = text.split()
-    is_count = len(numbers) > 1 and numbers == [str(n + 1) for n in range(len(numbers))]
+    counts_up = len(numbers) > 1 and numbers == [str(n + 1) for n in range(len(numbers))]
+    # Lines are numbered one below the other. "1 2 3" on one line is data.
+    is_count = counts_up and ("\n" in text.strip() or any(islice(cell.traverse(), 1, None)))
     return is_count or _is_named_numbering(cell) or any(map(_is_named_numbering, cell.iter()))
 
 

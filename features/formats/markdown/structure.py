@@ -14,6 +14,7 @@ from selectolax.lexbor import LexborNode
 
 from sitevec.features.page.blocks import Layout
 from sitevec.features.page.document import Page
+from sitevec.features.page.shells import has_more_text
 from sitevec.features.page.visibility import INVISIBLE
 
 HEADINGS: dict[str | None, int] = {f"h{level}": level for level in range(1, 7)}
@@ -25,9 +26,11 @@ _EMPHASES: dict[str | None, str] = {"b": "**", "strong": "**", "em": "*", "i": "
 _CODE = {"code", "kbd", "samp", "tt"}
 _STRUCK_TAGS = {"del", "s", "strike"}
 _STRUCK_CLASS = re.compile(
-    r"(?<!\S)(?:[\w-]*[-_])?(?<!no-)(?:line-through|strike-?(?:through|out)|striked(?:-out)?)"
+    r"(?<!\S)(?!tag-|category-)"  # These name a blog post's subject.
+    r"(?:[\w-]*[-_])?(?<!no-)(?<!not-)(?:line-through|strike-?(?:through|out)|striked(?:-out)?)"
     r"(?:[-_](?:price|text))?(?!\S)|(?<!\S)(?:strike|(?:old|was)[-_]price|price[-_]+(?:old|was))(?!\S)"
 )
+_STRUCK_LENGTH = 200
 _STRUCK_STYLE = re.compile(r"text-decoration(?:-line)?\s*:[^;]{0,40}line-through")
 # What the children of MathML's elements are, in order.
 _MATH_SCRIPTS: dict[str | None, tuple[str, ...]] = {
@@ -141,8 +144,10 @@ def _is_struck(node: LexborNode) -> bool:
     get = node.attributes.get
     if node.tag in _STRUCK_TAGS or _STRUCK_STYLE.search(get("style") or ""):
         return True
+    if not _STRUCK_CLASS.search(get("class") or ""):
+        return False
     # A shop may give such a class to the box around a whole offer, with its new price.
-    return bool(_STRUCK_CLASS.search(get("class") or "")) and not any(islice(node.iter(), 2, None))
+    return not (any(islice(node.iter(), 2, None)) or has_more_text(node, _STRUCK_LENGTH))
 
 
 def _script(node: LexborNode, style: Style) -> str:

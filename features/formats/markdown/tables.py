@@ -18,9 +18,12 @@ _MAX_PICTURE_NODES, _MAX_PICTURE_TEXT = 12, 60
 # The words by which pictures are described, and icons and their files are named.
 _TICK = re.compile(r"(?<![a-z])(?:check(?:ed|mark)?|tick|yes|ja|oui|done)(?![a-z])|[✓✔✅]")
 _CROSS = re.compile(
-    r"(?<![a-z])(?:cross|times|xmark|close|nein|(?:icon|bi|lucide)-x)(?![a-z])|[✗✘❌]"
-    r"|(?<![a-z])non?(?![a-z-])"
+    r"(?<![a-z])(?:cross|xmark|close|nein|(?:icon|bi|lucide|fa|pi)[-_](?:x|times))(?![a-z])"
+    r"|(?<![a-z])non?(?![a-z-])|(?<![\w-])times(?![a-z])|[✗✘❌]"
 )
+# A tick with one of these words means something else, and a wrong mark is worse than none.
+_NEGATION = re.compile(r"(?<![a-z])(?:not?|un|off|disabled|inactive)(?![a-z])")
+_EMBLEM = re.compile(r"flag|logo", re.IGNORECASE)  # /flags/no.png is Norway
 
 
 def data_table(table: LexborNode, blocks: Sequence[StyledBlock], depth: int) -> list[str] | None:
@@ -84,8 +87,10 @@ def _picture_text(cell: LexborNode) -> str:
     for each in reversed(attributes):
         if each.get("type") == "checkbox":
             return "✓" if "checked" in each else ""
-        names = (each.get(name) or "" for name in ("class", "src", "href", "xlink:href"))
-        if mark := _mark(" ".join(name[-100:].rpartition("/")[2] for name in names)):
+        names = [(each.get(name) or "")[-100:] for name in ("class", "src", "href", "xlink:href")]
+        if any(map(_EMBLEM.search, names)):
+            return ""
+        if mark := _mark(" ".join(name.rpartition("/")[2] for name in names)):
             return mark
     return ""
 
@@ -96,7 +101,9 @@ def _is_unseen(node: LexborNode) -> bool:
 
 def _mark(names: str) -> str:
     names = names.lower()
-    return "✗" if _CROSS.search(names) else "✓" if _TICK.search(names) else ""
+    if _CROSS.search(names):
+        return "✗"
+    return "✓" if _TICK.search(names) and not _NEGATION.search(names) else ""
 
 
 def _grid(table: LexborNode) -> Iterator[tuple[LexborNode, int, int]]:

@@ -51,6 +51,8 @@ def test_structure(body, expected):
         ("<div class='sm line-through'>$9</div>$7", "~~$9~~\n\n$7"),
         ("<del><p>a<p>b</del>", "~~a~~\n\n~~b~~"),
         ("<p class='tag-strike hover:line-through'>On strike", "On strike"),
+        ("<p class='post tag-strikeout not-line-through'>A record", "A record"),
+        ("<div class=x-strikeout><p>" + "word " * 50, ("word " * 50).strip()),
         ("<div class=offer--strikethrough><p>Boot<p><s>$9</s><p>$7</div>", "Boot\n\n~~$9~~\n\n$7"),
         ("10<sup>6</sup> l, 10<sup>−3</sup>, H<sub>2</sub>O, Na<sup>+</sup>", "10⁶ l, 10⁻³, H₂O, Na⁺"),
         ("e<sup>-<i>x</i></sup> and v<sub>max</sub>", "e<sup>-x</sup> and v<sub>max</sub>"),
@@ -77,6 +79,12 @@ def test_struck_raised_and_lowered_text(body, expected):
         ("<img src=/img/green-tick.png alt=''>", "✓"),
         ("<input type=checkbox checked disabled>", "✓"),
         ("<input type=checkbox class=form-check-input>", ""),
+        ("<img src=/i/no.png>", "✗"),
+        ("<i class='fas fa-times-circle'></i>", "✗"),
+        ("<img src=/i/not-checked.svg>", ""),
+        ("<i class='check disabled'></i>", ""),
+        ("<img src=/flags/no.png>", ""),
+        ("<img src=/new-york-times.png>", ""),
         ("<img src=/check/spacer.gif class=no-border>", ""),
         ("<img src=a.png alt=Flag> Peru", "Peru"),
         ("<span hidden>secret</span>", ""),
@@ -110,6 +118,10 @@ def test_line_numbers_are_no_part_of_code(body):
 
 def test_numbers_that_only_look_like_those_of_lines_stay():
     assert markdown("<pre><code class=line-numbers>1\n2</code></pre>") == "```\n1\n2\n```"
+    assert markdown("<pre>x = <span class=tabular-nums>42</span></pre>") == "```\nx = 42\n```"
+    for row in ("<td class=no-gutters>2013<td class=postcode>AB1", "<td>1 2 3<td><code>f()</code>"):
+        cell = markdown(f"<table><tr><th>A<th>B<tr>{row}</table>").splitlines()[-1].split("|")[1]
+        assert cell.strip() in ("2013", "1 2 3")
     rows = "<tr><td>1<td><code>EPERM</code><tr><td class=line-number>2<td>Bolts"
     assert markdown(f"<table>{rows}</table>") == "| 1 | `EPERM` |\n| --- | --- |\n| 2 | Bolts |"
 
