@@ -28,7 +28,8 @@ _PROFILE = re.compile(r"/(?:authors?|autor(?:en|es)?|auteurs?|contributors?|writ
 # What follows a name in a byline.
 _END = re.compile(
     r"\s[-–—/]\s|[|·•(\[@]|\s\d|\s(?:on|in|at|for|am|le|el|updated|published|posted|last|reviewed"
-    r"|edited|follow|share)\b|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d",
+    r"|edited|follow|share|(?:mon|tues|wednes|thurs|fri|satur|sun)day(?=,? \w+\.? \d))\b"
+    r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d",
     re.IGNORECASE,
 )
 # Before a label, as in "Sold by" or a sentence.
@@ -87,7 +88,8 @@ def _is_full_name(name: str) -> bool:
     words = name.split()
     if len(words) == 1:  # Chinese, Japanese and Korean names have no space.
         return 2 <= len(name) <= 5 and min(name) >= "\u3040"
-    has_capitals = bool(words) and not (words[0][0].islower() or words[-1][0].islower())
+    initials = words[0][0] + words[-1][0] if words else ""
+    has_capitals = initials.isalpha() and not any(map(str.islower, initials))
     return has_capitals and len(words) <= 4 and not _NO_PERSON.search(name)
 
 
@@ -133,7 +135,8 @@ def _co_authors(first: Piece, others: list[Piece]) -> Iterator[str]:
     for piece in others:
         if piece.names == first.names and 0 < piece.distance - end <= 7:
             end = piece.distance + len(piece.text)
-            yield _name_in(piece.text)
+            if not _NO_PERSON.search(name := _name_in(piece.text)):
+                yield name
 
 
 def _name_in(text: str) -> str:

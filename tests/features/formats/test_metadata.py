@@ -116,6 +116,9 @@ def test_other_dates_are_not_the_pages(part):
         ("<p>By Ann B. Lee, Bo Li, and Cy King, Staff Writers", "Ann B. Lee; Bo Li; Cy King"),
         ("<p>By Ann Lee, Bo Li", "Ann Lee; Bo Li"),
         ("<p>By ANN LEE AND BO LI", "ANN LEE; BO LI"),
+        ("<p class=byline>By Ann Lee and Bo Li Monday, March 4, 2024", "Ann Lee; Bo Li"),
+        ("<p class=byline>By Ann Friday", "Ann Friday"),
+        ("<a class=author>Ann Lee</a>, <a class=author>Associate Editor</a>", "Ann Lee"),
         ("<p>By Ann Lee with Bo Li", "Ann Lee; Bo Li"),
         ("<meta name=author content='Ann Lee,Bo Li'>", "Ann Lee; Bo Li"),
         ("<p>Von Jörg Müller und Eva Roth", "Jörg Müller; Eva Roth"),
@@ -127,6 +130,7 @@ def test_other_dates_are_not_the_pages(part):
             for name in (
                 "Lee, Ann",
                 "Ann Lee, Ph.D.",
+                "Ann Lee, DVM .",
                 "Ann Lee, Science Correspondent",
                 "José Ortega y Gasset",
                 "Oak & Sons",
