@@ -70,8 +70,12 @@ def _can_overrule(found: str, label: str) -> bool:
     if stop_list_of(label):
         return stop_list_of(found) != stop_list_of(label)
     from babel import Locale
+    from babel.languages import get_official_languages
 
-    return found == "en" or label not in Locale("en").languages
+    # A country's code may be another language's: Swedish pages say "se", which is Northern Sami.
+    of_country = get_official_languages(label.upper(), de_facto=True)
+    is_likely = found in ("en", *(each.partition("_")[0] for each in of_country))
+    return is_likely or label not in Locale("en").languages
 
 
 def _passages(text: str, most: int, length: int) -> list[str]:

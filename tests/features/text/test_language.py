@@ -78,6 +78,11 @@ def test_enough_text_overrules_the_label(code, label):
     assert language(f"<html lang='{label}'><p>{PROSE[code]}") == code
 
 
+@pytest.mark.parametrize(("label", "code"), [("br", "pt"), ("ch", "de"), ("lu", "de")])
+def test_a_countrys_code_that_names_another_language_is_overruled(label, code):
+    assert language(f"<html lang={label}><p>{PROSE[code]}") == code
+
+
 @pytest.mark.parametrize(
     "frame",
     ["<nav>{}</nav>", "<footer>{}</footer>", "<div id=Cookie-law>{}</div>", "<pre>{}</pre>", "<p><a href=/>{}</a>"],
