@@ -122,9 +122,10 @@ class ProgressReporter(Component):
             run = find_run(db, self.job.run)
             then, before = self._samples[-1 if is_log else 0]
             self._samples.append((now, run.pages))
+            # The count falls when suspects leave the quarantine, to be read again.
             text = (
                 f"{counted(run.pages, 'page')}, {host_table.queued_total(db):,} queued, "
-                f"{(run.pages - before) / (now - then):.1f} pages/s, "
+                f"{max(run.pages - before, 0) / (now - then):.1f} pages/s, "
                 f"{count_urls(db, run.id, Result.FAILED):,} failed"
             )
             if self.job.plan.arguments.is_focused and run.pages:

@@ -137,7 +137,7 @@ def take_run_lock(db: Database) -> None:
     run = latest_run(db)
     if run and run.state is RunState.UNFINISHED:
         raise StoreError(f"{db.name} is in use by a live crawl: run {run.id}, {run.owner}")
-    raise StoreError(f"{db.name} is in use by another crawl, reextract or forget")
+    raise StoreError(f"{db.name} is in use by another command that writes to it")
 
 
 def is_seeded(db: Database, run_id: int) -> bool:
