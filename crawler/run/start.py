@@ -29,10 +29,19 @@ from sitevec.features.extraction import VIEWS
 from sitevec.features.extraction.recipe import EXTRACTOR_VERSION, Recipe
 from sitevec.features.spreadsheets.address import unwrap
 from sitevec.features.store.database import Database, Lock
+from sitevec.features.store.known import drop_validators
 from sitevec.features.store.locations import absolute_location, protect, real_path, store_location
 from sitevec.features.store.runs import Run, RunState, latest_run, stored_recipe, take_run_lock
 from sitevec.features.upgrades.opening import open_database
 from sitevec.features.upgrades.reextraction import settle_recipe
+
+_READING_SETTINGS = (
+    "ROBOTSTXT_USER_AGENT",
+    "SITEVEC_KEEP_HTML",
+    "SITEVEC_ROBOTS_META",
+    "SITEVEC_STAND_INS",
+    "USER_AGENT",
+)
 
 
 def protect_crawl(
@@ -76,11 +85,20 @@ def start_job(
         plan = _plan(db, arguments, settings, seeds, extraction.recipe, feeds)
         settle_recipe(db, extraction.recipe, say)
         shared = secrets.for_the_store(settings) | ({"FEEDS": feeds} if plan.has_feeds else {})
+        _reread_if_read_otherwise(db, shared)
         run, resumed = start_run(db, plan, spider, identity, shared, starts(plan))
         on_error.pop_all()
     for_workers = secrets.for_own_workers(settings)
     location = absolute_location(location)
     return Job(db, location, run, plan, extraction, seeds, True, resumed, for_workers)
+
+
+def _reread_if_read_otherwise(db: Database, settings: Mapping[str, Any]) -> None:
+    """A 304 would leave a page as it was read under the settings of the run before."""
+    last = latest_run(db)
+    if last and any(last.settings.get(name) != settings.get(name) for name in _READING_SETTINGS):
+        with db.writing():
+            drop_validators(db)
 
 
 def live_run(db: Database) -> Run:

@@ -11,7 +11,6 @@ from html import unescape
 from w3lib.encoding import html_to_unicode
 
 from sitevec.features.base.urls import fingerprint, url_key
-from sitevec.features.changes.recording import PER_REQUEST
 from sitevec.features.formats.pdf import is_pdf
 from sitevec.features.page.markup.syntax import ATTRIBUTE_NAME, CDATA, RAW_TEXT, SPACE, TOKEN
 from sitevec.features.store.database import Database
@@ -26,12 +25,14 @@ _ORDINARY = re.compile(
     r"|<(?![a-z!/?]))*+",
     re.IGNORECASE | re.ASCII,
 )
-# A quoted run with a digit, or a Unix time. A date may be the page's metadata.
+_PER_REQUEST = re.compile("csrf|token|nonce|request|trace|baggage|policy", re.IGNORECASE)
+# A quoted run with a digit, a Unix time, or how long the server took. A date may be metadata.
 _IN_SCRIPT = re.compile(
     r"""["'](?=[\w+/=-]{10,}+["'])(?!\d{4}-\d\d-)[a-zA-Z+/=_-]*+\d[^"']*+"""
-    r"|1(?<!\w1)\d{9}(?:\d{3})?\b",
+    r"""|1(?<!\w1)\d{9}(?:\d{3})?\b|Time":[\d.]+""",
     re.ASCII,
 )
+_DATE_IN_JSON = re.compile(r'(?:"|&quot;): ?\\?(?:"|&quot;)\d{4}-\d\d-\d\d')  # wherever it stands
 _ROBOTS_RULE = re.compile(r"noindex|nofollow|(?<!')none", re.IGNORECASE)
 
 
@@ -54,8 +55,7 @@ class Recognizer:
             return fingerprint(f"{said} {fingerprint(body)}")
 
         def masked(body: bytes) -> int:
-            encoding, html = html_to_unicode(download.content_type, body, url=download.url)
-            return fingerprint(f"{said} {encoding} {mask_tokens(html)}")
+            return fingerprint(f"{said} {masked_markup(body, download.content_type, download.url)}")
 
         own = exact(download.body)
         if known and known.exact == own:
@@ -68,6 +68,12 @@ class Recognizer:
             before = masked(stored.body) if exact(stored.body) == known.exact else None
         checksums = Checksums(own, masked(download.body))
         return checksums, checksums.masked == before
+
+
+def masked_markup(body: bytes, content_type: str, url: str) -> str:
+    """Equal for two downloads that differ only in their tokens."""
+    encoding, html = html_to_unicode(content_type, body, url=url)
+    return f"{encoding} {mask_tokens(html)}"
 
 
 def mask_tokens(html: str) -> str:
@@ -88,7 +94,8 @@ def mask_tokens(html: str) -> str:
             position = max(position, _end(CDATA, html, tag.start()))
             parts.append(html[tag.start() : position])
         elif closing or not name:
-            parts.append("<!---->" if tag[0].startswith("<!--") else tag[0])
+            is_token = tag[0].startswith("<!--") and not _DATE_IN_JSON.search(tag[0])
+            parts.append("<!---->" if is_token else tag[0])
         else:
             position = _end(RAW_TEXT[name], html, position) if name in RAW_TEXT else position
             text = html[tag.end() : position]
@@ -112,11 +119,13 @@ def _masked_attributes(tag: str, attributes: str) -> str:
         token = found["content"]
     else:
         token = found.get("nonce")
-    return f"{attributes[: token.end(1)]}=*{attributes[token.end() :]}" if token else attributes
+    if token is None or _DATE_IN_JSON.search(token[0]):
+        return attributes
+    return f"{attributes[: token.end(1)]}=*{attributes[token.end() :]}"
 
 
 def _is_per_request(meta: dict[str, str]) -> bool:
     """A robots tag may be named after the crawler, whose name may be anything."""
     name = meta.get("name") or meta.get("http-equiv") or ""
-    is_named_so = len(meta) == 2 and "content" in meta and PER_REQUEST.search(name)
+    is_named_so = len(meta) == 2 and "content" in meta and _PER_REQUEST.search(name)
     return bool(is_named_so) and not _ROBOTS_RULE.search(meta["content"])

@@ -1,25 +1,23 @@
 """Making a page's record, and comparing it with its stored version, outside any transaction."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sitevec.features.base.errors import LimitError
 from sitevec.features.base.urls import fingerprint, url_key
+from sitevec.features.changes.checksums import masked_markup
 from sitevec.features.changes.differences import Comparison
 from sitevec.features.changes.rules import Rules
 from sitevec.features.extraction import Extraction, Features
 from sitevec.features.groups import BODY_GROUPS, Terms
 from sitevec.features.page.document import Page, canonical_key
 from sitevec.features.store.changes import VersionRow, differing_version
-from sitevec.features.store.compression import compress
+from sitevec.features.store.compression import compress, decompress
 from sitevec.features.store.database import Database
 from sitevec.features.store.history import Part, read
 from sitevec.features.store.pages import Download, PageRecord
 from sitevec.features.store.vocabulary import name_terms, unpack
-
-PER_REQUEST = re.compile("csrf|token|nonce|request|trace|baggage|policy", re.IGNORECASE)
 
 
 def page_record(
@@ -53,24 +51,14 @@ def page_record(
 
 
 def content_hash(extraction: Extraction) -> int:
-    """A hash of all that is read of a page. Downloads that share it differ only in their markup."""
+    """A hash of all that a comparison reads. Downloads that share it differ only in markup."""
     page = extraction.page
     parts = [page.title, *(extraction.layout.texts if extraction.layout else ())]
-    parts += extraction.links.targets
+    parts += *extraction.links.targets, str(extraction.verdicts and extraction.verdicts.kept)
     for name, terms in extraction.groups.items():
         if name not in (*BODY_GROUPS, "hyperlink"):
             parts += *terms, str(list(terms.values()))
-    return fingerprint("\0".join([*parts, *_declarations(page)]))
-
-
-def _declarations(page: Page) -> Iterator[str]:
-    """What a page says of itself to machines, from which its metadata is read."""
-    for meta in (node.attributes for node in page.referrers["meta"]):
-        if not PER_REQUEST.search(meta.get("name") or meta.get("http-equiv") or ""):
-            yield meta.get("content") or ""
-    for script in page.referrers["script"]:
-        if script.attributes.get("type") == "application/ld+json":
-            yield script.text()
+    return fingerprint("\0".join(parts))
 
 
 @dataclass(frozen=True)
@@ -83,11 +71,21 @@ class Comparer:
         self, record: PageRecord, extraction: Extraction, features: Features
     ) -> None:
         """Note how a page differs from what it was before this run, if it does."""
-        hashes = record.digest, record.content_hash
-        if self.run > 1 and (old := differing_version(self.db, record.key, self.run, *hashes)):
+        old = self.run > 1 and differing_version(self.db, record.key, self.run, record.digest)
+        if old and old.content_hash != record.content_hash:
             comparison = self._compare(old, extraction, features)
             record.comparison = comparison.pack()
             record.may_have_changed = comparison.may_be_a_change
+        elif old and self._has_other_markup(old, record):
+            record.comparison = Comparison().pack()
+
+    def _has_other_markup(self, old: VersionRow, record: PageRecord) -> bool:
+        """Metadata and Markdown are read from the stored HTML, so only its tokens may be stale."""
+        html = read(self.db, Part.HTML, [old.id]).get(old.id)
+        if html is None or record.html is None:
+            return False
+        before = masked_markup(html, old.content_type, old.url)
+        return before != masked_markup(decompress(record.html), record.content_type, record.url)
 
     def _compare(self, old: VersionRow, extraction: Extraction, features: Features) -> Comparison:
         # Its patterns take a while to compile, and most runs never need them.

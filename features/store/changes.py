@@ -37,6 +37,7 @@ class VersionRow(NamedTuple):
     content_type: str
     has_html: bool
     diff: bytes | None
+    content_hash: int
 
 
 def change_counts(db: Database) -> dict[int, Counter[Change]]:
@@ -77,17 +78,15 @@ def versions_around(db: Database, page: int, run: int) -> list[VersionRow | None
     return [_version(db, f"page = ? AND {end} = ?", page, run) for end in ends]
 
 
-def differing_version(
-    db: Database, page: int, run: int, digest: int, gist: int
-) -> VersionRow | None:
-    """The page as it was before this run, unless it had those bytes or that content hash."""
+def differing_version(db: Database, page: int, run: int, digest: int) -> VersionRow | None:
+    """The page as it was before this run, unless it had those bytes."""
     stood = "page = ? AND since_run < ? AND coalesce(until_run = ?, TRUE)"
-    return _version(db, f"{stood} AND digest <> ? AND gist <> ?", page, run, run, digest, gist)
+    return _version(db, f"{stood} AND digest <> ?", page, run, run, digest)
 
 
 def _version(db: Database, condition: str, *parameters: int) -> VersionRow | None:
     row = db.row(
-        "SELECT versions.id, url, title, content_type, html IS NOT NULL, diff FROM versions"
+        "SELECT versions.id, url, title, content_type, html IS NOT NULL, diff, gist FROM versions"
         f" JOIN bodies ON bodies.id = body WHERE {condition}",
         *parameters,
     )

@@ -15,6 +15,7 @@ _KNOWN = (
     " checks, changes, first_at, checked_at FROM pages JOIN versions ON id = version"
     " WHERE outside = 0"
 )
+_OF_CURRENT_RECIPE = "recipe = (SELECT max(id) FROM recipes)"
 
 
 class KnownPage(NamedTuple):
@@ -49,13 +50,19 @@ def validators(db: Database, keys: Iterable[int], *, needs_html: bool) -> list[R
     """The key, ETag and Last-Modified of those pages for which a 304 would tell enough."""
     kept = "(SELECT html IS NOT NULL FROM bodies WHERE id = body)"
     sql = "SELECT key, etag, modified FROM pages JOIN versions ON id = version"
-    usable = f"recipe = (SELECT max(id) FROM recipes) AND {kept if needs_html else 'outside = 0'}"
+    usable = f"{_OF_CURRENT_RECIPE} AND {kept if needs_html else 'outside = 0'}"
     return db.among(f"{sql} WHERE {usable} AND key IN (...)", keys)
+
+
+def drop_validators(db: Database) -> None:
+    """Have every page downloaded in full when it is next checked."""
+    db.execute("UPDATE pages SET etag = NULL, modified = NULL")
 
 
 def checksums(db: Database, keys: Iterable[int]) -> dict[int, Checksums]:
     sql = "SELECT key, checksum, masked_checksum FROM pages JOIN versions ON id = version"
-    rows = db.among(f"{sql} WHERE checksum IS NOT NULL AND outside = 0 AND key IN (...)", keys)
+    usable = f"{_OF_CURRENT_RECIPE} AND checksum IS NOT NULL AND outside = 0"
+    rows = db.among(f"{sql} WHERE {usable} AND key IN (...)", keys)
     return {key: Checksums(exact, masked) for key, exact, masked in rows}
 
 

@@ -200,8 +200,9 @@ class PageWriter:
 
     def _is_stored(self, record: PageRecord, vector: bytes, current: _Current) -> bool:
         """Whether the current version says all that this download does."""
+        is_alike = record.content_hash == current.content_hash and not record.comparison
         return (
-            (record.digest == current.digest or record.content_hash == current.content_hash)
+            (record.digest == current.digest or is_alike)
             and (current.has_html or record.html is None)
             and (self._recipe, vector) == (current.recipe, current.vector)
             and (record.title, record.link) == (current.title, current.link)

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 BATCH_ROWS = 500
 
+# The same versions as `runs.STANDING`, with all their columns.
 _STANDING = "FROM versions WHERE since_run <= ? AND coalesce(until_run > ?, TRUE) AND outside = 0"
 _PAGES = "SELECT url, title, language, fetched_at, id, digest, page"
 _WITH_BODY = "FROM versions JOIN bodies ON bodies.id = body WHERE versions.id IN (...)"
@@ -116,7 +117,8 @@ class Snapshot:
     def width(self) -> int:
         """How many terms the vocabulary held."""
         db, run = self.db, self.run.id
-        if run == find_run(db, None).id:
+        # A `reextract` that is under way, or was stopped, has added terms that no page has yet.
+        if run == find_run(db, None).id and not db.rows("SELECT 1 FROM reextracted LIMIT 1"):
             return term_count(db)
         # Extracting its pages again may have given them terms that came later.
         versions = (version for (version,) in db.stream(f"SELECT id {_STANDING}", run, run))

@@ -131,8 +131,8 @@ def _met(run: Run, row: Row) -> MetURL:
 
 
 def ended_before(db: Database, cause: Cause) -> Iterator[str]:
-    """The URLs that ended with this cause in the run before the latest."""
-    sql = "SELECT url FROM earlier_urls WHERE until_run IS NULL AND code = ?"
+    """The URLs that ended with this cause in any run before the latest."""
+    sql = "SELECT url FROM earlier_urls WHERE code = ?"
     return (url for (url,) in db.stream(sql, cause.code))
 
 

@@ -5,6 +5,8 @@ import signal
 
 import pytest
 
+from sitevec.features import open_store
+
 from support.cli import wait_until
 from support.server import Reply, page, redirect, tree
 
@@ -188,34 +190,38 @@ def test_other_settings_are_refused_until_reextract(serve, new_sitevec, sitevec_
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_an_interrupted_reextract_changes_nothing_and_goes_on(serve, sitevec, workers):
+    def columns():
+        with open_store(sitevec.store) as store:
+            return list(store.matrix().columns)
+
     site = serve(tree(100))
     sitevec.crawl(site.url())
-    before = sitevec.features()
+    before = sitevec.features(), columns()
     words = ["reextract", "-s", 'SITEVEC_GROUPS={"slow": "support.groups.slow_title"}']
+    words += "-s", "SITEVEC_DIGITS=True"  # which adds terms to the groups that are exported
     rebuilding = sitevec.start(*words, "--workers", workers)
     wait_until(lambda: sitevec.query("SELECT 1 FROM reextracted LIMIT 1"))
     rebuilding.send_signal(signal.SIGKILL)
     rebuilding.wait()
-    assert sitevec.features() == before
+    assert (sitevec.features(), columns()) == before
     assert sitevec.query("SELECT DISTINCT recipe FROM versions") == [(1,)]
     sitevec.run(*words)
     assert all(sitevec.features(["slow"]).values())
 
 
 def test_after_an_upgrade_the_next_crawl_extracts_again_by_itself(serve, sitevec):
-    site = serve(tree(2))
-    sitevec.crawl(site.url(), settings={"SITEVEC_KEEP_HTML": False})
-    assert "no HTML" in sitevec.run("reextract", status=1).stderr
-    site.routes["/"] = page("Home", "/p1", "/kept")
-    site.routes["/kept"] = page("Kept")
+    site = serve({"/": page("Home", "/p1", "/kept"), "/kept": page("Kept")})
     sitevec.crawl(site.url())
+    site.routes["/p1"], no_html = page("One"), {"SITEVEC_KEEP_HTML": False}
+    sitevec.crawl(site.url(), settings=no_html)
+    assert "no HTML" in sitevec.run("reextract", status=1).stderr
     right = sitevec.features()
     sitevec.query(
         """UPDATE recipes SET settings = replace(settings, '"version": ', '"version": -')"""
     )
     sitevec.query("UPDATE versions SET vector = x'01', gist = 0")
     site.hits.clear()
-    sitevec.crawl(site.url())
+    sitevec.crawl(site.url(), settings=no_html)
     assert site.paths(200) == ["/p1"]
     assert sitevec.features() == right
     assert sitevec.json("changes") == []

@@ -78,6 +78,43 @@ def test_only_pages_that_differ_are_read(serve, new_sitevec, sitevec_on_each_sto
     assert changes(sitevec, site) == {"/p4": "changed"}
 
 
+MARKUP = {
+    "/time": ('<time itemprop=dateModified datetime="{}-01-02">recently</time>', 2023, 2024),
+    "/script": ('<script>a = {{"publishedAt": "{}-01-02"}}</script>', 2023, 2024),
+    "/hidden": ("""<input type=hidden value='{{"publishedAt": "{}-01-02"}}'>""", 2023, 2024),
+    "/struck": ("The lamp costs <{0}>24 dollars</{0}> and has a shade of linen.", "span", "del"),
+}
+
+
+@pytest.mark.parametrize("words", [(), ("-o", "pages.jsonl")], ids=["plain", "all are read"])
+def test_other_markup_is_a_new_version_and_other_tokens_are_not(serve, new_sitevec, words):
+    def routes(visit):
+        texts = {path: form.format(values[visit]) for path, (form, *values) in MARKUP.items()}
+        pages = {path: page(path[1:], text=text) for path, text in texts.items()}
+        return {
+            path: with_tokens(html) for path, html in (pages | {"/": page("Home", *pages)}).items()
+        }
+
+    def views(sitevec, *words):
+        found = sitevec.json("pages", "--fields", "url,metadata,markdown", *words)
+        return {each.pop("url").removeprefix(site.origin): each for each in found}
+
+    site, sitevec, fresh = serve(routes(0)), new_sitevec(), new_sitevec()
+    sitevec.crawl(site.url())
+    first = views(sitevec)
+    site.routes |= routes(1)
+    sitevec.crawl(site.url(), *words)
+    muted = [(each["url"], each["reason"]) for each in sitevec.json("changes", "--all")]
+    assert sorted(muted) == [(site.url(path), "markup") for path in sorted(MARKUP)]
+    fresh.crawl(site.url())
+    second = views(sitevec)
+    assert second == views(fresh)
+    assert {path for path in first if first[path] != second[path]} == set(MARKUP)
+    assert views(sitevec, "--run", 1) == first
+    sitevec.crawl(site.url(), *words)
+    assert sitevec.query("SELECT count(*) FROM versions") == [(1 + 2 * len(MARKUP),)]
+
+
 def test_the_same_page_with_a_new_etag_gets_304s_again(serve, sitevec):
     tag = '"1"'
 
@@ -105,9 +142,10 @@ def test_all_pages_are_read_for_whatever_needs_them(serve, sitevec):
         assert pages_read(sitevec, site, settings=kind) == 3
 
 
-def test_other_settings_have_pages_read_again(serve, sitevec):
+@pytest.mark.parametrize("reply", [Reply, str], ids=["200", "304"])
+def test_other_settings_have_pages_read_again(serve, sitevec, reply):
     hidden = page("Hidden", head='<meta name="robots" content="noindex">')
-    site = serve(without_validators({"/": page("Home", "/a"), "/a": hidden}))
+    site = serve({"/": reply(page("Home", "/a")), "/a": reply(hidden)})
     settings = {"SITEVEC_KEEP_HTML": False, "SITEVEC_ROBOTS_META": False}
     assert [pages_read(sitevec, site, settings=settings) for _ in range(2)] == [2, 0]
     assert pages_read(sitevec, site, settings={"SITEVEC_ROBOTS_META": False}) == 2
@@ -157,4 +195,7 @@ def test_a_recrawl_goes_no_further_into_a_trap(serve, sitevec, reply):
     first = pages_read(sitevec, site)
     assert sitevec.causes("skipped") == {"trap: endless calendar": 1}
     assert [pages_read(sitevec, site) for _ in range(2)] == [first - 6] * 2
+    assert len(sitevec.urls()) == first
+    sitevec.crawl(site.url(), max_depth=1)  # This run does not get as far as the trap.
+    sitevec.crawl(site.url())
     assert len(sitevec.urls()) == first

@@ -130,7 +130,7 @@ def too_long(url: str) -> Cause | None:
 
 
 class EarlierTraps:
-    """The traps of the last run. Their pages must be read again, even if they are unchanged.
+    """The traps of earlier runs. Their pages must be read again, even if they are unchanged.
 
     Otherwise they would not be counted, and each run would go further in than the one before.
     """
