@@ -22,7 +22,7 @@ from sitevec.features.page.document import Page
 Waiting = TypeVar("Waiting")
 
 # A batch's trees are all in memory. A small page can make a huge tree, but only by taking long.
-_BATCH_PAGES, _BATCH_BYTES, _BATCH_SECONDS = 32, 2**20, 0.15
+_BATCH_PAGES, _BATCH_BYTES, _BATCH_SECONDS = 24, 2**19, 0.15
 
 METADATA_KEYS = ("published", "modified", "author", "description", "site_name", "canonical")
 
