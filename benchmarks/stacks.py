@@ -3,7 +3,7 @@
 python -m benchmarks.stacks trafilatura|resiliparse|floor|bare FILE_OF_URLS
 
 The stacks crawl from those URLs, and the floor fetches just them. `bare` gets a 304 for each, with
-no middleware or extension, which is the least that a recrawl through Scrapy can cost.
+no middleware or extension.
 """
 
 import sys
