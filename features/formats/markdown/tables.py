@@ -18,12 +18,15 @@ _MAX_PICTURE_NODES, _MAX_PICTURE_TEXT = 12, 60
 # The words by which pictures are described, and icons and their files are named.
 _TICK = re.compile(r"(?<![a-z])(?:check(?:ed|mark)?|tick|yes|ja|oui|done)(?![a-z])|[✓✔✅]")
 _CROSS = re.compile(
-    r"(?<![a-z])(?:cross|xmark|close|nein|(?:icon|bi|lucide|fa|pi)[-_](?:x|times))(?![a-z])"
-    r"|(?<![a-z])non?(?![a-z-])|(?<![\w-])times(?![a-z])|[✗✘❌]"
+    r"(?<![a-z])(?:cross|xmark|close|nein|(?:icon|bi|lucide|fa|pi)[-_]x)(?![a-z])|[✗✘❌]"
+    r"|(?<![a-z])non?(?![a-z-])"
+    r"|(?<![a-z])times(?![a-z.])|(?<![\w-])(?:icon[-_])?times\."  # but no newspaper's file
 )
 # A tick with one of these words means something else, and a wrong mark is worse than none.
-_NEGATION = re.compile(r"(?<![a-z])(?:not?|un|off|disabled|inactive)(?![a-z])")
-_EMBLEM = re.compile(r"flag|logo", re.IGNORECASE)  # /flags/no.png is Norway
+_NEGATION = re.compile(
+    r"(?<![a-z])(?:(?:not?|un)[-_](?:check|tick|done)|(?:off|disabled|inactive)(?![a-z]))"
+)
+_EMBLEM = re.compile(r"(?<![a-z])(?:flag|logo)s?(?![a-z])", re.IGNORECASE)  # as /flags/no.png
 
 
 def data_table(table: LexborNode, blocks: Sequence[StyledBlock], depth: int) -> list[str] | None:

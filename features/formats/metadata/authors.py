@@ -53,6 +53,8 @@ _NO_PERSON = re.compile(
     r"|department|ministry|journal|magazin)\w*|marketing|\w{3,}(?:ation|[lgnt][iy]st|ology))\b",
     re.IGNORECASE,
 )
+# Fewer words, since a match drops a co-author, and Post and Baptist are surnames too.
+_JOB = re.compile(r"\b(?:editor|writer|reporter|contributor|correspondent)s?\b", re.IGNORECASE)
 _NEAR, _NEAR_ABOVE = 600, -150  # characters from the headline
 _MAX_WORDS = 6
 
@@ -135,7 +137,7 @@ def _co_authors(first: Piece, others: list[Piece]) -> Iterator[str]:
     for piece in others:
         if piece.names == first.names and 0 < piece.distance - end <= 7:
             end = piece.distance + len(piece.text)
-            if not _NO_PERSON.search(name := _name_in(piece.text)):
+            if not _JOB.search(name := _name_in(piece.text)):
                 yield name
 
 
