@@ -22,6 +22,7 @@ from sitevec.features.store.runs import pages_of
 AHEAD_SECONDS = 0.3
 _FAST_DELAY = 0.5  # A host with a longer one cannot outrun the others by much, so it has no quota.
 _BATCH_SHARE = 0.6  # A strategy's batch has no URL below this share of its first one's score.
+_PAGES_PER_LEASE = 4  # Beyond one batch, a host may have a URL under way for so many pages.
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +124,10 @@ class Leaser:
         offers: list[_Offer] = []
         workers = len(registry.workers(db))
         for host in sorted(good, key=lambda host: ranks[host.name]):
-            size = batch - held.own_recent[host.name]
+            # A host's first pages have few good links. If every worker took a batch of those,
+            # all but the first would get the bad ones.
+            shared = max(batch, host.pages // _PAGES_PER_LEASE) - held.recent[host.name]
+            size = min(batch - held.own_recent[host.name], shared)
             first = max(ranks[host.name], -1.0)
             last = min(plan.worst_rank, first * _BATCH_SHARE if first < 0 else math.inf)
             if len(offers) < room and (offer := self._offer(host, held, workers, size, last)):

@@ -430,7 +430,6 @@ def test_workers_in_threads_keep_to_their_sites(start):
 
 
 def test_workers_in_threads_spend_their_pages_on_the_topic(start):
-    # The first leases go out before any page is scored, as many as the threads' timing allows.
     magazine = Magazine(300)
     seed = A[:-1] + magazine.paths["birds"][0]
     db, *workers = start([seed], workers=4, topic="birds", max_pages=130)
@@ -442,3 +441,16 @@ def test_workers_in_threads_spend_their_pages_on_the_topic(start):
     paths = [url.removeprefix(A[:-1]) for (url,) in db.rows("SELECT url FROM versions")]
     assert len(paths) == 130
     assert magazine.share("birds", paths) > 0.8
+
+
+def test_workers_that_all_lease_before_any_commits_leave_the_bad_links_alone(start):
+    magazine = Magazine(300)
+    seed = A[:-1] + magazine.paths["birds"][0]
+    _, *workers = start([seed], workers=4, topic="birds", max_pages=130)
+    paths = []
+    while len(paths) < 40:
+        for worker, batch in [(worker, leases(worker, 8)) for worker in workers]:
+            routes = {lease.url.removeprefix(A[:-1]): lease for lease in batch}
+            worker.commit([observed(worker, at, magazine.routes[p]) for p, at in routes.items()])
+            paths += routes
+    assert magazine.share("birds", paths) > 0.85
