@@ -29,7 +29,8 @@ _PER_REQUEST = re.compile("csrf|token|nonce|request|trace|baggage|policy", re.IG
 # A quoted run with a digit, a Unix time, or how long the server took. A date may be metadata.
 _IN_SCRIPT = re.compile(
     r"""["'](?=[\w+/=-]{10,}+["'])(?!\d{4}-\d\d-)[a-zA-Z+/=_-]*+\d[^"']*+"""
-    r"""|1(?<!\w1)\d{9}(?:\d{3})?\b|Time":[\d.]+""",
+    r"""|1(?<!\w1)\d{9}(?:\d{3})?\b"""
+    r"""|Time(?:(?<=[Rr]esponseTime)|(?<=queueTime)|(?<=applicationTime))":[\d.]+""",
     re.ASCII,
 )
 _DATE_IN_JSON = re.compile(r'(?:"|&quot;): ?\\?(?:"|&quot;)\d{4}-\d\d-\d\d')  # wherever it stands

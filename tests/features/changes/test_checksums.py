@@ -66,6 +66,7 @@ def test_what_may_be_read_is_not_masked(markup):
         ("<script>var now = {};</script>", 1767225600123, 1767312000456),
         ("<script>var now = {};</script>", 1767225600, 1767312000),
         ('<script>set({{"backendResponseTime":{}}})</script>', 30, 112.5),
+        ('<script>a = {{"queueTime":{0},"applicationTime":{0}}}</script>', 0, 87),
         ("<!-- made on {} -->", "2026-01-05 10:00", "2026-01-06 11:30"),
     ],
 )
@@ -84,6 +85,7 @@ def test_a_time_in_a_script_is_a_token(markup, before, after):
             "2026-01-06",
         ),
         ('<script>a = {{"price":{}}}</script>', 30, 31),
+        ('<script>a = {{"prepTime":{}}}</script>', 30, 45),
         ("<script>{}()</script>", "greet", "steal"),
         ('<meta name="tracebot" content="{}">', "index", "noindex"),
         ("<p>{}</p>", 1767225600, 1767312000),
