@@ -133,6 +133,7 @@ def test_other_dates_are_not_the_pages(part):
                 "Ann Lee, Ph.D.",
                 "Ann Lee, DVM .",
                 "Ann Lee, Science Correspondent",
+                "Ann Lee, RIVER TODAY",
                 "José Ortega y Gasset",
                 "Oak & Sons",
                 "Smith Brothers and Jones Partners",
