@@ -16,6 +16,15 @@ from sitevec.features.changes.rules import Rules
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.page.encoding import decode
 
+# With the recipe, these decide what is stored for a page.
+READING_SETTINGS = (
+    "ROBOTSTXT_USER_AGENT",
+    "SITEVEC_KEEP_HTML",
+    "SITEVEC_ROBOTS_META",
+    "SITEVEC_STAND_INS",
+    "USER_AGENT",
+)
+
 
 @dataclass(frozen=True)
 class ExtractionConfig:

@@ -11,7 +11,7 @@ from w3lib.url import file_uri_to_path
 
 from sitevec.crawler.config import secrets
 from sitevec.crawler.config.arguments import URL_LISTS, Arguments
-from sitevec.crawler.config.extraction import ExtractionConfig
+from sitevec.crawler.config.extraction import READING_SETTINGS, ExtractionConfig
 from sitevec.crawler.config.politeness import Pace, Politeness
 from sitevec.crawler.config.secrets import has_session
 from sitevec.crawler.download.archives.folders import is_read_from
@@ -34,14 +34,6 @@ from sitevec.features.store.locations import absolute_location, protect, real_pa
 from sitevec.features.store.runs import Run, RunState, latest_run, stored_recipe, take_run_lock
 from sitevec.features.upgrades.opening import open_database
 from sitevec.features.upgrades.reextraction import settle_recipe
-
-_READING_SETTINGS = (
-    "ROBOTSTXT_USER_AGENT",
-    "SITEVEC_KEEP_HTML",
-    "SITEVEC_ROBOTS_META",
-    "SITEVEC_STAND_INS",
-    "USER_AGENT",
-)
 
 
 def protect_crawl(
@@ -96,7 +88,7 @@ def start_job(
 def _reread_if_read_otherwise(db: Database, settings: Mapping[str, Any]) -> None:
     """A 304 would leave a page as it was read under the settings of the run before."""
     last = latest_run(db)
-    if last and any(last.settings.get(name) != settings.get(name) for name in _READING_SETTINGS):
+    if last and any(last.settings.get(name) != settings.get(name) for name in READING_SETTINGS):
         with db.writing():
             drop_validators(db)
 

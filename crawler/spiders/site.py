@@ -8,6 +8,7 @@ from functools import cached_property
 from scrapy.http import Response
 
 from sitevec.crawler.config.arguments import SITE_ARGUMENTS, Arguments
+from sitevec.crawler.config.extraction import READING_SETTINGS
 from sitevec.crawler.config.secrets import Credentials, adopt_logins, proxy_url
 from sitevec.crawler.config.settings import check_extras, watches_items
 from sitevec.crawler.download.requests import Want
@@ -102,7 +103,7 @@ class SiteSpider(FrontierSpider):
         # A recipe has only a function's name, and the user may have edited its code.
         if watches_items(self.settings) or any(g.kind == "function" for g in config.recipe.custom):
             return None
-        reading = config.agent, config.obeys_meta, config.detects_stand_ins, config.keeps_html
+        reading = [str(self.settings[name]) for name in READING_SETTINGS]
         settings = json.dumps([config.recipe.to_dict(), *reading])
         return Recognizer(self.job.db, fingerprint(settings), not config.recipe.custom)
 
