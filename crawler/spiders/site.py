@@ -34,7 +34,7 @@ from sitevec.crawler.run.examples import StartPages
 from sitevec.crawler.run.start import start_job
 from sitevec.crawler.run.watchdog import TimeLimit
 from sitevec.crawler.spiders.base import FrontierSpider
-from sitevec.crawler.web.directives import header_directives
+from sitevec.crawler.web.directives import Directives, header_directives
 from sitevec.crawler.web.sitemaps import has_sitemap_root, may_be_sitemap, read_sitemap
 from sitevec.features.base.urls import fingerprint
 from sitevec.features.changes.checksums import Recognizer
@@ -89,7 +89,7 @@ class SiteSpider(FrontierSpider):
             # Many servers answer with their home page for a sitemap that they do not have.
             if lease.is_sitemap:
                 return Skipped(lease, causes.NOT_A_SITEMAP)
-            return self._unless_stored(response, download, lease)
+            return self._unless_stored(response, self._for_next_check(response, download), lease)
         if is_sitemap or may_be_sitemap(download.body, response.meta["want"] is not Want.PAGE):
             self.crawler.signals.send_catch_log(leases.extraction_started, lease=lease)
             with TimeLimit(self.job.extraction.seconds):
@@ -125,16 +125,27 @@ class SiteSpider(FrontierSpider):
 
     def _unchanged(self, response: Response, lease: Lease) -> Download | Outcome:
         """A 304 keeps the body, but its headers may have changed."""
-        db, config = self.job.db, self.job.extraction
-        rereads, link = self.job.plan.rereads, link_header(response)
+        db, link = self.job.db, link_header(response)
+        rereads = self.job.plan.rereads or "Refresh" in response.headers
         stored = stored_download(db, lease.key) if rereads or link else None
         if stored and (rereads or link != stored.link):
-            return replace(stored, fetched_at=time.time(), link=link or stored.link)
-        asked = header_directives(config.agent, robots_tags(response) if config.obeys_meta else ())
+            again = replace(stored, fetched_at=time.time(), link=link or stored.link)
+            return self._for_next_check(response, again)
+        asked = self._asked_by_headers(response)
         if asked.noindex:
             links = [] if asked.nofollow else next(stored_links(db, [lease.key]))
             return Skipped(lease, causes.NOINDEX, links)
         return Unchanged(lease, asked.nofollow)
+
+    def _for_next_check(self, response: Response, download: Download) -> Download:
+        """Under nofollow no links are stored, and a 304 would not show that the header has gone."""
+        if self._asked_by_headers(response).nofollow:
+            return replace(download, etag=None, modified=None)
+        return download
+
+    def _asked_by_headers(self, response: Response) -> Directives:
+        config = self.job.extraction
+        return header_directives(config.agent, robots_tags(response) if config.obeys_meta else ())
 
 
 def storable(lines: list[ListEntry], credentials: Credentials) -> list[SeedLine]:

@@ -4,6 +4,7 @@ import gzip
 from contextlib import ExitStack
 
 import brotli
+import pytest
 
 from sitevec.features.base.urls import url_key
 
@@ -25,6 +26,36 @@ def test_a_robots_tag_on_a_304_is_obeyed(serve, sitevec):
     sitevec.crawl(site.url())
     assert sitevec.paths() == ["/", "/b"]
     assert sorted(site.paths()) == ["/", "/a", "/a1", "/b"]
+
+
+@pytest.mark.parametrize("words", [(), ("-O", "items.jsonl")], ids=["plain", "feed"])
+@pytest.mark.parametrize("runs_before", [0, 1])
+def test_links_are_followed_once_a_nofollow_header_has_gone(serve, sitevec, runs_before, words):
+    def home(**headers):
+        def route(hit):
+            status = 304 if hit.headers["If-None-Match"] else 200
+            body = page("Home", "/a") if status == 200 else ""
+            return Reply(body, status, {"ETag": '"same"', **headers})
+
+        return route
+
+    site = serve({"/": home(), "/a": Reply(status=404)})
+    for _ in range(runs_before):
+        sitevec.crawl(site.url())
+    site.routes["/"] = home(**{"X-Robots-Tag": "nofollow"})
+    for _ in range(2):
+        sitevec.crawl(site.url(), *words)
+    site.routes.update({"/": home(), "/a": page("A")})
+    sitevec.crawl(site.url())
+    assert sitevec.paths() == ["/", "/a"]
+
+
+def test_a_refresh_header_on_a_304_is_a_redirect(serve, sitevec):
+    site = serve({"/": page("Home", "/a"), "/a": page("A"), "/b": page("B")})
+    sitevec.crawl(site.url())
+    site.routes["/a"] = not_modified(Refresh="0; url=/b")
+    sitevec.crawl(site.url())
+    assert sitevec.paths() == ["/", "/b"]
 
 
 def sloppy_replies(text):

@@ -15,6 +15,7 @@ import pytest
 
 from sitevec.crawler.focus.topic.strategy import TopicStrategy
 from sitevec.features import open_store
+from sitevec.features.store.pages import stored_links
 from sitevec.features.upgrades.opening import migrate, migration_scripts, open_database
 
 from support.server import page
@@ -93,6 +94,17 @@ def test_it_reads_as_it_did_and_can_be_crawled_on(version, serve, sitevec_on_eac
     sitevec.crawl(site.url())
     assert sitevec.urls() == sorted([*expected["features"][-1], site.url()])
     assert contents(sitevec)["terms"][: len(expected["terms"])] == expected["terms"]
+
+
+@pytest.mark.parametrize("version", FORMATS)
+def test_only_its_pages_without_links_are_downloaded_in_full_again(version, tmp_path):
+    path = tmp_path / "sitevec.db"
+    path.write_bytes(gzip.decompress((HERE / f"format-{version}.db.gz").read_bytes()))
+    with open_database(str(path)) as db:
+        etags = dict(db.rows("SELECT key, etag FROM pages"))
+        has_links = [bool(links) for links in stored_links(db, list(etags))]
+    assert [bool(etag) for etag in etags.values()] == has_links
+    assert set(has_links) == {False, True}
 
 
 @pytest.mark.parametrize("version", FORMATS)
