@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sitevec.features.base import checks
+from sitevec.features.base.batches import batched
 from sitevec.features.base.errors import InputError
 from sitevec.features.extraction.recipe import Recipe
 from sitevec.features.listings import Listing
@@ -24,12 +25,14 @@ from sitevec.features.store.database import Database
 from sitevec.features.store.postings import Corpus
 from sitevec.features.store.runs import find_run, newest_recipe, stored_recipe
 from sitevec.features.store.snapshot import snapshot_of, versions_matching
-from sitevec.features.store.vocabulary import term_ids
+from sitevec.features.store.vocabulary import pairs_with, term_ids
+from sitevec.features.text.tokens import is_ideograph
 
 logger = logging.getLogger(__name__)
 
 K1, B = 1.2, 0.75
-_WEIGHTS = {"title": 2, "body": 1}  # what one use of a word adds to its tf
+_WEIGHTS = {"title": 2.0, "body": 1.0}  # what one use of a word adds to its tf
+_TERMS_AT_ONCE = 64  # Each takes a column as long as the list of pages.
 # Half a snippet. It ends at a space, unless the script has none.
 _PIECE = re.compile(r".{1,100}$|.{50,100} |.{100}")
 
@@ -95,11 +98,17 @@ def _frequencies(db: Database, corpus: Corpus, words: list[str]) -> NDArray[np.f
     """Each page's tf of each word."""
     names = list(product(_WEIGHTS, words))
     found = zip(term_ids(db, names), names, strict=True)
-    known = {term: name for term, name in found if term is not None}
-    counts = corpus.counts(list(known))
-    tf = np.zeros((len(counts), len(words)), np.float32)
-    for column, (group, word) in enumerate(known.values()):
-        tf[:, words.index(word)] += _WEIGHTS[group] * counts[:, column]
+    # Each is a term's id, the place of a word, and what one use of the term adds to its tf.
+    uses = [(term, words.index(w), _WEIGHTS[g]) for term, (g, w) in found if term is not None]
+    for place, word in enumerate(words):
+        # Amid others, a Chinese character is stored only as half of two pairs.
+        for term, group in pairs_with(db, word, _WEIGHTS) if is_ideograph(word) else ():
+            uses.append((term, place, _WEIGHTS[group] / 2))
+    tf = np.zeros((len(corpus.versions), len(words)), np.float32)
+    for some in batched(uses, _TERMS_AT_ONCE):
+        counts = corpus.counts([term for term, _, _ in some])
+        for column, (_, place, weight) in enumerate(some):
+            tf[:, place] += weight * counts[:, column]
     return tf
 
 
@@ -107,7 +116,11 @@ def _snippet(text: str, weights: dict[str, float], terms: Callable[[str], Iterab
     """The first stretch of about 200 characters that has the most of the words, by their idf."""
     pieces = _PIECE.findall(" ".join(text.split()))
     pairs = ("".join(pieces[start : start + 2]) for start in range(max(len(pieces) - 1, 1)))
-    return max(pairs, key=lambda pair: fsum(weights.get(term, 0) for term in terms(pair))).strip()
+
+    def score(pair: str) -> float:
+        return fsum(weights.get(term, 0) for term in {*terms(pair), *filter(is_ideograph, pair)})
+
+    return max(pairs, key=score).strip()
 
 
 def list_hits(db: Database, selection: Selection, words: str, top: int) -> Listing:

@@ -153,3 +153,9 @@ def term_ids(db: Database, names: Iterable[tuple[str, str]]) -> list[int | None]
     """The id of each group and text."""
     keys = [term_key(group, text) for group, text in names]
     return list(map(db.mapping(_IDS_BY_KEY, keys).get, keys))
+
+
+def pairs_with(db: Database, letter: str, groups: Iterable[str]) -> list[tuple[int, str]]:
+    """The id and group of each term that is this letter and one more. It scans all terms."""
+    sql = "SELECT id, grp FROM terms WHERE (term LIKE ? OR term LIKE ?) AND grp IN (...)"
+    return list(db.among(sql, groups, f"{letter}_", f"_{letter}"))

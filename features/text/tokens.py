@@ -127,6 +127,10 @@ _VISIBLE = _Translation(_visible)
 _KINDS = _Translation(_kind)
 
 
+def is_ideograph(text: str) -> bool:
+    return text.translate(_KINDS) == "H"
+
+
 def _fold(chunk: str) -> str:
     chunk = _TOO_MANY_MARKS.sub(" ", chunk.translate(_VISIBLE))
     folded = unicodedata.normalize("NFKD", chunk).casefold().replace("l·l", "ll")  # Catalan.

@@ -46,6 +46,16 @@ def test_scores_are_bm25(store):
     assert search(store, " ".join(WORDS[:2])) == hits[:10]
 
 
+def test_one_chinese_character_is_found_amid_others(store):
+    long = "今天天气很好。" * 60 + "我的小猫喜欢鱼。"
+    pages = {A: ("宠物", long), B: ("猫", "猫咪和花猫。"), C: ("宠物", "我的小狗喜欢骨头。")}
+    add_run(store, {url: html_page(*parts) for url, parts in pages.items()})
+    assert found(store, "猫") == [B, A]
+    assert "小猫" in search(store, "猫")[1]["snippet"]
+    assert found(store, "小猫") == [A]
+    assert found(store, "马") == []
+
+
 def test_each_page_is_asked_with_its_own_stop_words_and_stems(store, caplog):
     german = "<html lang=de><p>Die Katzen schlafen in Häusern."
     recipe = Recipe.from_dict({"noise": "off", "stem": True, "stop_words": ["old"]})
