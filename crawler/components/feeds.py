@@ -96,7 +96,7 @@ class CommittedFeedExporter(Component):
         perhaps_written = next(outbox.batches(self.job.db), [])
         for uri, options in feeds.items():
             if options.get("format") not in ("jl", "jsonl", "jsonlines"):
-                say(f"warning: {uri} will not be whole, since only .jsonl can be continued")
+                say(f"warning: {uri} may not be whole, since only .jsonl can be continued")
                 continue
             options["overwrite"] = False
             if perhaps_written and "postprocessing" not in options:
