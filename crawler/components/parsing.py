@@ -128,12 +128,10 @@ class ParsePipeline(Component):
         if not parsed.is_refused:
             return Skipped(lease, causes.DROPPED.about("pipeline"), parsed.links)
         outcome: Outcome
-        if not parsed.directives.refresh:
-            outcome = Skipped(lease, causes.NOINDEX, parsed.links)
-        elif self.job.plan.online:
+        if parsed.directives.refresh:
             outcome = Redirected(lease, parsed.directives.refresh, permanent=True)
         else:
-            outcome = Skipped(lease, causes.BAD_REDIRECT.about("a redirect"))
+            outcome = Skipped(lease, causes.NOINDEX, parsed.links)
         signs, reply = signs_of_refused(parsed)
         if signs:
             outcome.signs, outcome.reply = signs, reply
