@@ -66,13 +66,14 @@ def test_a_kill_while_the_feed_is_written_loses_and_doubles_no_line(serve, sitev
 
 
 def test_a_limit_holds_across_a_resume_and_other_seeds_close_the_run(serve, sitevec):
-    site = serve(tree(200), delay=0.2)
-    for seed, cap in ((site.url("/p1"), 100), (site.url(), 70)):
-        before, crawl = sitevec.page_count(), sitevec.start_crawl(seed, max_pages=cap)
-        wait_until(lambda before=before: sitevec.page_count() > before + 5)
-        crawl.kill()
-        crawl.wait()
-    sitevec.crawl(site.url(), max_pages=70)
+    site = serve(tree(200))
+    for seed, cap, requests in ((site.url("/p1"), 100, 25), (site.url(), 70, 60)):
+        with site.stalling(after=requests):
+            before, crawl = sitevec.page_count(), sitevec.start_crawl(seed, max_pages=cap)
+            wait_until(lambda before=before: sitevec.page_count() > before + 5)
+            crawl.kill()
+            crawl.wait()
+    assert "Resuming run 2" in sitevec.crawl(site.url(), max_pages=70).stderr
     assert sitevec.query("SELECT state FROM runs ORDER BY id") == [("closed",), ("finished",)]
     assert sitevec.query("SELECT pages FROM runs WHERE id = 2") == [(70,)]
 

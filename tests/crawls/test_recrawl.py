@@ -199,10 +199,12 @@ def test_an_interrupted_reextract_changes_nothing_and_goes_on(serve, sitevec, wo
     before = sitevec.features(), columns()
     words = ["reextract", "-s", 'SITEVEC_GROUPS={"slow": "support.groups.slow_title"}']
     words += "-s", "SITEVEC_DIGITS=True"  # which adds terms to the groups that are exported
+    (hold := sitevec.folder / "hold").touch()
     rebuilding = sitevec.start(*words, "--workers", workers)
     wait_until(lambda: sitevec.query("SELECT 1 FROM reextracted LIMIT 1"))
     rebuilding.send_signal(signal.SIGKILL)
     rebuilding.wait()
+    hold.unlink()
     assert (sitevec.features(), columns()) == before
     assert sitevec.query("SELECT DISTINCT recipe FROM versions") == [(1,)]
     sitevec.run(*words)

@@ -44,12 +44,12 @@ def test_a_crawl_stops_at_the_boundary_in_every_run(neighbours, sitevec_on_each_
 
 def test_seeds_of_two_sites_keep_both_across_a_kill_and_with_workers(neighbours, sitevec):
     server, acme, zenith, _ = neighbours
-    seeds, server.delay = [home(acme), home(zenith)], 0.05
-    crawl = sitevec.start_crawl(seeds, **SITE)
-    wait_until(lambda: sitevec.page_count() > 15)
-    crawl.kill()
-    crawl.wait()
-    server.delay = 0
+    seeds = [home(acme), home(zenith)]
+    with server.stalling(after=40):
+        crawl = sitevec.start_crawl(seeds, **SITE)
+        wait_until(lambda: sitevec.page_count() > 15)
+        crawl.kill()
+        crawl.wait()
     sitevec.crawl(seeds, workers=2, **SITE)
     assert sitevec.urls() == sorted(acme | zenith)
     assert sitevec.query("SELECT count(*) FROM runs") == [(1,)]

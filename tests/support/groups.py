@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 
 
 def title_length(page):
@@ -9,7 +10,9 @@ def title_length(page):
 
 
 def slow_title(page):
-    time.sleep(0.03)
+    """Waits at the last page of `tree(100)` while there is a file named "hold"."""
+    while page.url.endswith("/p99") and Path("hold").exists():
+        time.sleep(0.02)
     return [page.title]
 
 

@@ -1,11 +1,12 @@
 """A real HTTP server on loopback that answers from a dict, and remembers what it was asked."""
 
 import hashlib
+import math
 import select
 import socket
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -92,6 +93,7 @@ class Site(ThreadingHTTPServer):
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.routes = dict(routes)
         self.delay = delay
+        self._stalls_from = math.inf
         self.tunnels = {}  # as a proxy: the port for https on each name under .test
         self.hits = []
         self.guesses = []
@@ -116,6 +118,17 @@ class Site(ThreadingHTTPServer):
     def gaps(self):
         times = [hit.at for hit in self.hits]
         return [later - earlier for earlier, later in pairwise(times)]
+
+    @contextmanager
+    def stalling(self, after):
+        """Answers so many more requests and no others, so that a crawl cannot end before a kill."""
+        self._stalls_from = len(self.hits) + after
+        yield
+        self._stalls_from = math.inf
+
+    def wait_for_turn(self, number):
+        while number > self._stalls_from and not self.closing.wait(0.02):
+            pass
 
     def close(self):
         self.closing.set()
@@ -155,7 +168,9 @@ class _Handler(BaseHTTPRequestHandler):
             hit = Hit(path, self.headers, time.monotonic(), site.under_way, self.command)
             hit.body = self.rfile.read(int(sent or 0))
             (site.guesses if site.is_guess(hit) else site.hits).append(hit)
+            number = len(site.hits)
         try:
+            site.wait_for_turn(number)
             reply = site.answer(hit)
             site.closing.wait(reply.delay or site.delay)
         finally:
