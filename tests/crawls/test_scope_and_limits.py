@@ -77,6 +77,17 @@ def test_hosts_and_seeds_take_fair_turns(serve, sitevec):
     assert abs(taken["/a/"] - taken["/b/"]) <= 1
 
 
+def test_a_host_keeps_its_share_while_the_worker_is_busy_with_another(serve, sitevec):
+    many = tree(90, 89)
+    first = serve(many | {"/busy": page("Busy", *many)})
+    other = serve(many | {"/": Reply(many["/"], delay=0.5)}, address="127.0.0.2")
+    pipelines = {"support.faults.FaultyPipeline": 1, "sitevec.crawler.pipelines.VectorPipeline": 2}
+    settings = {"ITEM_PIPELINES": pipelines, "SITEVEC_STAND_INS": False}
+    sitevec.crawl([first.url("/busy"), other.url()], max_pages=40, settings=settings)
+    assert len(first.paths()) + len(other.paths()) == 40
+    assert min(len(first.paths()), len(other.paths())) >= 8
+
+
 def test_max_pages_per_host(serve, sitevec):
     sites = [serve(tree(50), address=f"127.0.0.{number}") for number in (1, 2)]
     sitevec.crawl([site.url() for site in sites], max_pages_per_host=7)

@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import sqlite3
+import time
 from pathlib import Path
 
 from scrapy.exceptions import DropItem, IgnoreRequest
@@ -15,6 +16,8 @@ class FaultyPipeline:
         fault = item.url.rpartition("/")[2]
         while fault == "spin":
             pass
+        if fault == "busy":
+            time.sleep(2)
         if fault == "die":
             os.kill(os.getpid(), signal.SIGKILL)
         if fault == "stall" and not Path("stalled").exists():

@@ -21,6 +21,7 @@ from sitevec.features.store.runs import pages_of
 # A host is leased this long before it is ready, so that it starts on time between two polls.
 AHEAD_SECONDS = 0.3
 _FAST_DELAY = 0.5  # A host with a longer one cannot outrun the others by much, so it has no quota.
+_LONG_PAUSE = SLOW_SECONDS / 2  # between two calls for leases. An idle worker calls more often.
 _BATCH_SHARE = 0.6  # A strategy's batch has no URL below this share of its first one's score.
 _PAGES_PER_LEASE = 4  # Beyond one batch, a host may have a URL under way for so many pages.
 
@@ -51,9 +52,13 @@ class Leaser:
         self._run = run
         self._plan = plan
         self._traps = EarlierTraps(db)
+        self._asked_at = self._resumed_at = 0.0
 
     def lease(self, worker: int, wanted: int, busy: Collection[str], now: float) -> list[Grant]:
         """Lease up to `wanted` URLs on hosts that are not `busy`. Needs a write transaction."""
+        if now - self._asked_at > _LONG_PAUSE:
+            self._resumed_at = now
+        self._asked_at = now
         names = [name for name in self._ready_hosts(wanted + len(busy), now) if name not in busy]
         if not names:
             return []
@@ -95,7 +100,9 @@ class Leaser:
         if left <= 0:
             return []
         fast = {host.name for host in hosts if self._pace(host).delay < _FAST_DELAY}
-        quotas = budget.fair_quotas(db, plan, fast, held, left, now) if fast else {}
+        # While this worker was busy, replies may have come that it has yet to read.
+        prompt = {*fast, *held.urls} if now - self._resumed_at < SLOW_SECONDS else fast
+        quotas = budget.fair_quotas(db, plan, prompt, held, left, now) if fast else {}
         room, each = min(wanted, left), max(1, wanted // len(hosts))
         offers, workers = [], len(registry.workers(db))
         for host in hosts:

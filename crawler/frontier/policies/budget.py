@@ -51,9 +51,12 @@ class Holdings:
 
 
 def fair_quotas(
-    db: Database, plan: Plan, ready: Collection[str], held: Holdings, budget: int, now: float
+    db: Database, plan: Plan, prompt: Collection[str], held: Holdings, budget: int, now: float
 ) -> dict[str, int]:
-    """Split `max_pages` evenly between the hosts that have URLs left, unless they are slow."""
+    """Split `max_pages` evenly between the hosts that have URLs left, unless they are slow.
+
+    Those that are `prompt` are not slow, however old their leases are.
+    """
     if plan.arguments.max_pages is None or plan.strategy or plan.concurrency == 1:
         return {}
     hosts = host_table.with_queue(db, _FAIR_HOSTS)
@@ -63,7 +66,7 @@ def fair_quotas(
         host.name: host.pages + held.urls[host.name]
         for host in hosts + host_table.named(db, held.urls)
         if host.ready_at < now + SLOW_SECONDS
-        if host.name in ready or not held.is_stalled(host.name, now - SLOW_SECONDS)
+        if host.name in prompt or not held.is_stalled(host.name, now - SLOW_SECONDS)
     }
     level, spare = divmod(budget + sum(taken.values()), len(taken) or 1)
     cap = plan.max_pages_per_host
