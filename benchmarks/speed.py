@@ -5,16 +5,20 @@ python -m benchmarks.speed SITE_FOLDER... [--release NAME=PYTHON]... [--rounds 3
 PYTHON is the interpreter of an environment in which that release is installed. Each figure is the
 median of the rounds, with start-up from cached bytecode. The stacks are slow, so they run once.
 "This code's share" is its CPU time over that row's.
+The job `together` runs the releases at the same time on one core, so that a drift in the machine's
+speed meets them alike. It is the one to tell a gap of a few percent.
 The job `hosts` is `benchmarks.timing` at 1,000 hosts, for each release.
 """
 
 import argparse
 import asyncio
+import os
 import shutil
 import statistics
 import sys
 import tempfile
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks import timing
@@ -32,7 +36,7 @@ RECRAWLS = {
     "edit": ("Recrawl of edited pages", f"{_NO_304} sub_filter <p> '<p>Otters were seen here. ';"),
 }
 STACKS = "trafilatura", "resiliparse"
-JOBS = *RECRAWLS, "workers", "floor", *STACKS, "hosts"
+JOBS = *RECRAWLS, "workers", "floor", *STACKS, "together", "hosts"
 USUAL_JOBS = [job for job in JOBS if job not in ("token", "edit")]
 
 
@@ -42,11 +46,26 @@ class Contest:
         self._port = free_port()
         self._features: dict[str, str] = {}
         self._costs: dict[str, dict[str, list[Cost]]] = defaultdict(lambda: defaultdict(list))
+        self._shares: dict[tuple[str, str], list[float]] = defaultdict(list)
 
     def _crawl(self, name: str, store: str, *words: str, directives: str = "") -> Cost:
         with nginx(*self._sites, port=self._port, directives=directives) as served:
             seeds, python = [f"{url}index.html" for url in served.urls], self._pythons[name]
             return measure(crawl(self._store(name, store), seeds, *words, python=python))
+
+    def _crawl_together(self, title: str, store: str, directives: str = "") -> None:
+        one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+        with nginx(*self._sites, port=self._port, directives=directives) as served:
+            seeds = [f"{url}index.html" for url in served.urls]
+            commands = [
+                [*one_core, *crawl(self._store(name, store), seeds, python=python)]
+                for name, python in self._pythons.items()
+            ]
+            with ThreadPoolExecutor(len(commands)) as pool:
+                costs = dict(zip(self._pythons, pool.map(measure, commands), strict=True))
+        own = costs.pop(THIS)
+        for name, cost in costs.items():
+            self._shares[title, name].append(own.cpu / cost.cpu)
 
     def _store(self, name: str, store: str) -> str:
         return f"{self._work}/{name} {store}.db"
@@ -76,6 +95,10 @@ class Contest:
                 if job == "token":  # The stored pages must have tokens too.
                     self._crawl(name, store, directives=directives)
                 costs[title][name].append(self._crawl(name, store, directives=directives))
+        if "together" in jobs:
+            self._crawl_together(FIRST, together := f"{store} together")
+            for title, directives in RECRAWLS["304"], RECRAWLS["200"]:
+                self._crawl_together(title, together, directives)
         if "workers" in jobs:
             cost = self._crawl(THIS, shared := f"{store} shared", "-a", "workers=2")
             assert features(self._store(THIS, shared)) == self._features
@@ -112,6 +135,12 @@ class Contest:
                 peak = max(cost.megabytes for cost in costs)
                 figures = f"{cpu:.2f} | {1000 * cpu / pages:.2f} | {own / cpu:.2f} | {peak:.0f}"
                 print(f"| {title} | {name} | {rate:.0f} | {figures} |")
+        if self._shares:
+            print("\n| Together on one core | Beside | This code's share | Least | Most |")
+            print("|---" * 5 + "|")
+        for (title, name), shares in self._shares.items():
+            figures = statistics.median(shares), min(shares), max(shares)
+            print(f"| {title} | {name} |", *(f"{each:.2f} |" for each in figures))
 
 
 def main() -> None:
