@@ -128,10 +128,12 @@ class ParsePipeline(Component):
         if not parsed.is_refused:
             return Skipped(lease, causes.DROPPED.about("pipeline"), parsed.links)
         outcome: Outcome
-        if parsed.directives.refresh:
+        if not parsed.directives.refresh:
+            outcome = Skipped(lease, causes.NOINDEX, parsed.links)
+        elif self.job.plan.online:
             outcome = Redirected(lease, parsed.directives.refresh, permanent=True)
         else:
-            outcome = Skipped(lease, causes.NOINDEX, parsed.links)
+            outcome = Skipped(lease, causes.BAD_REDIRECT.about("a redirect"))
         signs, reply = signs_of_refused(parsed)
         if signs:
             outcome.signs, outcome.reply = signs, reply

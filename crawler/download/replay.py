@@ -33,8 +33,6 @@ class ArchiveMiddleware(Component):
             raise IgnoreRequest("an archive is read offline")
         capture = Capture.from_text(lease.url, lease.target)
         request.meta["saved_at"] = capture.saved_at
-        if capture.location:
-            return Response(request.url, 301, {"Location": capture.location}, flags=["archived"])
         if capture.holder is Holder.GONE:
             return Response(request.url, status=410, flags=["archived"])
         headers, body = self._read(capture)

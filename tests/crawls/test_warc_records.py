@@ -98,35 +98,17 @@ def test_an_archive_gives_the_pages_that_a_crawl_would_have_left(sitevec):
     assert sitevec.causes("failed") == {"HTTP 410": 1}
 
 
-def test_a_page_that_moved_has_one_row_and_any_other_that_redirects_keeps_its_own(sitevec):
-    def moved(path, location, day=2, status=b"301 Moved"):
-        reply = b"HTTP/1.1 %b\r\nLocation: %b\r\n\r\n" % (status, location.encode())
-        return record(path, reply, day=day)
-
-    def read(records):
-        (sitevec.folder / "a.warc").write_bytes(b"".join(records))
+def test_a_later_redirect_removes_no_page(sitevec):
+    to_home = b"HTTP/1.1 301 Moved\r\nLocation: /\r\n\r\n"
+    elsewhere = HTML + b"Refresh: 0; url=https://b.example/\r\n\r\n" + page("Closed").encode()
+    titles = {"": "Home", "retired": "Otters", "closed": "Herons"}
+    records = [response(path, title) for path, title in titles.items()]
+    later = [record("retired", to_home, day=2), record("closed", elsewhere, day=2)]
+    for source in records, records + later:
+        (sitevec.folder / "a.warc").write_bytes(b"".join(source))
         sitevec.crawl(None, spider="archive", source="a.warc")
-        return {row["url"].removeprefix(SITE) for row in sitevec.json("pages")}
-
-    closed = {"one", "two", "three"}
-    kept = {"new", "home", "sold", "for-now", "cookie", "spelling", "ping", "pong", *closed}
-    records = [response(path, path) for path in (*sorted(kept), "old", "refresh")]
-    assert read(records) == {*kept, "old", "refresh"}
-    records += [
-        moved("old", "/new"),
-        record("refresh", HTML + b"Refresh: 0; url=/new\r\n\r\n" + page("On").encode(), day=2),
-        moved("sold", "https://b.example/"),
-        moved("for-now", "/new", status=b"302 Found"),
-        moved("cookie", "/new", day=1),
-        moved("spelling", "/spelling?utm_source=feed"),
-        moved("ping", "/pong"),
-        moved("pong", "/ping"),
-        *(moved(path, "/home") for path in closed),
-    ]
-    assert read(records) == kept
-    assert sitevec.causes("skipped") == {"a redirect": 2}
-    changes = {each["url"]: each["change"] for each in sitevec.json("changes")}
-    assert changes == dict.fromkeys([f"{SITE}old", f"{SITE}refresh"], "removed")
+        rows = sitevec.json("pages")
+        assert {row["url"].removeprefix(SITE): row["title"] for row in rows} == titles
 
 
 def test_a_wacz_of_wacz_files_is_read(sitevec):

@@ -1,8 +1,7 @@
 """The pages that an archive holds, and which capture to read for each URL."""
 
 import json
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self
@@ -11,7 +10,6 @@ from sitevec.features.base.urls import url_key
 
 GZIP_START = b"\x1f\x8b\x08"
 RECORD_START = b"WARC/1."
-_MOST_SPELLINGS = 2  # of one page. More URLs that redirect to one have closed, not moved.
 
 
 class Holder(StrEnum):
@@ -21,7 +19,7 @@ class Holder(StrEnum):
     DAMAGE = "damage"  # a stretch of a WARC file that cannot be read
     REVISIT = "revisit"  # says that a page was the same as in another record
     OTHER_REVISIT = "other revisit"  # the same, of something that does not say it is HTML
-    GONE = "gone"  # a reply with status 410, or a permanent redirect
+    GONE = "gone"  # a reply with status 410
     NOT_GET = "not get"  # a request, such as a POST, whose reply is not the page at its URL
 
     @property
@@ -41,16 +39,14 @@ class Capture:
     names: Sequence[int] = ()
     refers_to: Sequence[int] = ()
     is_pdf: bool = False
-    location: str = ""  # of a permanent redirect
 
     def to_text(self) -> str:
-        fields = [self.saved_at, self.holder, self.path, self.offset, self.member]
-        return json.dumps([*fields, self.location] if self.location else fields)
+        return json.dumps([self.saved_at, self.holder, self.path, self.offset, self.member])
 
     @classmethod
     def from_text(cls, url: str, text: str) -> Self:
-        saved_at, holder, path, offset, member, *location = json.loads(text)
-        return cls(url, saved_at, Holder(holder), path, offset, member, location="".join(location))
+        saved_at, holder, *place = json.loads(text)
+        return cls(url, saved_at, Holder(holder), *place)
 
 
 def latest_captures(captures: Iterable[Capture]) -> dict[int, Capture]:
@@ -87,20 +83,10 @@ def latest_captures(captures: Iterable[Capture]) -> dict[int, Capture]:
             offer(replace(original, url=revisit.url, saved_at=revisit.saved_at))
         elif revisit.holder is Holder.REVISIT:
             latest.setdefault(url_key(revisit.url), revisit)
-    for capture in _ending(gone, latest):
-        offer(capture)
+    for capture in gone:
+        if url_key(capture.url) in latest:
+            offer(capture)
     order = sorted(
         latest, key=lambda k: (files[latest[k].path, latest[k].member], latest[k].offset)
     )
     return {key: latest[key] for key in order}
-
-
-def _ending(gone: list[Capture], pages: Mapping[int, Capture]) -> list[Capture]:
-    """Those that may end a page. A redirect does only if the source has the page's new address."""
-    known = [each for each in gone if url_key(each.url) in pages]
-    # One in the page's own second may have been on the way to it, as to set a cookie.
-    moves = [e for e in known if e.location and e.saved_at > pages[url_key(e.url)].saved_at]
-    targets = {url_key(each.url): url_key(each.location) for each in moves}
-    arrivals = Counter(to for to in targets.values() if to in pages and to not in targets)
-    moves = [each for each in moves if 0 < arrivals[url_key(each.location)] <= _MOST_SPELLINGS]
-    return [each for each in known if not each.location] + moves

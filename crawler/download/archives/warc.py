@@ -26,10 +26,9 @@ from sitevec.features.store import causes
 
 _CHUNK = 2**20
 _GONE = "410"  # A 404 may be a bad day, and an archive cannot be asked again.
-_MOVED = ("301", "308")
 # The kinds of record that may stand for a page, each with the HTTP statuses under which it does.
 _STATUSES: dict[str, tuple[str | None, ...]] = {
-    "response": ("200", _GONE, *_MOVED),
+    "response": ("200", _GONE),
     "resource": (None,),
     "revisit": ("200", "304", None),
 }
@@ -144,10 +143,6 @@ def _page_in(record: Any, head: bytes) -> dict[str, Any]:
     names = [*exchange, f"{url} {int(saved_at)}"]
     if status == _GONE:
         return found | {"holder": Holder.GONE, "names": _hashes(*exchange)}
-    if status in _MOVED:
-        target = absolute(headers.get("location", [""])[-1], url)
-        moved = {"holder": Holder.GONE, "names": _hashes(*exchange), "location": target}
-        return found | moved if target else {}
     if kind == "revisit":
         earlier = absolute(field("Refers-To-Target-URI")) or url
         # After a 304, a digest may be that of the empty reply, and the URL may be all there is.

@@ -19,9 +19,6 @@ def follow(batch: FrontierBatch, links: LinkFilter, redirect: Redirected) -> boo
     db, lease, target = batch.db, redirect.lease, redirect.target
     key_of = sitemap_key if lease.is_sitemap else example_key if lease.is_only_learned else url_key
     key = key_of(target)
-    if not batch.plan.online:  # An archive's captures are all queued already.
-        batch.end(lease, Result.SKIPPED, causes.BAD_REDIRECT.about("a redirect"))
-        return key != lease.key
     batch.write_ends()
     onward = [
         (end.lease, end.cause)
