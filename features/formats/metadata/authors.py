@@ -83,9 +83,9 @@ def _people(byline: str) -> list[str]:
     names = [name for part in others for name in re.split(", ?", part)]
     # After the "and" there is one more name. A comma then begins their job, or their paper.
     names += re.split(", ?", last)[: 1 if others else None]
-    # Co-authors are written alike, unlike "Ann Lee, RIVER TODAY".
-    are_alike = len({name.isupper() for name in names}) == 1
-    return names if are_alike and all(map(_is_full_name, names)) else [byline]
+    # As in "Ann Lee, RIVER TODAY". An "and" shows that the capitals are a person's.
+    ends_in_paper = not others and names[-1].isupper() and not names[0].split(" ")[0].isupper()
+    return names if not ends_in_paper and all(map(_is_full_name, names)) else [byline]
 
 
 def _is_full_name(name: str) -> bool:

@@ -120,6 +120,8 @@ def test_other_dates_are_not_the_pages(part):
         ("<p class=byline>By Ann Friday", "Ann Friday"),
         ("<a class=author>Ann Lee</a>, <a class=author>Associate Editor</a>", "Ann Lee"),
         ("<a class=author>Ann Lee</a> and <a class=author>Tom Post</a>", "Ann Lee; Tom Post"),
+        ("<p>By ANN LEE and TOM DeLUCA", "ANN LEE; TOM DeLUCA"),
+        ("<p>By TOM DeLUCA, ANN LEE", "TOM DeLUCA; ANN LEE"),
         ("<p>By Ann Lee with Bo Li", "Ann Lee; Bo Li"),
         ("<meta name=author content='Ann Lee,Bo Li'>", "Ann Lee; Bo Li"),
         ("<p>Von Jörg Müller und Eva Roth", "Jörg Müller; Eva Roth"),
