@@ -116,9 +116,11 @@ def _snippet(text: str, weights: dict[str, float], terms: Callable[[str], Iterab
     """The first stretch of about 200 characters that has the most of the words, by their idf."""
     pieces = _PIECE.findall(" ".join(text.split()))
     pairs = ("".join(pieces[start : start + 2]) for start in range(max(len(pieces) - 1, 1)))
+    ideographs = set(filter(is_ideograph, weights))
 
     def score(pair: str) -> float:
-        return fsum(weights.get(term, 0) for term in {*terms(pair), *filter(is_ideograph, pair)})
+        found = {*terms(pair), *(each for each in ideographs if each in pair)}
+        return fsum(weights.get(term, 0) for term in found)
 
     return max(pairs, key=score).strip()
 
