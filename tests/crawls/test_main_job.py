@@ -32,7 +32,7 @@ def test_crawl_then_export(serve, sitevec_on_each_store):
     assert crawled.stdout == ""
     assert "4 pages (4 added)" in crawled.stderr
     assert "Next: sitevec export out" in crawled.stderr
-    assert len([line for line in crawled.stderr.splitlines() if "pages/s" not in line]) <= 4
+    assert len(crawled.stderr.splitlines()) <= 5
     rows = [json.loads(line) for line in (sitevec.folder / "out/rows.jsonl").open()]
     assert [row["url"] for row in rows] == sorted(map(site.url, ROUTES))
     assert scipy.sparse.load_npz(sitevec.folder / "out/matrix.npz").shape[0] == 4
